@@ -1,0 +1,1 @@
+"""The HTTP service: trains, stores and serves textcat models."""

@@ -1,0 +1,64 @@
+"""Fast, calibrated text classification.
+
+>>> model = textcat.train(textcat.read("tickets.csv"))
+>>> model.classify("where is my card?").label
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textcat.corpus import Corpus
+from textcat.errors import DataError, ModelFileError, OptionError, TextcatError, TextcatWarning
+
+if TYPE_CHECKING:
+    from textcat.evaluation.evaluate import evaluate
+    from textcat.features.tokenizer import tokenize
+    from textcat.features.vectorizer import Vectorizer
+    from textcat.model import Model, load
+    from textcat.prediction import Prediction
+    from textcat.readers.read import read
+    from textcat.report import Report
+    from textcat.training.train import train
+
+__all__ = [
+    "Corpus",
+    "DataError",
+    "Model",
+    "ModelFileError",
+    "OptionError",
+    "Prediction",
+    "Report",
+    "TextcatError",
+    "TextcatWarning",
+    "Vectorizer",
+    "evaluate",
+    "load",
+    "read",
+    "tokenize",
+    "train",
+]
+
+# Numba and SciPy take most of a second to import, so each name is loaded on first use.
+_HOMES = {
+    "Model": "model",
+    "Prediction": "prediction",
+    "Report": "report",
+    "Vectorizer": "features.vectorizer",
+    "evaluate": "evaluation.evaluate",
+    "load": "model",
+    "read": "readers.read",
+    "tokenize": "features.tokenizer",
+    "train": "training.train",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'textcat' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"textcat.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return __all__

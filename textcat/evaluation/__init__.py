@@ -1,0 +1,1 @@
+"""Judging models and the data they are trained on."""

@@ -1,0 +1,1 @@
+"""One module per method, each a function from features and targets to a predictor."""

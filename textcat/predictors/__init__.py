@@ -1,0 +1,1 @@
+"""Immutable arrays that turn vectors into scores."""
