@@ -1,59 +1,92 @@
 """Read a labelled file into a corpus."""
 
-import csv
-import gzip
-import io
-import json
-import os
-import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import BinaryIO
+from typing import cast
 
-from textcat.corpus import Corpus
+from textcat.corpus import Corpus, RowId
 from textcat.errors import DataError
+from textcat.readers.columns import Column, Roles, choose_columns
+from textcat.readers.formats import open_table
+from textcat.readers.labels import read_labels
+from textcat.readers.overflow import mend_overflow
+from textcat.readers.source import Source
+from textcat.readers.table import Row, Table, cell_text, listing
 
 
 def read(
-    source: str | os.PathLike[str] | BinaryIO,
+    source: Source,
     *,
     text: str | Sequence[str] | None = None,
     label: str | Sequence[str] | None = None,
     id: str | None = None,
     name: str | None = None,
 ) -> Corpus:
-    """Read texts and labels from CSV, TSV or JSON lines with named columns."""
-    try:
-        if isinstance(source, str | os.PathLike):
-            name = name or os.fspath(source)
-            data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-        else:
-            data = source.read()
-        content = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
-        if content.startswith("{"):
-            records = [json.loads(line) for line in content.split("\n") if line.strip()]
-        else:
-            delimiter = max(",\t", key=content.partition("\n")[0].count)
-            records = list(csv.DictReader(io.StringIO(content, newline=""), delimiter=delimiter))
-    except (OSError, ValueError, csv.Error) as error:
-        raise DataError(f"Cannot read {name}: {error}") from error
-    if not records:
-        raise DataError(f"{name} holds no documents.")
+    """Read texts and their labels from delimited text or JSON, gzipped or not.
 
-    def column(wanted: str | Sequence[str] | None, *usual: str) -> str:
-        names = [wanted] if isinstance(wanted, str) else wanted or usual
-        for candidate in names:
-            if candidate in records[0]:
-                return candidate
-        raise DataError(f"{name} has no column {names[0]!r}. It has {list(records[0])}.")
+    The format, encoding, header and columns are found from the content. Whatever was skipped
+    or guessed is in the corpus's `warnings`.
 
-    text, label = column(text, "text"), column(label, "label", "labels", "category")
-    rows = range(1, len(records) + 1)
+    Args:
+        source: A path, a file opened in binary mode, or "-" for standard input.
+        text: The column of texts, by name or by number from 1. Several are joined in order.
+        label: The column of labels. Several make the corpus multi-label.
+        id: The column that names each row. Without one, row numbers do.
+        name: What messages call the source.
+
+    Raises:
+        DataError: The file cannot be read, holds no documents, or leaves a column in doubt.
+    """
+    text, label = _as_list(text), _as_list(label)
+    with open_table(source, name=name, expected=[*text, *label]) as table:
+        rows = list(table.rows)
+    if not rows:
+        state = "has column names but no rows" if table.columns else "is empty"
+        raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
+    roles = choose_columns(table, rows, text, label, id)
+    return _corpus(table, list(mend_overflow(table, rows, roles)), roles)
+
+
+def _as_list(columns: str | Sequence[str] | None) -> list[str]:
+    if columns is None:
+        return []
+    return [str(columns)] if isinstance(columns, str | int) else [*map(str, columns)]
+
+
+def _corpus(table: Table, rows: Sequence[Row], roles: Roles) -> Corpus:
+    texts, labels, ids, numbers = [], [], [], []
+    for row, label in zip(rows, read_labels(table, rows, roles.labels), strict=True):
+        if not (text := _text(row, roles.texts)):
+            table.notes.count("Skipped {rows} with no text", row.number)
+        elif label is None:
+            table.notes.count("Skipped {rows} with no label", row.number)
+        else:
+            texts.append(text)
+            labels.append(label)
+            ids.append(_id(row, roles.id))
+            numbers.append(row.number)
+    text_columns = [column.name for column in roles.texts]
+    label_columns = [column.name for column in roles.labels]
+    if not texts:
+        raise DataError(
+            f"No row of {table.name} has both a text in {listing(text_columns, 'or')} and a label "
+            f"in {listing(label_columns, 'or')}. {' '.join(table.notes)} "
+            "Fill them in, or name other columns with --text and --label."
+        )
     return Corpus(
-        [record[text] for record in records],
-        [record[label] for record in records],
-        ids=[record[column(id)] for record in records] if id else rows,
-        rows=rows,
-        text_columns=[text],
-        label_columns=[label],
+        texts,
+        cast("list[str] | list[list[str]]", labels),
+        ids=ids,
+        rows=numbers,
+        warnings=list(table.notes),
+        text_columns=text_columns,
+        label_columns=label_columns,
     )
+
+
+def _text(row: Row, columns: Sequence[Column]) -> str:
+    parts = [cell_text(row.cells[column.index]) for column in columns]
+    return "\n".join([part for part in parts if part and not part.isspace()])
+
+
+def _id(row: Row, column: Column | None) -> RowId:
+    return (column and cell_text(row.cells[column.index]).strip()) or row.number

@@ -1,0 +1,208 @@
+"""Choose the columns that hold the text, the labels and the ids: by name, or else by content."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from textcat.errors import DataError
+from textcat.readers import names
+from textcat.readers.names import Match
+from textcat.readers.profile import Kind, Profile
+from textcat.readers.table import Row, Table, cell_text, listing
+
+_ROWS_JUDGED = 1000
+_TOO_FEW_TO_REPEAT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    index: int
+    name: str
+    sample: Sequence[Row]
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile.of(row.cells[self.index] for row in self.sample)
+
+
+@dataclass(frozen=True)
+class Roles:
+    texts: list[Column]
+    labels: list[Column]
+    id: Column | None
+
+
+def choose_columns(
+    table: Table, rows: Sequence[Row], text: Sequence[str], label: Sequence[str], id: str | None
+) -> Roles:
+    """Look up the columns that the user named, and find the others."""
+    sample = _sample(rows)
+    columns = [Column(index, name, sample) for index, name in enumerate(table.columns)]
+    texts = [_look_up(table, columns, name, "text") for name in text]
+    labels = [_look_up(table, columns, name, "label") for name in label]
+    id_column = _look_up(table, columns, id, "id") if id is not None else None
+    if shared := [column.name for column in texts if column in labels]:
+        raise DataError(f"{listing(shared)} cannot be both the text and the label of {table.name}.")
+
+    def free() -> list[Column]:
+        return [column for column in columns if column not in (*texts, *labels, id_column)]
+
+    # Names settle what they can first, so that a guess never takes a column named for another role.
+    texts = texts or _texts_by_name(free())
+    labels = labels or _label_by_name(table, free())
+    texts = texts or _texts_by_content(table, free())
+    labels = labels or _label_by_content(table, free())
+    return Roles(texts, labels, id_column or _id_by_name(table, free(), rows))
+
+
+def _sample(rows: Sequence[Row]) -> Sequence[Row]:
+    """Rows from all over the file, which is often sorted by label, whose cells are in place."""
+    aligned = [row for row in rows if not row.overflow] or rows
+    return aligned[:: max(1, len(aligned) // _ROWS_JUDGED)]
+
+
+def _look_up(table: Table, columns: list[Column], name: str, role: str) -> Column:
+    """The column with this name, or this name in another spelling, or this number."""
+    for found in (
+        [column for column in columns if column.name == name],
+        [column for column in columns if names.name_key(column.name) == names.name_key(name)],
+        [column for column in columns if str(column.index + 1) == name],
+    ):
+        if len(found) == 1:
+            return found[0]
+    close = difflib.get_close_matches(name, table.columns, n=1)
+    advice = f"Did you mean {close[0]!r}?" if close else _how_to_name(role)
+    raise DataError(
+        f"{table.name} has no column {name!r} for the {role}. "
+        f"Its columns are {listing(table.columns)}. {advice}"
+    )
+
+
+def _best_named(columns: list[Column], match: Callable[[str], Match]) -> list[Column]:
+    """The columns whose names match best, without the empty ones unless all are."""
+    best = max((match(column.name) for column in columns), default=Match.NONE)
+    named = [column for column in columns if best and match(column.name) is best]
+    if len(named) == 1:
+        return named
+    return [column for column in named if column.profile.values] or named[:1]
+
+
+def _texts_by_name(columns: list[Column]) -> list[Column]:
+    plausible = [column for column in columns if _may_be_named_text(column)]
+    bodies = _best_named(plausible, names.as_text)
+    if not bodies:
+        return []
+    # A `subject` that keeps recurring is a category, unless it is a phrase beside a named label.
+    has_label = any(names.as_label(column.name) for column in columns)
+    titles = [
+        column
+        for column in columns
+        if names.is_title(column.name)
+        and column.profile.kind is Kind.WORDS
+        and (not column.profile.repeats or (has_label and column.profile.mean_words >= 2))
+    ]
+    return titles + bodies
+
+
+def _may_be_named_text(column: Column) -> bool:
+    match = names.as_text(column.name)
+    if match in (Match.NONE, Match.EXACT):
+        return match is Match.EXACT
+    if names.as_label(column.name.casefold().removesuffix("text")):
+        return False  # `label_text` spells out a numeric label.
+    return column.profile.kind is Kind.WORDS and (
+        column.profile.mean_words >= 2 or not column.profile.repeats
+    )
+
+
+def _texts_by_content(table: Table, columns: list[Column]) -> list[Column]:
+    wordy = [column for column in columns if column.profile.kind is Kind.WORDS]
+    if not wordy:
+        raise _not_found(table, "text")
+    longest = max(wordy, key=lambda c: c.profile.mean_length * c.profile.filled_share)
+    return [column for column in wordy if column is longest or column.profile.is_prose]
+
+
+def _label_by_name(table: Table, columns: list[Column]) -> list[Column]:
+    plausible = [
+        column
+        for column in columns
+        if (match := names.as_label(column.name)) >= Match.USUAL
+        or (match and _looks_like_label(column))
+    ]
+    named = _best_named(plausible, names.as_label)
+    if len(named) > 1:
+        raise _ambiguous(table, named)
+    if others := [c.name for c in plausible if c not in named and _looks_like_label(c)]:
+        table.notes.add(
+            f"Took the labels from {named[0].name!r}, not {listing(others, 'or')}. "
+            "To change that, use --label COLUMN (label= in Python)."
+        )
+    return named
+
+
+def _label_by_content(table: Table, columns: list[Column]) -> list[Column]:
+    eligible = [column for column in columns if _may_be_label(column)]
+    likely = [column for column in eligible if _looks_like_label(column)]
+    if not likely:
+        # A handful of rows need not repeat a label; a single label is for training to refuse.
+        likely = [
+            column
+            for column in eligible
+            if column.profile.kind is Kind.WORDS
+            and (column.profile.repeats or len(column.sample) < _TOO_FEW_TO_REPEAT)
+            and not any(map(str.isdigit, "".join(column.profile.values)))
+        ]
+    if not likely:
+        raise _not_found(table, "label")
+    if len(likely) > 1:
+        raise _ambiguous(table, likely)
+    return likely
+
+
+def _may_be_label(column: Column) -> bool:
+    return (
+        not names.is_bookkeeping(column.name)
+        and column.profile.kind in (Kind.WORDS, Kind.INTEGER)
+        and not column.profile.is_prose
+    )
+
+
+def _looks_like_label(column: Column) -> bool:
+    if not _may_be_label(column):
+        return False
+    profile = column.profile
+    # Class numbers are small; larger integers that repeat are years, serial dates or keys.
+    if profile.kind is Kind.INTEGER and profile.mean_length > 3:
+        return False
+    return profile.repeats and len(profile.values) > 1
+
+
+def _id_by_name(table: Table, columns: list[Column], rows: Sequence[Row]) -> Column | None:
+    named = [column for column in columns if names.is_row_id(column.name)]
+    for column in sorted(named, key=lambda column: len(column.name)):
+        ids = [value for row in rows if (value := cell_text(row.cells[column.index]).strip())]
+        if ids and len(set(ids)) == len(ids):
+            return column
+    if named:
+        table.notes.add(
+            f"Column {named[0].name!r} does not tell the rows apart, so their numbers serve as ids."
+        )
+    return None
+
+
+def _not_found(table: Table, role: str) -> DataError:
+    return DataError(
+        f"No column of {table.name} looks like the {role}. "
+        f"Its columns are {listing(table.columns)}. {_how_to_name(role)}"
+    )
+
+
+def _ambiguous(table: Table, columns: list[Column]) -> DataError:
+    candidates = listing((column.name for column in columns), "or")
+    return DataError(f"The label in {table.name} could be {candidates}. {_how_to_name('label')}")
+
+
+def _how_to_name(role: str) -> str:
+    return f"Name the column with --{role} COLUMN ({role}= in Python)."

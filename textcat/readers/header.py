@@ -1,0 +1,159 @@
+"""Find where the table starts in a grid of cells, and whether its first row names the columns."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from textcat.readers import names
+from textcat.readers.names import Match
+from textcat.readers.profile import Kind, Profile, kind_of, word_count
+from textcat.readers.table import Notes, Row
+
+NumberedCells = tuple[int, list[str]]
+_Grid = Sequence[list[str]]
+
+_ROWS_JUDGED = 1000
+_LONGEST_PREAMBLE = 30
+_LONGEST_NAME = 200
+
+
+def find_header(
+    grid: Iterable[NumberedCells], notes: Notes, expected: Collection[str] = ()
+) -> tuple[list[str], Iterator[Row]]:
+    """The column names and the rows below them. Unnamed columns are `column 1` and so on."""
+    filled = (row for row in grid if any(map(str.strip, row[1])))
+    head = list(islice(filled, _ROWS_JUDGED))
+    if not head:
+        return [], iter(())
+    sample = [cells for _, cells in head]
+    start, has_header = _table_start(sample, {*map(names.name_key, expected)})
+    for number, _ in head[:start]:
+        notes.count("Skipped {rows} above the table", number)
+    header = sample[start] if has_header else []
+    start += has_header
+    columns = _column_names(header, sample[start:])
+    return columns, _rows(chain(head[start:], filled), header, len(columns), notes)
+
+
+def _table_start(sample: _Grid, expected: set[str]) -> tuple[int, bool]:
+    """The index of the table's first row, and whether that row is a header."""
+    for index, cells in enumerate(sample[:_LONGEST_PREAMBLE]):
+        if _names_both_roles(cells, expected):
+            return index, True
+    usual_width = _usual_width(map(_filled_count, sample))
+    start = 0
+    for index, cells in enumerate(sample[:_LONGEST_PREAMBLE]):
+        if not _is_title(cells, usual_width):
+            start = index
+            break
+    if _is_header(sample[start], sample[start + 1 :], expected):
+        return start, True
+    # A lone name over rows that are wider: one column of texts with unquoted delimiters.
+    if start and len(sample[0]) == 1 and names.as_text(sample[0][0]) is Match.EXACT:
+        return 0, True
+    return start, False
+
+
+def _names_both_roles(cells: list[str], expected: set[str]) -> bool:
+    """Whether the row names a text and a label column, as no title or data row would."""
+    short = [cell for cell in cells if len(cell) <= _LONGEST_NAME]
+    asked = {cell for cell in short if names.name_key(cell) in expected and not cell.isdigit()}
+    texts = {cell for cell in short if names.as_text(cell) >= Match.USUAL} | asked
+    labels = {cell for cell in short if names.as_label(cell) >= Match.USUAL} | asked
+    return bool(texts and labels) and len(texts | labels) > 1
+
+
+def _is_title(cells: list[str], usual_width: int) -> bool:
+    count = _filled_count(cells)
+    if count >= usual_width:
+        return cells[0].rstrip().endswith(":") and word_count(cells[0]) <= 2
+    return count == 1 or 2 * count < usual_width or cells[0].startswith("#")
+
+
+def _is_header(cells: list[str], below: _Grid, expected: set[str]) -> bool:
+    if cells == [str(index) for index in range(len(cells))] and len(cells) > 1:
+        return True  # pandas numbers the columns that have no names.
+    if any(len(cell) > _LONGEST_NAME for cell in cells):
+        return False
+    below = [row for row in below if row != cells]
+    columns = [
+        (cell.strip(), Profile.of(row[index] for row in below if index < len(row)))
+        for index, cell in enumerate(cells)
+        if cell.strip()
+    ]
+    top, longest = max(columns, key=lambda column: column[1].mean_length)
+    novel = [(cell, profile) for cell, profile in columns if cell not in profile.values]
+    if names.as_text(top) >= Match.USUAL or any(_is_known(cell, expected) for cell, _ in novel):
+        return True
+    if len(novel) < len(columns) or any(kind_of(cell) is not Kind.WORDS for cell, _ in columns):
+        return False
+    if any(_rules_out_new_words(profile) for _, profile in columns):
+        return True
+    return len(columns) > 1 and word_count(top) <= 2 and 2 * len(top) < longest.mean_length
+
+
+def _is_known(cell: str, expected: set[str]) -> bool:
+    if names.name_key(cell) in expected and not cell.isdigit():
+        return True
+    return names.as_label(cell) >= Match.USUAL or names.is_row_id(cell)
+
+
+def _rules_out_new_words(column: Profile) -> bool:
+    """Whether a word that the column does not hold is unlikely to be one more of its values."""
+    if column.kind in (Kind.INTEGER, Kind.MEASURE, Kind.DATE):
+        return True
+    return len(column.values) > 1 and min(column.values.values()) >= 5
+
+
+def _column_names(header: list[str], body: _Grid) -> list[str]:
+    if _lacks_name_for_row_numbers(header, body):
+        header = ["", *header]
+    named_width = len(_trimmed(header))
+    # Trailing columns with no name are real if most rows fill them, and overflow if few do.
+    width = _usual_width(len(_trimmed(cells)) for cells in body)
+    if header:
+        width = max(named_width, min(width, len(header)))
+    seen: Counter[str] = Counter()
+    columns = []
+    for index in range(width):
+        name = (header[index].strip() if index < named_width else "") or f"column {index + 1}"
+        seen[name] += 1
+        columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return columns
+
+
+def _lacks_name_for_row_numbers(header: list[str], body: _Grid) -> bool:
+    """R's write.table gives its first column no cell in the header."""
+    return bool(header and body) and all(
+        len(_trimmed(cells)) == len(header) + 1 and cells[0] == str(number)
+        for number, cells in enumerate(body, start=1)
+    )
+
+
+def _rows(
+    grid: Iterable[NumberedCells], header: list[str], width: int, notes: Notes
+) -> Iterator[Row]:
+    for number, cells in grid:
+        if header and cells[1:] == header[1:] and cells[0].lstrip("\ufeff") == header[0]:
+            notes.count("Skipped {rows} repeating the header", number)
+        elif len(cells) > width:
+            yield Row(number, cells[:width], _trimmed(cells[width:]))
+        else:
+            yield Row(number, cells + [""] * (width - len(cells)))
+
+
+def _usual_width(widths: Iterable[int]) -> int:
+    """The commonest width; of several, the widest."""
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def _filled_count(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]

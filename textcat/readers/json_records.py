@@ -1,0 +1,126 @@
+"""Read JSON objects: one a line, or in an array."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from textcat.errors import DataError
+from textcat.readers.table import Notes, Row, Table
+
+_Objects = Iterator[tuple[int, dict[str, Any]]]
+
+# What may stand between objects: space, commas, comment lines and a pasted code fence.
+_GAP = r"(?:[\s,\ufeff]|(?://|```)[^\r\n]*+)*+"
+_BETWEEN_VALUES = re.compile(_GAP)
+_ARRAY_START = re.compile(rf"{_GAP}\[")
+_JSON_START = re.compile(rf'{_GAP}(?:\{{\s*["\'}}]|\[\s*(?:[{{\]"]|\[\s*["\[\d]))')
+_BLOCK = 1 << 20
+
+# Decimal keeps 1.10 apart from 1.1. NaN is how Python and pandas write a missing value.
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
+
+
+def is_json(head: str) -> bool:
+    return _JSON_START.match(head) is not None
+
+
+def read_json(text: TextIO, name: str, notes: Notes) -> Table:
+    """A table with a column for every key, which takes one pass more to collect."""
+    keys: dict[str, Any] = {}
+    for _, record in _records(text, name):
+        keys |= record
+    columns = list(keys)
+    rows = (Row(number, [*map(record.get, columns)]) for number, record in _records(text, name))
+    return Table(name, columns, rows, notes)
+
+
+def _records(text: TextIO, name: str) -> _Objects:
+    """The file's objects, or those inside it if it is one wrapper like {"data": [...]}."""
+    objects = _Scanner(text, name).objects()
+    first = list(islice(objects, 2))
+    if len(first) == 1:
+        lists = [value for value in first[0][1].values() if _is_list_of_objects(value)]
+        if len(lists) == 1:
+            return enumerate(lists[0], start=1)
+    return chain(first, objects)
+
+
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and {*map(type, value)} == {dict}
+
+
+class _Scanner:
+    """Decodes one value at a time from a window on the text, so an array may be any size."""
+
+    def __init__(self, text: TextIO, name: str) -> None:
+        text.seek(0)
+        self._text = text
+        self._name = name
+        self._window = text.read(_BLOCK)
+        self._line_end = "\n" if "\n" in self._window or "\r" not in self._window else "\r"
+        self._position = 0
+        self._line = 1
+
+    def objects(self) -> _Objects:
+        """Each object with its line number, or in an array with its place."""
+        if not (opening := _ARRAY_START.match(self._window)):
+            while self._next_character():
+                yield self._line, self._object()
+            return
+        self._advance(opening.end())
+        place = 0
+        while (character := self._next_character()) != "]":
+            if not character:
+                raise self._error("the array is never closed, so the file seems cut short")
+            place += 1
+            yield place, self._object()
+        self._advance(self._position + 1)
+        if self._next_character():
+            raise self._error("there is more after the end of the array")
+
+    def _next_character(self) -> str:
+        """Move to whatever follows the gap between values; empty at the end of the text."""
+        while True:
+            gap = _BETWEEN_VALUES.match(self._window, self._position)
+            end = gap.end() if gap else self._position
+            if end + len("```") < len(self._window) or not self._extend():
+                self._advance(end)
+                return self._window[end : end + 1]
+
+    def _object(self) -> dict[str, Any]:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._window, self._position)
+                break
+            except json.JSONDecodeError as error:
+                at_edge = error.msg.startswith("Unterminated") or error.pos > len(self._window) - 16
+                if not (at_edge and self._extend()):
+                    problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+                    raise self._error(f"the record is not valid JSON ({problem})") from error
+            except (RecursionError, ArithmeticError, ValueError) as error:
+                raise self._error("a value is nested too deeply, or is too large") from error
+        if not isinstance(value, dict):
+            raise self._error("the record is not an object")
+        self._advance(end)
+        return value
+
+    def _advance(self, position: int) -> None:
+        self._line += self._window.count(self._line_end, self._position, position)
+        self._position = position
+
+    def _extend(self) -> bool:
+        """Read on, at least doubling what is unparsed so that a huge value costs linear time."""
+        more = self._text.read(max(_BLOCK, len(self._window) - self._position))
+        if more:
+            self._window = self._window[self._position :] + more
+            self._position = 0
+        return bool(more)
+
+    def _error(self, problem: str) -> DataError:
+        return DataError(
+            f"{self._name}, line {self._line}: {problem}. "
+            'Each record should look like {"text": "...", "label": "..."}.'
+        )

@@ -1,0 +1,95 @@
+"""What a column's name says about it, whatever its letter case or spacing."""
+
+import re
+import unicodedata
+from enum import IntEnum
+
+
+class Match(IntEnum):
+    """How surely a name marks a column for a role."""
+
+    NONE = 0
+    WEAK = 1
+    USUAL = 2
+    EXACT = 3
+
+
+def _names(spaced: str) -> frozenset[str]:
+    return frozenset(spaced.split())
+
+
+_TEXTS = _names(
+    "text texts body content contents message description document sentence utterance query "
+    "question review comment comments tweet post story article abstract narrative complaint "
+    "feedback sms texte texto testo tekst nachricht beschreibung inhalt mensaje текст 文本 内容"
+)
+_TITLES = _names("subject title headline summary betreff titel titre sujet asunto título 标题")
+_LABEL_LISTS = _names("labels categories classes intents tags topics")
+_LABELS = _LABEL_LISTS | _names(
+    "label category class classification intent tag topic sentiment target "
+    "kategorie klasse catégorie categorie categoría categoria etiqueta категория 类别 标签"
+)
+_WEAK_LABELS = _names("type section department queue team emotion genre polarity y")
+_IDS = _names("id uid uuid guid")
+_RECORDS = _TEXTS | _names("ticket case issue doc row record item example sample")
+_BOOKKEEPING = _IDS | _names(
+    "key no nr number index idx row date time timestamp datetime created updated at "
+    "year month day split fold datum fecha"
+)
+
+
+def words(name: str) -> list[str]:
+    """The words of `Ticket ID`, `ticket_id` or `ticketId`, without a duplicate's ` (2)`."""
+    name = re.sub(r" \(\d+\)$", "", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-zD])", " ", name).casefold())
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one name."""
+    return "".join(words(name)) or name.strip()
+
+
+def as_text(name: str) -> Match:
+    return _match(name, "text", _TEXTS)
+
+
+def as_label(name: str) -> Match:
+    if name_key(name) == "labels":
+        return Match.EXACT
+    if "predicted" in words(name):
+        return Match.NONE
+    if _last_word(name) in _WEAK_LABELS:
+        return Match.WEAK
+    return _match(name, "label", _LABELS)
+
+
+def is_title(name: str) -> bool:
+    *qualifiers, last = words(name) or [""]
+    return last in _TITLES and _RECORDS.union(["email", "news"]).issuperset(qualifiers)
+
+
+def is_label_list(name: str) -> bool:
+    return _last_word(name) in _LABEL_LISTS
+
+
+def is_row_id(name: str) -> bool:
+    """True of `id` and `ticket_id`, but not of `customer_id`, which names something else."""
+    key = name_key(name)
+    return key in _IDS or (key.endswith("id") and key.removesuffix("id") in _RECORDS)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether the column holds ids, counters or dates."""
+    return is_row_id(name) or _last_word(name) in _BOOKKEEPING or "date" in words(name)
+
+
+def _match(name: str, exact: str, usual: frozenset[str]) -> Match:
+    if name_key(name) == exact:
+        return Match.EXACT
+    if name_key(name) in usual:
+        return Match.USUAL
+    return Match.WEAK if _last_word(name) in usual else Match.NONE
+
+
+def _last_word(name: str) -> str:
+    return "".join(words(name)[-1:])

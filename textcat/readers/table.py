@@ -1,0 +1,81 @@
+"""The shape that every file format is read into."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Cell = object
+"""A string, or in a format with types also None, a number, a boolean, a list or a dict."""
+
+_ROWS_LISTED = 10
+
+
+class Row(NamedTuple):
+    number: int
+    """Counted from 1 as a spreadsheet would: titles, the header and empty rows have numbers."""
+    cells: Sequence[Cell]
+    """One for each column."""
+    overflow: Sequence[str] = ()
+    """The cells past the last column, as an unquoted delimiter inside a text leaves them."""
+
+
+@dataclass
+class Notes:
+    """What a user should be told about how a file was read."""
+
+    _remarks: list[str] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)
+    _first_rows: dict[str, list[int]] = field(default_factory=dict)
+
+    def add(self, remark: str) -> None:
+        self._remarks.append(remark)
+
+    def count(self, event: str, row: int) -> None:
+        """Record a row under an event such as "Skipped {rows} with no text"."""
+        self._counts[event] += 1
+        if self._counts[event] <= _ROWS_LISTED:
+            self._first_rows.setdefault(event, []).append(row)
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._remarks
+        for event, count in self._counts.items():
+            noun = "row" if count == 1 else "rows"
+            numbers = ", ".join(map(str, self._first_rows[event]))
+            more = f" and {count - _ROWS_LISTED:,} more" if count > _ROWS_LISTED else ""
+            yield f"{event.format(rows=f'{count:,} {noun}')}: {noun} {numbers}{more}."
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns, and rows that are parsed as they are asked for."""
+
+    name: str
+    """What messages call the file."""
+    columns: Sequence[str]
+    rows: Iterator[Row]
+    notes: Notes
+    """Complete once the rows are exhausted."""
+    delimiter: str = ""
+    """What stood between a row's cells, to put a text that overflowed together again."""
+
+
+def cell_text(cell: Cell) -> str:
+    """A cell as its file spells it; a missing value is empty."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, list):
+        return "\n".join(map(str, cell))
+    return "" if cell is None else str(cell)
+
+
+def listing(names: Iterable[str], conjunction: str = "and", limit: int = 20) -> str:
+    """Column names for a message: 'a', 'b' and 'c'."""
+    quoted = [repr(name if len(name) <= 60 else f"{name[:60]}…") for name in names]
+    if len(quoted) > limit:
+        quoted[limit:] = [f"{len(quoted) - limit:,} more"]
+    if len(quoted) < 2:
+        return "".join(quoted)
+    return f"{', '.join(quoted[:-1])} {conjunction} {quoted[-1]}"
