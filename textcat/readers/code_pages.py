@@ -50,14 +50,24 @@ def guess_code_page(sample: bytes) -> str:
     # Accents stand alone among ASCII letters, whereas other scripts fill whole words.
     non_ascii = len(re.findall(rb"[\x80-\xff]", sample))
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{4,}|(?:[\x81-\x83][\x40-\xfc]){3,}", sample)))
-    if in_runs > non_ascii / 3:
-        from charset_normalizer import from_bytes
-
-        if best := from_bytes(sample, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.5).best():
-            return best.encoding
+    if in_runs > non_ascii / 3 and (encoding := _other_script(sample)):
+        return encoding
     fits = {encoding: _latin_fit(sample, encoding) for encoding in _LATIN}
     likeliest = max(fits, key=fits.__getitem__)
     return likeliest if fits[likeliest] > max(0.9, fits[WESTERN] + 0.02) else WESTERN
+
+
+def _other_script(sample: bytes) -> str | None:
+    from charset_normalizer import from_bytes  # Most files are UTF-8, and need not wait for it.
+
+    # Japanese bytes are valid Chinese and Korean too, but only Japanese is full of kana.
+    for encoding in ("cp932", "euc_jp"):
+        text = sample.decode(encoding, "replace")
+        kana = len(re.findall("[ぁ-ヶ]", text))
+        if "\ufffd" not in text and 3 * kana > len(re.findall(r"[^\x00-\x7f]", text)):
+            return encoding
+    best = from_bytes(sample, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.5).best()
+    return best.encoding if best else None
 
 
 def _latin_fit(sample: bytes, encoding: str) -> float:

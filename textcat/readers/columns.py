@@ -1,6 +1,7 @@
 """Choose the columns that hold the text, the labels and the ids: by name, or else by content."""
 
 import difflib
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,6 +53,8 @@ def choose_columns(
     texts = texts or _texts_by_name(free())
     labels = labels or _label_by_name(table, free())
     texts = texts or _texts_by_content(table, free())
+    if nested := [column.name for column in texts if column.profile.kind is Kind.STRUCTURE]:
+        raise DataError(f"{listing(nested)} in {table.name} holds objects. A text is a string.")
     labels = labels or _label_by_content(table, free())
     return Roles(texts, labels, id_column or _id_by_name(table, free(), rows))
 
@@ -59,7 +62,7 @@ def choose_columns(
 def _sample(rows: Sequence[Row]) -> Sequence[Row]:
     """Rows from all over the file, which is often sorted by label, whose cells are in place."""
     aligned = [row for row in rows if not row.overflow] or rows
-    return aligned[:: max(1, len(aligned) // _ROWS_JUDGED)]
+    return random.Random(0).sample(aligned, min(len(aligned), _ROWS_JUDGED))
 
 
 def _look_up(table: Table, columns: list[Column], name: str, role: str) -> Column:

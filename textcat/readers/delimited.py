@@ -9,6 +9,7 @@ from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.table import Notes, Table
 
 _SAMPLE_CHARACTERS = 1 << 19
+_LONGEST_SAMPLE = 1 << 24
 # Excel's way to declare a delimiter. It hides the line, which therefore has no row number.
 _DECLARATION = re.compile(r'"?sep=([^\w"\r\n ])"?[,;\t]*\s*', re.IGNORECASE)
 
@@ -22,10 +23,22 @@ def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[s
             text.readline()
         return text
 
-    sample = rewind().read(_SAMPLE_CHARACTERS) + text.readline(_SAMPLE_CHARACTERS)
-    dialect = detect_dialect(sample, declared[1] if declared else DELIMITERS)
+    dialect = detect_dialect(_sample(rewind()), declared[1] if declared else DELIMITERS)
     columns, rows = find_header(_numbered(dialect.split(rewind()), notes), notes, expected)
     return Table(name, columns, rows, notes, dialect.delimiter)
+
+
+def _sample(text: TextIO) -> str:
+    """The first lines, going on while a quote is open so as not to end inside a cell."""
+    lines = []
+    size = quotes = 0
+    while size < (_LONGEST_SAMPLE if quotes % 2 else _SAMPLE_CHARACTERS):
+        if not (line := text.readline(_LONGEST_SAMPLE)):
+            break
+        lines.append(line)
+        size += len(line)
+        quotes += line.count('"')
+    return "".join(lines)
 
 
 def _numbered(records: Iterable[Record], notes: Notes) -> Iterator[NumberedCells]:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -14,6 +14,9 @@ DELIMITERS = "\t;|,"
 
 _RECORDS_JUDGED = 10_000
 _LONGEST_CELL = 2**31 - 1
+# What a line counts for if its quotes had to be taken for text: a few must not sink a dialect.
+_MENDED_LINE = 0.75
+_TIE_BREAK = 1e-9
 
 
 class Record(NamedTuple):
@@ -67,7 +70,9 @@ class Dialect:
     def _split_loosely(self, line: str) -> list[str]:
         """Split one line, taking quotes for text unless they stand at both ends of a cell."""
         delimiter, quote = re.escape(self.delimiter), self.quote or '"'
-        cell = rf"{delimiter}(?: *{quote}(.*?){quote} *(?={delimiter}|$)|([^{delimiter}]*))"
+        # A cell's end is sought past its inner pairs of quotes, and failing that anywhere.
+        inside = rf"(?:[^{quote}]|{quote}[^{quote}]*{quote})*?|.*?"
+        cell = rf"{delimiter}(?: *{quote}({inside}){quote} *(?={delimiter}|$)|([^{delimiter}]*))"
         matches = re.findall(cell, self.delimiter + line.rstrip("\r\n"))
         return [quoted.replace(quote * 2, quote) or bare for quoted, bare in matches]
 
@@ -96,17 +101,23 @@ def _dialects(sample: str, delimiter: str) -> Iterator[Dialect]:
 
 
 def _fit(dialect: Dialect, sample: str) -> float:
-    """The share of lines in well-formed records of the usual width; other widths count half."""
+    """The share of lines in records of the usual width; other widths count half."""
     parsed = islice(dialect.split(io.StringIO(sample, newline="")), _RECORDS_JUDGED)
     records = [record for record in parsed if "".join(record.cells).strip()]
-    lines_by_width: Counter[int] = Counter()
+    lines_by_width: defaultdict[int, float] = defaultdict(float)
     for record in records:
-        if record.well_formed and len(record.cells) > 1:
-            lines_by_width[len(record.cells)] += record.lines
+        if len(record.cells) > 1:
+            lines_by_width[len(record.cells)] += (
+                record.lines if record.well_formed else _MENDED_LINE
+            )
     if not lines_by_width:
         return 0.0
-    fitting = (max(lines_by_width.values()) + lines_by_width.total()) / 2
+    fitting = (max(lines_by_width.values()) + sum(lines_by_width.values())) / 2
     fit = fitting / sum(record.lines for record in records)
+    # Two stray quotes can enclose whole rows. Texts seldom hold tabs, so this settles a tie.
+    spanning = (cell for record in records if record.lines > 1 for cell in record.cells)
+    if dialect.delimiter == "\t" and any("\t" in cell for cell in spanning):
+        fit -= _TIE_BREAK
     return fit / 2 if _leaves_quotes_on(dialect, records) else fit
 
 

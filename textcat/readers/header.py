@@ -89,6 +89,8 @@ def _is_header(cells: list[str], below: _Grid, expected: set[str]) -> bool:
         return False
     if any(_rules_out_new_words(profile) for _, profile in columns):
         return True
+    if word_count(top) <= 3 and any(names.as_label(cell) for cell, _ in columns):
+        return True
     return len(columns) > 1 and word_count(top) <= 2 and 2 * len(top) < longest.mean_length
 
 
@@ -109,10 +111,12 @@ def _column_names(header: list[str], body: _Grid) -> list[str]:
     if _lacks_name_for_row_numbers(header, body):
         header = ["", *header]
     named_width = len(_trimmed(header))
-    # Trailing columns with no name are real if most rows fill them, and overflow if few do.
-    width = _usual_width(len(_trimmed(cells)) for cells in body)
+    widths = sorted(len(_trimmed(cells)) for cells in body) or [0]
     if header:
-        width = max(named_width, min(width, len(header)))
+        # A trailing column with no name is real if nine rows in ten fill it, or else overflow.
+        width = max(named_width, min(widths[len(widths) // 10], len(header)))
+    else:
+        width = min(_usual_width(widths), _narrowest_common_width(body) or widths[-1])
     seen: Counter[str] = Counter()
     columns = []
     for index in range(width):
@@ -146,6 +150,12 @@ def _usual_width(widths: Iterable[int]) -> int:
     """The commonest width; of several, the widest."""
     counts = Counter(widths)
     return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def _narrowest_common_width(body: _Grid) -> int | None:
+    """Unquoted delimiters in texts widen rows by varying amounts, but never narrow them."""
+    counts = Counter(len(cells) for cells in body if len(cells) > 1)
+    return min((width for width, count in counts.items() if 5 * count >= len(body)), default=None)
 
 
 def _filled_count(cells: list[str]) -> int:

@@ -38,14 +38,25 @@ def read_json(text: TextIO, name: str, notes: Notes) -> Table:
 
 
 def _records(text: TextIO, name: str) -> _Objects:
-    """The file's objects, or those inside it if it is one wrapper like {"data": [...]}."""
     objects = _Scanner(text, name).objects()
     first = list(islice(objects, 2))
-    if len(first) == 1:
-        lists = [value for value in first[0][1].values() if _is_list_of_objects(value)]
-        if len(lists) == 1:
-            return enumerate(lists[0], start=1)
+    if len(first) == 1 and (inner := _records_inside(first[0][1])):
+        return enumerate(inner, start=1)
     return chain(first, objects)
+
+
+def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a file that is one object: {"data": [rows]}, or a list or map per column."""
+    lists = [value for value in document.values() if _is_list_of_objects(value)]
+    if len(lists) == 1:
+        return list(lists[0])
+    if not all(isinstance(value, list | dict) for value in document.values()):
+        return []
+    rows: dict[object, dict[str, Any]] = {}
+    for name, column in document.items():
+        for key, cell in column.items() if isinstance(column, dict) else enumerate(column):
+            rows.setdefault(key, {})[name] = cell
+    return list(rows.values())
 
 
 def _is_list_of_objects(value: object) -> bool:

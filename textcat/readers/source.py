@@ -22,10 +22,8 @@ _SPOOL_IN_MEMORY = 8 << 20
 
 def source_name(source: Source) -> str:
     """What messages call a source that was given no name."""
-    if source == _STANDARD_INPUT:
-        return "standard input"
     if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
+        return "standard input" if source == _STANDARD_INPUT else os.fspath(source)
     name = getattr(source, "name", None)
     return name if isinstance(name, str) else "the file"
 
@@ -61,9 +59,9 @@ def peek(stream: IO[bytes], size: int) -> bytes:
 
 
 def _open(source: Source, stack: ExitStack) -> IO[bytes]:
-    if source == _STANDARD_INPUT:
-        return _spool(sys.stdin.buffer, stack)
     if isinstance(source, str | os.PathLike):
+        if source == _STANDARD_INPUT:
+            return _spool(sys.stdin.buffer, stack)
         file = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
         return file if file.seekable() else _spool(file, stack)
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
