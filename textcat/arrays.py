@@ -1,0 +1,16 @@
+"""Names for array types. Each function's docstring gives the shapes and dtypes that it means."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Sparse: TypeAlias = Any
+"""A `scipy.sparse.csr_array`. SciPy ships no types, and is too slow to import for a name."""
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view. Mapped files give read-only arrays, and Numba compiles for each kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

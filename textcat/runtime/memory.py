@@ -1,0 +1,29 @@
+"""Refusing work that cannot fit, before the memory is spent."""
+
+from pathlib import Path
+
+from textcat.errors import DataError
+
+_ALWAYS_FITS = 64 << 20
+
+
+def available_memory() -> int:
+    """Bytes that this process can still take, a container's limit included."""
+    import psutil
+
+    available = int(psutil.virtual_memory().available)
+    group = Path("/sys/fs/cgroup")
+    try:
+        limit = int((group / "memory.max").read_text())
+        usage = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+        return min(available, limit - int(usage["anon"]))
+    except (OSError, ValueError, KeyError):
+        return available
+
+
+def require_memory(needed: float, work: str, mend: str) -> None:
+    if needed > _ALWAYS_FITS and needed > (available := available_memory()):
+        raise DataError(
+            f"{work} needs about {needed / 1e9:.1f} GB of memory, "
+            f"and {available / 1e9:.1f} GB is available. {mend}"
+        )

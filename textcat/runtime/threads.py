@@ -1,0 +1,43 @@
+"""Plain threads over kernels. Work is cut up the same way at any thread count, so results agree."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def available_threads() -> int:
+    """The cores that this process may use, a container's quota included."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(cores or 1, -(-int(quota) // int(period)))
+    except (OSError, ValueError):
+        return cores or 1
+
+
+def map_in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
+) -> Iterator[Result]:
+    """Results in order, working only a little ahead of the consumer so that memory is bounded."""
+    workers = 1 if len(items) < 2 else min(len(items), threads or available_threads())
+    if workers == 1:
+        yield from map(function, items)
+        return
+    # A pool per call costs some microseconds, and leaves no thread behind to break a later fork.
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="textcat")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
