@@ -1,0 +1,1 @@
+"""Training options: typed groups inside, one flat namespace at the edges."""

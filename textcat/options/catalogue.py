@@ -1,0 +1,34 @@
+"""Every option described once, for the command line's flags and the manual's tables."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args, get_origin
+
+from textcat.options.learners import METHODS
+from textcat.options.resolved import COMMON_GROUPS
+
+
+@dataclass
+class OptionInfo:
+    name: str
+    description: str
+    choices: list[str]
+    is_switch: bool = False
+    methods: list[str] = field(default_factory=list)
+    """The methods that take it; empty if all do."""
+
+
+def catalogue() -> list[OptionInfo]:
+    options = {"method": OptionInfo("method", "The learner.", list(METHODS))}
+    for method, group in [*((None, group) for group in COMMON_GROUPS), *METHODS.items()]:
+        for name, definition in group.model_fields.items():
+            new = OptionInfo(name, definition.description or "", [], definition.annotation is bool)
+            option = options.setdefault(name, new)
+            option.choices = list(dict.fromkeys(option.choices + _choices(definition.annotation)))
+            option.methods += [method] if method else []
+    return list(options.values())
+
+
+def _choices(annotation: object) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for member in get_args(annotation) for choice in _choices(member)]

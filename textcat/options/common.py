@@ -1,0 +1,75 @@
+"""The options that every method takes."""
+
+import json
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from textcat.options.group import Group
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _read_bytes(value: Any) -> Any:
+    match = re.fullmatch(r"(\d+\.?\d*)\s*([kmg])b?", str(value).strip().lower()[:30])
+    return int(float(match[1]) * 1000 ** " kmg".index(match[2])) if match else value
+
+
+class FeatureOptions(Group):
+    tf: Literal["raw", "boolean", "log", "augmented", "max", "bm25"] = Field(
+        "log", description="How a term's count in a text becomes a weight."
+    )
+    idf: Literal["plain", "smooth", "entropy", "none"] = Field(
+        "entropy", description="How a term is weighted across texts; entropy uses the labels."
+    )
+    norm: Literal["l2", "none"] = Field("l2", description="Whether vectors are scaled to length 1.")
+    ngrams: int = Field(2, ge=1, le=5, description="The longest phrase, in words.")
+    subwords: bool = Field(True, description="Whether runs of 3 to 5 characters are terms too.")
+    min_df: int = Field(1, ge=1, description="Drop terms that occur in fewer texts than this.")
+    max_terms: int | None = Field(
+        500_000, ge=1, description="Keep only this many terms, those in the most texts."
+    )
+
+
+class DecisionOptions(Group):
+    target_precision: Annotated[float, Field(gt=0, lt=1)] | None = Field(
+        None, description="Answer only where this share of answers will be right."
+    )
+    min_confidence: Share | dict[str, Share] = Field(
+        0.0, description="Answer only at this confidence or above: one number, or one per label."
+    )
+    max_labels: int | None = Field(
+        None, ge=1, description="The most labels that a multi-label model gives one text."
+    )
+
+    @field_validator("min_confidence", mode="before")
+    @classmethod
+    def _read_thresholds(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.lstrip().startswith("{"):
+            value = json.loads(value)
+        if isinstance(value, dict):
+            return {str(label): threshold for label, threshold in value.items()}
+        return 0.0 if value is None else value
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if self.target_precision and self.min_confidence:
+            raise ValueError("target_precision and min_confidence both set the threshold: give one")
+        return self
+
+
+class TrainingOptions(Group):
+    class_weight: Literal["balanced"] | None = Field(
+        None, description="Whether small labels count as much as large ones."
+    )
+    calibrate: bool = Field(
+        True, description="Whether to hold rows out for the report and the probabilities."
+    )
+    max_size: Annotated[int, BeforeValidator(_read_bytes), Field(ge=1)] | None = Field(
+        None, description="The largest model file, in bytes or as in 5MB."
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="Seeds the folds and the solvers.")
+    threads: int | None = Field(
+        None, ge=1, le=1024, description="How many cores to use; by default all."
+    )

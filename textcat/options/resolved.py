@@ -1,0 +1,105 @@
+"""All options of one training, sorted into their groups and completed with defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+from textcat.errors import OptionError
+from textcat.options.common import DecisionOptions, FeatureOptions, TrainingOptions
+from textcat.options.group import Group, suggestion, unknown_option
+from textcat.options.learners import METHODS, LearnerOptions
+
+DEFAULT_METHOD = "svm"
+
+COMMON_GROUPS = (FeatureOptions, DecisionOptions, TrainingOptions)
+
+# What users of scikit-learn and fastText will reach for.
+_ELSEWHERE = {
+    "C": "l2_penalty, which is 1/(2C)",
+    "alpha": "l2_penalty",
+    "max_features": "max_terms",
+    "n_jobs": "threads",
+    "n_neighbors": "k",
+    "ngram_range": "ngrams",
+    "random_state": "seed",
+    "sublinear_tf": "tf='log'",
+    "wordNgrams": "ngrams",
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    learner: LearnerOptions
+    features: FeatureOptions
+    decision: DecisionOptions
+    training: TrainingOptions
+
+    @classmethod
+    def parse(cls, flat: Mapping[str, Any]) -> "Options":
+        method = flat.get("method") or DEFAULT_METHOD
+        if not isinstance(method, str) or method not in METHODS:
+            hint = suggestion(method, METHODS) or f"The methods are {', '.join(METHODS)}."
+            raise OptionError(f"There is no method {method!r:.80}. {hint}")
+        learner = METHODS[method]
+        known = {
+            "method",
+            *(name for group in (learner, *COMMON_GROUPS) for name in group.model_fields),
+        }
+        for name in flat:
+            if name not in known:
+                raise _misplaced(name, method, known)
+        values = {**learner.feature_defaults, **flat}
+
+        def own(group: type[Group]) -> dict[str, Any]:
+            return {name: values[name] for name in group.model_fields if name in values}
+
+        options = cls(
+            learner.parse(own(learner)),
+            FeatureOptions.parse(own(FeatureOptions)),
+            DecisionOptions.parse(own(DecisionOptions)),
+            TrainingOptions.parse(own(TrainingOptions)),
+        )
+        if options.decision.target_precision and not options.training.calibrate:
+            raise OptionError("target_precision needs held-out rows, so leave calibrate on.")
+        return options
+
+    def flat(self) -> dict[str, Any]:
+        """As a model stores them. `threads` is left out, since it never changes a model."""
+        flat: dict[str, Any] = {"method": self.learner.method}
+        for group in (self.learner, self.features, self.decision, self.training):
+            flat |= group.model_dump(exclude={"threads"})
+        return flat
+
+
+def change_decision(
+    stored: Mapping[str, Any], changes: Mapping[str, Any], threads: int | None
+) -> tuple[DecisionOptions, int | None]:
+    """A stored model's decision options and thread count, after `changes`."""
+    names = DecisionOptions.model_fields
+    for name in changes:
+        if name in stored and name not in names:
+            raise OptionError(
+                f"Changing {name} takes a new training. Only {', '.join(names)} don't."
+            )
+    values = {name: stored.get(name) for name in names} | dict(changes)
+    # Either way of setting the threshold replaces the other.
+    for one, other in permutations(("target_precision", "min_confidence")):
+        if one in changes and other not in changes:
+            values[other] = None if changes[one] is not None else values[other]
+    threads = TrainingOptions.parse({"threads": values.pop("threads", threads)}).threads
+    return DecisionOptions.parse(values), threads
+
+
+def _misplaced(name: str, method: str, known: set[str]) -> OptionError:
+    if name in _ELSEWHERE:
+        return OptionError(f"There is no option {name!r}. Use {_ELSEWHERE[name]}.")
+    takers = [other for other, group in METHODS.items() if name in group.model_fields]
+    if not takers:
+        elsewhere = (option for group in METHODS.values() for option in group.model_fields)
+        return unknown_option(name, known.union(elsewhere))
+    own = ", ".join(METHODS[method].model_fields) or "none"
+    return OptionError(
+        f"The method {method} does not take {name}, which is for {', '.join(takers)}. "
+        f"Set method, or use an option of {method} ({own})."
+    )

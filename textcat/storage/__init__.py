@@ -1,0 +1,1 @@
+"""The model file, and writing files so that a crash never leaves half of one."""

@@ -1,0 +1,77 @@
+"""What one stage of a model stores, and checked access to it.
+
+Kernels trust their arrays, and a model file can come from anyone. So every stage reads its own
+through these methods, which refuse whatever could lead a kernel outside an array.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from textcat.arrays import Array, frozen
+
+Value = TypeVar("Value")
+
+
+class MalformedError(Exception):
+    """The loader adds the file's name, and raises it as a ModelFileError."""
+
+
+def require(condition: object, what: str) -> None:
+    if not condition:
+        raise MalformedError(what)
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)
+    version: int = 1
+
+    def setting(self, name: str, kind: type[Value]) -> Value:
+        value = self.settings.get(name)
+        if not isinstance(value, kind):
+            raise MalformedError(f"{self.kind} has no {kind.__name__} called {name}")
+        return value
+
+    def integer(self, name: str, lowest: int, highest: int) -> int:
+        value = self.setting(name, int)
+        require(lowest <= value <= highest, f"{name} of {self.kind} is out of range")
+        return int(value)
+
+    def list_of(self, name: str, *kinds: type) -> list[Any]:
+        values = self.setting(name, list)
+        require(set(map(type, values)) <= set(kinds), f"{name} of {self.kind} has the wrong type")
+        return values
+
+    def names(self, name: str) -> list[Any]:
+        """A list of labels or ids."""
+        return self.list_of(name, str, int, bool)
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
+        """A None in `shape` stands for any length. Floats must be finite."""
+        require(name in self.arrays, f"{self.kind} has no array called {name}")
+        array = self.arrays[name]
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
+        )
+        require(fits and array.dtype == dtype, f"{name} of {self.kind} has the wrong shape or type")
+        if array.dtype.kind == "f" and array.size:
+            require(np.isfinite([array.min(), array.max()]).all(), f"{name} is not finite")
+        return frozen(array)
+
+    def indices(self, name: str, dtype: DTypeLike, below: int, *shape: int | None) -> Array:
+        array = self.array(name, dtype, *shape)
+        inside = not array.size or (array.min() >= 0 and array.max() < below)
+        require(inside, f"{name} of {self.kind} points outside its table")
+        return array
+
+    def bounds(self, name: str, rows: int, size: int) -> Array:
+        """The row bounds of a compressed sparse matrix with `size` values."""
+        bounds = self.array(name, np.uint32, rows + 1)
+        ordered = bounds[0] == 0 and bounds[-1] == size and (bounds[:-1] <= bounds[1:]).all()
+        require(ordered, f"{name} of {self.kind} is out of order")
+        return bounds
