@@ -1,0 +1,169 @@
+"""The documents × terms matrix that learners train on, kept in the cheapest form it has."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textcat.arrays import Array, Sparse
+from textcat.runtime.kernels import kernel, routine
+
+
+@dataclass(frozen=True)
+class Features:
+    """X = direct + words @ links.
+
+    A document has about twelve subwords for each of its words. They are a fixed linear function of
+    the words, so X is kept as that product and multiplied out only a row at a time.
+    """
+
+    direct: Sparse
+    """documents × terms"""
+    words: Sparse
+    """documents × words"""
+    links: Sparse
+    """words × terms"""
+
+    @classmethod
+    def of(cls, matrix: Sparse) -> "Features":
+        (rows, terms), dtype = matrix.shape, matrix.dtype
+        words, links = (sparse.csr_array(shape, dtype=dtype) for shape in [(rows, 0), (0, terms)])
+        return cls(sparse.csr_array(matrix), words, links)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, terms = self.direct.shape
+        return rows, terms
+
+    @property
+    def dtype(self) -> np.dtype[np.floating]:
+        dtype: np.dtype[np.floating] = self.direct.dtype
+        return dtype
+
+    def take(self, rows: Array | slice) -> "Features":
+        return Features(self.direct[rows], self.words[rows], self.links)
+
+    def times(self, weights: Array | Sparse) -> Array | Sparse:
+        """X @ weights"""
+        product = self.direct @ weights
+        return product + self.words @ (self.links @ weights) if self.links.nnz else product
+
+    def summed_by(self, factors: Array | Sparse) -> Array | Sparse:
+        """factors @ X"""
+        product = factors @ self.direct
+        return product + (factors @ self.words) @ self.links if self.links.nnz else product
+
+    def expanded(self) -> Sparse:
+        return self.direct + self.words @ self.links if self.links.nnz else self.direct
+
+    @cached_property
+    def rows(self) -> "Rows":
+        direct, words, links = map(Compressed.of, (self.direct, self.words, self.links))
+        return Rows(direct, words, links, _longest_row(direct, words, links))
+
+    def squared_norms(self) -> Array:
+        return _squared_norms(self.rows, self.shape[1])
+
+
+def unit_rows(matrix: Sparse) -> Sparse:
+    """`matrix` with rows of length 1, but for empty ones. No column may repeat in a row."""
+    structure = matrix.indices, matrix.indptr
+    squares = sparse.csr_array((np.square(matrix.data), *structure), matrix.shape)
+    lengths = np.sqrt(squares.sum(axis=1))
+    lengths[lengths == 0] = 1
+    values = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
+    return sparse.csr_array((values, *structure), matrix.shape)
+
+
+class Compressed(NamedTuple):
+    """A CSR matrix as kernels take it. Unsigned indices spare them the test for negative ones."""
+
+    bounds: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def of(cls, matrix: Sparse) -> "Compressed":
+        bounds, columns = (
+            part.astype(np.int32, copy=False).view(np.uint32)
+            for part in (matrix.indptr, matrix.indices)
+        )
+        return cls(bounds, columns, matrix.data)
+
+
+def to_csr(matrix: Compressed, width: int) -> Sparse:
+    size = matrix.bounds[-1]
+    arrays = (
+        matrix.values[:size],
+        matrix.columns[:size].view(np.int32),
+        matrix.bounds.view(np.int32),
+    )
+    return sparse.csr_array(arrays, shape=(len(matrix.bounds) - 1, width))
+
+
+@routine
+def room_for(rows: int, most_values: int) -> Compressed:
+    """An empty matrix to fill. Pages that are never written cost no memory."""
+    columns, values = np.empty(most_values, np.uint32), np.empty(most_values, np.float32)
+    return Compressed(np.zeros(rows + 1, np.uint32), columns, values)
+
+
+class Rows(NamedTuple):
+    """`Features` as kernels take them."""
+
+    direct: Compressed
+    words: Compressed
+    links: Compressed
+    longest: int
+
+
+@routine
+def new_row(rows: Rows) -> tuple[Array, Array]:
+    return np.empty(rows.longest, np.uint32), np.empty(rows.longest, rows.direct.values.dtype)
+
+
+@routine
+def load_row(rows: Rows, row: int, columns: Array, values: Array) -> tuple[Array, Array]:
+    """One row of X, written into arrays from `new_row`. A column that repeats adds up."""
+    direct, words, links = rows.direct, rows.words, rows.links
+    size = np.uint64(0)
+    for at in range(direct.bounds[row], direct.bounds[row + 1]):
+        columns[size], values[size] = direct.columns[at], direct.values[at]
+        size += np.uint64(1)
+    for at in range(words.bounds[row], words.bounds[row + 1]):
+        word, weight = words.columns[at], words.values[at]
+        for link in range(links.bounds[word], links.bounds[word + 1]):
+            columns[size], values[size] = links.columns[link], weight * links.values[link]
+            size += np.uint64(1)
+    return columns[:size], values[:size]
+
+
+@kernel
+def _longest_row(direct: Compressed, words: Compressed, links: Compressed) -> int:
+    longest = 0
+    for row in range(len(direct.bounds) - 1):
+        size = np.int64(direct.bounds[row + 1] - direct.bounds[row])
+        for at in range(words.bounds[row], words.bounds[row + 1]):
+            word = words.columns[at]
+            size += np.int64(links.bounds[word + 1] - links.bounds[word])
+        longest = max(longest, int(size))
+    return longest
+
+
+@kernel
+def _squared_norms(rows: Rows, terms: int) -> Array:
+    room = new_row(rows)
+    dense = np.zeros(terms, rows.direct.values.dtype)
+    norms = np.empty(len(rows.direct.bounds) - 1)
+    for row in range(len(norms)):
+        columns, values = load_row(rows, row, *room)
+        for at in range(len(columns)):
+            dense[columns[at]] += values[at]
+        total = 0.0
+        for column in columns:
+            total += dense[column] * dense[column]
+            dense[column] = 0
+        norms[row] = total
+    return norms

@@ -1,0 +1,110 @@
+"""Decoding and folding: from UTF-8 to the code points that tokens are made of.
+
+Folding is compatibility decomposition (NFKD) and case folding, without invisible characters such as
+the soft hyphen and the joiners. The tables are a file in this package rather than Python's own, so
+that a stored model tokenises the same under every Python.
+"""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from textcat.arrays import Array, frozen
+from textcat.runtime.kernels import routine
+
+TOKENIZER_VERSION = 1
+
+SEPARATOR = 0
+LETTER = 1  # letters and digits, which run together
+MARK = 2  # accents and vowel signs, which stay on what they follow
+SINGLE = 3  # Han, kana and emoji: a token each
+SIGN = 4  # ? ! % and currency signs: a token each, but never evidence on their own
+SUFFIX = 5  # + and #, as in C++ and C#
+
+_LONGEST_FOLD_PER_BYTE = 6  # U+FDFA takes 3 bytes and folds to 18 code points
+_LONGEST_REORDERING = 30  # as in Unicode's stream-safe format; it keeps piles of marks linear
+_DOT_ABOVE = 0x307
+
+
+class Characters(NamedTuple):
+    kinds: Array
+    ranks: Array
+    """Canonical combining classes, by which marks are put in order."""
+    folds: Array
+    """0 for a character that stays; else n, for replacements[bounds[n - 1]:bounds[n]]."""
+    bounds: Array
+    replacements: Array
+
+
+@functools.cache
+def characters() -> Characters:
+    with np.load(Path(__file__).with_name(f"characters-{TOKENIZER_VERSION}.npz")) as table:
+        kinds, changed = table["kinds"], table["changed"]
+        folds = np.zeros(len(kinds), np.uint16)
+        folds[changed] = np.arange(1, len(changed) + 1)
+        bounds = np.append(0, np.cumsum(table["lengths"], dtype=np.int64))
+        arrays = kinds, table["ranks"], folds, bounds, table["replacements"]
+    return Characters(*map(frozen, arrays))
+
+
+def to_utf8(text: str) -> bytes:
+    # JSON and broken exports carry lone surrogates. They decode to separators.
+    return text.encode("utf-8", "surrogatepass")
+
+
+@routine
+def fold(data: bytes, start: int, end: int, table: Characters) -> tuple[Array, Array]:
+    """The folded code points of data[start:end], and the index in the text that each came from."""
+    codes = np.empty((end - start) * _LONGEST_FOLD_PER_BYTE, np.uint32)
+    origins = np.empty(len(codes), np.int32)
+    _, ranks, folds, bounds, replacements = table
+    size = origin = 0
+    at = start
+    while at < end:
+        code = np.int64(data[at])
+        at += 1
+        if code < 0x80:
+            codes[size] = code + 32 * (65 <= code <= 90)
+            origins[size] = origin
+            size += 1
+            origin += 1
+            continue
+        following = 1 + (code >= 0xE0) + (code >= 0xF0)
+        code &= 0x3F >> following
+        for _byte in range(following):
+            code = code << 6 | data[at] & 0x3F
+            at += 1
+        change = folds[code]
+        for part in range(bounds[change] - bounds[change - 1] if change else 1):
+            folded = replacements[bounds[change - 1] + part] if change else code
+            # Turkish İ folds to i and a dot above, and should match a plain i.
+            if folded == _DOT_ABOVE and size and codes[size - 1] == 105:
+                continue
+            place, rank = size, ranks[folded]
+            while place > max(0, size - _LONGEST_REORDERING) and 0 < rank < ranks[codes[place - 1]]:
+                codes[place] = codes[place - 1]
+                place -= 1
+            codes[place] = folded
+            origins[size] = origin
+            size += 1
+        origin += 1
+    return codes[:size], origins[:size]
+
+
+@routine
+def write_utf8(codes: Array, start: int, end: int, output: Array, at: int) -> int:
+    """Encode codes[start:end] into `output` at `at`, and return where that ends."""
+    for index in range(start, end):
+        code = codes[index]
+        if code < 0x80:
+            output[at] = code
+            at += 1
+            continue
+        following = 1 + (code >= 0x800) + (code >= 0x10000)
+        output[at] = (0xFF80 >> following | code >> 6 * following) & 0xFF
+        for byte in range(1, following + 1):
+            output[at + byte] = 0x80 | code >> 6 * (following - byte) & 0x3F
+        at += following + 1
+    return at

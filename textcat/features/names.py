@@ -1,0 +1,51 @@
+"""The spellings of many terms, packed into one array."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textcat.arrays import Array, frozen
+from textcat.runtime.kernels import kernel
+
+END = ord("\n")
+
+
+@dataclass(frozen=True)
+class Names:
+    data: Array
+    """UTF-8, with a newline after each name."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Names"]) -> "Names":
+        return cls(np.concatenate([np.empty(0, np.uint8), *(part.data for part in parts)]))
+
+    @cached_property
+    def bounds(self) -> Array:
+        return np.append(0, np.flatnonzero(self.data == END) + 1)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.data == END))
+
+    def take(self, numbers: Array) -> "Names":
+        return Names(_take(frozen(self.data), self.bounds, numbers.astype(np.int64, copy=False)))
+
+    def to_list(self) -> list[str]:
+        text = self.data.tobytes().decode("utf-8", "replace")
+        return unicodedata.normalize("NFC", text).split("\n")[:-1]
+
+
+@kernel
+def _take(data: Array, bounds: Array, numbers: Array) -> Array:
+    size = 0
+    for number in numbers:
+        size += bounds[number + 1] - bounds[number]
+    taken = np.empty(size, np.uint8)
+    size = 0
+    for number in numbers:
+        for at in range(bounds[number], bounds[number + 1]):
+            taken[size] = data[at]
+            size += 1
+    return taken
