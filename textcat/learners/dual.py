@@ -1,0 +1,71 @@
+"""What the learners on dual coordinate descent share: fitting many labels in bounded memory."""
+
+import numpy as np
+from scipy import sparse
+
+from textcat.arrays import Array, Sparse
+from textcat.features.blocks import Features
+from textcat.learners.protocol import Context, Fit, Targets
+from textcat.predictors.linear import Linear
+from textcat.runtime.lanes import LANES
+from textcat.runtime.memory import require_memory
+from textcat.runtime.threads import map_in_threads
+from textcat.solvers.dual_descent import Solution, solve
+from textcat.solvers.dual_steps import SIGMOID, SOFTMAX, SQUARED
+
+_DENSE_WEIGHTS = 20_000_000  # beyond this, labels are fitted in blocks and their weights pruned
+_SPARSE_WEIGHTS = 12_000_000
+_NEGLIGIBLE = 0.01  # of a label's largest weight
+
+
+def fit_dual(
+    features: Features, targets: Targets, context: Context, loss: int, penalty: float
+) -> Fit:
+    (documents, terms), labels = features.shape, targets.matrix.shape[1]
+    costs = targets.weights / (2 * penalty)
+    width = labels
+    if loss != SOFTMAX and terms * labels > _DENSE_WEIGHTS:
+        width = max(1, _DENSE_WEIGHTS // terms // LANES) * LANES
+    require_memory(
+        4 * width * (2 * terms + documents),
+        f"Fitting {width:,} labels together on {terms:,} terms",
+        "Use method='svm', or lower max_terms.",
+    )
+    starts = range(0, labels, width)
+    done = dict.fromkeys(starts, 0.0)
+
+    def fit_block(start: int) -> Solution:
+        def progress(share: float) -> None:
+            done[start] = share
+            context.progress(sum(done.values()) / len(done))
+
+        block = targets.matrix[:, start : start + width]
+        solution = solve(features, block, costs, loss, seed=context.seed, progress=progress)
+        if len(starts) == 1:
+            return solution
+        return solution._replace(weights=prune(solution.weights, _SPARSE_WEIGHTS // labels))
+
+    solutions = list(map_in_threads(fit_block, starts, context.threads))
+    blocks = [solution.weights for solution in solutions]
+    weights = blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
+    intercept = np.concatenate([solution.intercept for solution in solutions])
+    warnings = [
+        f"The solver stopped after {solution.epochs} passes without converging. Raise l2_penalty."
+        for solution in solutions
+        if not solution.converged
+    ]
+    boundary = 0.5 if loss == SQUARED else 0.0
+    return Fit(Linear(weights, intercept), warnings[:1], loss in (SOFTMAX, SIGMOID), boundary)
+
+
+def prune(weights: Array, most_per_label: int) -> Sparse:
+    """Most terms say next to nothing about most labels, so only each label's largest are kept."""
+    sizes = np.abs(weights)
+    terms, labels = np.nonzero(sizes > _NEGLIGIBLE * sizes.max(axis=0))
+    coordinates = terms.astype(np.int32), labels.astype(np.int32)
+    by_label = sparse.csc_array((weights[terms, labels], coordinates), weights.shape)
+    for label in np.flatnonzero(np.diff(by_label.indptr) > most_per_label):
+        kept = by_label.data[by_label.indptr[label] : by_label.indptr[label + 1]]
+        kept[np.argpartition(np.abs(kept), -most_per_label)[:-most_per_label]] = 0
+    by_label.eliminate_zeros()
+    return by_label.tocsr()

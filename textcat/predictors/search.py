@@ -1,0 +1,108 @@
+"""Exact search for the stored documents with the largest dot products, in bounded memory.
+
+An inverted index does the rare terms. In long texts nearly all of its work would go to a few
+hundred frequent ones, so those are kept dense, in tiles of documents small enough to stay in the
+cache while a block of queries passes over them with vector instructions.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from textcat.arrays import Array, Sparse, frozen
+from textcat.features.blocks import Compressed
+from textcat.runtime import lanes
+from textcat.runtime.kernels import kernel
+from textcat.runtime.lanes import gather
+from textcat.runtime.selection import select_highest
+from textcat.storage.part import Part
+
+_FREQUENT = 1 / 14  # of the documents: above this, eight at a time beats skipping the zeros
+_TILE = 128
+_BLOCK_VALUES = 1 << 20  # similarities held at once
+
+
+@dataclass(frozen=True)
+class Index:
+    postings: Compressed
+    """terms × documents"""
+    documents: int
+
+    @classmethod
+    def of(cls, matrix: Sparse) -> "Index":
+        postings = Compressed.of(matrix.T.tocsr())
+        return cls(Compressed(*map(frozen, postings)), matrix.shape[0])
+
+    def nearest(self, queries: Sparse, k: int) -> tuple[Array, Array]:
+        """The k best documents and their products, best first. Ties go to the earlier document."""
+        queries = queries.astype(self.postings.values.dtype, copy=False)
+        block = min(64, max(1, _BLOCK_VALUES // self.documents))
+        return _search(Compressed.of(queries), self.postings, self._tiles, self.documents, k, block)
+
+    def arrays(self) -> dict[str, Array]:
+        return {f"postings.{name}": array for name, array in self.postings._asdict().items()}
+
+    @classmethod
+    def from_part(cls, part: Part, terms: int, documents: int) -> "Index":
+        values = part.array("postings.values", np.float32, None)
+        columns = part.indices("postings.columns", np.uint32, documents, len(values))
+        bounds = part.bounds("postings.bounds", terms, len(values))
+        return cls(Compressed(bounds, columns, values), documents)
+
+    @cached_property
+    def _tiles(self) -> "_Tiles":
+        bounds, columns, values = self.postings
+        frequent = np.flatnonzero(np.diff(bounds) > max(_TILE, _FREQUENT * self.documents))
+        places = np.full(len(bounds) - 1, -1, np.int32)
+        places[frequent] = np.arange(len(frequent))
+        table = lanes.new_table(-(-self.documents // _TILE) * len(frequent), _TILE, values.dtype)
+        matrix = lanes.as_matrix(table, _TILE)
+        for place, term in enumerate(frequent):
+            entries = slice(bounds[term], bounds[term + 1])
+            tile, column = np.divmod(columns[entries], _TILE)
+            matrix[tile * len(frequent) + place, column] = values[entries]
+        return _Tiles(places, table, len(frequent) * _TILE)
+
+
+class _Tiles(NamedTuple):
+    places: Array
+    """Each term's row within a tile, or -1."""
+    table: Array
+    """tiles × frequent terms × the documents of a tile"""
+    stride: int
+
+
+@kernel
+def _search(
+    queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int, k: int, block: int
+) -> tuple[Array, Array]:
+    count, dtype = len(queries.bounds) - 1, postings.values.dtype
+    nearest, products = np.empty((count, k), np.int32), np.empty((count, k), dtype)
+    sums = np.empty((min(block, count), (documents + _TILE - 1) // _TILE * _TILE), dtype)
+    places, factors = np.empty_like(queries.columns), np.empty_like(queries.values)
+    ends = np.zeros(block + 1, np.int64)
+    for first in range(0, count, block):
+        size = min(block, count - first)
+        for query in range(size):
+            total, end = sums[query], ends[query]
+            total[:] = 0
+            for at in range(queries.bounds[first + query], queries.bounds[first + query + 1]):
+                term, value = queries.columns[at], queries.values[at]
+                if tiles.places[term] >= 0:
+                    places[end], factors[end] = tiles.places[term], value
+                    end += 1
+                    continue
+                for posting in range(postings.bounds[term], postings.bounds[term + 1]):
+                    total[postings.columns[posting]] += value * postings.values[posting]
+            ends[query + 1] = end
+        for tile in range(sums.shape[1] // _TILE if ends[size] else 0):
+            table = tiles.table[tile * tiles.stride :]
+            for query in range(size):
+                start, end = ends[query], ends[query + 1]
+                total = sums[query][tile * _TILE :]
+                gather(table, _TILE, places[start:end], factors[start:end], total)
+        for query in range(size):
+            select_highest(sums[query][:documents], nearest[first + query], products[first + query])
+    return nearest, products
