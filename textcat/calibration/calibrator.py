@@ -1,0 +1,123 @@
+"""A model's third stage: from scores to probabilities, never changing the labels' order.
+
+Both kinds look at four cues of the text: 1, its best score, that score's lead over the next, and
+the share of its words that is unknown. Each is clipped to the range seen in held-out rows.
+
+    softmax   p = softmax(s · exp(θ·cues))       one label to a text
+    sigmoid   p = σ(s · slope + θ·cues)          several labels to a text
+
+A temperature that follows the cues is what lets a text that resembles no label, and so has only
+poor scores, get a flat distribution even when one label happens to lead.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from textcat.arrays import Array, frozen
+from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.selection import select_highest
+from textcat.storage.part import Part, require
+
+# Without probabilities, a multi-label model still needs to know which scores are positive.
+KINDS = ("none", "softmax", "sigmoid", "signs")
+CUES = 4
+
+_SOFTMAX = KINDS.index("softmax")
+
+
+class Ranking(NamedTuple):
+    """The best labels of some texts, best first. Each array is texts × depth."""
+
+    labels: Array
+    scores: Array
+    probabilities: Array
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    kind: str
+    slope: float
+    cues: Array
+    """CUES × 3: each cue's weight in θ, its lowest value and its highest."""
+
+    @classmethod
+    def constant(cls, kind: str, slope: float = 1.0, even_at: float = 0.0) -> "Calibrator":
+        """One that ignores the cues. A sigmoid gives one half for the score `even_at`."""
+        cues = np.zeros((CUES, 3))
+        cues[0] = -slope * even_at, 1, 1
+        return cls(kind, slope, cues)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.kind in ("softmax", "sigmoid")
+
+    def rank(self, scores: Array, unknown: Array, depth: int) -> Ranking:
+        return Ranking(*_rank(scores, unknown, depth, *self._arguments))
+
+    def probabilities(self, scores: Array, unknown: Array) -> Array:
+        return _probabilities(scores, unknown, *self._arguments)
+
+    def to_part(self) -> Part:
+        return Part(self.kind, {"slope": self.slope}, {"cues": self.cues})
+
+    @classmethod
+    def from_part(cls, part: Part) -> "Calibrator":
+        require(part.kind in KINDS, "its calibrator is of an unknown kind")
+        cues = part.array("cues", np.float64, CUES, 3)
+        return cls(part.kind, part.setting("slope", float), cues)
+
+    @cached_property
+    def _arguments(self) -> tuple[int, float, Array]:
+        return KINDS.index(self.kind), self.slope, frozen(self.cues)
+
+
+@routine
+def _calibrate(
+    scores: Array, unknown: float, kind: int, slope: float, cues: Array, output: Array
+) -> None:
+    best = second = -np.inf
+    for score in scores:
+        second, best = max(second, min(best, score)), max(best, score)
+    # A text with nothing known counts as wholly unknown.
+    values = 1.0, best, best - second, abs(np.float64(unknown))
+    shift = 0.0
+    for cue in range(CUES):
+        shift += cues[cue, 0] * min(max(values[cue], cues[cue, 1]), cues[cue, 2])
+    if kind == _SOFTMAX:
+        sharpness, total = slope * math.exp(shift), 0.0
+        for label in range(len(scores)):
+            output[label] = math.exp(sharpness * (scores[label] - best))
+            total += output[label]
+        for label in range(len(scores)):
+            output[label] /= total
+    else:
+        for label in range(len(scores)):
+            output[label] = 1 / (1 + math.exp(-slope * scores[label] - shift))
+
+
+@kernel
+def _probabilities(scores: Array, unknown: Array, kind: int, slope: float, cues: Array) -> Array:
+    probabilities = np.empty(scores.shape)
+    for text in range(len(scores)):
+        _calibrate(scores[text], unknown[text], kind, slope, cues, probabilities[text])
+    return probabilities
+
+
+@kernel
+def _rank(
+    scores: Array, unknown: Array, depth: int, kind: int, slope: float, cues: Array
+) -> tuple[Array, Array, Array]:
+    shape = len(scores), min(depth, scores.shape[1])
+    labels, best = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    probabilities, of_all = np.empty(shape), np.ones(scores.shape[1])
+    for text in range(len(scores)):
+        select_highest(scores[text], labels[text], best[text])
+        if kind:
+            _calibrate(scores[text], unknown[text], kind, slope, cues, of_all)
+        for place in range(shape[1]):
+            probabilities[text, place] = of_all[labels[text, place]]
+    return labels, best, probabilities

@@ -1,0 +1,218 @@
+"""What users hold: a trained classifier."""
+
+import copy
+import numbers
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from textcat.arrays import Array
+from textcat.corpus import Label
+from textcat.decision import Decision
+from textcat.errors import DataError, ModelFileError, OptionError
+from textcat.features.featurizer import NOTHING_KNOWN
+from textcat.prediction import Prediction, RankedLabel
+from textcat.report import Report
+from textcat.scoring.batches import in_chunks
+from textcat.scoring.fused import FusedScorer
+from textcat.stages import Stages
+from textcat.storage import model_file
+from textcat.storage.atomic import replacing
+from textcat.storage.part import MalformedError
+from textcat.texts import as_texts, check_text, listing
+
+Result = TypeVar("Result")
+Confidence = float | Mapping[Any, float] | None
+
+
+class Model:
+    """Made by `train` or `load`. It is immutable, and safe to share between threads."""
+
+    def __init__(self, stages: Stages, threads: int | None = None) -> None:
+        self._stages = stages
+        self._threads = threads
+
+    @property
+    def labels(self) -> list[Label]:
+        """Sorted, and in the order of the columns of `predict_proba` and `decision_function`."""
+        return list(self._stages.labels)
+
+    @property
+    def multi_label(self) -> bool:
+        return self._stages.multi_label
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether scores are sums of term weights, so that a short text takes microseconds."""
+        return isinstance(self._stages.scorer, FusedScorer)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option, with the defaults that training chose filled in."""
+        return copy.deepcopy(dict(self._stages.options))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What reading and training had to say about the data."""
+        return list(self._stages.warnings)
+
+    @cached_property
+    def report(self) -> Report | None:
+        """What to expect on new texts. None with `calibrate=False`, or with too few texts."""
+        stages = self._stages
+        return stages.report_on(stages.outcomes, stages.labels) if stages.outcomes else None
+
+    def classify(
+        self, text: str, *, top_k: int = 3, explain: bool = False, min_confidence: Confidence = None
+    ) -> Prediction:
+        check_text(text)
+        return self._classify((text,), _count(top_k, "top_k"), explain, self._rule(min_confidence))[
+            0
+        ]
+
+    def classify_many(
+        self,
+        texts: Iterable[str],
+        *,
+        top_k: int = 3,
+        explain: bool = False,
+        min_confidence: Confidence = None,
+    ) -> list[Prediction]:
+        top_k, rule = _count(top_k, "top_k"), self._rule(min_confidence)
+        parts = self._in_chunks(texts, lambda part: self._classify(part, top_k, explain, rule))
+        return list(chain.from_iterable(parts))
+
+    def predict(self, texts: Iterable[str]) -> list[Any]:
+        """Each text's best label, never abstaining. Multi-label: each text's accepted labels."""
+        if self.multi_label:
+            return [prediction.labels for prediction in self.classify_many(texts, top_k=1)]
+        scorer, labels = self._stages.scorer, self._stages.labels
+        parts = self._in_chunks(texts, lambda part: scorer.scores(part)[0].argmax(axis=1).tolist())
+        return [labels[best] for part in parts for best in part]
+
+    def predict_proba(self, texts: Iterable[str]) -> Array:
+        """texts × labels. Rows sum to 1 unless the model is multi-label."""
+        stages = self._stages
+        stages.require_probabilities()
+        calibrate, score = stages.calibrator.probabilities, stages.scorer.scores
+        return np.vstack(list(self._in_chunks(texts, lambda part: calibrate(*score(part)))))
+
+    def decision_function(self, texts: Iterable[str]) -> Array:
+        """texts × labels: the method's own scores, such as cosines, votes or margins."""
+        score = self._stages.scorer.scores
+        return np.vstack(list(self._in_chunks(texts, lambda part: score(part)[0])))
+
+    def top_terms(self, label: Label, n: int = 20) -> list[tuple[str, float]]:
+        """The words and phrases that speak most for `label`, each with its weight."""
+        names = list(map(str, self._stages.labels))
+        if str(label) not in names:
+            raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
+        strengths = self._stages.scorer.term_strengths(names.index(str(label)))
+        best = np.argsort(-strengths, kind="stable")[: _count(n, "n")]
+        best = best[strengths[best] > 0]
+        terms = self._stages.scorer.featurizer.names.take(best).to_list()
+        return list(zip(terms, strengths[best].tolist(), strict=True))
+
+    def with_options(self, **options: Any) -> "Model":
+        """A model with other decision options or `threads`, without training again."""
+        from textcat.options.resolved import change_decision
+
+        decision, threads = change_decision(self._stages.options, options, self._threads)
+        return Model(self._stages.deciding(decision), threads)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A file already there stays whole until the new one is."""
+        try:
+            with replacing(Path(path).expanduser()) as file:
+                file.writelines(model_file.encode(self._stages.to_parts()))
+        except OSError as error:
+            raise ModelFileError(
+                f"Cannot write {path}: {error.strerror}. Choose another place."
+            ) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (b"".join(model_file.encode(self._stages.to_parts())), self._threads)
+
+    def __repr__(self) -> str:
+        stages = self._stages
+        terms = len(stages.scorer.featurizer)
+        return (
+            f"<Model: {stages.options['method']}, {len(stages.labels):,} labels, {terms:,} terms>"
+        )
+
+    def _rule(self, min_confidence: Confidence) -> Decision:
+        stages = self._stages
+        if min_confidence is None:
+            return stages.decision
+        from textcat.options.common import DecisionOptions
+
+        threshold = DecisionOptions.parse({"min_confidence": min_confidence}).min_confidence
+        if not threshold:
+            return stages.guessing_rule()
+        stages.require_probabilities()
+        return stages.decision.at(threshold, stages.labels)
+
+    def _in_chunks(
+        self, texts: Iterable[str], work: Callable[[Sequence[str]], Result]
+    ) -> Iterator[Result]:
+        return in_chunks(work, as_texts(texts), len(self._stages.labels), self._threads)
+
+    def _classify(
+        self, texts: Sequence[str], top_k: int, explain: bool, rule: Decision
+    ) -> list[Prediction]:
+        stages = self._stages
+        names, calibrated = stages.labels, stages.calibrator.has_probabilities
+        all_scores, unknown = stages.scorer.scores(texts)
+        ranked = stages.calibrator.rank(all_scores, unknown, max(top_k, rule.depth))
+        predictions = []
+        for text, unknown_share, labels, scores, probabilities in zip(
+            texts, unknown.tolist(), *map(np.ndarray.tolist, ranked), strict=True
+        ):
+            shown = probabilities if calibrated else [None] * len(labels)
+            ranking = list(map(RankedLabel, [names[i] for i in labels[:top_k]], shown, scores))
+            if unknown_share == NOTHING_KNOWN:
+                prediction = Prediction(None, [], shown[0], True, "no_known_terms", ranking)
+            elif accepted := rule.accept(labels, probabilities):
+                confidence, given = shown[labels.index(accepted[0])], [names[i] for i in accepted]
+                prediction = Prediction(given[0], given, confidence, False, None, ranking)
+            else:
+                prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking)
+            if explain:
+                prediction.explanation = stages.scorer.explain(text, labels[0], names)
+            predictions.append(prediction)
+        return predictions
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model file. It holds only arrays and JSON, so opening it runs no code."""
+    try:
+        content = model_file.read_bytes(Path(path).expanduser())
+    except OSError as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return Model(_decode(content, str(path)))
+
+
+def _unpickle(content: bytes, threads: int | None) -> Model:
+    return Model(_decode(content, "The pickled model"), threads)
+
+
+def _decode(content: model_file.Buffer, name: str) -> Stages:
+    try:
+        return Stages.from_parts(model_file.decode(content))
+    except model_file.UnreadableError as error:
+        raise ModelFileError(f"{name} {error}") from None
+    except MalformedError as error:
+        raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None
+
+
+def _count(value: int, name: str) -> int:
+    if type(value) is int and 0 < value < 2**31:
+        return value
+    if not isinstance(value, numbers.Integral) or value < 1:
+        raise OptionError(f"{name} cannot be {value!r}: it should be a whole number, 1 or more.")
+    return min(int(value), 2**31)

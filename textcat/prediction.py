@@ -1,0 +1,68 @@
+"""What a model answers for one text."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from textcat.corpus import Label, RowId
+
+Reason = Literal["low_confidence", "no_known_terms"]
+
+
+@dataclass(slots=True)
+class RankedLabel:
+    label: Label
+    probability: float | None
+    raw_score: float
+
+
+@dataclass(slots=True)
+class TermWeight:
+    """A word or phrase, and what all its occurrences added to the best label's score."""
+
+    text: str
+    start: int
+    end: int
+    weight: float
+
+
+@dataclass(slots=True)
+class Neighbor:
+    id: RowId
+    label: Label | list[Label]
+    similarity: float
+
+
+@dataclass(slots=True)
+class Explanation:
+    """For a linear model, the terms' weights and the intercept sum to the best label's score."""
+
+    terms: list[TermWeight]
+    neighbors: list[Neighbor]
+    intercept: float | None = None
+
+
+@dataclass(slots=True)
+class Prediction:
+    label: Label | None
+    """The best label; None when the model abstains."""
+    labels: list[Label]
+    """Every accepted label."""
+    confidence: float | None
+    """How likely the best label is to be right; None where the model has no probabilities."""
+    abstained: bool
+    reason: Reason | None
+    ranking: list[RankedLabel]
+    explanation: Explanation | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        plain: dict[str, Any] = _plain(self)
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    # dataclasses.asdict deep-copies every number, and takes longer than classifying does.
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: _plain(getattr(value, name)) for name in value.__slots__}
+    return value

@@ -1,0 +1,67 @@
+"""A linear model's whole way from bytes to scores, in one kernel.
+
+Term weights and each known word's subwords are already summed into the rows of weights, so a text
+costs one look-up and one row for each distinct word and phrase. Only unknown words are taken apart.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textcat.arrays import Array
+from textcat.corpus import Label
+from textcat.features import chunks
+from textcat.features.characters import Characters, characters
+from textcat.features.featurizer import Featurizer, Lexicon, encode
+from textcat.features.tokenizer import token_spans
+from textcat.prediction import Explanation, TermWeight
+from textcat.runtime.kernels import kernel
+from textcat.runtime.lanes import padded_width
+from textcat.scoring.weights import Weights, add_rows
+from textcat.storage.part import Part
+
+
+@dataclass(frozen=True)
+class FusedScorer:
+    featurizer: Featurizer
+    weights: Weights
+
+    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        return _score(*chunks.pack(texts), characters(), self.featurizer.lexicon, self.weights)
+
+    def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
+        encoded = self.featurizer.encode([text], expand=False)
+        parts = encoded.values * self.weights.of_label(label, encoded.columns)
+        spans = token_spans(text).tolist()
+        totals: dict[tuple[int, int], float] = defaultdict(float)
+        for (first, length), part in zip(encoded.owners.tolist(), parts.tolist(), strict=True):
+            # A phrase of one word and a marker is credited to that word.
+            totals[spans[max(first, 1)][0], spans[first + length - 1][1]] += part
+        terms = [TermWeight(text[start:end], start, end, w) for (start, end), w in totals.items()]
+        terms.sort(key=lambda term: -term.weight)
+        return Explanation(terms, [], float(self.weights.intercept[label]))
+
+    def term_strengths(self, label: int) -> Array:
+        return self.weights.of_label(label, np.arange(self.featurizer.runs))
+
+    def predictor_part(self) -> Part:
+        return self.weights.to_part()
+
+
+@kernel
+def _score(
+    data: bytes, bounds: Array, alphabet: Characters, lexicon: Lexicon, weights: Weights
+) -> tuple[Array, Array]:
+    count, width = len(bounds) - 1, len(weights.intercept)
+    scores, unknown = np.empty((count, width), np.float32), np.empty(count, np.float32)
+    total = np.empty(padded_width(width), np.float32)
+    for text in range(count):
+        start, end = bounds[text], bounds[text + 1]
+        terms, factors, _, unknown[text] = encode(data, start, end, alphabet, lexicon, False)
+        total[:] = 0
+        add_rows(weights, terms, factors, total)
+        for label in range(width):
+            scores[text, label] = total[label] + weights.intercept[label]
+    return scores, unknown

@@ -1,0 +1,94 @@
+"""A linear model's weights in the form that is stored and served."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textcat.arrays import Array, Sparse, frozen
+from textcat.runtime import lanes
+from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.lanes import LANES, gather
+from textcat.storage.part import Part, require
+
+FULL_WIDTH_UP_TO = 2_000_000  # weights; above this they are one byte each, at no cost in accuracy
+
+
+class Weights(NamedTuple):
+    """terms × labels, as float32, or as int8 with a scale for each term."""
+
+    values: Array
+    """Dense rows in the layout of `runtime.lanes`, or the values of a sparse matrix."""
+    scales: Array
+    bounds: Array
+    """Empty if the weights are dense."""
+    labels: Array
+    intercept: Array
+
+    @classmethod
+    def of(cls, matrix: Array | Sparse, intercept: Array, *, narrow: bool = False) -> "Weights":
+        terms, width = matrix.shape
+        if isinstance(matrix, np.ndarray):
+            values, rows = matrix.ravel(), np.arange(terms + 1) * width
+            bounds, labels = np.empty(0, np.uint32), np.empty(0, np.uint16)
+        else:
+            values, rows = matrix.data, matrix.indptr.astype(np.int64)
+            bounds, labels = rows.astype(np.uint32), matrix.indices.astype(np.uint16)
+        values = values.astype(np.float32, copy=False)
+        if narrow or len(values) > FULL_WIDTH_UP_TO:
+            values, scales = _quantize(values, rows)
+        else:
+            values, scales = np.pad(values, (0, LANES)), np.ones(terms, np.float32)
+        return cls(*map(frozen, (values, scales, bounds, labels, intercept.astype(np.float32))))
+
+    def of_label(self, label: int, terms: Array) -> Array:
+        """The weights of `terms` for one label."""
+        if not len(self.bounds):
+            values = lanes.as_matrix(self.values, len(self.intercept))[terms, label]
+        else:
+            entries = np.flatnonzero(self.labels == label)
+            column = np.zeros(len(self.scales), np.float32)
+            column[np.searchsorted(self.bounds, entries, "right") - 1] = self.values[entries]
+            values = column[terms]
+        scaled: Array = values * self.scales[terms]
+        return scaled
+
+    def to_part(self) -> Part:
+        return Part("linear", {}, self._asdict())
+
+    @classmethod
+    def from_part(cls, part: Part, terms: int, width: int) -> "Weights":
+        narrow = "values" in part.arrays and part.arrays["values"].dtype == np.int8
+        values = part.array("values", np.int8 if narrow else np.float32, None)
+        labels = part.indices("labels", np.uint16, width, None)
+        if len(bounds := part.array("bounds", np.uint32, None)):
+            part.bounds("bounds", terms, len(labels))
+        size = len(labels) if len(bounds) else terms * width
+        require(len(values) == size + LANES, "its weights do not match its terms and labels")
+        scales = part.array("scales", np.float32, terms)
+        return cls(values, scales, bounds, labels, part.array("intercept", np.float32, width))
+
+
+@routine
+def add_rows(weights: Weights, terms: Array, factors: Array, total: Array) -> None:
+    """total += Σ factors[i] · weights[terms[i]]. `factors` is overwritten."""
+    for at in range(len(terms)):
+        factors[at] *= weights.scales[terms[at]]
+    if not len(weights.bounds):
+        gather(weights.values, len(weights.intercept), terms, factors, total)
+        return
+    for at in range(len(terms)):
+        for entry in range(weights.bounds[terms[at]], weights.bounds[terms[at] + 1]):
+            total[weights.labels[entry]] += factors[at] * weights.values[entry]
+
+
+@kernel
+def _quantize(values: Array, bounds: Array) -> tuple[Array, Array]:
+    narrow, scales = np.zeros(len(values) + LANES, np.int8), np.empty(len(bounds) - 1, np.float32)
+    for row in range(len(scales)):
+        wide, largest = values[bounds[row] : bounds[row + 1]], np.float32(1e-30)
+        for value in wide:
+            largest = max(largest, abs(value))
+        scales[row], factor = largest / 127, np.float32(127 / largest)
+        for at in range(len(wide)):
+            narrow[bounds[row] + at] = np.rint(wide[at] * factor)
+    return narrow, scales

@@ -1,0 +1,95 @@
+"""Scores for rows from models that never saw them, and what is fitted to those scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from textcat.arrays import Array, Sparse
+from textcat.calibration.calibrator import Calibrator
+from textcat.calibration.fitting import fit_calibrator
+from textcat.decision import Decision
+from textcat.features.featurizer import NOTHING_KNOWN
+from textcat.learners.protocol import Context
+from textcat.options.resolved import Options
+from textcat.outcomes import Outcomes, Source
+from textcat.training.folds import NEVER_HELD_OUT
+from textcat.training.problem import Problem
+
+_ENOUGH_ROWS = 4_000  # accuracy is then known to half a point
+_CHEAP_FOLD = 2e7  # words and phrases × labels: about a tenth of a second
+_MOST_SCORES = 30_000_000
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    source: Source
+    rows: Array
+    scores: Array
+    unknown: Array
+    truth: Sparse
+    weights: Array
+
+    @classmethod
+    def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
+        rows, scores, unknown, weights = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("rows", "scores", "unknown", "weights")
+        )
+        truth = sparse.vstack([part.truth for part in parts], format="csr")
+        return cls(parts[0].source, rows, scores, unknown, truth, weights)
+
+    @property
+    def is_informative(self) -> bool:
+        return bool((self.unknown != NOTHING_KNOWN).any())
+
+    def calibrator(self, multi_label: bool) -> Calibrator:
+        rows = np.flatnonzero(self.unknown != NOTHING_KNOWN)
+        scores, unknown, weights = self.scores[rows], self.unknown[rows], self.weights[rows]
+        return fit_calibrator(scores, unknown, self.truth[rows], weights, multi_label)
+
+    def outcomes(self, calibrator: Calibrator, depth: int) -> Outcomes:
+        ranking = calibrator.rank(self.scores, self.unknown, depth)
+        return Outcomes.of(self.source, ranking, self.unknown, self.truth)
+
+
+def enough_folds(problem: Problem) -> list[int]:
+    """As many folds as it takes to measure well, and all of them where that costs little.
+
+    The choice depends on the data alone, never on a clock, so that training stays repeatable.
+    """
+    folds, sizes = np.unique(problem.folds[problem.folds != NEVER_HELD_OUT], return_counts=True)
+    labels = len(problem.examples.labels)
+    if problem.counts.runs.matrix.nnz * (labels + 16) > _CHEAP_FOLD:
+        wanted = min(_ENOUGH_ROWS, _MOST_SCORES // labels // 4)
+        folds = folds[np.cumsum(sizes) - sizes < 0.9 * wanted]
+    chosen: list[int] = folds.tolist()
+    return chosen
+
+
+def score_fold(problem: Problem, options: Options, fold: int, context: Context) -> HeldOut:
+    examples, rows = problem.examples, np.flatnonzero(problem.folds == fold)
+    rows = rows[:: -(-len(rows) * len(examples.labels) // _MOST_SCORES)].copy()
+    fitted = problem.fit(np.flatnonzero(problem.folds != fold), options, context)
+    return HeldOut(
+        "held_out", rows, *fitted.scores(rows), examples.targets[rows], examples.weights[rows]
+    )
+
+
+def ranking_depth(problem: Problem) -> int:
+    """How many labels a text can be given: comfortably more than any training text has."""
+    examples = problem.examples
+    most = int(np.diff(examples.targets.indptr).max())
+    return min(len(examples.labels), max(10, 2 * most)) if examples.multi_label else 1
+
+
+def default_decision(problem: Problem, outcomes: Outcomes | None) -> Decision:
+    examples = problem.examples
+    labels = len(examples.labels)
+    if not examples.multi_label:
+        return Decision([0.0] * labels)
+    keeps_best = bool(np.diff(examples.targets.indptr).all())
+    if outcomes is None:
+        return Decision([0.5] * labels, ranking_depth(problem), keeps_best)
+    return Decision.for_best_f1(outcomes, labels, keeps_best)

@@ -1,0 +1,93 @@
+"""A training set, counted once, and the fitting of a model to any part of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textcat.arrays import Array
+from textcat.examples import Examples
+from textcat.features.counting import Counts, count_terms
+from textcat.features.vocabulary import Vocabulary
+from textcat.learners.protocol import Context, Fit, Targets, learn
+from textcat.options.resolved import Options
+from textcat.predictors.linear import Linear
+from textcat.runtime.memory import require_memory
+from textcat.scoring.batches import Scorer
+from textcat.scoring.fused import FusedScorer
+from textcat.scoring.staged import StagedScorer
+from textcat.scoring.weights import Weights
+from textcat.training.folds import assign_folds
+
+_BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
+
+
+@dataclass(frozen=True)
+class Fitted:
+    vocabulary: Vocabulary
+    fit: Fit
+    multi_label: bool
+
+    def scores(self, rows: Array) -> tuple[Array, Array]:
+        """The scores of counted rows, and the share of each one's words that is unknown."""
+        features, unknown = self.vocabulary.features(rows)
+        return np.ascontiguousarray(self.fit.predictor.scores(features), np.float32), unknown
+
+    def scorer(self, *, narrow: bool = False) -> Scorer:
+        featurizer, predictor = self.vocabulary.featurizer(), self.fit.predictor
+        if not isinstance(predictor, Linear):
+            return StagedScorer(featurizer, predictor, self.multi_label)
+        folded = self.vocabulary.fold(predictor.weights)
+        return FusedScorer(featurizer, Weights.of(folded, predictor.intercept, narrow=narrow))
+
+
+@dataclass(frozen=True)
+class Problem:
+    examples: Examples
+    counts: Counts
+    seed: int
+
+    @classmethod
+    def of(
+        cls, examples: Examples, options: Options, progress: Callable[[float], None]
+    ) -> "Problem":
+        features, training = options.features, options.training
+        require_memory(
+            sum(map(len, examples.texts)) * features.ngrams * _BYTES_PER_CHARACTER,
+            f"Training on these {len(examples):,} texts",
+            "Use a sample of them, or ngrams=1.",
+        )
+        examples = examples.in_canonical_order()
+        counts = count_terms(
+            examples.texts, features.ngrams, features.subwords, training.threads, progress
+        )
+        return cls(examples, counts, training.seed)
+
+    @property
+    def all_rows(self) -> Array:
+        return np.arange(len(self.examples))
+
+    @cached_property
+    def folds(self) -> Array:
+        return assign_folds(self.counts.fingerprints, self.examples.targets, self.seed)
+
+    def targets(self, rows: Array, options: Options) -> Targets:
+        examples = self.examples
+        matrix, weights = examples.targets[rows], examples.weights[rows]
+        if options.training.class_weight == "balanced":
+            sizes = weights @ matrix
+            boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
+            labels_of_row = np.diff(matrix.indptr)
+            weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
+        ids = [examples.ids[row] for row in rows.tolist()]
+        return Targets(matrix, weights, ids, examples.multi_label)
+
+    def fit(
+        self, rows: Array, options: Options, context: Context, vocabulary: Vocabulary | None = None
+    ) -> Fitted:
+        targets = self.targets(rows, options)
+        if vocabulary is None:
+            vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
+        fit = learn(vocabulary.features(rows)[0], targets, options.learner, context)
+        return Fitted(vocabulary, fit, targets.multi_label)

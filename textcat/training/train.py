@@ -1,0 +1,154 @@
+"""From labelled texts to a model."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from textcat.calibration.calibrator import Calibrator
+from textcat.corpus import Corpus
+from textcat.errors import DataError, OptionError, TextcatWarning
+from textcat.examples import Examples, LabelMap
+from textcat.learners.protocol import Context, Fit
+from textcat.model import Model
+from textcat.options.resolved import Options
+from textcat.scoring.batches import Scorer, score_all
+from textcat.stages import Stages
+from textcat.texts import listing
+from textcat.training import held_out
+from textcat.training.folds import group_labels
+from textcat.training.held_out import HeldOut
+from textcat.training.jobs import run_jobs
+from textcat.training.problem import Problem
+from textcat.training.progress import Meter, Progress
+
+_FEW_TEXTS = 5
+_GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out
+
+
+def train(
+    texts: Corpus | Iterable[str],
+    labels: Iterable[Any] | None = None,
+    *,
+    sample_weight: Iterable[float] | None = None,
+    label_map: LabelMap | None = None,
+    validation: Corpus | tuple[Iterable[str], Iterable[Any]] | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Model:
+    """Train on a corpus, or on texts and their labels. docs/options.md lists the options.
+
+    The report, the probabilities and the thresholds come from `validation` if it is given, and
+    otherwise from held-out training rows. `progress(stage, share)` is called from any thread.
+    """
+    settings = Options.parse(options)
+    examples = Examples.of(texts, labels, sample_weight=sample_weight, label_map=label_map)
+    checks = _validation_examples(validation, label_map, examples, settings)
+    _warn(examples.warnings)
+    problem = Problem.of(examples, settings, Meter(progress, "Counting terms", 0, 0.15).of_job())
+    stages = _fit_stages(problem, settings, checks, progress).deciding(settings.decision)
+    _warn(stages.warnings[len(examples.warnings) :])
+    if progress:
+        progress("Done", 1.0)
+    return Model(stages, settings.training.threads)
+
+
+def _fit_stages(
+    problem: Problem, options: Options, validation: Examples | None, progress: Progress | None
+) -> Stages:
+    def fit_all(context: Context) -> tuple[Scorer, Fit]:
+        fitted = problem.fit(problem.all_rows, options, context)
+        return fitted.scorer(), fitted.fit
+
+    examples, training = problem.examples, options.training
+    folds = held_out.enough_folds(problem) if training.calibrate and not validation else []
+    jobs: list[Any] = [fit_all, *(partial(held_out.score_fold, problem, options, f) for f in folds)]
+    meter = Meter(progress, "Training", 0.15, 0.97, len(jobs))
+    (scorer, fit), *scored = run_jobs(jobs, training, meter)
+    notes = [*examples.warnings, *fit.warnings]
+    if validation:
+        scored = [_score_validation(scorer, validation, examples, training.threads)]
+        notes += validation.warnings
+    elif training.calibrate:
+        notes += _small_label_warnings(problem)
+    if scored and (held := HeldOut.join(scored)).is_informative:
+        calibrator = held.calibrator(examples.multi_label)
+        outcomes = held.outcomes(calibrator, held_out.ranking_depth(problem))
+    else:
+        calibrator, outcomes = _uncalibrated(fit, examples.multi_label, training.calibrate), None
+        if training.calibrate:
+            notes.append(
+                "Too few texts share words for any to be checked, so there is no report and the "
+                "probabilities are rough. Add more texts."
+            )
+    decision = held_out.default_decision(problem, outcomes)
+    return Stages(
+        labels=examples.labels,
+        multi_label=examples.multi_label,
+        scorer=scorer,
+        calibrator=calibrator,
+        default_decision=decision,
+        decision=decision,
+        outcomes=outcomes,
+        options=options.flat(),
+        label_counts=examples.targets.count_nonzero(axis=0).tolist(),
+        text_columns=examples.text_columns,
+        warnings=notes,
+    )
+
+
+def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool) -> Calibrator:
+    if not (fit.gives_log_odds or wanted):
+        return Calibrator.constant("signs" if multi_label else "none", even_at=fit.boundary)
+    slope = 1.0 if fit.gives_log_odds else _GUESSED_SLOPE
+    return Calibrator.constant("sigmoid" if multi_label else "softmax", slope, fit.boundary)
+
+
+def _validation_examples(
+    validation: Corpus | tuple[Iterable[str], Iterable[Any]] | None,
+    label_map: LabelMap | None,
+    examples: Examples,
+    options: Options,
+) -> Examples | None:
+    if validation is None:
+        return None
+    if not options.training.calibrate:
+        raise OptionError("validation is used to calibrate, so leave calibrate on.")
+    if isinstance(validation, tuple) and len(validation) == 2:
+        checks = Examples.labelled(*validation, label_map=label_map)
+    elif isinstance(validation, Corpus):
+        checks = Examples.labelled(validation, label_map=label_map)
+    else:
+        raise DataError("validation must be a corpus from textcat.read, or a pair (texts, labels).")
+    checks = checks.in_terms_of(examples.labels, examples.multi_label)
+    if strangers := checks.labels[len(examples.labels) :]:
+        raise DataError(
+            f"The validation rows have labels that no training row has: {listing(strangers)}. "
+            "Add training rows for them, or drop them with label_map."
+        )
+    return checks.in_canonical_order()
+
+
+def _score_validation(
+    scorer: Scorer, validation: Examples, examples: Examples, threads: int | None
+) -> HeldOut:
+    scores, unknown = score_all(scorer, validation.texts, len(examples.labels), threads)
+    rows = np.arange(len(validation))
+    return HeldOut("validation", rows, scores, unknown, validation.targets, validation.weights)
+
+
+def _small_label_warnings(problem: Problem) -> Iterator[str]:
+    labels = problem.examples.labels
+    groups = np.unique(problem.counts.fingerprints, return_inverse=True)[1]
+    sizes = np.bincount(group_labels(groups, problem.examples.targets)[1]).tolist()
+    if lone := [label for label, size in zip(labels, sizes, strict=True) if size == 1]:
+        yield f"Labels with one distinct text could not be checked: {listing(lone)}."
+    if few := [label for label, size in zip(labels, sizes, strict=True) if 1 < size < _FEW_TEXTS]:
+        yield f"Labels with under {_FEW_TEXTS} texts have only rough figures: {listing(few)}."
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, TextcatWarning, stacklevel=3)
