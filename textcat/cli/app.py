@@ -1,0 +1,59 @@
+"""The command line. Each command imports the engine only when it runs, so that help is instant."""
+
+import io
+import os
+import sys
+import warnings
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from textcat.cli import classify, evaluate, train
+from textcat.cli.terminal import printable, warn
+from textcat.errors import TextcatError, TextcatWarning
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "token_normalize_func": lambda token: token.replace("_", "-"),
+    },
+)
+app.command()(train.train)
+app.command()(classify.classify)
+app.command()(evaluate.evaluate)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"textcat {metadata.version('textcat-engine')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train text classifiers from labelled files, and use them."""
+
+
+def run() -> None:
+    """Run `app`. A user's mistake ends in one message rather than a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    warnings.simplefilter("default", TextcatWarning)
+    warnings.showwarning = lambda message, *_, **__: warn(str(message))
+    try:
+        app(prog_name="textcat")
+    except TextcatError as error:
+        sys.exit(f"Error: {printable(str(error))}")
+    except MemoryError:
+        sys.exit("Error: Out of memory. Use fewer texts, --ngrams 1 or a lower --max-terms.")
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

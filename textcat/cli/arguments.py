@@ -1,0 +1,51 @@
+"""Arguments that several commands share."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textcat.cli.terminal import say
+from textcat.corpus import Corpus
+from textcat.errors import OptionError
+from textcat.texts import listing
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is standard input.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]
+TextColumns = Annotated[
+    list[str] | None,
+    typer.Option("--text", metavar="COLUMN", help="The column of texts. Repeat to join several."),
+]
+LabelColumns = Annotated[
+    list[str] | None, typer.Option("--label", metavar="COLUMN", help="The column of labels.")
+]
+IdColumn = Annotated[
+    str | None, typer.Option("--id", metavar="COLUMN", help="The column that names each row.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def read_corpus(
+    file: str, text: list[str] | None, label: list[str] | None, id: str | None = None
+) -> Corpus:
+    from textcat.readers.read import read
+
+    corpus = read(file, text=text, label=label, id=id)
+    say(
+        f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
+        f"labelled by {listing(corpus.label_columns)}."
+    )
+    return corpus
+
+
+def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Fail before the work rather than after it."""
+    if output.is_dir():
+        raise OptionError(f"{output} is a folder. Name a file to write.")
+    if not output.exists() and not os.access(output.parent, os.W_OK):
+        raise OptionError(f"Cannot write {output}: its folder is missing or read-only.")
+    for file in inputs:
+        if file and output.is_file() and Path(file).exists() and output.samefile(file):
+            raise OptionError(f"{output} is also an input, and would be lost. Choose another name.")

@@ -1,0 +1,47 @@
+"""A flag for each training option, made from the options' own definitions."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from textcat.options.catalogue import OptionInfo, catalogue
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def with_option_flags(command: Command) -> Command:
+    """Replace the command's `**options` by flags. Those that are not given arrive as None."""
+    signature = inspect.signature(command)
+    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    flags = [_flag(option) for option in catalogue() if option.name not in signature.parameters]
+    command.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + flags}
+    return command
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given. The engine parses their values, so errors read the same."""
+    return {
+        name: None if value in ("none", "None") and name not in ("idf", "norm") else value
+        for name, value in options.items()
+        if value is not None
+    }
+
+
+def _flag(option: OptionInfo) -> inspect.Parameter:
+    flag = f"--{option.name.replace('_', '-')}"
+    scope = f" For {', '.join(option.methods)}." if option.methods else ""
+    choices = f" One of {', '.join(option.choices)}." if option.choices else ""
+    details = typer.Option(
+        f"{flag}/--no-{flag[2:]}" if option.is_switch else flag,
+        metavar=None if option.is_switch else "VALUE",
+        help=option.description + choices + scope,
+        show_default=False,
+    )
+    annotation = (
+        Annotated[bool | None, details] if option.is_switch else Annotated[str | None, details]
+    )
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(option.name, kind, default=None, annotation=annotation)

@@ -1,0 +1,79 @@
+"""`textcat train`"""
+
+import json
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from textcat.cli import arguments
+from textcat.cli.option_flags import given, with_option_flags
+from textcat.cli.reports import print_report
+from textcat.cli.terminal import print_json, printable, progress_bar
+from textcat.corpus import Label
+from textcat.errors import OptionError
+from textcat.options.resolved import Options
+
+
+@with_option_flags
+def train(
+    file: arguments.File,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    text: arguments.TextColumns = None,
+    label: arguments.LabelColumns = None,
+    id: arguments.IdColumn = None,
+    validation: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Rows for the report and thresholds, never trained on."),
+    ] = None,
+    label_map: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Rename a label, or drop it with OLD=. Repeatable."),
+    ] = None,
+    as_json: arguments.AsJson = False,
+    **flags: Any,
+) -> None:
+    """Train a model on a labelled file, and say how well it will do."""
+    options, changes = given(flags), _read_label_map(label_map or [])
+    Options.parse(options)
+    arguments.check_output(output, [file, validation])
+    corpus = arguments.read_corpus(file, text, label, id)
+    checks = arguments.read_corpus(validation, text, label) if validation else None
+    from textcat.training.train import train
+
+    started = time.perf_counter()
+    with progress_bar() as progress:
+        model = train(corpus, validation=checks, label_map=changes, progress=progress, **options)
+    seconds = time.perf_counter() - started
+    model.save(output)
+    if as_json:
+        report = model.report.to_dict() if model.report else None
+        facts = {"labels": model.labels, "options": model.options, "warnings": model.warnings}
+        print_json({"model": str(output), **facts, "report": report})
+        return
+    print(
+        f"Trained {model.options['method']} on {len(model.labels):,} labels in {seconds:.1f} s, "
+        f"and saved it as {printable(output)}."
+    )
+    if model.report:
+        print_report(model.report, model.multi_label, most_labels=8)
+
+
+def _read_label_map(entries: list[str]) -> dict[str, Label | None]:
+    """Each entry is OLD=NEW, or a JSON object as over HTTP."""
+    changes: dict[str, Label | None] = {}
+    for entry in entries:
+        old, equals, new = entry.partition("=")
+        if entry.startswith("{"):
+            try:
+                changes |= json.loads(entry)
+            except ValueError as error:
+                raise OptionError(f"--label-map is not valid JSON: {error}.") from None
+        elif equals:
+            changes[old.strip()] = new.strip() or None
+        else:
+            raise OptionError(f"--label-map cannot be {entry!r}. Write OLD=NEW, or OLD= to drop.")
+    return changes
