@@ -1,0 +1,81 @@
+"""What the routes know of models, whether they come from the registry or from plain files."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from pydantic import BaseModel, Field
+
+from textcat.corpus import Label
+from textcat_service.problems import ServiceError
+
+if TYPE_CHECKING:
+    from textcat import Model
+
+
+class Facts(BaseModel):
+    """What a model file says of itself, kept so that listing models loads none."""
+
+    size: int
+    method: str
+    labels: list[Label]
+    multi_label: bool
+    options: dict[str, Any]
+    report: dict[str, Any] | None
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, model: "Model", path: Path) -> Self:
+        return cls(
+            size=path.stat().st_size,
+            method=model.options["method"],
+            labels=list(model.labels),
+            multi_label=model.multi_label,
+            options=dict(model.options),
+            report=model.report.to_dict() if model.report else None,
+            warnings=list(model.warnings),
+        )
+
+
+class Version(BaseModel):
+    name: str
+    version: int
+    active: bool = Field(description="Whether it answers the requests that name no version.")
+    created_at: datetime
+    digest: str = Field(description="The SHA-256 of the model file.")
+    size: int = Field(description="Of the model file, in bytes.")
+    method: str
+    multi_label: bool
+
+
+class ModelSummary(Version):
+    """A model's active version, or its newest if none is active."""
+
+    labels: list[Label]
+
+
+class ModelDetails(ModelSummary):
+    options: dict[str, Any]
+    report: dict[str, Any] | None
+    warnings: list[str]
+    versions: list[Version]
+
+
+class Catalog(Protocol):
+    def summaries(self) -> list[ModelSummary]:
+        """Every model, by name."""
+
+    def details(self, name: str) -> ModelDetails: ...
+
+    def find(self, name: str, version: int | None) -> Version:
+        """One version; by default the active one."""
+
+    def load(self, version: Version) -> "Model": ...
+
+
+def unknown_model(name: str) -> ServiceError:
+    return ServiceError(404, f"There is no model {name!r:.80}. GET /models lists them.")
+
+
+def unknown_version(name: str, version: int) -> ServiceError:
+    return ServiceError(404, f"{name!r} has no version {version}. GET /models/{name} lists them.")

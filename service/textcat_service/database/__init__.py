@@ -1,0 +1,1 @@
+"""The only mutable truth: models, their versions, and jobs."""

@@ -1,0 +1,1 @@
+"""One module per change of the schema. A released one is never edited."""

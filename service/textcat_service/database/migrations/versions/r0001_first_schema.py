@@ -1,0 +1,55 @@
+"""Models, versions and jobs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "models",
+        sa.Column("name", sa.String),
+        sa.Column("active_version", sa.Integer),
+        sa.Column("last_version", sa.Integer, nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_models"),
+    )
+    op.create_table(
+        "versions",
+        sa.Column("name", sa.String),
+        sa.Column("version", sa.Integer),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("digest", sa.String, nullable=False),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        sa.Column("method", sa.String, nullable=False),
+        sa.Column("labels", sa.JSON, nullable=False),
+        sa.Column("multi_label", sa.Boolean, nullable=False),
+        sa.Column("options", sa.JSON, nullable=False),
+        sa.Column("report", sa.JSON),
+        sa.Column("warnings", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("name", "version", name="pk_versions"),
+        sa.ForeignKeyConstraint(["name"], ["models.name"], name="fk_versions_name"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.String),
+        sa.Column("kind", sa.String, nullable=False),
+        sa.Column("status", sa.String, nullable=False),
+        sa.Column("model", sa.String),
+        sa.Column("version", sa.Integer),
+        sa.Column("parameters", sa.JSON, nullable=False),
+        sa.Column("input_digest", sa.String),
+        sa.Column("stage", sa.String),
+        sa.Column("progress", sa.Double, nullable=False),
+        sa.Column("result", sa.JSON),
+        sa.Column("warnings", sa.JSON, nullable=False),
+        sa.Column("error", sa.JSON),
+        sa.Column("interruptions", sa.Integer, nullable=False),
+        sa.Column("lease", sa.String),
+        sa.Column("lease_expires_at", sa.Double),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("finished_at", sa.Double),
+        sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+    )
+    op.create_index("ix_jobs_status", "jobs", ["status"])

@@ -1,0 +1,78 @@
+"""Every failure becomes an RFC 9457 problem detail, in a reply or in a job's `error`."""
+
+import errno
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from textcat.errors import DataError, OptionError
+from textcat_service.settings import Settings, variable
+
+MEDIA_TYPE = "application/problem+json"
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    """What went wrong, and how to mend it."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+    def body(self) -> bytes:
+        # A detail may quote a lone surrogate, which only an ASCII escape can carry.
+        return json.dumps(self.model_dump()).encode()
+
+
+class ServiceError(Exception):
+    """A failure whose status and message are meant for the client."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(status, detail)
+        self.problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+
+    @classmethod
+    def over_limit(cls, status: int, what: str, settings: Settings, limit: str) -> Self:
+        value = getattr(settings, limit)
+        return cls(status, f"{what}. The limit is {value:,.12g}, set by {variable(limit)}.")
+
+    @classmethod
+    def invalid(cls, errors: Sequence[Mapping[str, Any]]) -> Self:
+        """From pydantic's errors, without the input, which may be huge or private."""
+        return cls(422, " ".join(_describe(error) for error in errors[:3]))
+
+    @classmethod
+    def of(cls, error: Exception) -> "ServiceError":
+        """An error that nobody foresaw is logged, and its message is kept from the client."""
+        match error:
+            case ServiceError():
+                return error
+            case DataError() | OptionError():
+                return cls(422, str(error))
+            case MemoryError():
+                return cls(507, "The server ran out of memory. Send less data, or give it more.")
+            case OSError(errno=errno.ENOSPC) | Exception(__context__=OSError(errno=errno.ENOSPC)):
+                return cls(507, "The server's disk is full. Free some space, and try again.")
+        _log.error("Unexpected failure", exc_info=error)
+        return cls(500, "The server failed. Its log has the cause.")
+
+
+def parse_json(shape: type[Shape], body: bytes) -> Shape:
+    try:
+        return shape.model_validate_json(body)
+    except ValidationError as failure:
+        raise ServiceError.invalid(failure.errors(include_input=False)) from None
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step:.80}" for step in error["loc"])
+    place = "".join(steps).removeprefix(".") or "The request"
+    return f"{place}: {error['msg'].removeprefix('Value error, ')}."
