@@ -1,0 +1,50 @@
+"""The `textcat` command: the engine's commands, joined by the service's."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textcat.cli.app import app, run
+from textcat.errors import OptionError
+
+
+@app.command()
+def serve(
+    models: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[MODEL]...",
+            help="Model files to serve read-only, each under its name without the extension.",
+        ),
+    ] = None,
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(help="The port to listen on.", show_default="8000")
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where models are kept.", show_default="textcat-data"),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="How many processes answer requests.", show_default="1")
+    ] = None,
+    no_auth: Annotated[
+        bool, typer.Option("--no-auth", help="Listen beyond loopback without TEXTCAT_API_KEY.")
+    ] = False,
+) -> None:
+    """Train and classify over HTTP."""
+    if models and data:
+        raise OptionError("Model files are served without a data folder. Give them or --data.")
+    # The server takes a second to import, which the other commands should not pay.
+    from textcat_service import server
+
+    server.serve(
+        models or [], host=host, port=port, data=data, workers=workers, no_auth=no_auth or None
+    )
+
+
+def main() -> None:
+    run()

@@ -1,0 +1,50 @@
+"""GET /jobs/{id}, and the wait that every route which makes a job offers."""
+
+import asyncio
+import time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from textcat_service.jobs import Job
+from textcat_service.problems import ServiceError
+from textcat_service.service import Service
+
+_POLL_SECONDS = 0.1
+
+Wait = Annotated[
+    float, Query(ge=0, le=3600, description="How many seconds to wait for the job to finish.")
+]
+UNFINISHED_REPLY: dict[int | str, dict[str, Any]] = {
+    202: {"model": Job, "description": "The job goes on. Follow it at `Location`."}
+}
+
+router = APIRouter(tags=["jobs"])
+
+
+@router.get("/jobs/{id}")
+async def get_job(request: Request, id: str) -> Job:
+    """A job's progress, and in the end its result or its error."""
+    service = Service.of(request)
+    job = await run_in_threadpool(service.require_store().jobs.get, id)
+    if job.version is not None:
+        service.models.expire()
+    return job
+
+
+async def await_job(request: Request, response: Response, job_id: str, seconds: float) -> Job:
+    """Reply 201 if the job succeeds in time, 202 if it goes on, and its error if it fails."""
+    deadline = time.monotonic() + seconds
+    # Any process may run the job, so only the database knows when it ends.
+    job = await get_job(request, job_id)
+    while not job.finished and time.monotonic() < deadline and not await request.is_disconnected():
+        await asyncio.sleep(_POLL_SECONDS)
+        job = await get_job(request, job_id)
+    if job.error:
+        raise ServiceError(job.error.status, job.error.detail)
+    if job.status == "cancelled":
+        raise ServiceError(409, f"Job {job.id} was cancelled before it finished.")
+    response.status_code = 201 if job.finished else 202
+    response.headers["Location"] = f"{request.scope.get('root_path', '')}/jobs/{job.id}"
+    return job

@@ -1,0 +1,62 @@
+"""Run the service: uvicorn's processes answer requests, and the first process also runs jobs."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.config import LOGGING_CONFIG
+
+from textcat_service.app import create_app
+from textcat_service.service import Service
+from textcat_service.settings import Settings
+from textcat_service.worker import Worker
+
+# uvicorn starts each further process from an import path, so arguments travel by environment.
+_ARGUMENTS = "_TEXTCAT_SERVE_ARGUMENTS"
+
+# Docker waits ten seconds before it kills, and a running job has yet to be handed back.
+_DRAIN_SECONDS = 5
+
+
+def serve(files: Sequence[Path], **flags: Any) -> None:
+    settings = Settings.load(**flags)
+    # Opened here even with several processes, so that a bad file or folder is reported once.
+    service = Service(settings, files)
+    os.environ[_ARGUMENTS] = json.dumps({"files": files, "flags": flags}, default=str)
+    # Once drained, uvicorn raises the signal again, whose default would skip the clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with ExitStack() as stack:
+        if service.store:
+            stack.enter_context(closing(service.store))
+            stack.enter_context(Worker(service.store, settings))
+        alone = settings.workers == 1
+        uvicorn.run(
+            create_app(service) if alone else f"{__name__}:{_create_worker_app.__name__}",
+            factory=not alone,
+            host=settings.host,
+            port=settings.port,
+            workers=settings.workers,
+            ws="none",
+            access_log=False,
+            server_header=False,
+            log_config=_log_config(),
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+        )
+
+
+def _create_worker_app() -> FastAPI:
+    arguments = json.loads(os.environ[_ARGUMENTS])
+    files = [Path(file) for file in arguments["files"]]
+    return create_app(Service(Settings.load(**arguments["flags"]), files))
+
+
+def _log_config() -> dict[str, Any]:
+    ours = {"textcat_service": {"handlers": ["default"], "level": "INFO", "propagate": False}}
+    return LOGGING_CONFIG | {"loggers": LOGGING_CONFIG["loggers"] | ours}

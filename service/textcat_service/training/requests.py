@@ -1,0 +1,105 @@
+"""The two shapes of a request to train: JSON, and a form with a file."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    Json,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
+
+from textcat.corpus import Label
+
+_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(_NAME, name):
+        raise ValueError(
+            "use 1 to 64 ASCII letters, digits, dots, dashes and underscores, "
+            "starting with a letter or a digit"
+        )
+    return name
+
+
+def _check_key(value: object) -> Label:
+    # A plain union would report one mistake once for each of its members.
+    if isinstance(value, str | int) and not isinstance(value, bool):
+        return value
+    raise ValueError("give a string or an integer")
+
+
+Name = Annotated[
+    str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})
+]
+Key = Annotated[Label, PlainValidator(_check_key, json_schema_input_type=Label)]
+LabelMap = dict[str, Key | None]
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: str
+    label: Key | None = None
+    labels: list[Key] | None = Field(None, description="In place of `label`, for multi-label.")
+    id: Key | None = None
+
+    @model_validator(mode="after")
+    def _labelled_once(self) -> Self:
+        if (self.label is None) == (self.labels is None):
+            raise ValueError("give either label or labels")
+        return self
+
+
+Documents = Annotated[list[Document], Field(fail_fast=True)]
+
+
+class TrainRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        strict=True,
+        json_schema_extra={
+            "examples": [
+                {
+                    "name": "tickets",
+                    "documents": [
+                        {"text": "refund my invoice", "label": "billing"},
+                        {"text": "my parcel is late", "label": "shipping"},
+                    ],
+                }
+            ]
+        },
+    )
+
+    name: Name
+    documents: Documents
+    options: dict[str, Any] | None = Field(None, description="As `textcat.train` takes them.")
+    validation: Documents | None = Field(None, description="Never trained on; the report's rows.")
+    label_map: LabelMap | None = Field(None, description="Old label to new, or to null to drop.")
+    activate: bool = True
+
+
+def _add_files(schema: dict[str, Any]) -> None:
+    file = {"type": "string", "format": "binary"}
+    schema["properties"] = {"file": file, **schema["properties"], "validation": file}
+    schema["required"].append("file")
+
+
+class TrainForm(BaseModel):
+    """Any other field is an option, as in `method=knn`."""
+
+    model_config = ConfigDict(extra="allow", json_schema_extra=_add_files)
+
+    name: Name
+    text: list[str] = Field([], description="The columns of texts; found if left out.")
+    label: list[str] = Field([], description="The columns of labels; found if left out.")
+    id: str | None = Field(None, description="The column that names each row.")
+    options: Json[dict[str, Any]] | None = None
+    label_map: Json[LabelMap] | None = None
+    activate: bool = True

@@ -1,0 +1,131 @@
+"""Real `textcat serve` processes on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sysconfig
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+TEXTCAT = shutil.which("textcat", path=sysconfig.get_path("scripts"))
+SAMPLE = Path(__file__).parents[2] / "corpora" / "support.csv"
+DOCUMENTS = [
+    *({"text": f"refund my {thing}", "label": "billing"} for thing in ("invoice", "fee", "bill")),
+    *({"text": f"{thing} is late", "label": "shipping"} for thing in ("parcel", "box", "van")),
+]
+
+# Long enough for the kernels to compile on a slow machine.
+PATIENCE = 300
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def environment(settings):
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("TEXTCAT_")}
+    return inherited | {f"TEXTCAT_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def problem(reply, status):
+    """Check that a reply is a problem detail with this status, and return its message."""
+    assert reply.status_code == status, reply.text
+    assert reply.headers["content-type"] == "application/problem+json"
+    assert reply.json().keys() == {"type", "title", "status", "detail"}
+    assert reply.json()["status"] == status
+    return reply.json()["detail"]
+
+
+class Server:
+    def __init__(self, folder, *arguments, **settings):
+        self.folder = folder
+        self.data = folder / "textcat-data"
+        self._arguments = arguments
+        self._settings = settings
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def start(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [TEXTCAT, "serve", "--port", str(self.port), *map(str, self._arguments)],
+            cwd=self.folder,
+            env=environment(self._settings),
+            stdout=self._log,
+            stderr=self._log,
+        )
+        self.http = httpx.Client(
+            base_url=f"http://127.0.0.1:{self.port}", timeout=PATIENCE, trust_env=False
+        )
+        eventually(self._is_ready)
+
+    def stop(self, *, kill=False):
+        self.http.close()
+        self._process.kill() if kill else self._process.terminate()
+        self._process.wait(PATIENCE)
+        with self._log:
+            assert "Traceback" not in self._read_log(), self._read_log()
+
+    def train(self, name, documents=DOCUMENTS, *, wait=PATIENCE, **fields):
+        body = {"name": name, "documents": documents, **fields}
+        return self.http.post("/train", params={"wait": wait}, json=body)
+
+    def upload(self, name, content, *, wait=PATIENCE, files=None, **fields):
+        return self.http.post(
+            "/train",
+            params={"wait": wait},
+            data={"name": name, **fields},
+            files={"file": ("tickets.csv", content), **(files or {})},
+        )
+
+    def classify(self, **fields):
+        return self.http.post("/classify", json=fields)
+
+    def job(self, reply):
+        return self.http.get(f"/jobs/{reply.json()['id']}").json()
+
+    def finished(self, reply):
+        eventually(lambda: self.job(reply)["finished_at"])
+        return self.job(reply)
+
+    def trainer(self):
+        """The process that a running job has, on a server with one worker."""
+
+        def spawned():
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(self._process.pid).children():
+                    if "--multiprocessing-fork" in child.cmdline():
+                        return child
+            return None
+
+        return eventually(spawned)
+
+    def stored_files(self):
+        return {path for path in self.data.glob("*/**/*") if path.is_file()}
+
+    def _is_ready(self):
+        assert self._process.poll() is None, self._read_log()
+        with suppress(httpx.ConnectError):
+            return self.http.get("/health/ready").status_code == 200
+        return False
+
+    def _read_log(self):
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")

@@ -1,0 +1,27 @@
+import re
+from pathlib import Path
+
+from tests.service.harness import problem
+from textcat_service.settings import Settings, variable
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "service.md").read_text(encoding="utf-8")
+
+
+def test_openapi_defines_every_schema_that_it_names(server):
+    reply = server.http.get("/openapi.json")
+    named = set(re.findall(r"#/components/schemas/([^\"]+)", reply.text))
+    assert named >= {"ClassifyRequest", "Prediction", "TrainRequest", "TrainForm", "Problem", "Job"}
+    assert named == reply.json()["components"]["schemas"].keys()
+
+
+def test_the_manual_has_every_route_and_setting(server):
+    paths = server.http.get("/openapi.json").json()["paths"]
+    routes = [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
+    names = [*routes, *map(variable, Settings.model_fields)]
+    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+
+
+def test_a_wrong_path_or_method_is_a_problem_detail(server):
+    assert problem(server.http.get("/absent"), 404) == "Not Found"
+    reply = server.http.get("/classify")
+    assert (problem(reply, 405), reply.headers["allow"]) == ("Method Not Allowed", "POST")

@@ -1,0 +1,109 @@
+"""Races and ageing, which a running server cannot be made to show on demand."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+
+from tests.service.harness import eventually
+from textcat import TextcatError
+from textcat_service.catalog import Facts
+from textcat_service.database.schema import metadata
+from textcat_service.jobs import Outcome
+from textcat_service.settings import Settings
+from textcat_service.store import Store
+
+FACTS = Facts(
+    size=1, method="svm", labels=["a", "b"], multi_label=False, options={}, report=None, warnings=[]
+)
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(Settings(data=tmp_path, lease_seconds=1))) as opened:
+        yield opened
+
+
+def put(store, content):
+    with store.blobs.staging() as staging:
+        (staging / "file").write_bytes(content)
+        return store.blobs.put(staging / "file")
+
+
+def commit(store, claim, digest="digest"):
+    def record(connection):
+        version = store.registry.add(connection, claim.model, digest, FACTS, activate=True)
+        return Outcome({}, version)
+
+    store.jobs.succeed(claim, record)
+
+
+def test_the_migrations_build_the_schema(store, tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path / 'registry.sqlite'}")
+    with engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+    engine.dispose()
+
+
+def test_a_newer_schema_is_refused(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "registry.sqlite")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(TextcatError, match="A newer textcat"):
+        Store(Settings(data=tmp_path))
+
+
+def test_a_worker_that_lost_its_lease_cannot_commit(store):
+    job = store.jobs.submit("train", "m", {}, "input")
+    stale = store.jobs.claim()
+    current = eventually(store.jobs.claim)
+    assert not store.jobs.renew(stale, "fitting", 0.5)
+    commit(store, stale, "stale")
+    commit(store, current, "current")
+    assert [version.digest for version in store.registry.details("m").versions] == ["current"]
+    assert store.jobs.get(job).version == 1
+
+
+def test_a_deleted_model_is_not_revived_by_its_job(store):
+    job = store.jobs.submit("train", "m", {}, "input")
+    claim = store.jobs.claim()
+    store.delete_model("m")
+    commit(store, claim)
+    assert store.jobs.get(job).status == "cancelled"
+    assert store.registry.summaries() == []
+
+
+def test_a_version_and_its_job_commit_together(store):
+    def record(connection):
+        store.registry.add(connection, "m", "digest", FACTS, activate=True)
+        raise OSError("the power failed")
+
+    job = store.jobs.submit("train", "m", {}, "input")
+    with pytest.raises(OSError, match="power"):
+        store.jobs.succeed(store.jobs.claim(), record)
+    assert store.jobs.get(job).status == "running"
+    assert store.registry.summaries() == []
+
+
+def test_one_job_runs_per_model(tmp_path):
+    with closing(Store(Settings(data=tmp_path))) as store:
+        for name in ("a", "a", "b"):
+            store.jobs.submit("train", name, {}, "input")
+        assert {store.jobs.claim().model, store.jobs.claim().model} == {"a", "b"}
+        assert store.jobs.claim() is None
+
+
+def test_pruning_spares_blobs_that_are_needed_or_new(store):
+    old = {name: put(store, name.encode()) for name in ("model", "used", "waiting", "orphan")}
+    for digest in old.values():
+        os.utime(store.blobs.fetch(digest), (0, 0))
+    blobs = old | {"new": put(store, b"new")}
+    store.jobs.submit("train", "m", {}, blobs["used"])
+    commit(store, store.jobs.claim(), blobs["model"])
+    store.jobs.submit("train", "m", {}, blobs["waiting"])
+    store.prune()
+    left = {name for name, digest in blobs.items() if store.blobs.fetch(digest).exists()}
+    assert left == {"model", "waiting", "new"}
