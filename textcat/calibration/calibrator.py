@@ -1,13 +1,13 @@
 """A model's third stage: from scores to probabilities, never changing the labels' order.
 
-Both kinds look at four cues of the text: 1, its best score, that score's lead over the next, and
-the share of its words that is unknown. Each is clipped to the range seen in held-out rows.
+Both kinds weigh four cues of the text: 1, the best label's lead, its score, and the share of the
+text's words that is unknown. Each is clipped to the range that it was fitted on.
 
-    softmax   p = softmax(s · exp(θ·cues))       one label to a text
-    sigmoid   p = σ(s · slope + θ·cues)          several labels to a text
+    softmax   confidence = σ(θ·cues), where the lead is the best label's log-odds under
+              softmax(slope · s). The other labels share the rest as that softmax has them.
+    sigmoid   p = σ(slope · s + θ·cues) for each label, where the lead is over the second best.
 
-A temperature that follows the cues is what lets a text that resembles no label, and so has only
-poor scores, get a flat distribution even when one label happens to lead.
+The last two cues give a low confidence to a text that resembles no label, even if one label leads.
 """
 
 import math
@@ -24,9 +24,11 @@ from textcat.storage.part import Part, require
 
 # Without probabilities, a multi-label model still needs to know which scores are positive.
 KINDS = ("none", "softmax", "sigmoid", "signs")
-CUES = 4
+CUES, LEAD = 4, 1
+UNBOUNDED = 1e30
 
 _SOFTMAX = KINDS.index("softmax")
+_AHEAD = 1e-9  # keeps the best label strictly first
 
 
 class Ranking(NamedTuple):
@@ -48,7 +50,10 @@ class Calibrator:
     def constant(cls, kind: str, slope: float = 1.0, even_at: float = 0.0) -> "Calibrator":
         """One that ignores the cues. A sigmoid gives one half for the score `even_at`."""
         cues = np.zeros((CUES, 3))
-        cues[0] = -slope * even_at, 1, 1
+        if kind == "softmax":
+            cues[LEAD] = 1, -UNBOUNDED, UNBOUNDED
+        else:
+            cues[0] = -slope * even_at, 1, 1
         return cls(kind, slope, cues)
 
     @property
@@ -79,24 +84,40 @@ class Calibrator:
 def _calibrate(
     scores: Array, unknown: float, kind: int, slope: float, cues: Array, output: Array
 ) -> None:
-    best = second = -np.inf
-    for score in scores:
+    top, best, second = 0, -np.inf, -np.inf
+    for label in range(len(scores)):
+        score = np.float64(scores[label])
+        top = label if score > best else top
         second, best = max(second, min(best, score)), max(best, score)
-    # A text with nothing known counts as wholly unknown.
-    values = 1.0, best, best - second, abs(np.float64(unknown))
-    shift = 0.0
-    for cue in range(CUES):
-        shift += cues[cue, 0] * min(max(values[cue], cues[cue, 1]), cues[cue, 2])
-    if kind == _SOFTMAX:
-        sharpness, total = slope * math.exp(shift), 0.0
-        for label in range(len(scores)):
-            output[label] = math.exp(sharpness * (scores[label] - best))
-            total += output[label]
-        for label in range(len(scores)):
-            output[label] /= total
-    else:
+    if kind != _SOFTMAX:
+        shift = _weigh(cues, best - second, best, unknown)
         for label in range(len(scores)):
             output[label] = 1 / (1 + math.exp(-slope * scores[label] - shift))
+        return
+    rivals, total = len(scores) - 1, 0.0
+    for label in range(len(scores)):
+        output[label] = math.exp(slope * (scores[label] - second)) if label != top else 0
+        total += output[label]
+    lead = slope * (best - second) - math.log(total)
+    confidence = 1 / (1 + math.exp(-_weigh(cues, lead, best, unknown)))
+    confidence = max(confidence, (1 + _AHEAD) / len(scores))
+    # Where the second best would overtake the best, the rivals' shares are evened out.
+    runner_up, even = (1 - confidence) / total, (1 - confidence) / rivals
+    ceiling = confidence / (1 + _AHEAD)
+    evening = (runner_up - ceiling) / (runner_up - even) if runner_up > ceiling else 0.0
+    for label in range(len(scores)):
+        output[label] = (1 - evening) * runner_up * output[label] + evening * even
+    output[top] = confidence
+
+
+@routine
+def _weigh(cues: Array, lead: float, best: float, unknown: float) -> float:
+    # A text with nothing known counts as wholly unknown.
+    values = 1.0, lead, best, abs(np.float64(unknown))
+    total = 0.0
+    for cue in range(CUES):
+        total += cues[cue, 0] * min(max(values[cue], cues[cue, 1]), cues[cue, 2])
+    return total
 
 
 @kernel

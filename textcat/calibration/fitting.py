@@ -1,17 +1,18 @@
-"""Fitting a calibrator to held-out scores, by maximum likelihood with a weak prior."""
-
-from collections.abc import Callable
+"""Fitting a calibrator to held-out scores: a temperature and a few small logistic regressions."""
 
 import numpy as np
-from scipy import optimize, special
 
 from textcat.arrays import Array, Sparse
-from textcat.calibration.calibrator import CUES, Calibrator
+from textcat.calibration.calibrator import LEAD, UNBOUNDED, Calibrator
 
 _MOST_SCORES = 2_000_000  # five parameters need no more
-_PRIOR = 3.0  # on standardised cues: a few dozen rows are needed to move them
+_FITTED_LABELS = 30  # of each multi-label row; those below are nearly all wrong
+_PRIOR = 2.0  # on standardised cues, so that a few dozen rows are needed to move them
 
-Objective = Callable[[Array], tuple[float, Array]]
+# Held-out rows all fit some label, so they cannot show what a text that fits none looks like. Such
+# texts are imitated by taking a row's right label away and making more of its words unknown. The
+# values were chosen by leaving whole labels out of training.
+_STRAY_WEIGHT, _STRAY_UNKNOWN = 0.1, 0.15
 
 
 def fit_calibrator(
@@ -19,71 +20,108 @@ def fit_calibrator(
 ) -> Calibrator:
     """`scores` is rows × labels; `truth` has a 1 for each row's labels."""
     rows = slice(None, None, -(-scores.size // _MOST_SCORES))
-    scores, weights = scores[rows].astype(np.float64), weights[rows] / weights[rows].mean()
-    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-    raw = np.column_stack([np.ones(len(best)), best, best - second, np.abs(unknown[rows])])
-    lowest, highest = np.quantile(raw, [0.002, 0.998], axis=0)
-    raw = raw.clip(lowest, highest)
-    centre, spread = raw.mean(axis=0), raw.std(axis=0)
+    fit = _fit_sigmoid if multi_label else _fit_softmax
+    return fit(
+        scores[rows].astype(np.float64),
+        unknown[rows],
+        truth[rows].toarray() > 0,
+        weights[rows] / weights[rows].mean(),
+    )
+
+
+def _fit_softmax(scores: Array, unknown: Array, truth: Array, weights: Array) -> Calibrator:
+    slope = _fit_slope(scores, truth, weights)
+    right = _softened(truth[np.arange(len(scores)), scores.argmax(axis=1)])
+    real = _cues(scores, unknown, slope)
+    without_truth = np.where(truth, scores.min(axis=1, keepdims=True), scores)
+    stray = _cues(without_truth, unknown + (1 - unknown) * _STRAY_UNKNOWN, slope)
+    both = np.vstack([real, stray])
+    targets, shares = np.append(right, 0 * right), np.append(weights, _STRAY_WEIGHT * weights)
+    theta = _regress(both, targets, shares, start=np.eye(both.shape[1])[LEAD])
+    # The strays have set the order of confidences. Their level comes from real rows alone.
+    logits = np.column_stack([real[:, 0], real @ theta])
+    offset, scale = _regress(logits, right, weights, start=np.array([0.0, 1.0]))
+    theta *= max(scale, 0.05)
+    theta[0] += offset
+    return Calibrator("softmax", slope, _with_ranges(theta, both))
+
+
+def _fit_sigmoid(scores: Array, unknown: Array, truth: Array, weights: Array) -> Calibrator:
+    best = np.argsort(-scores, axis=1)[:, :_FITTED_LABELS]
+    scores, truth = np.take_along_axis(scores, best, 1), np.take_along_axis(truth, best, 1)
+    cues = np.column_stack(
+        [np.ones(len(scores)), scores[:, 0] - scores[:, 1], scores[:, 0], unknown]
+    )
+    depth, spread = scores.shape[1], scores.std() or 1.0
+    design = np.column_stack([np.repeat(cues, depth, axis=0), scores.ravel()])
+    start = np.array([-scores.mean(), 0, 0, 0, 1]) / spread
+    theta = _regress(design, _softened(truth.ravel()), np.repeat(weights, depth), start)
+    slope = max(float(theta[-1]), 0.05 / spread)
+    return Calibrator("sigmoid", float(slope), _with_ranges(theta[:-1], cues, bounded_lead=True))
+
+
+def _cues(scores: Array, unknown: Array, slope: float) -> Array:
+    ordered = np.partition(scores, -2, axis=1)
+    rivals, second, best = ordered[:, :-1], ordered[:, -2], ordered[:, -1]
+    lead = slope * (best - second) - np.log(np.exp(slope * (rivals - second[:, None])).sum(axis=1))
+    return np.column_stack([np.ones(len(best)), lead, best, unknown])
+
+
+def _with_ranges(theta: Array, cues: Array, *, bounded_lead: bool = False) -> Array:
+    table = np.column_stack([theta, cues.min(axis=0), cues.max(axis=0)])
+    if not bounded_lead:
+        table[LEAD, 1:] = -UNBOUNDED, UNBOUNDED
+    return table
+
+
+def _softened(right: Array) -> Array:
+    """Platt's targets: n rows that are all right support no more than (n + 1) / (n + 2)."""
+    return (right * len(right) + 1) / (len(right) + 2)
+
+
+def _fit_slope(scores: Array, truth: Array, weights: Array) -> float:
+    """The softmax slope of highest likelihood, by Newton's method inside a shrinking bracket."""
+    gaps = scores - scores.max(axis=1, keepdims=True)
+    unit, doubt = float(-gaps.mean()) or 1.0, 2 / (len(gaps) + 2)
+    wanted = weights @ ((1 - doubt) * gaps[truth] + doubt * gaps.mean(axis=1))
+    low, slope, high = 0.1 / unit, 4 / unit, 1000 / unit
+    for _ in range(30):
+        odds = np.exp(slope * gaps)
+        totals, weighted = odds.sum(axis=1), odds * gaps
+        means = weighted.sum(axis=1) / totals
+        variance = weights @ (np.einsum("ik,ik->i", weighted, gaps) / totals - means**2)
+        excess = weights @ means - wanted
+        if abs(excess) <= 1e-3 * slope * variance:
+            break
+        low, high = (low, slope) if excess > 0 else (slope, high)
+        newton = slope - excess / max(variance, 1e-100)
+        slope = newton if low < newton < high else (low * high) ** 0.5
+    return float(slope)
+
+
+def _regress(design: Array, targets: Array, weights: Array, start: Array) -> Array:
+    """Logistic regression, drawn towards `start`. The first column of `design` is ones."""
+    centre, spread = design.mean(axis=0), design.std(axis=0)
     spread[spread <= 1e-6 * np.abs(centre)] = np.inf
-    cues = (raw - centre) / spread
-    cues[:, 0] = 1
-    # Platt's soft targets: n rows that are all right support no more than (n + 1) / (n + 2).
-    doubt = 2 / (len(best) + 2) / scores.shape[1]
-    targets = truth[rows].toarray() * (1 - doubt * (2 if multi_label else scores.shape[1])) + doubt
-    if multi_label:
-        unit, origin = scores.std() or 1.0, scores.mean()
-        objective = _sigmoid_loss((scores - origin) / unit, cues, targets, weights)
-    else:
-        gaps = scores - best[:, None]
-        unit, origin = -gaps.mean() or 1.0, 0.0
-        objective = _softmax_loss(gaps / unit, cues, targets, weights)
-    *theta, log_slope = _minimise(objective)
-    slope = float(np.exp(log_slope) / unit)
-    factors = theta / spread
-    factors[0] = theta[0] - factors @ centre - slope * origin
-    kind = "sigmoid" if multi_label else "softmax"
-    return Calibrator(kind, slope, np.column_stack([factors, lowest, highest]))
+    standard, base = (design - centre) / spread, design @ start
+    standard[:, 0] = 1
+    prior = np.array([1e-3, *[_PRIOR] * (len(start) - 1)])
 
+    def loss(change: Array) -> float:
+        logits = base + standard @ change
+        return float(weights @ (np.logaddexp(0, logits) - targets * logits) + prior @ change**2 / 2)
 
-def _minimise(objective: Objective) -> Array:
-    """The parameters are θ and the logarithm of the slope."""
-    prior = np.array([1e-2, *[_PRIOR] * (CUES - 1), 1e-2])
-
-    def posterior(parameters: Array) -> tuple[float, Array]:
-        loss, gradient = objective(parameters)
-        return loss + prior @ parameters**2, gradient + 2 * prior * parameters
-
-    start = np.append(np.zeros(CUES), 1.0)
-    bounds = [(-20, 20), *[(-3, 3)] * (CUES - 1), (-10, 10)]
-    result = optimize.minimize(posterior, start, jac=True, bounds=bounds, options={"ftol": 1e-7})
-    parameters: Array = result.x
-    return parameters
-
-
-def _softmax_loss(gaps: Array, cues: Array, targets: Array, weights: Array) -> Objective:
-    true_gaps = np.einsum("ik,ik->i", gaps, targets)
-
-    def loss(parameters: Array) -> tuple[float, Array]:
-        sharpness = np.exp(cues[:, 1:] @ parameters[1:-1] + parameters[-1])
-        odds = np.exp(sharpness[:, None] * gaps)
-        totals = odds.sum(axis=1)
-        slopes = weights * sharpness * (np.einsum("ik,ik->i", odds, gaps) / totals - true_gaps)
-        # The constant cue would only repeat the slope, so it stays at zero.
-        gradient = np.concatenate([[0], slopes @ cues[:, 1:], [slopes.sum()]])
-        return float(weights @ (np.log(totals) - sharpness * true_gaps)), gradient
-
-    return loss
-
-
-def _sigmoid_loss(scores: Array, cues: Array, targets: Array, weights: Array) -> Objective:
-    def loss(parameters: Array) -> tuple[float, Array]:
-        scaled = np.exp(parameters[-1]) * scores
-        logits = scaled + (cues @ parameters[:-1])[:, None]
-        errors = special.expit(logits) - targets
-        gradient = np.append(
-            (weights * errors.sum(axis=1)) @ cues, weights @ np.einsum("ik,ik->i", errors, scaled)
-        )
-        return float(weights @ (np.logaddexp(0, logits) - targets * logits).sum(axis=1)), gradient
-
-    return loss
+    change = np.zeros(len(start))
+    for _ in range(50):
+        expected = np.exp(-np.logaddexp(0, -base - standard @ change))
+        gradient = (weights * (expected - targets)) @ standard + prior * change
+        curvature = (standard.T * (weights * expected * (1 - expected))) @ standard + np.diag(prior)
+        step, before = np.linalg.solve(curvature, gradient), loss(change)
+        while loss(change - step) > before and np.abs(step).max() > 1e-5:
+            step /= 2
+        change -= step
+        if np.abs(step).max() <= 1e-4:
+            break
+    theta: Array = start + change / spread
+    theta[0] += change[0] - (change / spread) @ centre
+    return theta

@@ -17,7 +17,7 @@ from textcat.runtime.kernels import kernel, routine
 # as the word itself.
 _SUBWORD_WEIGHT = 0.35
 _PHRASE_WEIGHT = 0.7
-_PRIOR_TEXTS = 0.3  # spread evenly over the labels of every term
+_PRIOR_TEXTS = 0.15  # spread evenly over the labels of every term
 
 
 def document_frequencies(counts: Counts, rows: Array) -> Array:

@@ -1,7 +1,7 @@
 """All options of one training, sorted into their groups and completed with defaults."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -9,6 +9,7 @@ from textcat.errors import OptionError
 from textcat.options.common import DecisionOptions, FeatureOptions, TrainingOptions
 from textcat.options.group import Group, suggestion, unknown_option
 from textcat.options.learners import METHODS, LearnerOptions
+from textcat.options.shape import Shape
 
 DEFAULT_METHOD = "svm"
 
@@ -34,6 +35,8 @@ class Options:
     features: FeatureOptions
     decision: DecisionOptions
     training: TrainingOptions
+    given: Mapping[str, Any]
+    """What the caller set."""
 
     @classmethod
     def parse(cls, flat: Mapping[str, Any]) -> "Options":
@@ -49,20 +52,25 @@ class Options:
         for name in flat:
             if name not in known:
                 raise _misplaced(name, method, known)
-        values = {**learner.feature_defaults, **flat}
 
         def own(group: type[Group]) -> dict[str, Any]:
-            return {name: values[name] for name in group.model_fields if name in values}
+            return {name: flat[name] for name in group.model_fields if name in flat}
 
         options = cls(
             learner.parse(own(learner)),
             FeatureOptions.parse(own(FeatureOptions)),
             DecisionOptions.parse(own(DecisionOptions)),
             TrainingOptions.parse(own(TrainingOptions)),
+            dict(flat),
         )
         if options.decision.target_precision and not options.training.calibrate:
             raise OptionError("target_precision needs held-out rows, so leave calibrate on.")
         return options
+
+    def for_data(self, shape: Shape) -> "Options":
+        """With the method's own defaults, which may depend on the training rows."""
+        completed = Options.parse({**self.learner.defaults_for(shape), **self.given})
+        return replace(completed, given=self.given)
 
     def flat(self) -> dict[str, Any]:
         """As a model stores them. `threads` is left out, since it never changes a model."""

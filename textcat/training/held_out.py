@@ -1,5 +1,6 @@
 """Scores for rows from models that never saw them, and what is fitted to those scores."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from textcat.options.resolved import Options
 from textcat.outcomes import Outcomes, Source
 from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.problem import Problem
+from textcat.training.size import OUTCOMES_SHARE, fit_within_size
 
 _ENOUGH_ROWS = 4_000  # accuracy is then known to half a point
 _CHEAP_FOLD = 2e7  # words and phrases × labels: about a tenth of a second
@@ -49,9 +51,13 @@ class HeldOut:
         scores, unknown, weights = self.scores[rows], self.unknown[rows], self.weights[rows]
         return fit_calibrator(scores, unknown, self.truth[rows], weights, multi_label)
 
-    def outcomes(self, calibrator: Calibrator, depth: int) -> Outcomes:
-        ranking = calibrator.rank(self.scores, self.unknown, depth)
-        return Outcomes.of(self.source, ranking, self.unknown, self.truth)
+    def outcomes(self, calibrator: Calibrator, depth: int, max_size: int | None) -> Outcomes:
+        """Of every row, or of evenly spaced ones where `max_size` leaves no room for all."""
+        size = len(self.rows) * (12 * depth + 8) + 4 * self.truth.nnz
+        rows = slice(None, None, math.ceil(size / (OUTCOMES_SHARE * max_size)) if max_size else 1)
+        scores, unknown = self.scores[rows].copy(), self.unknown[rows].copy()
+        ranking = calibrator.rank(scores, unknown, depth)
+        return Outcomes.of(self.source, ranking, unknown, self.truth[rows])
 
 
 def enough_folds(problem: Problem) -> list[int]:
@@ -71,7 +77,7 @@ def enough_folds(problem: Problem) -> list[int]:
 def score_fold(problem: Problem, options: Options, fold: int, context: Context) -> HeldOut:
     examples, rows = problem.examples, np.flatnonzero(problem.folds == fold)
     rows = rows[:: -(-len(rows) * len(examples.labels) // _MOST_SCORES)].copy()
-    fitted = problem.fit(np.flatnonzero(problem.folds != fold), options, context)
+    fitted = fit_within_size(problem, np.flatnonzero(problem.folds != fold), options, context)
     return HeldOut(
         "held_out", rows, *fitted.scores(rows), examples.targets[rows], examples.weights[rows]
     )

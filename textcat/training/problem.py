@@ -1,6 +1,6 @@
 """A training set, counted once, and the fitting of a model to any part of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from textcat.features.counting import Counts, count_terms
 from textcat.features.vocabulary import Vocabulary
 from textcat.learners.protocol import Context, Fit, Targets, learn
 from textcat.options.resolved import Options
+from textcat.options.shape import Shape
 from textcat.predictors.linear import Linear
 from textcat.runtime.memory import require_memory
 from textcat.scoring.batches import Scorer
@@ -45,24 +46,26 @@ class Fitted:
 @dataclass(frozen=True)
 class Problem:
     examples: Examples
+    shape: Shape
     counts: Counts
     seed: int
 
     @classmethod
     def of(
-        cls, examples: Examples, options: Options, progress: Callable[[float], None]
+        cls, examples: Examples, wanted: Sequence[Options], progress: Callable[[float], None]
     ) -> "Problem":
-        features, training = options.features, options.training
+        """Counted widely enough for each of the `wanted` options."""
+        examples, training = examples.in_canonical_order(), wanted[0].training
+        shape = Shape.of(examples.texts, len(examples.labels))
+        features = [options.for_data(shape).features for options in wanted]
+        ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
         require_memory(
-            sum(map(len, examples.texts)) * features.ngrams * _BYTES_PER_CHARACTER,
+            sum(map(len, examples.texts)) * ngrams * _BYTES_PER_CHARACTER,
             f"Training on these {len(examples):,} texts",
             "Use a sample of them, or ngrams=1.",
         )
-        examples = examples.in_canonical_order()
-        counts = count_terms(
-            examples.texts, features.ngrams, features.subwords, training.threads, progress
-        )
-        return cls(examples, counts, training.seed)
+        counts = count_terms(examples.texts, ngrams, subwords, training.threads, progress)
+        return cls(examples, shape, counts, training.seed)
 
     @property
     def all_rows(self) -> Array:

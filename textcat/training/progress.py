@@ -6,6 +6,11 @@ Progress = Callable[[str, float], None]
 """Takes the stage's name and the share of all the work that is done, from any thread."""
 
 
+def within(report: Progress | None, start: float, end: float) -> Progress | None:
+    """For a part of the work that counts from 0 to 1 on its own."""
+    return report and (lambda stage, done: report(stage, start + (end - start) * done))
+
+
 class Meter:
     """Maps the progress of `jobs` equal jobs onto the span from `start` to `end`."""
 

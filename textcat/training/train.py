@@ -1,5 +1,6 @@
 """From labelled texts to a model."""
 
+import time
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -13,6 +14,7 @@ from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.examples import Examples, LabelMap
 from textcat.learners.protocol import Context, Fit
 from textcat.model import Model
+from textcat.options.learners import AutoOptions
 from textcat.options.resolved import Options
 from textcat.scoring.batches import Scorer, score_all
 from textcat.stages import Stages
@@ -22,7 +24,9 @@ from textcat.training.folds import group_labels
 from textcat.training.held_out import HeldOut
 from textcat.training.jobs import run_jobs
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress
+from textcat.training.progress import Meter, Progress, within
+from textcat.training.search import search
+from textcat.training.size import fit_within_size
 
 _FEW_TEXTS = 5
 _GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out
@@ -43,12 +47,18 @@ def train(
     The report, the probabilities and the thresholds come from `validation` if it is given, and
     otherwise from held-out training rows. `progress(stage, share)` is called from any thread.
     """
-    settings = Options.parse(options)
+    started, settings = time.monotonic(), Options.parse(options)
     examples = Examples.of(texts, labels, sample_weight=sample_weight, label_map=label_map)
     checks = _validation_examples(validation, label_map, examples, settings)
     _warn(examples.warnings)
-    problem = Problem.of(examples, settings, Meter(progress, "Counting terms", 0, 0.15).of_job())
-    stages = _fit_stages(problem, settings, checks, progress).deciding(settings.decision)
+    problem = Problem.of(examples, [settings], Meter(progress, "Counting terms", 0, 0.1).of_job())
+    if isinstance(settings.learner, AutoOptions):
+        deadline = started + settings.learner.time_budget
+        settings = search(problem, settings, deadline, within(progress, 0.1, 0.9))
+        fitting = within(progress, 0.9, 0.99)
+    else:
+        settings, fitting = settings.for_data(problem.shape), within(progress, 0.1, 0.99)
+    stages = _fit_stages(problem, settings, checks, fitting).deciding(settings.decision)
     _warn(stages.warnings[len(examples.warnings) :])
     if progress:
         progress("Done", 1.0)
@@ -59,13 +69,13 @@ def _fit_stages(
     problem: Problem, options: Options, validation: Examples | None, progress: Progress | None
 ) -> Stages:
     def fit_all(context: Context) -> tuple[Scorer, Fit]:
-        fitted = problem.fit(problem.all_rows, options, context)
-        return fitted.scorer(), fitted.fit
+        fitted = fit_within_size(problem, problem.all_rows, options, context)
+        return fitted.scorer(narrow=training.max_size is not None), fitted.fit
 
     examples, training = problem.examples, options.training
     folds = held_out.enough_folds(problem) if training.calibrate and not validation else []
     jobs: list[Any] = [fit_all, *(partial(held_out.score_fold, problem, options, f) for f in folds)]
-    meter = Meter(progress, "Training", 0.15, 0.97, len(jobs))
+    meter = Meter(progress, "Training", 0, 1, len(jobs))
     (scorer, fit), *scored = run_jobs(jobs, training, meter)
     notes = [*examples.warnings, *fit.warnings]
     if validation:
@@ -75,7 +85,7 @@ def _fit_stages(
         notes += _small_label_warnings(problem)
     if scored and (held := HeldOut.join(scored)).is_informative:
         calibrator = held.calibrator(examples.multi_label)
-        outcomes = held.outcomes(calibrator, held_out.ranking_depth(problem))
+        outcomes = held.outcomes(calibrator, held_out.ranking_depth(problem), training.max_size)
     else:
         calibrator, outcomes = _uncalibrated(fit, examples.multi_label, training.calibrate), None
         if training.calibrate:

@@ -1,0 +1,24 @@
+"""The public corpora, which corpora/README.md describes."""
+
+import gzip
+import json
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+from textcat import Corpus
+
+SHARED = Path(os.environ.get("TEXTCAT_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+@cache
+def load(name: str, split: str) -> Corpus:
+    path = SHARED / "corpora" / name / f"{split}.jsonl.gz"
+    if not path.exists():
+        sys.exit(f"{path} is missing. corpora/README.md says where the corpora come from.")
+    # Not textcat.read, which skips empty texts: every system gets every row.
+    with gzip.open(path) as lines:
+        rows = [json.loads(line) for line in lines]
+    labels = [row.get("labels", row.get("label")) for row in rows]
+    return Corpus([row["text"] for row in rows], labels)

@@ -1,0 +1,55 @@
+"""Meeting `max_size`: keeping the terms that matter most, and fitting again without the rest."""
+
+import json
+
+import numpy as np
+
+from textcat.arrays import Array
+from textcat.errors import OptionError
+from textcat.features.vocabulary import highest
+from textcat.learners.protocol import Context
+from textcat.options.resolved import Options
+from textcat.predictors.linear import Linear
+from textcat.scoring.batches import Scorer
+from textcat.training.problem import Fitted, Problem
+
+OUTCOMES_SHARE = 0.1
+"""Of the file: the most that its held-out answers may take."""
+
+_FIXED_BYTES, _BYTES_PER_LABEL = 5_000, 24
+
+
+def fit_within_size(problem: Problem, rows: Array, options: Options, context: Context) -> Fitted:
+    fitted, limit = problem.fit(rows, options, context), options.training.max_size
+    if limit is None:
+        return fitted
+    labels = problem.examples.labels
+    fixed = _FIXED_BYTES + len(json.dumps(json.dumps(labels))) + _BYTES_PER_LABEL * len(labels)
+    budget = limit * (1 - OUTCOMES_SHARE * options.training.calibrate) - fixed
+    while (size := stored_size(fitted.scorer(narrow=True))) > budget:
+        # Cutting in steps lets the ranking adjust to what is gone.
+        kept = int(len(fitted.vocabulary) * max(0.3, 0.98 * budget / size))
+        if kept < len(labels) or budget <= 0:
+            raise OptionError(
+                f"No {options.learner.method} model of these {len(labels):,} labels fits in "
+                f"{limit:,} bytes. Raise max_size."
+            )
+        vocabulary = fitted.vocabulary.only(highest(_importance(fitted), kept))
+        fitted = problem.fit(rows, options, context, vocabulary)
+    return fitted
+
+
+def stored_size(scorer: Scorer) -> int:
+    """The bytes that the featurizer and the predictor take in a model file."""
+    parts = scorer.featurizer.to_part(), scorer.predictor_part()
+    settings = len(json.dumps(json.dumps([part.settings for part in parts], separators=(",", ":"))))
+    return settings + sum(array.nbytes for part in parts for array in part.arrays.values())
+
+
+def _importance(fitted: Fitted) -> Array:
+    """About how much the scores of all texts would change without each term."""
+    vocabulary, predictor = fitted.vocabulary, fitted.fit.predictor
+    importance: Array = np.sqrt(vocabulary.frequencies) * np.square(vocabulary.weights)
+    if isinstance(predictor, Linear):
+        importance *= (predictor.weights * predictor.weights).sum(axis=1)
+    return importance
