@@ -1,7 +1,10 @@
 import os
+import random
 from pathlib import Path
 
 import pytest
+
+import textcat
 
 ROOT = Path(__file__).parent.parent
 
@@ -13,3 +16,57 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip("needs the public corpora: see corpora/README.md")
     return folder
+
+
+@pytest.fixture(scope="session")
+def support_file():
+    """400 support messages, 50 for each of eight labels."""
+    return ROOT / "corpora" / "support.csv"
+
+
+@pytest.fixture(scope="session")
+def support(support_file):
+    """Three quarters of the sample, to train on."""
+    return _rows(textcat.read(support_file), lambda row: row % 4 != 0)
+
+
+@pytest.fixture(scope="session")
+def unseen(support_file):
+    """The other quarter."""
+    return _rows(textcat.read(support_file), lambda row: row % 4 == 0)
+
+
+@pytest.fixture(scope="session")
+def tagged(support):
+    """A multi-label corpus: each text joins one to three messages, and has all their labels."""
+    return _joined(support, 300)
+
+
+@pytest.fixture(scope="session")
+def unseen_tagged(unseen):
+    return _joined(unseen, 100)
+
+
+@pytest.fixture(scope="session")
+def model(support):
+    return textcat.train(support)
+
+
+@pytest.fixture(scope="session")
+def tagger(tagged):
+    return textcat.train(tagged)
+
+
+def _rows(corpus, wanted):
+    rows = list(filter(wanted, range(len(corpus))))
+    texts, labels = ([column[row] for row in rows] for column in (corpus.texts, corpus.labels))
+    return textcat.Corpus(texts, labels, ids=[f"ticket-{row}" for row in rows])
+
+
+def _joined(corpus, count):
+    generator = random.Random(0)
+    groups = [generator.sample(range(len(corpus)), 1 + row % 3) for row in range(count)]
+    return textcat.Corpus(
+        [" ".join(corpus.texts[row] for row in group) for group in groups],
+        [sorted({corpus.labels[row] for row in group}) for group in groups],
+    )

@@ -59,6 +59,13 @@ class Counts:
         return numbers
 
     @cached_property
+    def signs(self) -> Array:
+        """The words that are signs such as ? and $, which are no evidence on their own."""
+        initials = self.runs.names.take(self.words).initials()
+        signs: Array = self.words[characters().kinds[initials] == SIGN]
+        return signs
+
+    @cached_property
     def subword_matrix(self) -> Sparse:
         nothing = sparse.csr_array((len(self.words), 0), dtype=np.float32)
         return self.subwords.matrix if self.subwords else nothing

@@ -32,6 +32,12 @@ class Names:
     def take(self, numbers: Array) -> "Names":
         return Names(_take(frozen(self.data), self.bounds, numbers.astype(np.int64, copy=False)))
 
+    def initials(self) -> Array:
+        """The first code point of each name."""
+        codes = np.frombuffer(self.data.tobytes().decode().encode("utf-32-le"), "<u4")
+        initials: Array = codes[np.roll(codes == END, 1)]
+        return initials
+
     def to_list(self) -> list[str]:
         text = self.data.tobytes().decode("utf-8", "replace")
         return unicodedata.normalize("NFC", text).split("\n")[:-1]

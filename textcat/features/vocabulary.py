@@ -23,6 +23,10 @@ from textcat.options.common import FeatureOptions
 from textcat.runtime.kernels import kernel
 
 
+class NoTermsError(DataError):
+    """The rows leave the vocabulary empty."""
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     counts: Counts
@@ -41,7 +45,7 @@ class Vocabulary:
         wanted = (counts.lengths <= options.ngrams) & (counts.lengths >= (not options.subwords))
         terms = np.flatnonzero(wanted & (frequencies >= options.min_df))
         if not len(terms):
-            raise DataError(f"No term occurs in {options.min_df} texts. Lower min_df.")
+            raise NoTermsError(f"No term occurs in {options.min_df} texts. Lower min_df.")
         if options.max_terms and len(terms) > options.max_terms:
             is_word = counts.lengths[terms] == 1
             terms = terms[highest(2 * frequencies[terms] + is_word, options.max_terms)]
@@ -132,7 +136,11 @@ class Vocabulary:
             (np.square(links.data), links.indices, links.indptr), links.shape
         )
         squared_lengths[self.counts.words] += squares.sum(axis=1)
-        return _Lookup(self._columns, self.counts.word_numbers, weights, squared_lengths)
+        words, is_evidence = self.counts.words, np.zeros(self._all_runs, bool)
+        is_evidence[words] = (self._columns[words] >= 0) | (np.diff(links.indptr) > 0)
+        is_evidence[self.counts.signs] = False
+        word_numbers = self.counts.word_numbers
+        return _Lookup(self._columns, word_numbers, weights, squared_lengths, is_evidence)
 
 
 def highest(values: Array, count: int) -> Array:
@@ -150,6 +158,7 @@ class _Lookup(NamedTuple):
     word_numbers: Array
     weights: Array
     squared_lengths: Array
+    is_evidence: Array
 
 
 @kernel
@@ -175,13 +184,14 @@ def _weigh(
     size = word_count = 0
     for output, row in enumerate(rows):
         start, end = runs.bounds[row], runs.bounds[row + 1]
-        largest, known, squared_norm = 0, 0, 0.0
+        largest, known, squared_norm, has_evidence = 0, 0, 0.0, False
         for at in range(start, end):
             largest = max(largest, int(runs.values[at]))
         for at in range(start, end):
             run, count = runs.columns[at], int(runs.values[at])
             value = term_frequency(recipe.tf, count, largest, totals[row] / recipe.mean_words)
             squared_norm += value * value * lookup.squared_lengths[run]
+            has_evidence = has_evidence or lookup.is_evidence[run]
             column, word = lookup.columns[run], lookup.word_numbers[run]
             if column >= 0:
                 direct.columns[size], direct.values[size] = column, value * lookup.weights[run]
@@ -196,5 +206,5 @@ def _weigh(
         for at in range(words.bounds[output], word_count):
             words.values[at] *= scale
         direct.bounds[output + 1], words.bounds[output + 1] = size, word_count
-        unknown[output] = 1 - known / totals[row] if known or squared_norm else NOTHING_KNOWN
+        unknown[output] = 1 - known / totals[row] if has_evidence else NOTHING_KNOWN
     return direct, words, unknown

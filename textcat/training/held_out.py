@@ -11,6 +11,7 @@ from textcat.calibration.calibrator import Calibrator
 from textcat.calibration.fitting import fit_calibrator
 from textcat.decision import Decision
 from textcat.features.featurizer import NOTHING_KNOWN
+from textcat.features.vocabulary import NoTermsError
 from textcat.learners.protocol import Context
 from textcat.options.resolved import Options
 from textcat.outcomes import Outcomes, Source
@@ -71,10 +72,14 @@ def enough_folds(problem: Problem) -> list[int]:
 def score_fold(problem: Problem, options: Options, fold: int, context: Context) -> HeldOut:
     examples, rows = problem.examples, np.flatnonzero(problem.folds == fold)
     rows = rows[:: -(-len(rows) * len(examples.labels) // _MOST_SCORES)].copy()
-    fitted = problem.fit(np.flatnonzero(problem.folds != fold), options, context)
-    return HeldOut(
-        "held_out", rows, *fitted.scores(rows), examples.targets[rows], examples.weights[rows]
-    )
+    truth = examples.targets[rows]
+    try:
+        fitted = problem.fit(np.flatnonzero(problem.folds != fold), options, context)
+        scores, unknown = fitted.scores(rows)
+    except NoTermsError:  # in a tiny set, the rows held out may be what keeps every term in
+        scores = np.zeros(truth.shape, np.float32)
+        unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
+    return HeldOut("held_out", rows, scores, unknown, truth, examples.weights[rows])
 
 
 def ranking_depth(problem: Problem) -> int:

@@ -1,0 +1,45 @@
+"""Training weighs rows that are already counted, and serving weighs raw texts. They must agree."""
+
+import numpy as np
+import pytest
+
+from tests.features.reference import random_texts
+from textcat.examples import Examples
+from textcat.features.counting import count_terms
+from textcat.features.term_frequency import VARIANTS
+from textcat.features.vocabulary import Vocabulary
+from textcat.options.common import FeatureOptions
+
+SETTINGS = [
+    *({"tf": tf} for tf in VARIANTS),
+    {"norm": "none"},
+    {"idf": "plain", "ngrams": 1, "subwords": False},
+    {"ngrams": 3, "min_df": 2},
+    {"max_terms": 200},
+]
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+def test_counted_rows_get_the_vectors_of_their_texts(support, settings):
+    texts = [*support.texts[:150], *random_texts(0, 150)]
+    options, targets = FeatureOptions(**settings), Examples.of(support).targets
+    counts = count_terms(texts, options.ngrams, options.subwords, threads=1)
+    trained_on = np.arange(0, len(texts), 2)
+    vocabulary = Vocabulary.fit(counts, trained_on, targets[trained_on], options)
+
+    features, unknown = vocabulary.features(np.arange(len(texts)))
+    vectors, unknown_when_serving = vocabulary.featurizer().vectors(texts)
+
+    np.testing.assert_allclose(features.expanded().toarray(), vectors.toarray(), rtol=1e-5)
+    np.testing.assert_allclose(unknown, unknown_when_serving, atol=1e-6)
+
+
+def test_held_out_rows_leave_no_trace_in_the_vocabulary(support):
+    def weights(texts):
+        counts = count_terms(texts, 2, True, threads=1)
+        options = FeatureOptions(idf="entropy", ngrams=2, subwords=True)
+        featurizer = Vocabulary.fit(counts, np.arange(100), targets, options).featurizer()
+        return dict(zip(featurizer.terms(), featurizer.weights.tolist(), strict=True))
+
+    targets = Examples.of(support).targets[:100]
+    assert weights(support.texts) == weights(support.texts[:100])
