@@ -16,6 +16,7 @@ from textcat.errors import DataError
 from textcat.texts import as_list, as_texts, listing
 
 MOST_LABELS = 10_000
+_HEAVIEST_WEIGHT = 1e9  # learners work in float32, which far larger weights overflow
 
 LabelMap = Mapping[Any, Label | None]
 
@@ -66,15 +67,15 @@ class Examples:
             raise DataError(f"There are {len(texts):,} texts but {len(given):,} labels.")
         label_sets, multi_label = _label_sets(given)
         weights = _weights(sample_weight, len(texts))
-        if label_map:
+        if label_map is not None:
             label_sets = _relabel(label_sets, label_map)
         kept = [i for i in np.flatnonzero(weights).tolist() if multi_label or label_sets[i]]
         if not kept:
             cause = "label_map or sample_weight dropped them all" if texts else "none were given"
             raise DataError(f"There are no labelled texts: {cause}.")
         distinct, targets = _encode([label_sets[i] for i in kept])
-        rows = range(len(texts)) if corpus.rows is None else corpus.rows
-        ids = rows if corpus.ids is None else corpus.ids
+        rows = _row_names(corpus.rows, "row number", len(texts)) or range(len(texts))
+        ids = _row_names(corpus.ids, "id", len(texts)) or rows
         return cls(
             [texts[i] for i in kept],
             distinct,
@@ -142,7 +143,7 @@ def _label_sets(given: list[Any]) -> tuple[list[Sequence[Label]], bool]:
         for row, (item, many) in enumerate(zip(given, is_many, strict=True))
     ]
     sizes = set(map(len, label_sets))
-    if len(sizes) == 1 and sizes.pop() > 2 and set(chain(*label_sets)) <= {0, 1}:
+    if len(sizes) == 1 and sizes.pop() > 1 and set(chain(*label_sets)) <= {0, 1}:
         raise DataError("The labels look like a 0/1 matrix. Give each text a list of its labels.")
     return label_sets, any(is_many)
 
@@ -162,7 +163,27 @@ def _as_label(value: Any, row: int) -> Label:
     )
 
 
+def _row_names(given: Iterable[Any] | None, kind: str, count: int) -> list[RowId] | None:
+    """Plain values, as a model file can store them, in a list that is indexed by position."""
+    if given is None:
+        return None
+    names = as_list(given, f"{kind}s")
+    if len(names) != count:
+        raise DataError(f"There are {count:,} texts but {len(names):,} {kind}s.")
+    if not set(map(type, names)) <= {str, int}:
+        names = [name.item() if isinstance(name, np.generic) else name for name in names]
+        for row, name in enumerate(names):
+            if not isinstance(name, str | int):
+                raise DataError(
+                    f"The {kind} in row {row} (counting from 0) is {name!r:.60}. "
+                    "Use a string or an integer."
+                )
+    return names
+
+
 def _relabel(label_sets: list[Sequence[Label]], label_map: LabelMap) -> list[Sequence[Label]]:
+    if not isinstance(label_map, Mapping):
+        raise DataError(f"label_map must be a dict, not {type(label_map).__name__}.")
     for old, new in label_map.items():
         if new == "" or not isinstance(new, str | int | None):
             raise DataError(f"label_map turns {old!r} into {new!r}. Give a label, or None to drop.")
@@ -182,8 +203,10 @@ def _weights(sample_weight: Iterable[float] | None, count: int) -> Array:
         raise DataError("sample_weight must hold one number for each text.") from None
     if weights.shape != (count,):
         raise DataError(f"There are {count:,} texts but {weights.size:,} values in sample_weight.")
-    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        raise DataError(f"sample_weight is {weights[bad[0]]} in row {bad[0]}: use 0 or more.")
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= _HEAVIEST_WEIGHT)))):
+        raise DataError(
+            f"sample_weight is {weights[bad[0]]} in row {bad[0]}: use 0 to {_HEAVIEST_WEIGHT:,.0f}."
+        )
     return weights
 
 
