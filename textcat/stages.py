@@ -97,6 +97,7 @@ class Stages:
         require(parts.keys() - {"outcomes"} == _REQUIRED, "its stages are not those of a model")
         require(all(part.version == 1 for part in parts.values()), "a stage's version is unknown")
         facts = parts["model"]
+        require(facts.kind == "classifier", "it is not a classifier")
         labels, multi_label = facts.names("labels"), facts.setting("multi_label", bool)
         width, counts = len(labels), facts.list_of("label_counts", int)
         require(2 <= len(set(map(str, labels))) == width == len(counts), "its labels are unsound")

@@ -100,6 +100,7 @@ class Featurizer:
 
     @classmethod
     def from_part(cls, part: Part) -> "Featurizer":
+        require(part.kind == "tfidf", "its features are of an unknown kind")
         part.integer("tokenizer", 1, TOKENIZER_VERSION)
         require(part.setting("tf", str) in VARIANTS, "its tf is unknown")
         recipe = Recipe(
