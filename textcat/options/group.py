@@ -38,7 +38,8 @@ def suggestion(word: object, candidates: Iterable[str]) -> str:
 
 
 def _describe(failure: ValidationError, values: Mapping[str, Any]) -> str:
-    error = failure.errors()[0]
+    # Each member of a union has its own complaint. The one that got furthest is the one meant.
+    error = max(failure.errors(), key=lambda error: len(error["loc"]))
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if not error["loc"]:
         return f"{reason}."
