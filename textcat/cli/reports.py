@@ -1,12 +1,16 @@
 """Reports as a terminal shows them."""
 
+from typing import TYPE_CHECKING
+
 from textcat.cli.terminal import percent, print_table
-from textcat.report import Report
+
+if TYPE_CHECKING:  # it brings Numba, which --help should not wait for
+    from textcat.report import Report
 
 _ROWS = {"held_out": "held-out training rows", "validation": "validation rows", "test": "rows"}
 
 
-def print_report(report: Report, multi_label: bool, most_labels: int | None = None) -> None:
+def print_report(report: "Report", multi_label: bool, most_labels: int | None = None) -> None:
     """With `most_labels`, only that many of the weakest labels are listed."""
     rows = f"{report.measured_on.rows:,} {_ROWS[report.measured_on.source]}"
     if multi_label:
