@@ -18,7 +18,7 @@ CHANCE = 1 / 8
 TEXTBOOK = {"idf": "plain", "ngrams": 1, "subwords": False, "min_df": 1}
 
 
-@pytest.fixture(scope="module", params=list(METHODS))
+@pytest.fixture(scope="module", params=[name for name in METHODS if name != "auto"])
 def method(request):
     return request.param
 

@@ -5,16 +5,15 @@ A model keeps its held-out outcomes, so that new decision options need no new tr
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from textcat.arrays import Array, Sparse
 from textcat.calibration.calibrator import Ranking
 from textcat.features.featurizer import NOTHING_KNOWN
+from textcat.report import Source
 from textcat.storage.part import Part, require
-
-Source = Literal["held_out", "validation", "test"]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """How well a model does on rows that it was not trained on."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 from textcat.corpus import Label
-from textcat.outcomes import Source
+
+Source = Literal["held_out", "validation", "test"]
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def test_arrays_that_could_lead_a_kernel_astray_are_refused(support, path, metho
                 continue
             outside = array.copy()
             outside.flat[0] = np.nan if array.dtype.kind == "f" else np.iinfo(array.dtype).max
-            wrong = [array[:0], array[None], array.astype(np.uint16)]
+            wrong = [array[:0], array[None], np.zeros(array.shape, np.uint16)]
             # Any byte is a fit letter or weight.
             for damaged in wrong + [outside] * (array.itemsize > 1):
                 rewrite(path, with_array(parts, stage, name, damaged))
@@ -118,7 +118,7 @@ def test_a_missing_stage_or_setting_is_refused(path):
 
 def test_a_mapped_model_outlives_the_replacement_of_its_file(model, path):
     texts = [" ".join(f"w{label}x{word}" for word in range(2000)) for label in range(20)]
-    textcat.train(texts, range(20), method="rocchio", calibrate=False).save(path)
+    textcat.train(texts, range(20), method="rocchio", subwords=True, calibrate=False).save(path)
     assert path.stat().st_size > model_file._WORTH_MAPPING
     mapped = textcat.load(path)
     model.save(path)

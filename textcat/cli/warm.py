@@ -14,7 +14,10 @@ _LABELS = [text.split()[0] for text in _TEXTS]
 def warm() -> None:
     warnings.simplefilter("ignore", textcat.TextcatWarning)
     # A size limit makes the weights one byte each, which has kernels of its own.
-    trials: list[dict[str, Any]] = [{"max_size": 10**6}, *({"method": name} for name in METHODS)]
+    trials: list[dict[str, Any]] = [
+        {"max_size": 10**6},
+        *({"method": name} for name in METHODS if name != "auto"),
+    ]
     for options in trials:
         model = pickle.loads(pickle.dumps(textcat.train(_TEXTS, _LABELS, **options)))
         model.classify("a refund", explain=True)

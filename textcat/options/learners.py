@@ -77,7 +77,8 @@ class KnnOptions(LearnerOptions):
     )
 
     def defaults_for(self, shape: Shape) -> Changes:
-        k = min(30, max(1, round(0.7 * (shape.texts / shape.labels) ** 0.5)))
+        per_label = shape.texts / shape.labels
+        k = round(min(30, max(0.7 * per_label**0.5, min(9, per_label / 2), 1)))
         return {"k": k, "ngrams": 1, "subwords": False} if shape.has_many_words else {"k": k}
 
     def alternatives(self) -> Sequence[Changes]:

@@ -15,7 +15,8 @@ from textcat.features.featurizer import NOTHING_KNOWN
 from textcat.features.vocabulary import NoTermsError
 from textcat.learners.protocol import Context
 from textcat.options.resolved import Options
-from textcat.outcomes import Outcomes, Source
+from textcat.outcomes import Outcomes
+from textcat.report import Source
 from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.problem import Problem
 from textcat.training.size import OUTCOMES_SHARE, fit_within_size
