@@ -9,7 +9,7 @@ import numpy as np
 from textcat.corpus import Label
 from textcat.errors import OptionError
 from textcat.outcomes import Outcomes
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require_known
 from textcat.texts import listing
 
 if TYPE_CHECKING:
@@ -85,6 +85,6 @@ class Decision:
 
     @classmethod
     def from_part(cls, part: Part, labels: int) -> "Decision":
-        require(part.kind == "thresholds", "its decision rule is of an unknown kind")
+        require_known(part.kind == "thresholds", "a kind of decision rule")
         thresholds = part.array("thresholds", np.float64, labels).tolist()
         return cls(thresholds, part.integer("depth", 1, labels), part.setting("keeps_best", bool))

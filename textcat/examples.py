@@ -35,6 +35,8 @@ class Examples:
     """Each text's row in its file, or else its index in the caller's list."""
     warnings: Sequence[str]
     text_columns: Sequence[str]
+    unused_changes: Sequence[str] = ()
+    """The keys of `label_map` that matched nothing."""
 
     @classmethod
     def of(
@@ -48,7 +50,12 @@ class Examples:
         """Examples that are fit to train on."""
         examples = cls.labelled(source, labels, sample_weight=sample_weight, label_map=label_map)
         columns = source.label_columns if isinstance(source, Corpus) else ()
-        return replace(examples, warnings=[*examples.warnings, *_check_labels(examples, columns)])
+        notes = [*examples.warnings, *_check_labels(examples, columns)]
+        if examples.unused_changes:
+            notes.append(
+                f"label_map names labels that no row has: {listing(examples.unused_changes)}."
+            )
+        return replace(examples, warnings=notes)
 
     @classmethod
     def labelled(
@@ -67,8 +74,11 @@ class Examples:
             raise DataError(f"There are {len(texts):,} texts but {len(given):,} labels.")
         label_sets, multi_label = _label_sets(given)
         weights = _weights(sample_weight, len(texts))
+        unused: list[str] = []
         if label_map is not None:
+            present = set(map(str, chain.from_iterable(label_sets)))
             label_sets = _relabel(label_sets, label_map)
+            unused = sorted(set(map(str, label_map)) - present)
         kept = [i for i in np.flatnonzero(weights).tolist() if multi_label or label_sets[i]]
         if not kept:
             cause = "label_map or sample_weight dropped them all" if texts else "none were given"
@@ -86,6 +96,7 @@ class Examples:
             np.asarray(rows)[kept],
             corpus.warnings,
             corpus.text_columns,
+            unused,
         )
 
     def __len__(self) -> int:
@@ -131,6 +142,8 @@ def _as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> 
         return source
     if labels is None:
         raise DataError("Pass texts and their labels, or a corpus from textcat.read(file).")
+    if isinstance(source, set | frozenset) or isinstance(labels, set | frozenset):
+        raise DataError("A set has no order, so texts and labels cannot be paired. Pass lists.")
     return Corpus(as_list(source, "texts"), as_list(labels, "labels"))
 
 

@@ -23,7 +23,7 @@ from textcat.scoring.fused import FusedScorer
 from textcat.stages import Stages
 from textcat.storage import model_file
 from textcat.storage.atomic import replacing
-from textcat.storage.part import MalformedError
+from textcat.storage.part import MalformedError, UnreadableError
 from textcat.texts import as_texts, check_text, listing
 
 Result = TypeVar("Result")
@@ -204,7 +204,7 @@ def _unpickle(content: bytes, threads: int | None) -> Model:
 def _decode(content: model_file.Buffer, name: str) -> Stages:
     try:
         return Stages.from_parts(model_file.decode(content))
-    except model_file.UnreadableError as error:
+    except UnreadableError as error:
         raise ModelFileError(f"{name} {error}") from None
     except MalformedError as error:
         raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None

@@ -13,7 +13,7 @@ from textcat.arrays import Array, Sparse
 from textcat.calibration.calibrator import Ranking
 from textcat.features.featurizer import NOTHING_KNOWN
 from textcat.report import Source
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require, require_known
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Outcomes:
 
     @classmethod
     def from_part(cls, part: Part, labels: int) -> "Outcomes":
-        require(part.kind in get_args(Source), "its report is of an unknown kind")
+        require_known(part.kind in get_args(Source), "a kind of report")
         ranked = part.indices("labels", np.int32, labels, None, None)
         probabilities = part.array("probabilities", np.float64, *ranked.shape)
         require(ranked.size and 0 <= probabilities.min() <= probabilities.max() <= 1, "bad report")

@@ -15,7 +15,7 @@ from textcat.report import Report
 from textcat.scoring.batches import Scorer
 from textcat.scoring.fused import FusedScorer
 from textcat.scoring.weights import Weights
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require, require_known
 
 if TYPE_CHECKING:
     from textcat.options.common import DecisionOptions
@@ -95,7 +95,7 @@ class Stages:
     @classmethod
     def from_parts(cls, parts: Mapping[str, Part]) -> "Stages":
         require(parts.keys() - {"outcomes"} == _REQUIRED, "its stages are not those of a model")
-        require(all(part.version == 1 for part in parts.values()), "a stage's version is unknown")
+        require_known(all(part.version == 1 for part in parts.values()), "a version of a stage")
         facts = parts["model"]
         require(facts.kind == "classifier", "it is not a classifier")
         labels, multi_label = facts.names("labels"), facts.setting("multi_label", bool)

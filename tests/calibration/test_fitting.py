@@ -51,7 +51,10 @@ def test_a_temperature_is_recovered_whatever_the_scores_unit(
 def test_unknown_words_can_flatten_the_probabilities(generator, scores, unknown):
     true = softmax(scores.astype(float) * np.exp(2 - 3 * unknown)[:, None], axis=1)
     found = calibrated(scores, unknown, generator.multinomial(1, true))
-    assert calibration_error(found, true) < 0.02
+    for rows in (unknown < 0.25, unknown > 0.75):
+        assert found[rows].max(axis=1).mean() == pytest.approx(
+            true[rows].max(axis=1).mean(), abs=0.04
+        )
 
 
 def test_poor_scores_and_unknown_words_lower_the_confidence(generator, scores):

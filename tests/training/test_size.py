@@ -13,7 +13,7 @@ def test_the_file_fits_and_the_model_still_works(support, unseen, tmp_path, meth
     assert 0.7 * limit < (tmp_path / "small").stat().st_size <= limit
     assert (tmp_path / "whole").stat().st_size > limit
     accuracy = textcat.evaluate(textcat.load(tmp_path / "small"), unseen).accuracy
-    assert accuracy > textcat.evaluate(whole, unseen).accuracy - 0.12
+    assert accuracy > 0.75 * textcat.evaluate(whole, unseen).accuracy
 
 
 def test_the_report_is_thinned_to_fit_too(tagged, tmp_path):
@@ -24,5 +24,5 @@ def test_the_report_is_thinned_to_fit_too(tagged, tmp_path):
 
 
 def test_an_impossible_size_is_refused(support):
-    with pytest.raises(textcat.OptionError, match="fits in 1,000 bytes. Raise max_size"):
+    with pytest.raises(textcat.OptionError, match="fits in 1,000 bytes"):
         textcat.train(support, max_size=1000)

@@ -89,3 +89,13 @@ def test_an_error_from_the_progress_callback_cancels_training(support, threads):
 
     with pytest.raises(TimeoutError):
         textcat.train(support, threads=threads, progress=cancel)
+
+
+def test_a_misspelt_label_in_label_map_is_pointed_out(support):
+    model = textcat.train(support, label_map={"biling": "money"}, calibrate=False)
+    assert model.warnings == ["label_map names labels that no row has: 'biling'."]
+
+
+def test_a_set_of_texts_cannot_be_paired_with_labels():
+    with pytest.raises(textcat.DataError, match="set has no order"):
+        textcat.train({"refund", "parcel"}, ["a", "b"])

@@ -20,7 +20,7 @@ import numpy as np
 from textcat.arrays import Array, frozen
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.selection import select_highest
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require_known
 
 # Without probabilities, a multi-label model still needs to know which scores are positive.
 KINDS = ("none", "softmax", "sigmoid", "signs")
@@ -71,7 +71,7 @@ class Calibrator:
 
     @classmethod
     def from_part(cls, part: Part) -> "Calibrator":
-        require(part.kind in KINDS, "its calibrator is of an unknown kind")
+        require_known(part.kind in KINDS, "a kind of calibrator")
         cues = part.array("cues", np.float64, CUES, 3)
         return cls(part.kind, part.setting("slope", float), cues)
 

@@ -76,7 +76,8 @@ def _with_ranges(theta: Array, cues: Array, *, bounded_lead: bool = False) -> Ar
 
 def _softened(right: Array) -> Array:
     """Platt's targets: n rows that are all right support no more than (n + 1) / (n + 2)."""
-    return (right * len(right) + 1) / (len(right) + 2)
+    targets: Array = (right * len(right) + 1) / (len(right) + 2)
+    return targets
 
 
 def _fit_slope(scores: Array, truth: Array, weights: Array) -> float:

@@ -15,7 +15,7 @@ from textcat.features.names import Names
 from textcat.features.term_frequency import VARIANTS, term_frequency
 from textcat.features.tokenizer import most_subwords, run_keys, split, subwords
 from textcat.runtime.kernels import kernel, routine
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require, require_known
 
 NOTHING_KNOWN = -1.0
 """In place of the share of unknown words, for a text that has no known word or subword."""
@@ -100,9 +100,9 @@ class Featurizer:
 
     @classmethod
     def from_part(cls, part: Part) -> "Featurizer":
-        require(part.kind == "tfidf", "its features are of an unknown kind")
+        require_known(part.kind == "tfidf", "a kind of features")
         part.integer("tokenizer", 1, TOKENIZER_VERSION)
-        require(part.setting("tf", str) in VARIANTS, "its tf is unknown")
+        require_known(part.setting("tf", str) in VARIANTS, "a kind of tf")
         recipe = Recipe(
             VARIANTS.index(part.setting("tf", str)),
             part.setting("normalise", bool),

@@ -79,6 +79,8 @@ class KnnOptions(LearnerOptions):
     def defaults_for(self, shape: Shape) -> Changes:
         per_label = shape.texts / shape.labels
         k = round(min(30, max(0.7 * per_label**0.5, min(9, per_label / 2), 1)))
+        if shape.multi_label:  # ranking the second and third labels takes more votes
+            k = max(k, min(25, shape.texts // 10))
         return {"k": k, "ngrams": 1, "subwords": False} if shape.has_many_words else {"k": k}
 
     def alternatives(self) -> Sequence[Changes]:

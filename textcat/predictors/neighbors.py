@@ -10,7 +10,7 @@ from textcat.arrays import Array, Sparse
 from textcat.corpus import RowId
 from textcat.features.blocks import Compressed, Features, to_csr, unit_rows
 from textcat.predictors.search import Index
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require_known
 
 _VOTES: dict[str, Callable[[Array], Array]] = {
     "majority": np.ones_like,
@@ -70,7 +70,7 @@ def from_part(part: Part, terms: int, labels: int) -> Neighbors:
     ids = part.names("ids")
     columns = part.indices("targets", np.uint32, labels, None)
     bounds = part.bounds("target_bounds", len(ids), len(columns))
-    require(part.setting("vote", str) in _VOTES, "its vote is unknown")
+    require_known(part.setting("vote", str) in _VOTES, "a kind of vote")
     return Neighbors(
         Index.from_part(part, terms, len(ids)),
         sparse.csr_array((np.ones(len(columns), np.float32), columns, bounds), (len(ids), labels)),

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 from textcat.arrays import Array
 from textcat.corpus import RowId
 from textcat.features.blocks import Features
-from textcat.storage.part import Part, require
+from textcat.storage.part import Part, require_known
 
 # A stored kind is also the module here whose `from_part(part, terms, labels)` reads it.
 KINDS = ("neighbors",)
@@ -29,7 +29,7 @@ class HasNeighbors(Protocol):
 
 
 def load_predictor(part: Part, terms: int, labels: int) -> Predictor:
-    require(part.kind in KINDS, f"its predictor is of an unknown kind, {part.kind!r:.40}")
+    require_known(part.kind in KINDS, "a kind of predictor")
     module = import_module(f"textcat.predictors.{part.kind}")
     predictor: Predictor = module.from_part(part, terms, labels)
     return predictor

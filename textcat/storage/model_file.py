@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from textcat.arrays import Array
-from textcat.storage.part import MalformedError, Part, require
+from textcat.storage.part import MalformedError, Part, UnreadableError, require
 
 FORMAT_VERSION = 1
 
@@ -40,10 +40,6 @@ _CHECKSUM = slice(8 + len(_BEFORE_CHECKSUM), 8 + len(_BEFORE_CHECKSUM) + len(_BL
 _WORTH_MAPPING = 4 << 20
 
 Buffer = bytes | memoryview
-
-
-class UnreadableError(Exception):
-    """The message completes the sentence "<file> ...", with the cause and the mend."""
 
 
 def encode(parts: Mapping[str, Part]) -> list[Buffer]:

@@ -19,6 +19,16 @@ class MalformedError(Exception):
     """The loader adds the file's name, and raises it as a ModelFileError."""
 
 
+class UnreadableError(Exception):
+    """The message completes the sentence "<file> ...", with the cause and the mend."""
+
+
+def require_known(condition: object, what: str) -> None:
+    """For kinds and versions: the checksum has passed, so the file is from a later release."""
+    if not condition:
+        raise UnreadableError(f"has {what} that this release does not know. Upgrade textcat.")
+
+
 def require(condition: object, what: str) -> None:
     if not condition:
         raise MalformedError(what)

@@ -56,7 +56,7 @@ class Problem:
     ) -> "Problem":
         """Counted widely enough for each of the `wanted` options."""
         examples, training = examples.in_canonical_order(), wanted[0].training
-        shape = Shape.of(examples.texts, len(examples.labels))
+        shape = Shape.of(examples.texts, len(examples.labels), examples.multi_label)
         features = [options.for_data(shape).features for options in wanted]
         ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
         require_memory(

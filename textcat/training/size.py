@@ -51,5 +51,7 @@ def _importance(fitted: Fitted) -> Array:
     vocabulary, predictor = fitted.vocabulary, fitted.fit.predictor
     importance: Array = np.sqrt(vocabulary.frequencies) * np.square(vocabulary.weights)
     if isinstance(predictor, Linear):
-        importance *= (predictor.weights * predictor.weights).sum(axis=1)
+        weights = predictor.weights
+        # What a term adds to all labels alike decides nothing.
+        importance *= (weights * weights).sum(axis=1) - weights.sum(axis=1) ** 2 / weights.shape[1]
     return importance
