@@ -26,6 +26,7 @@ SUFFIX = 5  # + and #, as in C++ and C#
 _LONGEST_FOLD_PER_BYTE = 6  # U+FDFA takes 3 bytes and folds to 18 code points
 _LONGEST_REORDERING = 30  # as in Unicode's stream-safe format; it keeps piles of marks linear
 _DOT_ABOVE = 0x307
+_BLOCK = 32
 
 
 class Characters(NamedTuple):
@@ -57,24 +58,22 @@ def to_utf8(text: str) -> bytes:
 @routine
 def fold(data: bytes, start: int, end: int, table: Characters) -> tuple[Array, Array]:
     """The folded code points of data[start:end], and the index in the text that each came from."""
-    codes = np.empty((end - start) * _LONGEST_FOLD_PER_BYTE, np.uint32)
+    text = np.frombuffer(data, np.uint8)[start:end]
+    codes = np.empty(len(text) * _LONGEST_FOLD_PER_BYTE, np.uint32)
     origins = np.empty(len(codes), np.int32)
     _, ranks, folds, bounds, replacements = table
-    size = origin = 0
-    at = start
-    while at < end:
-        code = np.int64(data[at])
-        at += 1
+    size = origin = at = 0
+    while at < len(text):
+        code = np.int64(text[at])
         if code < 0x80:
-            codes[size] = code + 32 * (65 <= code <= 90)
-            origins[size] = origin
-            size += 1
-            origin += 1
+            length = _fold_ascii(text[at:], codes[size:], origins[size:], origin)
+            at, size, origin = at + length, size + length, origin + length
             continue
+        at += 1
         following = 1 + (code >= 0xE0) + (code >= 0xF0)
         code &= 0x3F >> following
         for _byte in range(following):
-            code = code << 6 | data[at] & 0x3F
+            code = code << 6 | text[at] & 0x3F
             at += 1
         change = folds[code]
         for part in range(bounds[change] - bounds[change - 1] if change else 1):
@@ -91,6 +90,26 @@ def fold(data: bytes, start: int, end: int, table: Characters) -> tuple[Array, A
             size += 1
         origin += 1
     return codes[:size], origins[:size]
+
+
+@routine
+def _fold_ascii(text: Array, codes: Array, origins: Array, origin: int) -> int:
+    """Fold the ASCII that `text` starts with, and return its length."""
+    length = 0
+    # Whole blocks are tested without an early exit, so that both loops use vector instructions.
+    while length + _BLOCK <= len(text) and text[length + 1] < 0x80:
+        bits = np.uint8(0)
+        for byte in range(_BLOCK):
+            bits = np.uint8(bits | text[np.uint64(length + byte)])
+        if bits >= 0x80:
+            break
+        length += _BLOCK
+    while length < len(text) and text[length] < 0x80:
+        length += 1
+    for at in range(length):
+        codes[at] = text[at] + 32 * (np.uint8(text[at] - 65) < 26)
+        origins[at] = origin + at
+    return length
 
 
 @routine

@@ -18,12 +18,15 @@ from textcat.features import chunks, hashing
 from textcat.features.characters import SIGN, Characters, characters, fold, write_utf8
 from textcat.features.hashing import extend, finish, intern, tally
 from textcat.features.names import END, Names
-from textcat.features.tokenizer import Tokens, most_subwords, run_keys, split, subwords
+from textcat.features.tokenizer import LONGEST_SUBWORD, SHORTEST_SUBWORD, Tokens, most_subwords, run_keys, split, subwords
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.threads import map_in_threads
 
 _SUBWORDS = 0  # in place of the longest run
 _CHUNK_CHARACTERS = 1 << 20
+# With this many words to learn from, one size of subword does as well as three, at a third the cost.
+_MANY_WORDS = 1_500_000
+_ALL_SIZES, _ONE_SIZE = (SHORTEST_SUBWORD, LONGEST_SUBWORD), (4, 4)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Counts:
     """Texts × words and phrases."""
     subwords: Tally | None
     """Words × subwords, with a row for each of `words`."""
+    subword_sizes: tuple[int, int]
     word_totals: Array
     """How many words each text has."""
     fingerprints: Array
@@ -87,15 +91,15 @@ def count_terms(
     threads: int | None,
     progress: Callable[[float], None] = lambda _done: None,
 ) -> Counts:
-    runs, whole = _tally(texts, longest_run, threads, progress)
+    runs, whole = _tally(texts, longest_run, _ALL_SIZES, threads, progress)
     if not whole.fingerprints.any():
         cause = "hold only white space or punctuation" if texts else "are missing"
         raise DataError(f"The texts {cause}, so there is nothing to learn. Check the text column.")
-    of_words = None
+    of_words, sizes = None, _ONE_SIZE if whole.word_totals.sum() > _MANY_WORDS else _ALL_SIZES
     if with_subwords:
         words = runs.names.take(np.flatnonzero(runs.lengths == 1)).to_list()
-        of_words, _ = _tally(words, _SUBWORDS, threads, lambda _done: None)
-    return Counts(runs, of_words, whole.word_totals, whole.fingerprints)
+        of_words, _ = _tally(words, _SUBWORDS, sizes, threads, lambda _done: None)
+    return Counts(runs, of_words, sizes, whole.word_totals, whole.fingerprints)
 
 
 class _Chunk(NamedTuple):
@@ -110,10 +114,10 @@ class _Chunk(NamedTuple):
 
 
 def _tally(
-    texts: Sequence[str], longest_run: int, threads: int | None, progress: Callable[[float], None]
+    texts: Sequence[str], longest_run: int, sizes: tuple[int, int], threads: int | None, progress: Callable[[float], None]
 ) -> tuple[Tally, _Chunk]:
     def count(part: slice) -> _Chunk:
-        return _count_chunk(*chunks.pack(texts[part]), longest_run, alphabet)
+        return _count_chunk(*chunks.pack(texts[part]), longest_run, sizes, alphabet)
 
     alphabet = characters()
     slices = chunks.cut(texts, _CHUNK_CHARACTERS)
@@ -150,7 +154,7 @@ def _tally(
 
 
 @kernel
-def _count_chunk(data: bytes, bounds: Array, longest_run: int, alphabet: Characters) -> _Chunk:
+def _count_chunk(data: bytes, bounds: Array, longest_run: int, sizes: tuple[int, int], alphabet: Characters) -> _Chunk:
     texts = [
         split(fold(data, bounds[text], bounds[text + 1], alphabet)[0], alphabet.kinds)
         for text in range(len(bounds) - 1)
@@ -171,7 +175,7 @@ def _count_chunk(data: bytes, bounds: Array, longest_run: int, alphabet: Charact
         word_totals[text] = len(tokens.keys) - 2
         fingerprints[text] = _fingerprint(tokens, alphabet.kinds)
         for length in range(min(1, longest_run), longest_run + 1):
-            found, spans, times = _terms(tokens, length)
+            found, spans, times = _terms(tokens, length, sizes)
             row_sizes[text] += len(found)
             for term in range(len(found)):
                 columns[size], counts[size] = intern(table, found[term], terms), times[term]
@@ -197,11 +201,11 @@ def _count_chunk(data: bytes, bounds: Array, longest_run: int, alphabet: Charact
 
 
 @routine
-def _terms(tokens: Tokens, length: int) -> tuple[Array, Array, Array]:
+def _terms(tokens: Tokens, length: int, sizes: tuple[int, int]) -> tuple[Array, Array, Array]:
     """The keys, spans and counts of a text's runs of one length, or of a word's subwords."""
     starts = tokens.starts
     if length == _SUBWORDS:
-        keys, spans = subwords(tokens.line, starts[1], starts[-2] - 1)
+        keys, spans = subwords(tokens.line, starts[1], starts[-2] - 1, sizes)
         return keys, spans, np.ones(len(keys), np.int32)
     runs, offset = run_keys(tokens, length)
     firsts, counts = tally(runs)

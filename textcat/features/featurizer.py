@@ -13,7 +13,7 @@ from textcat.features.characters import SIGN, TOKENIZER_VERSION, Characters, cha
 from textcat.features.hashing import find, tally
 from textcat.features.names import Names
 from textcat.features.term_frequency import VARIANTS, term_frequency
-from textcat.features.tokenizer import most_subwords, run_keys, split, subwords
+from textcat.features.tokenizer import LONGEST_SUBWORD, SHORTEST_SUBWORD, most_subwords, run_keys, split, subwords
 from textcat.runtime.kernels import kernel, routine
 from textcat.storage.part import Part, require, require_known
 
@@ -27,6 +27,7 @@ class Recipe(NamedTuple):
     ngrams: int
     subwords: bool
     mean_words: float
+    subword_sizes: tuple[int, int]
 
 
 class Encoded(NamedTuple):
@@ -103,12 +104,15 @@ class Featurizer:
         require_known(part.kind == "tfidf", "a kind of features")
         part.integer("tokenizer", 1, TOKENIZER_VERSION)
         require_known(part.setting("tf", str) in VARIANTS, "a kind of tf")
+        sizes = part.list_of("subword_sizes", int)
+        require(len(sizes) == 2 and SHORTEST_SUBWORD <= sizes[0] <= sizes[1] <= LONGEST_SUBWORD, "bad subword sizes")
         recipe = Recipe(
             VARIANTS.index(part.setting("tf", str)),
             part.setting("normalise", bool),
             part.integer("ngrams", 1, 5),
             part.setting("subwords", bool),
             max(1.0, part.setting("mean_words", float)),
+            (sizes[0], sizes[1]),
         )
         weights = part.array("weights", np.float32, None)
         table = part.array("table", np.uint64, None)
@@ -129,6 +133,7 @@ class Lexicon(NamedTuple):
     ngrams: int
     subwords: bool
     mean_words: float
+    subword_sizes: tuple[int, int]
     table: Array
     squared_lengths: Array
 
@@ -161,7 +166,7 @@ def encode(
                 squared_norm += value * value * squared_lengths[column]
                 known_words += counts[term] * (length == 1)
             if length == 1 and lexicon.subwords and (expand or column < 0):
-                for key in subwords(line, starts[token], starts[token + 1] - 1)[0]:
+                for key in subwords(line, starts[token], starts[token + 1] - 1, lexicon.subword_sizes)[0]:
                     subword = find(table, key)
                     if subword >= 0:
                         columns[size] = subword

@@ -47,7 +47,8 @@ def term_weights(
     if idf == "entropy":
         weights = np.sqrt(weights * _concentration(counts, rows, targets, terms))
         weights[lengths > 1] *= _PHRASE_WEIGHT
-    weights[lengths == 0] *= _SUBWORD_WEIGHT
+    shortest, longest = counts.subword_sizes
+    weights[lengths == 0] *= _SUBWORD_WEIGHT * math.sqrt(3 / (longest - shortest + 1))
     return weights
 
 

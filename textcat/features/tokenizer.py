@@ -29,6 +29,7 @@ from textcat.runtime.kernels import kernel, routine
 SHORTEST_SUBWORD, LONGEST_SUBWORD = 3, 5
 
 _SPACE, _PLUS, _OPEN, _CLOSE = map(ord, " +<>")
+_ONE = np.uint64(1)
 _WORD_SEED, _SUBWORD_SEED = np.uint64(0x243F6A8885A308D3), np.uint64(0x13198A2E03707344)
 
 
@@ -70,48 +71,45 @@ def _locate(data: bytes, table: Characters) -> tuple[Array, Array]:
 
 @routine
 def split(codes: Array, kinds: Array) -> Tokens:
-    end = len(codes)
-    line = np.empty(2 * end + 3, np.uint32)
-    starts = np.empty(end + 3, np.int32)
-    keys = np.empty(end + 2, np.uint64)
-    sources = np.empty(end + 2, np.int32)
+    line, keys = np.empty(2 * len(codes) + 3, np.uint32), np.empty(len(codes) + 2, np.uint64)
+    starts, sources = np.empty(len(codes) + 3, np.int32), np.empty(len(codes) + 2, np.int32)
     line[0], line[1], starts[0], keys[0], sources[0] = _OPEN, _SPACE, 0, _OPEN, 0
-    size, count, at = 2, 1, 0
+    # Positions are unsigned, which spares every access the test for a negative index.
+    at, end, size, count = np.uint64(0), np.uint64(len(codes)), np.uint64(2), _ONE
     while at < end:
-        kind = kinds[codes[at]]
+        code = codes[at]
+        kind = kinds[code]
         if kind != LETTER and kind != SINGLE and kind != SIGN:
-            at += 1
+            at += _ONE
             continue
         starts[count], sources[count] = size, at
-        first_follower = LETTER if kind == LETTER else MARK
-        state, stop = _WORD_SEED, at + 1
-        while at < stop or (at < end and first_follower <= kinds[codes[at]] <= MARK):
-            line[size] = codes[at]
-            state = extend(state, codes[at])
-            size += 1
-            at += 1
-        if kind == LETTER and at < end and kinds[codes[at]] == SUFFIX:
-            for _ in range(_suffix_length(codes, at, kinds)):
-                line[size] = codes[at]
-                state = extend(state, codes[at])
-                size += 1
-                at += 1
+        state, is_word, lowest_follower = _WORD_SEED, kind == LETTER, min(kind, MARK)
+        while True:
+            line[size], state = code, extend(state, code)
+            size, at = size + _ONE, at + _ONE
+            code = codes[at] if at < end else np.uint32(_SPACE)
+            kind = kinds[code]
+            if not lowest_follower <= kind <= MARK:
+                break
+        if kind == SUFFIX and is_word:
+            following = codes[at + _ONE] if at + _ONE < end else _SPACE
+            for _ in range(_suffix_length(code, following, kinds[following])):
+                line[size], state = code, extend(state, code)
+                size += _ONE
         line[size], keys[count] = _SPACE, finish(state)
-        size += 1
-        count += 1
-    line[size], starts[count], keys[count], sources[count] = _CLOSE, size, _CLOSE, end
-    starts[count + 1] = size + 2
-    return Tokens(line[: size + 1], starts[: count + 2], keys[: count + 1], sources[: count + 1])
+        size, count = size + _ONE, count + _ONE
+    last, close = np.int64(count), np.int64(size)
+    line[close], keys[last], sources[last] = _CLOSE, _CLOSE, end
+    starts[last], starts[last + 1] = close, close + 2
+    return Tokens(line[: close + 1], starts[: last + 2], keys[: last + 1], sources[: last + 1])
 
 
 @routine
-def _suffix_length(codes: Array, at: int, kinds: Array) -> int:
+def _suffix_length(sign: int, following: int, its_kind: int) -> int:
     """C++, C# and A+ keep their signs; a+b and order#12 are split at them."""
-    if at + 1 == len(codes):
-        return 1
-    if codes[at] == _PLUS and codes[at + 1] == _PLUS:
+    if sign == _PLUS and following == _PLUS:
         return 2
-    return 0 if kinds[codes[at + 1]] == LETTER else 1
+    return 0 if its_kind == LETTER else 1
 
 
 @routine
@@ -133,19 +131,20 @@ def most_subwords(length: int) -> int:
 
 
 @routine
-def subwords(line: Array, start: int, end: int) -> tuple[Array, Array]:
+def subwords(line: Array, start: int, end: int, sizes: tuple[int, int]) -> tuple[Array, Array]:
     """The keys and spans of the subwords of the token line[start:end].
 
     The whole token between its spaces is left out, as the word already stands for it.
     """
+    shortest, longest = sizes
     keys = np.empty(most_subwords(end - start), np.uint64)
     spans = np.empty((len(keys), 2), np.int32)
     count = 0
-    for first in range(start - 1, end + 2 - SHORTEST_SUBWORD):
+    for first in range(start - 1, end + 2 - shortest):
         state = _SUBWORD_SEED
-        for last in range(first, min(first + LONGEST_SUBWORD, end + (first >= start))):
+        for last in range(first, min(first + longest, end + (first >= start))):
             state = extend(state, line[last])
-            if last - first + 1 >= SHORTEST_SUBWORD:
+            if last - first + 1 >= shortest:
                 keys[count], spans[count, 0], spans[count, 1] = finish(state), first, last + 1
                 count += 1
     return keys[:count], spans[:count]

@@ -55,6 +55,7 @@ class Vocabulary:
             options.ngrams,
             options.subwords,
             max(1.0, float(counts.word_totals[rows].mean())),
+            counts.subword_sizes,
         )
         weights = term_weights(options.idf, counts, rows, targets, frequencies, terms)
         return cls(counts, recipe, terms, weights, frequencies[terms])

@@ -83,7 +83,7 @@ class Problem:
             boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
             labels_of_row = np.diff(matrix.indptr)
             weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
-        ids = [examples.ids[row] for row in rows.tolist()]
+        ids = list(map(examples.ids.__getitem__, rows.tolist()))
         return Targets(matrix, weights, ids, examples.multi_label)
 
     def fit(
