@@ -123,8 +123,11 @@ class Examples:
 
     def in_canonical_order(self) -> "Examples":
         """Sorted by content, so that no result depends on the order in which rows were given."""
-        keys = list(zip(self.texts, self.label_numbers(), self.weights.tolist(), strict=True))
-        order = sorted(range(len(self)), key=keys.__getitem__)
+        labels = self.label_numbers() if self.multi_label else self.targets.indices.tolist()
+        order = list(range(len(self)))
+        # Three stable sorts, since a tuple for each row would set off the garbage collector.
+        for keys in (self.weights.tolist(), labels, self.texts):
+            order.sort(key=keys.__getitem__)
         return replace(
             self,
             texts=[self.texts[row] for row in order],
@@ -149,7 +152,8 @@ def _as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> 
 
 def _label_sets(given: list[Any]) -> tuple[list[Sequence[Label]], bool]:
     if set(map(type, given)) in ({str}, {int}) and "" not in given:
-        return [(label,) for label in given], False
+        alone = {label: (label,) for label in set(given)}
+        return [alone[label] for label in given], False
     is_many = [isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in given]
     label_sets: list[Sequence[Label]] = [
         [_as_label(label, row) for label in (item if many else [item])]

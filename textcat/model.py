@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from textcat.answerer import Answerer
 from textcat.arrays import Array
 from textcat.corpus import Label
 from textcat.decision import Decision
 from textcat.errors import DataError, ModelFileError, OptionError
-from textcat.features.featurizer import NOTHING_KNOWN
-from textcat.prediction import Prediction, RankedLabel
+from textcat.prediction import Prediction
 from textcat.report import Report
 from textcat.scoring.batches import in_chunks
 from textcat.scoring.fused import FusedScorer
@@ -36,6 +36,7 @@ class Model:
     def __init__(self, stages: Stages, threads: int | None = None) -> None:
         self._stages = stages
         self._threads = threads
+        self._answerer = Answerer(stages)
 
     @property
     def labels(self) -> list[Label]:
@@ -71,9 +72,7 @@ class Model:
         self, text: str, *, top_k: int = 3, explain: bool = False, min_confidence: Confidence = None
     ) -> Prediction:
         check_text(text)
-        return self._classify((text,), _count(top_k, "top_k"), explain, self._rule(min_confidence))[
-            0
-        ]
+        return self._answerer.one(text, _count(top_k, "top_k"), explain, self._rule(min_confidence))
 
     def classify_many(
         self,
@@ -84,7 +83,7 @@ class Model:
         min_confidence: Confidence = None,
     ) -> list[Prediction]:
         top_k, rule = _count(top_k, "top_k"), self._rule(min_confidence)
-        parts = self._in_chunks(texts, lambda part: self._classify(part, top_k, explain, rule))
+        parts = self._in_chunks(texts, lambda part: self._answerer.many(part, top_k, explain, rule))
         return list(chain.from_iterable(parts))
 
     def predict(self, texts: Iterable[str]) -> list[Any]:
@@ -161,31 +160,6 @@ class Model:
         self, texts: Iterable[str], work: Callable[[Sequence[str]], Result]
     ) -> Iterator[Result]:
         return in_chunks(work, as_texts(texts), len(self._stages.labels), self._threads)
-
-    def _classify(
-        self, texts: Sequence[str], top_k: int, explain: bool, rule: Decision
-    ) -> list[Prediction]:
-        stages = self._stages
-        names, calibrated = stages.labels, stages.calibrator.has_probabilities
-        all_scores, unknown = stages.scorer.scores(texts)
-        ranked = stages.calibrator.rank(all_scores, unknown, max(top_k, rule.depth))
-        predictions = []
-        for text, unknown_share, labels, scores, probabilities in zip(
-            texts, unknown.tolist(), *map(np.ndarray.tolist, ranked), strict=True
-        ):
-            shown = probabilities if calibrated else [None] * len(labels)
-            ranking = list(map(RankedLabel, [names[i] for i in labels[:top_k]], shown, scores))
-            if unknown_share == NOTHING_KNOWN:
-                prediction = Prediction(None, [], shown[0], True, "no_known_terms", ranking)
-            elif accepted := rule.accept(labels, probabilities):
-                confidence, given = shown[labels.index(accepted[0])], [names[i] for i in accepted]
-                prediction = Prediction(given[0], given, confidence, False, None, ranking)
-            else:
-                prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking)
-            if explain:
-                prediction.explanation = stages.scorer.explain(text, labels[0], names)
-            predictions.append(prediction)
-        return predictions
 
 
 def load(path: str | os.PathLike[str]) -> Model:

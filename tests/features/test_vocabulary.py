@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import textcat
 from tests.features.reference import random_texts
 from textcat.examples import Examples
 from textcat.features.counting import count_terms
@@ -43,3 +44,14 @@ def test_held_out_rows_leave_no_trace_in_the_vocabulary(support):
 
     targets = Examples.of(support).targets[:100]
     assert weights(support.texts) == weights(support.texts[:100])
+
+
+def test_a_large_corpus_keeps_only_the_subwords_and_phrases_that_count(
+    support, unseen, monkeypatch
+):
+    whole = textcat.Vectorizer().fit(support).terms
+    monkeypatch.setattr("textcat.features.counting._MANY_WORDS", 100)
+    terms = set(textcat.Vectorizer().fit(support).terms)
+    assert {"refund", "a refund", "-efun-", "ref-"} <= terms < set(whole)
+    assert {"-efu-", "-efund-"} <= set(whole) - terms
+    assert textcat.evaluate(textcat.train(support), unseen).accuracy > 0.55

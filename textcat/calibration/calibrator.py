@@ -61,10 +61,10 @@ class Calibrator:
         return self.kind in ("softmax", "sigmoid")
 
     def rank(self, scores: Array, unknown: Array, depth: int) -> Ranking:
-        return Ranking(*_rank(scores, unknown, depth, *self._arguments))
+        return Ranking(*rank_scores(scores, unknown, depth, *self.kernel_arguments))
 
     def probabilities(self, scores: Array, unknown: Array) -> Array:
-        return _probabilities(scores, unknown, *self._arguments)
+        return _probabilities(scores, unknown, *self.kernel_arguments)
 
     def to_part(self) -> Part:
         return Part(self.kind, {"slope": self.slope}, {"cues": self.cues})
@@ -76,7 +76,7 @@ class Calibrator:
         return cls(part.kind, part.setting("slope", float), cues)
 
     @cached_property
-    def _arguments(self) -> tuple[int, float, Array]:
+    def kernel_arguments(self) -> tuple[int, float, Array]:
         return KINDS.index(self.kind), self.slope, frozen(self.cues)
 
 
@@ -129,7 +129,7 @@ def _probabilities(scores: Array, unknown: Array, kind: int, slope: float, cues:
 
 
 @kernel
-def _rank(
+def rank_scores(
     scores: Array, unknown: Array, depth: int, kind: int, slope: float, cues: Array
 ) -> tuple[Array, Array, Array]:
     shape = len(scores), min(depth, scores.shape[1])

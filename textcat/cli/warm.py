@@ -21,6 +21,7 @@ def warm() -> None:
     for options in trials:
         model = pickle.loads(pickle.dumps(textcat.train(_TEXTS, _LABELS, **options)))
         model.classify("a refund", explain=True)
+        model.classify_many(_TEXTS)
         model.predict_proba(_TEXTS)
         model.top_terms("refund")
 

@@ -24,9 +24,6 @@ def cut(texts: Sequence[str], characters: int, most_texts: int = 1 << 30) -> lis
 
 def pack(texts: Sequence[str]) -> tuple[bytes, Array]:
     """The texts as UTF-8, and the bounds of each."""
-    if len(texts) == 1:
-        data = to_utf8(texts[0])
-        return data, np.array((0, len(data)))
     try:
         encoded = list(map(str.encode, texts))
     except UnicodeEncodeError:

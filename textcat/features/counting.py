@@ -18,13 +18,21 @@ from textcat.features import chunks, hashing
 from textcat.features.characters import SIGN, Characters, characters, fold, write_utf8
 from textcat.features.hashing import extend, finish, intern, tally
 from textcat.features.names import END, Names
-from textcat.features.tokenizer import LONGEST_SUBWORD, SHORTEST_SUBWORD, Tokens, most_subwords, run_keys, split, subwords
+from textcat.features.tokenizer import (
+    LONGEST_SUBWORD,
+    SHORTEST_SUBWORD,
+    Tokens,
+    most_subwords,
+    run_keys,
+    split,
+    subwords,
+)
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.threads import map_in_threads
 
 _SUBWORDS = 0  # in place of the longest run
 _CHUNK_CHARACTERS = 1 << 20
-# With this many words to learn from, one size of subword does as well as three, at a third the cost.
+# With this many words to learn from, one size of subword does as well as three.
 _MANY_WORDS = 1_500_000
 _ALL_SIZES, _ONE_SIZE = (SHORTEST_SUBWORD, LONGEST_SUBWORD), (4, 4)
 
@@ -50,6 +58,8 @@ class Counts:
     """How many words each text has."""
     fingerprints: Array
     """Equal for texts with the same tokens; 0 for a text with nothing but signs."""
+    is_large: bool
+    """Whether there are words enough for the weakest phrases and subwords to add only cost."""
 
     @cached_property
     def words(self) -> Array:
@@ -95,11 +105,12 @@ def count_terms(
     if not whole.fingerprints.any():
         cause = "hold only white space or punctuation" if texts else "are missing"
         raise DataError(f"The texts {cause}, so there is nothing to learn. Check the text column.")
-    of_words, sizes = None, _ONE_SIZE if whole.word_totals.sum() > _MANY_WORDS else _ALL_SIZES
+    is_large = bool(whole.word_totals.sum() > _MANY_WORDS)
+    of_words, sizes = None, _ONE_SIZE if is_large else _ALL_SIZES
     if with_subwords:
         words = runs.names.take(np.flatnonzero(runs.lengths == 1)).to_list()
         of_words, _ = _tally(words, _SUBWORDS, sizes, threads, lambda _done: None)
-    return Counts(runs, of_words, sizes, whole.word_totals, whole.fingerprints)
+    return Counts(runs, of_words, sizes, whole.word_totals, whole.fingerprints, is_large)
 
 
 class _Chunk(NamedTuple):
@@ -114,7 +125,11 @@ class _Chunk(NamedTuple):
 
 
 def _tally(
-    texts: Sequence[str], longest_run: int, sizes: tuple[int, int], threads: int | None, progress: Callable[[float], None]
+    texts: Sequence[str],
+    longest_run: int,
+    sizes: tuple[int, int],
+    threads: int | None,
+    progress: Callable[[float], None],
 ) -> tuple[Tally, _Chunk]:
     def count(part: slice) -> _Chunk:
         return _count_chunk(*chunks.pack(texts[part]), longest_run, sizes, alphabet)
@@ -154,7 +169,9 @@ def _tally(
 
 
 @kernel
-def _count_chunk(data: bytes, bounds: Array, longest_run: int, sizes: tuple[int, int], alphabet: Characters) -> _Chunk:
+def _count_chunk(
+    data: bytes, bounds: Array, longest_run: int, sizes: tuple[int, int], alphabet: Characters
+) -> _Chunk:
     texts = [
         split(fold(data, bounds[text], bounds[text + 1], alphabet)[0], alphabet.kinds)
         for text in range(len(bounds) - 1)

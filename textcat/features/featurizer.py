@@ -13,7 +13,14 @@ from textcat.features.characters import SIGN, TOKENIZER_VERSION, Characters, cha
 from textcat.features.hashing import find, tally
 from textcat.features.names import Names
 from textcat.features.term_frequency import VARIANTS, term_frequency
-from textcat.features.tokenizer import LONGEST_SUBWORD, SHORTEST_SUBWORD, most_subwords, run_keys, split, subwords
+from textcat.features.tokenizer import (
+    LONGEST_SUBWORD,
+    SHORTEST_SUBWORD,
+    most_subwords,
+    run_keys,
+    split,
+    subwords,
+)
 from textcat.runtime.kernels import kernel, routine
 from textcat.storage.part import Part, require, require_known
 
@@ -105,7 +112,10 @@ class Featurizer:
         part.integer("tokenizer", 1, TOKENIZER_VERSION)
         require_known(part.setting("tf", str) in VARIANTS, "a kind of tf")
         sizes = part.list_of("subword_sizes", int)
-        require(len(sizes) == 2 and SHORTEST_SUBWORD <= sizes[0] <= sizes[1] <= LONGEST_SUBWORD, "bad subword sizes")
+        require(
+            len(sizes) == 2 and SHORTEST_SUBWORD <= sizes[0] <= sizes[1] <= LONGEST_SUBWORD,
+            "bad subword sizes",
+        )
         recipe = Recipe(
             VARIANTS.index(part.setting("tf", str)),
             part.setting("normalise", bool),
@@ -166,7 +176,9 @@ def encode(
                 squared_norm += value * value * squared_lengths[column]
                 known_words += counts[term] * (length == 1)
             if length == 1 and lexicon.subwords and (expand or column < 0):
-                for key in subwords(line, starts[token], starts[token + 1] - 1, lexicon.subword_sizes)[0]:
+                for key in subwords(
+                    line, starts[token], starts[token + 1] - 1, lexicon.subword_sizes
+                )[0]:
                     subword = find(table, key)
                     if subword >= 0:
                         columns[size] = subword

@@ -17,6 +17,7 @@ from textcat.runtime.kernels import kernel, routine
 # as the word itself.
 _SUBWORD_WEIGHT = 0.35
 _PHRASE_WEIGHT = 0.7
+_TOO_WEAK = 0.5  # over half of all subword occurrences weigh less, and decide nothing
 _PRIOR_TEXTS = 0.15  # spread evenly over the labels of every term
 
 
@@ -46,6 +47,8 @@ def term_weights(
         weights = np.log((1 + texts) / (1 + found_in)) + 1
     if idf == "entropy":
         weights = np.sqrt(weights * _concentration(counts, rows, targets, terms))
+        if counts.is_large:
+            weights[(lengths != 1) & (weights < _TOO_WEAK)] = 0
         weights[lengths > 1] *= _PHRASE_WEIGHT
     shortest, longest = counts.subword_sizes
     weights[lengths == 0] *= _SUBWORD_WEIGHT * math.sqrt(3 / (longest - shortest + 1))

@@ -6,7 +6,7 @@ and a subword is three to five code points of a token with the spaces around it.
 """
 
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def split(codes: Array, kinds: Array) -> Tokens:
 
 
 @routine
-def _suffix_length(sign: int, following: int, its_kind: int) -> int:
+def _suffix_length(sign: Any, following: int, its_kind: int) -> int:
     """C++, C# and A+ keep their signs; a+b and order#12 are split at them."""
     if sign == _PLUS and following == _PLUS:
         return 2

@@ -43,6 +43,9 @@ class Vocabulary:
         """`targets` has a row for each of `rows`. Only entropy weights look at it."""
         frequencies = document_frequencies(counts, rows)
         wanted = (counts.lengths <= options.ngrams) & (counts.lengths >= (not options.subwords))
+        economical = counts.is_large and options.idf == "entropy"
+        if economical:
+            wanted &= (counts.lengths == 1) | (frequencies > 1)
         terms = np.flatnonzero(wanted & (frequencies >= options.min_df))
         if not len(terms):
             raise NoTermsError(f"No term occurs in {options.min_df} texts. Lower min_df.")
@@ -58,7 +61,8 @@ class Vocabulary:
             counts.subword_sizes,
         )
         weights = term_weights(options.idf, counts, rows, targets, frequencies, terms)
-        return cls(counts, recipe, terms, weights, frequencies[terms])
+        vocabulary = cls(counts, recipe, terms, weights, frequencies[terms])
+        return vocabulary.only(np.flatnonzero(weights)) if economical else vocabulary
 
     def __len__(self) -> int:
         return len(self.terms)

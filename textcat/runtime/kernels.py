@@ -40,6 +40,14 @@ def routine(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def specialised(compiled: Function, *example: object) -> Function:
+    """A kernel for exactly the types of `example`, which its callers must keep to.
+
+    Working out its arguments' types takes Numba longer than scoring a short text does.
+    """
+    return cast(Function, cast(Any, compiled).compile(tuple(map(numba.typeof, example))))
+
+
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache watches only a kernel's own file, not the routines compiled into it."""
 

@@ -1,28 +1,19 @@
 """Sums over rows of a terms × labels table, eight labels per instruction.
 
 LLVM vectorises a loop only when it runs for dozens of steps, and most models have fewer labels than
-that. So the two vector loops are spelled out here. They always cover `LANES` values, running past
+that. So the two vector loops are spelled out. They always cover `LANES` values, running past
 the end of a short row into the next: a table is therefore flat with `LANES` spare values at its
 end, and a row of scores or steps is `padded_width` long.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
 from textcat.arrays import Array
 from textcat.runtime.kernels import routine
+from textcat.runtime.vector_loops import LANES, PANEL, gather_panel, scatter_lane
 
-LANES = 8
-
-_PANEL = 4  # vectors summed in one pass over the rows
-_INT32 = ir.IntType(32)
+__all__ = ["LANES", "as_matrix", "gather", "new_table", "padded_width", "scatter"]
 
 
 def new_table(rows: int, width: int, dtype: DTypeLike) -> Array:
@@ -41,8 +32,8 @@ def padded_width(width: int) -> int:
 @routine
 def gather(table: Array, width: int, rows: Array, factors: Array, total: Array) -> None:
     """total += Σ factors[i] · table[rows[i]]. Values of `total` past `width` become noise."""
-    for lane in range(0, width, _PANEL * LANES):
-        _gather_panel(table, width, lane, rows, factors, total)
+    for lane in range(0, width, PANEL * LANES):
+        gather_panel(table, width, lane, rows, factors, total)
 
 
 @routine
@@ -54,77 +45,4 @@ def scatter(table: Array, width: int, rows: Array, factors: Array, step: Array) 
         for label in range(lane, lane + LANES):
             moves |= step[label] != 0
         if moves:
-            _scatter_lane(table, width, lane, rows, factors, step)
-
-
-class _Loop:
-    """Writes LLVM code that visits `size` values from `lane` on, in each of some rows of a table."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        self.context, self.builder = context, builder
-        self.width, self.lane = arguments[1:3]
-        self.table, self.rows, self.factors, self.vector = (
-            context.make_array(signature.args[at])(context, builder, arguments[at])
-            for at in (0, 3, 4, 5)
-        )
-
-    def address(self, array: Any, start: Any, size: int) -> Any:
-        if self.context.enable_boundscheck:
-            for index in (start, self.builder.add(start, start.type(size - 1))):
-                cgutils.do_boundscheck(self.context, self.builder, index, array.nitems)
-        pointer = ir.VectorType(array.data.type.pointee, size).as_pointer()
-        return self.builder.bitcast(self.builder.gep(array.data, [start]), pointer)
-
-    @contextmanager
-    def each_row(self, size: int) -> Iterator[tuple[Any, Any]]:
-        """Gives the row's address, and its factor in every lane."""
-        builder = self.builder
-        with cgutils.for_range(builder, self.rows.nitems) as loop:
-            row, factor = (
-                builder.load(builder.gep(array.data, [loop.index]))
-                for array in (self.rows, self.factors)
-            )
-            start = builder.add(builder.mul(builder.zext(row, self.width.type), self.width), self.lane)
-            blank = ir.VectorType(factor.type, size)(ir.Undefined)
-            first = builder.insert_element(blank, factor, _INT32(0))
-            everywhere = builder.shuffle_vector(first, blank, ir.VectorType(_INT32, size)(None))
-            yield self.address(self.table, start, size), everywhere
-
-    def gather(self, size: int) -> None:
-        builder, total = self.builder, self.address(self.vector, self.lane, size)
-        sums = cgutils.alloca_once_value(builder, builder.load(total, align=1))  # in registers
-        with self.each_row(size) as (row, factor):
-            values = builder.load(row, align=1)
-            if isinstance(values.type.element, ir.IntType):
-                values = builder.sitofp(values, factor.type)
-            builder.store(builder.fadd(builder.load(sums), builder.fmul(factor, values)), sums)
-        builder.store(builder.load(sums), total, align=1)
-
-    def gather_panel(self) -> None:
-        """As many vectors as the row has left, up to a panel."""
-        builder, number = self.builder, self.width.type
-        left = builder.sub(self.width, self.lane)
-        vectors = builder.udiv(builder.add(left, number(LANES - 1)), number(LANES))
-        for count in range(1, _PANEL + 1):
-            relation = ">=" if count == _PANEL else "=="
-            with builder.if_then(builder.icmp_signed(relation, vectors, number(count))):
-                self.gather(count * LANES)
-
-    def scatter_lane(self) -> None:
-        builder = self.builder
-        step = builder.load(self.address(self.vector, self.lane, LANES), align=1)
-        with self.each_row(LANES) as (row, factor):
-            moved = builder.fadd(builder.load(row, align=1), builder.fmul(factor, step))
-            builder.store(moved, row, align=1)
-
-
-def _as_intrinsic(write: Callable[[_Loop], None]) -> Any:
-    def typed(_: Any, table: Any, width: Any, lane: Any, rows: Any, factors: Any, vector: Any) -> Any:
-        signature = types.void(table, types.intp, types.intp, rows, factors, vector)
-        return signature, lambda *arguments: write(_Loop(*arguments))
-
-    return intrinsic(typed)
-
-
-_gather_panel = _as_intrinsic(_Loop.gather_panel)
-_scatter_lane = _as_intrinsic(_Loop.scatter_lane)
+            scatter_lane(table, width, lane, rows, factors, step)

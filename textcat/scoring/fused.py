@@ -29,7 +29,7 @@ class FusedScorer:
     weights: Weights
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        return _score(*chunks.pack(texts), characters(), self.featurizer.lexicon, self.weights)
+        return score_texts(*chunks.pack(texts), characters(), self.featurizer.lexicon, self.weights)
 
     def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
         encoded = self.featurizer.encode([text], expand=False)
@@ -51,7 +51,7 @@ class FusedScorer:
 
 
 @kernel
-def _score(
+def score_texts(
     data: bytes, bounds: Array, alphabet: Characters, lexicon: Lexicon, weights: Weights
 ) -> tuple[Array, Array]:
     count, width = len(bounds) - 1, len(weights.intercept)

@@ -21,7 +21,7 @@ from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.problem import Problem
 from textcat.training.size import OUTCOMES_SHARE, fit_within_size
 
-_ENOUGH_ROWS = 4_000  # accuracy is then known to half a point
+_ENOUGH_ROWS = 4_000  # accuracy is then known to half a point; a large corpus makes do with half
 _CHEAP_FOLD = 2e7  # words and phrases × labels: about a tenth of a second
 _MOST_SCORES = 30_000_000
 
@@ -70,7 +70,7 @@ def enough_folds(problem: Problem) -> list[int]:
     folds, sizes = np.unique(problem.folds[problem.folds != NEVER_HELD_OUT], return_counts=True)
     labels = len(problem.examples.labels)
     if problem.counts.runs.matrix.nnz * (labels + 16) > _CHEAP_FOLD:
-        wanted = min(_ENOUGH_ROWS, _MOST_SCORES // labels // 4)
+        wanted = min(_ENOUGH_ROWS // (1 + problem.counts.is_large), _MOST_SCORES // labels // 4)
         folds = folds[np.cumsum(sizes) - sizes < 0.9 * wanted]
     chosen: list[int] = folds.tolist()
     return chosen

@@ -1,0 +1,52 @@
+"""The short way for one text and a linear model.
+
+Scoring a sentence takes about two microseconds, and handing a model's dozen arrays to two kernels
+takes ten. So the arrays are bundled once, and one call scores, calibrates and ranks.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.experimental import structref
+
+from textcat.calibration.calibrator import Calibrator, rank_scores
+from textcat.features.characters import characters, to_utf8
+from textcat.runtime.kernels import kernel, specialised
+from textcat.scoring.fused import FusedScorer, score_texts
+
+Ranked = tuple[list[int], list[float], list[float], float]
+"""A text's best labels, their scores and probabilities, and the share of unknown words."""
+
+
+def single_text_ranker(scorer: FusedScorer, calibrator: Calibrator) -> Callable[[str, int], Ranked]:
+    tables = characters(), scorer.featurizer.lexicon, scorer.weights
+    bundle = _bundle((tables, calibrator.kernel_arguments))
+    rank = specialised(_rank_one, b"", bundle, 1)
+    return lambda text, depth: rank(to_utf8(text), bundle, depth)
+
+
+class _BundleType(types.StructRef):  # type: ignore[misc]
+    pass
+
+
+class _Bundle(structref.StructRefProxy):  # type: ignore[misc]
+    """Numba takes this as one pointer."""
+
+
+structref.register(_BundleType)
+structref.define_proxy(_Bundle, _BundleType, ["contents"])
+
+
+@kernel
+def _bundle(contents: Any) -> _Bundle:
+    return _Bundle(contents)
+
+
+@kernel
+def _rank_one(data: bytes, bundle: _Bundle, depth: int) -> Ranked:
+    tables, calibration = bundle.contents
+    scores, unknown = score_texts(data, np.array((0, len(data))), *tables)
+    labels, best, probabilities = rank_scores(scores, unknown, depth, *calibration)
+    return list(labels[0]), list(best[0]), list(probabilities[0]), unknown[0]
