@@ -20,7 +20,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def support_file():
-    """400 support messages, 50 for each of eight labels."""
+    """720 support messages, 90 for each of eight labels."""
     return ROOT / "corpora" / "support.csv"
 
 

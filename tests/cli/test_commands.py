@@ -36,7 +36,7 @@ def test_train_writes_the_file_that_python_would_and_says_how_good_it_is(support
     model.save(tmp_path / "by-python")
     assert (tmp_path / "by-command").read_bytes() == (tmp_path / "by-python").read_bytes()
     assert f"Accuracy {model.report.accuracy:.1%}" in result.stdout
-    assert "Read 400 texts" in result.stderr
+    assert "Read 720 texts" in result.stderr
 
 
 def test_warnings_stay_out_of_the_json(tmp_path):

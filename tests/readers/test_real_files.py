@@ -51,6 +51,6 @@ def test_a_multi_label_corpus(shared):
 
 def test_the_quick_start_sample_reads_cleanly():
     corpus = textcat.read(Path(__file__).parents[2] / "corpora" / "support.csv")
-    assert len(set(corpus.texts)) == len(corpus) == 400
-    assert list(Counter(corpus.labels).values()) == [50] * 8
+    assert len(set(corpus.texts)) == len(corpus) == 720
+    assert list(Counter(corpus.labels).values()) == [90] * 8
     assert corpus.warnings == []
