@@ -1,0 +1,143 @@
+"""Rewrite the manual's tables of methods, options and flags from their definitions.
+
+Each page keeps what stands above its marker. tests/test_docs.py fails while a page is stale.
+
+    python scripts/reference_tables.py
+"""
+
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import typer
+from typer.core import TyperArgument, TyperOption
+
+from textcat.options.catalogue import OptionInfo, catalogue
+from textcat.options.learners import METHODS
+from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
+from textcat.options.shape import Shape
+from textcat_service.cli import app
+
+DOCS = Path(__file__).parent.parent / "docs"
+MARKER = "<!-- The rest is written by scripts/reference_tables.py. -->"
+
+# A default that differs between any two of these is shown as following the data.
+SHAPES = [
+    Shape.of(["word " * words] * texts, labels, multi_label)
+    for words, texts, labels, multi_label in product(
+        (5, 300), (200, 100_000), (2, 100), (False, True)
+    )
+]
+
+
+def pages() -> dict[Path, str]:
+    """What each page should hold."""
+    sections = {DOCS / "options.md": option_sections(), DOCS / "command-line.md": flag_sections()}
+    return {
+        path: "\n\n".join([path.read_text("utf-8").partition(MARKER)[0] + MARKER, *blocks]) + "\n"
+        for path, blocks in sections.items()
+    }
+
+
+def option_sections() -> Iterator[str]:
+    options = catalogue()
+    yield "## Methods"
+    yield table(
+        ["`method`", "What it is", "Its own defaults"],
+        ([f"`{method}`", summary(method), own_defaults(method)] for method in METHODS),
+    )
+    yield "## Method options"
+    yield table(
+        ["Option", "For", "Meaning"],
+        ([f"`{o.name}`", codes(o.methods), meaning(o)] for o in options if o.methods),
+    )
+    for group in COMMON_GROUPS:
+        fields = group.model_fields
+        yield f"## {group.__name__.removesuffix('Options')} options"
+        yield table(
+            ["Option", "Default", "Meaning"],
+            (
+                [f"`{o.name}`", f"`{fields[o.name].default}`", meaning(o)]
+                for o in options
+                if o.name in fields
+            ),
+        )
+
+
+def summary(method: str) -> str:
+    if method == "auto":
+        return "A [search](guide.md#choosing-a-method) among methods and features."
+    opening = first_paragraph(inspect.getdoc(import_module(f"textcat.learners.{method}")))
+    return opening + " The default." * (method == DEFAULT_METHOD)
+
+
+def own_defaults(method: str) -> str:
+    """Of the method's own options, and of the common ones that it changes."""
+    common = {name: f.default for group in COMMON_GROUPS for name, f in group.model_fields.items()}
+    options = Options.parse({"method": method})
+    resolved = [options.for_data(shape).flat() for shape in SHAPES]
+    shown = []
+    for name, value in resolved[0].items():
+        if any(other[name] != value for other in resolved):
+            shown.append(f"`{name}` follows the data")
+        elif name in METHODS[method].model_fields or value != common.get(name, value):
+            shown.append(f"`{name}={value!r}`")
+    return ", ".join(shown)
+
+
+def meaning(option: OptionInfo) -> str:
+    return option.description + (f" Values: {codes(option.choices)}." if option.choices else "")
+
+
+def flag_sections() -> Iterator[str]:
+    # Options have a page of their own, so the flags made from them are only named.
+    descriptions = {option.name: option.description for option in catalogue()}
+
+    def is_option(parameter: Any) -> bool:
+        description = descriptions.get(parameter.name)
+        return description is not None and (parameter.help or "").startswith(description)
+
+    for name, command in typer.main.get_group(app).commands.items():
+        own = [p for p in command.params if not (p.hidden or is_option(p))]
+        yield f"## textcat {name}"
+        yield first_paragraph(command.help)
+        if own:
+            yield table(["Argument", "Meaning"], map(flag_row, own))
+        if flags := [flag for p in command.params if is_option(p) for flag in spellings(p)]:
+            yield f"It also takes these [options](options.md): {codes(flags)}."
+
+
+def flag_row(parameter: TyperArgument | TyperOption) -> list[str]:
+    value = parameter.metavar or str(parameter.name).upper()
+    if isinstance(parameter, TyperArgument):
+        return [f"`{value}`", parameter.help or ""]
+    usage = ", ".join(spellings(parameter)) + ("" if parameter.is_flag else f" {value}")
+    default = parameter.show_default if isinstance(parameter.show_default, str) else None
+    default = default or (None if parameter.is_flag else parameter.default)
+    notes = " Required." * parameter.required + f" Default: `{default}`." * (default is not None)
+    return [f"`{usage}`", (parameter.help or "") + notes]
+
+
+def spellings(parameter: TyperOption) -> list[str]:
+    return [*parameter.opts, *parameter.secondary_opts]
+
+
+def first_paragraph(text: str | None) -> str:
+    return " ".join((text or "").partition("\n\n")[0].split())
+
+
+def codes(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(c.replace('|', '&#124;') for c in line)} |" for line in lines)
+
+
+if __name__ == "__main__":
+    for page, content in pages().items():
+        page.write_text(content, "utf-8")
