@@ -10,16 +10,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import typer
 from typer.core import TyperArgument, TyperOption
 
+import textcat_service.cli  # noqa: F401 - it adds the service's commands to the app
+from textcat.cli.app import app
 from textcat.options.catalogue import OptionInfo, catalogue
 from textcat.options.learners import METHODS
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
-from textcat_service.cli import app
+
+Parameter = TyperArgument | TyperOption
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- The rest is written by scripts/reference_tables.py. -->"
@@ -96,32 +98,34 @@ def flag_sections() -> Iterator[str]:
     # Options have a page of their own, so the flags made from them are only named.
     descriptions = {option.name: option.description for option in catalogue()}
 
-    def is_option(parameter: Any) -> bool:
-        description = descriptions.get(parameter.name)
+    def is_option(parameter: Parameter) -> bool:
+        description = descriptions.get(str(parameter.name))
         return description is not None and (parameter.help or "").startswith(description)
 
     for name, command in typer.main.get_group(app).commands.items():
-        own = [p for p in command.params if not (p.hidden or is_option(p))]
+        shown = [p for p in command.params if isinstance(p, Parameter) and not p.hidden]
+        own = [p for p in shown if not is_option(p)]
         yield f"## textcat {name}"
         yield first_paragraph(command.help)
         if own:
             yield table(["Argument", "Meaning"], map(flag_row, own))
-        if flags := [flag for p in command.params if is_option(p) for flag in spellings(p)]:
+        if flags := [flag for p in shown if is_option(p) for flag in spellings(p)]:
             yield f"It also takes these [options](options.md): {codes(flags)}."
 
 
-def flag_row(parameter: TyperArgument | TyperOption) -> list[str]:
+def flag_row(parameter: Parameter) -> list[str]:
     value = parameter.metavar or str(parameter.name).upper()
     if isinstance(parameter, TyperArgument):
         return [f"`{value}`", parameter.help or ""]
     usage = ", ".join(spellings(parameter)) + ("" if parameter.is_flag else f" {value}")
-    default = parameter.show_default if isinstance(parameter.show_default, str) else None
-    default = default or (None if parameter.is_flag else parameter.default)
+    default: object = None if parameter.is_flag else parameter.default
+    if isinstance(parameter.show_default, str):
+        default = parameter.show_default
     notes = " Required." * parameter.required + f" Default: `{default}`." * (default is not None)
     return [f"`{usage}`", (parameter.help or "") + notes]
 
 
-def spellings(parameter: TyperOption) -> list[str]:
+def spellings(parameter: Parameter) -> list[str]:
     return [*parameter.opts, *parameter.secondary_opts]
 
 
