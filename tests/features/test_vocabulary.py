@@ -46,7 +46,7 @@ def test_held_out_rows_leave_no_trace_in_the_vocabulary(support):
     assert weights(support.texts) == weights(support.texts[:100])
 
 
-def test_a_large_corpus_keeps_only_the_subwords_and_phrases_that_count(
+def test_a_large_corpus_keeps_only_the_terms_that_count(
     support, unseen, monkeypatch
 ):
     whole = textcat.Vectorizer().fit(support).terms
