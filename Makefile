@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test check
+.PHONY: serve test check bench
 
 # Train on the sample corpus, and serve that model.
 serve: .venv/installed
@@ -19,6 +19,11 @@ check: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Measure, and rewrite those tables in the docs. Needs wrk and the corpora of corpora/README.md.
+TABLES ?= speed http size growth
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks $(TABLES) --chart docs/speed.svg --write docs/benchmarks.md
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
 		sys.exit("textcat needs Python 3.11 or later. Name one, as in: make PYTHON=python3.13")'
@@ -30,4 +35,8 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
+	@touch $@ .venv/installed
+
+.venv/installed-bench: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[bench]'
 	@touch $@ .venv/installed

@@ -1,9 +1,15 @@
-"""python -m benchmarks [TABLE ...] [--corpus NAME ...] [--no-peers]"""
+"""python -m benchmarks [TABLE ...] [--write PAGE]; --help has the rest."""
 
 import argparse
 import warnings
+from functools import partial
+from pathlib import Path
 
-from benchmarks import accuracy, trust
+from benchmarks import accuracy, growth, page, serving, size, speed, trust
+from benchmarks.effort import Effort
+from textcat.cli.warm import warm
+
+SAMPLED_TABLES = "speed", "http", "size", "growth", "million"
 
 
 def main() -> None:
@@ -12,20 +18,42 @@ def main() -> None:
         "trust": lambda: trust.trust(arguments.peers),
         "methods": lambda: accuracy.methods(arguments.peers),
         "auto": lambda: accuracy.auto(arguments.corpus),
+        "speed": lambda: speed.speed(effort, arguments.chart),
+        "http": lambda: serving.http(effort),
+        "size": lambda: size.size(effort),
+        "growth": lambda: growth.growth(effort),
+        "million": lambda: growth.million(effort),
     }
     parser = argparse.ArgumentParser(description="Measure textcat beside its peers.")
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of: {', '.join(tables)}")
-    parser.add_argument("--corpus", nargs="+", default=list(accuracy.TARGETS), metavar="NAME")
-    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    add = parser.add_argument
+    add("tables", nargs="*", metavar="TABLE", help=f"of: {', '.join(tables)}")
+    add("--corpus", nargs="+", default=list(accuracy.TARGETS), metavar="NAME")
+    add("--no-peers", dest="peers", action="store_false", help="for accuracy, trust and methods")
+    add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
+    add("--chart", type=Path, metavar="SVG", help="draw the speed table's ratios")
+    add("--write", type=Path, metavar="PAGE", help="put each table in its place in this page")
     arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(tables):
-        parser.error(f"no table is called {', '.join(unknown)}")
-    warnings.simplefilter("ignore")
-    from textcat.cli.warm import warm
+    names, effort = arguments.tables or ["accuracy", "trust"], Effort(arguments.sample)
+    for name in names:
+        if name not in tables:
+            parser.error(f"no table is called {name}")
+        if effort.sample and name not in SAMPLED_TABLES:
+            parser.error(f"--sample is for {', '.join(SAMPLED_TABLES)}; shorten {name} otherwise")
+        if arguments.write and not page.has_place(arguments.write, name):
+            parser.error(f"{arguments.write} needs <!-- table: {name} --> and then <!-- end -->")
 
-    warm()
-    for name in arguments.tables or ["accuracy", "trust"]:
+    def show(name: str) -> None:
         tables[name]()
+        sampled = f" A trial on {effort.sample:,} rows of each corpus." if effort.sample else ""
+        print(f"\n{page.conditions()}{sampled}")
+
+    warnings.simplefilter("ignore")
+    warm()
+    for name in names:
+        if arguments.write:
+            page.write(arguments.write, name, partial(show, name))
+        else:
+            show(name)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,45 @@
+"""Put a run's output into a Markdown page, so that no figure is copied by hand."""
+
+import io
+import os
+import platform
+import re
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from importlib.metadata import version
+from pathlib import Path
+
+
+class _Echo(io.StringIO):
+    """Keeps what is printed, and still shows it at once."""
+
+    def write(self, text: str) -> int:
+        print(text, end="", file=sys.__stdout__, flush=True)
+        return super().write(text)
+
+
+def has_place(page: Path, name: str) -> bool:
+    return page.is_file() and bool(_place(name).search(page.read_text(encoding="utf-8")))
+
+
+def write(page: Path, name: str, table: Callable[[], None]) -> None:
+    with redirect_stdout(_Echo()) as output:
+        table()
+    figures = output.getvalue().strip()
+    text = _place(name).sub(lambda _: f"\n{figures}\n\n", page.read_text(encoding="utf-8"))
+    page.write_text(text, encoding="utf-8")
+
+
+def conditions() -> str:
+    cpus = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", cpus.read_text()) if cpus.exists() else None
+    return (
+        f"Measured on {os.cpu_count()} cores ({named[1] if named else platform.machine()}) with "
+        f"Python {platform.python_version()}, scikit-learn {version('scikit-learn')} "
+        f"and fastText {version('fasttext')}."
+    )
+
+
+def _place(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<=<!-- table: {name} -->\n)(?:(?!<!--).)*(?=<!-- end -->)", re.DOTALL)
