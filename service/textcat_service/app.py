@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.types import ASGIApp
 
 from textcat_service.middleware import Access, Problems, Shortcut, problem_response
 from textcat_service.problems import MEDIA_TYPE, Problem
@@ -21,7 +22,7 @@ from textcat_service.training.requests import TrainForm, TrainRequest
 _UNSEEN_BY_FASTAPI = (classify.ClassifyRequest, TrainRequest, TrainForm, Problem)
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service) -> ASGIApp:
     problem = {"description": "An RFC 9457 problem detail.", **content({MEDIA_TYPE: Problem})}
     app = FastAPI(
         title="textcat",
@@ -35,14 +36,13 @@ def create_app(service: Service) -> FastAPI:
         middleware=[
             Middleware(Problems),
             Middleware(Access, api_key=service.settings.api_key),
-            Middleware(Shortcut, path="/classify", endpoint=classify.classify),
         ],
     )
     app.state.service = service
     for resource in (classify, train, models, jobs, health):
         app.include_router(resource.router)
     _complete_description(app, keyed=service.settings.api_key is not None)
-    return app
+    return Shortcut(app, "/classify", classify.classify)
 
 
 @asynccontextmanager

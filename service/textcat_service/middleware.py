@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import SecretStr
+from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -66,21 +67,31 @@ class Access:
 
 
 class Shortcut:
-    """Hands one POST route straight to its endpoint: routing costs more than classifying does."""
+    """Hands one POST route straight to its endpoint, through only the application's own middleware.
+
+    FastAPI's router and its outer layers cost more than classifying does.
+    """
 
     def __init__(
-        self, app: ASGIApp, path: str, endpoint: Callable[[Request], Awaitable[Response]]
+        self, app: Starlette, path: str, endpoint: Callable[[Request], Awaitable[Response]]
     ) -> None:
         self._app = app
         self._path = path
         self._endpoint = endpoint
+        self._direct: ASGIApp = self._respond
+        for layer, arguments, options in reversed(app.user_middleware):
+            self._direct = layer(self._direct, *arguments, **options)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") == "POST" and scope["path"] == self._path:
-            response = await self._endpoint(Request(scope, receive))
-            await response(scope, receive, send)
+            scope["app"] = self._app
+            await self._direct(scope, receive, send)
         else:
             await self._app(scope, receive, send)
+
+    async def _respond(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._endpoint(Request(scope, receive))
+        await response(scope, receive, send)
 
 
 def _check_key(headers: Headers, key: bytes) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 from uvicorn.config import LOGGING_CONFIG
 
 from textcat_service.app import create_app
@@ -51,7 +51,7 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
         )
 
 
-def _create_worker_app() -> FastAPI:
+def _create_worker_app() -> ASGIApp:
     arguments = json.loads(os.environ[_ARGUMENTS])
     files = [Path(file) for file in arguments["files"]]
     return create_app(Service(Settings.load(**arguments["flags"]), files))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pydantic import BaseModel
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
 from textcat_service.problems import ServiceError
@@ -28,6 +28,18 @@ def limited(request: Request, settings: Settings, limit: str) -> Request:
         raise ServiceError.over_limit(413, "The request has too many bytes", settings, limit)
 
     return Request(request.scope, receive)
+
+
+async def read_body(request: Request, settings: Settings, limit: str) -> bytes:
+    """The whole body, within the named limit. `Request.body` starts a generator, which is slow."""
+    receive, parts = limited(request, settings, limit).receive, []
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        parts.append(message.get("body", b""))
+        if not message.get("more_body"):
+            return b"".join(parts)
 
 
 def content(shapes: dict[str, type[BaseModel]]) -> dict[str, Any]:

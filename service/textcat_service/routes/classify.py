@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from textcat.prediction import Prediction
 from textcat_service.model_cache import Loaded
 from textcat_service.problems import ServiceError, parse_json
-from textcat_service.routes.bodies import limited, request_body
+from textcat_service.routes.bodies import read_body, request_body
 from textcat_service.service import Service
 from textcat_service.settings import Settings
 
@@ -49,7 +49,7 @@ class Classification:
     predictions: list[Prediction]
 
 
-_CLASSIFICATION = TypeAdapter(Classification)
+_CLASSIFICATION = TypeAdapter(Classification).serializer
 
 
 @router.post(
@@ -61,7 +61,7 @@ async def classify(request: Request) -> Response:
     """Classify one `text` or many `texts`. The predictions come in the same order."""
     service = Service.of(request)
     settings = service.settings
-    body = await limited(request, settings, "max_classify_bytes").body()
+    body = await read_body(request, settings, "max_classify_bytes")
     query = parse_json(ClassifyRequest, body)
     texts = _texts(query, settings)
     name = service.default_model if query.model is None else query.model
@@ -99,8 +99,13 @@ def _texts(query: ClassifyRequest, settings: Settings) -> list[str]:
 
 
 def _answer(loaded: Loaded, texts: list[str], query: ClassifyRequest) -> bytes:
-    predictions = loaded.model.classify_many(
-        texts, top_k=query.top_k, explain=query.explain, min_confidence=query.min_confidence
-    )
-    version = loaded.version
-    return _CLASSIFICATION.dump_json(Classification(version.name, version.version, predictions))
+    model, version = loaded.model, loaded.version
+    top_k, explain, threshold = query.top_k, query.explain, query.min_confidence
+    if len(texts) == 1:  # spared the cutting of a batch into chunks
+        only = model.classify(texts[0], top_k=top_k, explain=explain, min_confidence=threshold)
+        predictions = [only]
+    else:
+        predictions = model.classify_many(
+            texts, top_k=top_k, explain=explain, min_confidence=threshold
+        )
+    return _CLASSIFICATION.to_json(Classification(version.name, version.version, predictions))
