@@ -1,5 +1,6 @@
 """The command line. Each command imports the engine only when it runs, so that help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -58,3 +59,5 @@ def run() -> None:
         sys.exit("Error: Out of memory. Use fewer texts, --ngrams 1 or a lower --max-terms.")
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # spares the exit a tenth of a second of looking through Numba's objects

@@ -98,7 +98,7 @@ def _search(
                     total[postings.columns[posting]] += value * postings.values[posting]
             ends[query + 1] = end
         for tile in range(sums.shape[1] // _TILE if ends[size] else 0):
-            table = tiles.table[tile * tiles.stride :]
+            table = tiles.table[tile * tiles.stride : (tile + 1) * tiles.stride]
             for query in range(size):
                 start, end = ends[query], ends[query + 1]
                 total = sums[query][tile * _TILE :]

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,7 +56,12 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         return *super()._index_key(signature, codegen), _newest_source(), numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: object, context: object) -> object:
-        loaded = super().load_overload(signature, context)
+        # Numba would first import its whole compiler and SciPy's linear algebra, which takes half a
+        # second. Code that is already compiled needs only the memory allocator.
+        rtsys.initialize(context)
+        loaded = None
+        with contextlib.suppress(OSError):
+            loaded = self._load_overload(signature, context)
         if loaded is None:
             _announce_compiling()
         return loaded

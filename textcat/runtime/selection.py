@@ -10,13 +10,14 @@ def select_highest(values: Array, positions: Array, highest: Array) -> None:
 
     Insertion beats a heap here: after the first few, nearly every value fails one comparison.
     """
-    last = len(highest) - 1
+    last, floor = len(highest) - 1, values[0]
     for position in range(len(values)):
         value = values[position]
-        if position > last and not value > highest[last]:
+        if not value > floor and position > last:
             continue
         place = min(position, last)
         while place > 0 and value > highest[place - 1]:
             highest[place], positions[place] = highest[place - 1], positions[place - 1]
             place -= 1
         highest[place], positions[place] = value, position
+        floor = highest[min(position, last)]

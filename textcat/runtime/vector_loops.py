@@ -12,6 +12,7 @@ LANES = 8
 PANEL = 4  # vectors summed in one pass over the rows
 
 _AHEAD = 24  # rows
+_CACHED_VALUES = 1 << 18
 _INT32 = ir.IntType(32)
 
 
@@ -67,10 +68,10 @@ class _Loop:
                 fetch, [builder.bitcast(address, cgutils.voidptr_t), for_reading, keep, data]
             )
 
-    def gather(self, size: int) -> None:
+    def gather(self, size: int, *, prefetch: bool) -> None:
         builder, total = self.builder, self.address(self.vector, self.lane, size)
         sums = cgutils.alloca_once_value(builder, builder.load(total, align=1))  # in registers
-        with self.each_row(size, prefetch=True) as (row, factor):
+        with self.each_row(size, prefetch=prefetch) as (row, factor):
             values = builder.load(row, align=1)
             if isinstance(values.type.element, ir.IntType):
                 values = builder.sitofp(values, factor.type)
@@ -82,10 +83,13 @@ class _Loop:
         builder, number = self.builder, self.width.type
         left = builder.sub(self.width, self.lane)
         vectors = builder.udiv(builder.add(left, number(LANES - 1)), number(LANES))
+        is_large = builder.icmp_signed(">", self.table.nitems, number(_CACHED_VALUES))
         for count in range(1, PANEL + 1):
             relation = ">=" if count == PANEL else "=="
-            with builder.if_then(builder.icmp_signed(relation, vectors, number(count))):
-                self.gather(count * LANES)
+            fits = builder.icmp_signed(relation, vectors, number(count))
+            for prefetch, case in ((True, is_large), (False, builder.not_(is_large))):
+                with builder.if_then(builder.and_(fits, case)):
+                    self.gather(count * LANES, prefetch=prefetch)
 
     def scatter_lane(self) -> None:
         builder = self.builder
