@@ -11,6 +11,7 @@ from textcat.corpus import Corpus
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatError, TextcatWarning
 
 if TYPE_CHECKING:
+    from textcat.evaluation.audit import audit
     from textcat.evaluation.evaluate import evaluate
     from textcat.features.tokenizer import tokenize
     from textcat.features.vectorizer import Vectorizer
@@ -31,6 +32,7 @@ __all__ = [
     "TextcatError",
     "TextcatWarning",
     "Vectorizer",
+    "audit",
     "evaluate",
     "load",
     "read",
@@ -44,6 +46,7 @@ _HOMES = {
     "Prediction": "prediction",
     "Report": "report",
     "Vectorizer": "features.vectorizer",
+    "audit": "evaluation.audit",
     "evaluate": "evaluation.evaluate",
     "load": "model",
     "read": "readers.read",

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from textcat.cli import classify, evaluate, train
+from textcat.cli import audit, classify, evaluate, inspect, train
 from textcat.cli.terminal import printable, warn
 from textcat.errors import TextcatError, TextcatWarning
 
@@ -25,6 +25,8 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
+app.command()(audit.audit)
+app.command()(inspect.inspect)
 
 
 def _print_version(wanted: bool) -> None:

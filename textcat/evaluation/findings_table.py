@@ -1,0 +1,37 @@
+"""An audit as one table, with a line for each row to look at, to sort and filter by hand."""
+
+from collections.abc import Iterator
+
+from textcat.evaluation.findings import Audit, RowLabel
+from textcat.writers.cells import Cell
+
+COLUMNS = ("finding", "group", "row", "id", "label", "other_label", "score", "text")
+
+_LONGEST_TEXT = 10_000  # Excel breaks a CSV row whose cell is too long for it
+
+
+def table_rows(audit: Audit) -> Iterator[list[Cell]]:
+    """`group` ties together the rows of one repeated text."""
+    for suspect in audit.suspects:
+        labels = spelled(suspect.label), spelled(suspect.suggested_label)
+        score, text = round(suspect.confidence, 4), _shortened(suspect.text)
+        yield ["suspect", None, suspect.row, suspect.id, *labels, score, text]
+    for group, conflict in enumerate(audit.conflicts, 1):
+        text = _shortened(conflict.text)
+        for row, id, label in zip(conflict.rows, conflict.ids, conflict.labels, strict=True):
+            yield ["conflict", group, row, id, spelled(label), None, None, text]
+    for group, duplicate in enumerate(audit.duplicates, 1 + len(audit.conflicts)):
+        text = _shortened(duplicate.text)
+        for row, id in zip(duplicate.rows, duplicate.ids, strict=True):
+            yield ["duplicate", group, row, id, spelled(duplicate.label), None, None, text]
+    for pair in audit.confused:
+        yield ["confused", None, None, None, *map(str, pair.labels), round(pair.share, 4), None]
+
+
+def spelled(label: RowLabel) -> str:
+    """A list of labels as `textcat.read` takes it from a cell."""
+    return "; ".join(map(str, label)) if isinstance(label, list) else str(label)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
