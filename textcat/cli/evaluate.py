@@ -1,23 +1,44 @@
 """`textcat evaluate`"""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from textcat.cli import arguments
 from textcat.cli.reports import print_report
-from textcat.cli.terminal import print_json
+from textcat.cli.terminal import print_json, say
 
 
 def evaluate(
     model_path: arguments.ModelPath,
     file: arguments.File,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="REPORT", help="Also write a page with charts and worst mistakes."),
+    ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     as_json: arguments.AsJson = False,
 ) -> None:
     """Measure a model on a labelled file."""
-    from textcat.evaluation.evaluate import evaluate
+    from textcat.evaluation.evaluate import examine
     from textcat.model import load
 
+    if html:
+        arguments.check_output(html, [model_path, file])
     model = load(model_path)
-    report = evaluate(model, arguments.read_corpus(file, text, label))
+    examples, outcomes = examine(model, arguments.read_corpus(file, text, label))
+    report = model._stages.report_on(outcomes, examples.labels)
+    if html:
+        from textcat.evaluation.html.page import render_page
+        from textcat.writers.write import output_file
+
+        file_name = "standard input" if file == "-" else Path(file).name
+        page = render_page(model, examples, outcomes, report, model_path.name, file_name)
+        with output_file(html) as stream:
+            stream.write(page.encode(errors="replace"))
+        say(f"Wrote the report to {html}.")
     if as_json:
         print_json(report.to_dict())
     else:

@@ -1,0 +1,82 @@
+"""One self-contained page about a model's answers on labelled texts."""
+
+import base64
+import hashlib
+import heapq
+from importlib import resources
+
+import jinja2
+
+from textcat.corpus import Label
+from textcat.evaluation.html.mistakes import worst_mistakes
+from textcat.examples import Examples
+from textcat.model import Model
+from textcat.outcomes import Outcomes
+from textcat.report import LabelFigures, Report
+
+_MOST_MISTAKES = 50
+_MOST_MIX_UPS = 10
+
+
+def render_page(
+    model: Model,
+    examples: Examples,
+    outcomes: Outcomes,
+    report: Report,
+    model_name: str,
+    file_name: str,
+) -> str:
+    """`examples` and `outcomes` are what `examine` returns, and `report` is made from them."""
+    guessing_rule = model._stages.guessing_rule()
+    style, script = _asset("charts.css", "page.css"), _asset("charts.js", "page.js")
+    return _template().render(
+        model=model,
+        model_name=model_name,
+        file_name=file_name,
+        report=report,
+        labels=_weakest_first(report),
+        mix_ups=_commonest_mix_ups(report),
+        mistakes=worst_mistakes(examples, outcomes, guessing_rule, _MOST_MISTAKES),
+        strangers=examples.labels[len(model.labels) :],
+        warnings=examples.warnings,
+        style=style,
+        script=script,
+        policy=(
+            "default-src 'none'; base-uri 'none'; form-action 'none'; "
+            f"style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+        ),
+    )
+
+
+def _weakest_first(report: Report) -> list[tuple[Label, LabelFigures]]:
+    """Labels without rows come last, and only if the model gave them."""
+    in_play = [item for item in report.per_label.items() if item[1].support or item[1].answered]
+    return sorted(in_play, key=lambda item: (not item[1].support, item[1].f1, -item[1].support))
+
+
+def _commonest_mix_ups(report: Report) -> list[tuple[Label, Label, int]]:
+    mix_ups = (
+        (label, guess, rows)
+        for label, guesses in report.confusion.items()
+        for guess, rows in guesses.items()
+        if guess != label
+    )
+    return heapq.nlargest(_MOST_MIX_UPS, mix_ups, key=lambda mix_up: mix_up[2])
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["number"] = "{:,}".format
+    return environment.from_string(_asset("page.html"))
+
+
+def _asset(*names: str) -> str:
+    folder = resources.files(__package__)
+    return "\n".join((folder / name).read_text("utf-8") for name in names)
+
+
+def _digest(inlined: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(inlined.encode()).digest()).decode()}"
