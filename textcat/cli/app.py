@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from textcat.cli import classify, compare, evaluate, train
+from textcat.cli import audit, classify, compare, evaluate, inspect, train
 from textcat.cli.terminal import printable, warn
 from textcat.errors import TextcatError, TextcatWarning
 
@@ -27,6 +27,8 @@ app.command()(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
+app.command()(audit.audit)
+app.command()(inspect.inspect)
 
 
 def _print_version(wanted: bool) -> None:
