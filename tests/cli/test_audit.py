@@ -12,7 +12,7 @@ HOSTILE = "=1+1 refund my money, I want a refund \x1b[2J"
 
 @pytest.fixture
 def tickets(support_file, tmp_path):
-    """The sample, then one text in rows 402 to 404."""
+    """The sample, then one text in rows 722 to 724."""
     path = tmp_path / "tickets.csv"
     added = "".join(f'"{HOSTILE}",{label}\n' for label in ("refund", "refund", "account_access"))
     path.write_text(support_file.read_text("utf-8") + added, "utf-8")
@@ -22,17 +22,17 @@ def tickets(support_file, tmp_path):
 def test_findings_are_summed_up_and_written_with_their_row_numbers(tickets, tmp_path):
     printed = run("audit", tickets, "--output", tmp_path / "findings.csv").stdout
     assert "Texts under more than one label: 1\n" in printed
-    assert f"402, 403, 404  refund | account_access  {HOSTILE[:-4]}\\x1b[2J\n" in printed
+    assert f"722, 723, 724  refund | account_access  {HOSTILE[:-4]}\\x1b[2J\n" in printed
     assert "\x1b" not in printed
     with (tmp_path / "findings.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["text"] == f"'{HOSTILE}"]
     assert [(row["finding"], row["row"], row["label"], row["other_label"]) for row in rows] == [
-        ("suspect", "404", "account_access", "refund"),
-        ("conflict", "402", "refund", ""),
-        ("conflict", "403", "refund", ""),
-        ("conflict", "404", "account_access", ""),
-        ("duplicate", "402", "refund", ""),
-        ("duplicate", "403", "refund", ""),
+        ("suspect", "724", "account_access", "refund"),
+        ("conflict", "722", "refund", ""),
+        ("conflict", "723", "refund", ""),
+        ("conflict", "724", "account_access", ""),
+        ("duplicate", "722", "refund", ""),
+        ("duplicate", "723", "refund", ""),
     ]
 
 

@@ -90,7 +90,7 @@ def test_the_tables_hold_the_reports_figures(written):
 
 def test_markup_stays_text_and_nothing_is_loaded(written):
     page = parse(written[0].read_text("utf-8"))
-    assert ["101", f"refund {MARKUP}", MARKUP] in [row[:3] for row in table(page, "mistakes")]
+    assert ["181", f"refund {MARKUP}", MARKUP] in [row[:3] for row in table(page, "mistakes")]
     assert not [node for node in page.iter() if node.attrib.keys() & {"src", "href", "style"}]
     policy = page.find(".//meta[@http-equiv='Content-Security-Policy']").get("content")
     assert policy.startswith("default-src 'none';")

@@ -45,6 +45,8 @@ class SvmOptions(LearnerOptions):
     l2_penalty: Penalty = 0.5
 
     def defaults_for(self, shape: Shape) -> Changes:
+        if shape.multi_label and not shape.has_many_words:  # tags on short texts are noisy
+            return {"l2_penalty": 1.0}
         # Among many labels each has few texts of its own, which must pull harder.
         return {"l2_penalty": 0.25} if shape.labels >= 5 else {}
 

@@ -53,7 +53,7 @@ class HeldOut:
         scores, unknown, weights = self.scores[rows], self.unknown[rows], self.weights[rows]
         return fit_calibrator(scores, unknown, self.truth[rows], weights, multi_label)
 
-    def outcomes(self, calibrator: Calibrator, depth: int, max_size: int | None) -> Outcomes:
+    def outcomes(self, calibrator: Calibrator, depth: int, max_size: int | None = None) -> Outcomes:
         """Of every row, or of evenly spaced ones where `max_size` leaves no room for all."""
         size = len(self.rows) * (12 * depth + 8) + 4 * self.truth.nnz
         rows = slice(None, None, math.ceil(size / (OUTCOMES_SHARE * max_size)) if max_size else 1)
