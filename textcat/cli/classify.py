@@ -2,19 +2,26 @@
 
 import codecs
 import os
+import stat
 import sys
 from collections.abc import Iterator
-from typing import Annotated
+from contextlib import nullcontext, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from textcat.cli import arguments
-from textcat.cli.terminal import print_json, printable, say
-from textcat.errors import DataError
+from textcat.cli.terminal import percent, print_json, print_table, printable, progress_bar, say, warn
+from textcat.errors import DataError, OptionError
 from textcat.prediction import Explanation, Prediction
-from textcat.texts import LONGEST_TEXT
+from textcat.texts import LONGEST_TEXT, listing
+
+if TYPE_CHECKING:
+    from textcat.batch.totals import Totals
 
 _SHOWN_REASONS = 8
+_SHOWN_LABELS = 30
 
 
 def classify(
@@ -23,6 +30,20 @@ def classify(
         list[str] | None,
         typer.Argument(metavar="[TEXT]...", help="Without any, each line of standard input."),
     ] = None,
+    file: Annotated[
+        str | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Score this file; - is standard input."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The scored file: .csv, .tsv, .xlsx, .jsonl, .json or .parquet; .gz compresses.",
+        ),
+    ] = None,
+    text_columns: arguments.TextColumns = None,
     top_k: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Show the N best labels.")
     ] = None,
@@ -32,7 +53,16 @@ def classify(
     ] = None,
     as_json: arguments.AsJson = False,
 ) -> None:
-    """Print each text's label and confidence, a line for each."""
+    """Print each text's label and confidence, a line for each. Or add them to a file's rows."""
+    if file is not None:
+        if texts or explain or top_k:
+            raise OptionError("--input does not go with TEXT, --top-k or --explain. Drop one.")
+        output = None if output == Path("-") else output
+        _score_file(model_path, file, output, text_columns or [], min_confidence, as_json)
+        return
+    if output or text_columns:
+        raise OptionError("--output and --text are for a file. Name one with --input FILE.")
+
     from textcat.model import load
 
     model = load(model_path)
@@ -45,6 +75,59 @@ def classify(
             else:
                 _print_prediction(prediction, show_ranking=(top_k or 1) > 1)
         sys.stdout.flush()
+
+
+def _score_file(
+    model_path: Path,
+    file: str,
+    output: Path | None,
+    text_columns: list[str],
+    min_confidence: float | None,
+    as_json: bool,
+) -> None:
+    from textcat.batch.score import score_file
+    from textcat.model import load
+
+    if output:
+        arguments.check_output(output, [model_path, file])
+    model = load(model_path)
+    # A bar would be drawn among the rows, also where a pipe leads them to the terminal.
+    shows_bar = output or stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    with progress_bar() if shows_bar else nullcontext() as progress:
+        totals = score_file(
+            model,
+            file,
+            output or sys.stdout.buffer,
+            text=text_columns,
+            min_confidence=min_confidence,
+            extension=".jsonl" if as_json and not output else None,
+            progress=progress,
+        )
+    sys.stdout.flush()
+    for warning in totals.warnings:
+        warn(warning)
+    place = f" into {output}" if output else ""
+    say(f"Scored {totals.rows:,} rows by {listing(totals.text_columns)}{place}.")
+    with nullcontext() if output else redirect_stdout(sys.stderr):
+        if as_json:
+            print_json(totals.to_dict())
+        else:
+            _print_totals(totals)
+
+
+def _print_totals(totals: "Totals") -> None:
+    given = [(label, total) for label, total in totals.labels.items() if total.rows]
+    print_table(
+        ["label", "rows", "share", "need review"],
+        (
+            [label, f"{total.rows:,}", percent(total.rows / totals.rows), f"{total.needs_review:,}"]
+            for label, total in given[:_SHOWN_LABELS]
+        ),
+    )
+    if len(given) > _SHOWN_LABELS:
+        print(f"And {len(given) - _SHOWN_LABELS:,} more labels, which --json lists.")
+    share = percent(totals.review_share)
+    print(f"{totals.needs_review:,} of {totals.rows:,} rows ({share}) need review.")
 
 
 def _lines_of_standard_input() -> Iterator[list[str]]:

@@ -1,0 +1,1 @@
+"""Scoring a file of any size. `score.score_file` is the way in."""

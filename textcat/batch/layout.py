@@ -1,0 +1,79 @@
+"""Settle the columns of a scored file, which have to be known before its first row is written."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+from textcat.errors import DataError
+from textcat.readers import names
+from textcat.readers.columns import Column
+from textcat.readers.table import Cell, Row, Table, listing
+from textcat.readers.unlabelled import choose_texts
+
+_ADDED = ("predicted_label", "confidence", "needs_review")
+_ROWS_SAMPLED = 1000
+_ROWS_BETWEEN_REPORTS = 10_000
+# One stray row with a thousand commas must not widen a million others.
+_MOST_SPILL_COLUMNS = 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: int
+    kept: list[str]
+    spill: list[str]
+    """Columns for the cells that some rows have past the last named one."""
+    added: list[str]
+    texts: list[Column]
+    delimiter: str
+    warnings: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.kept, *self.spill, *self.added]
+
+    def cells(self, row: Row) -> Sequence[Cell]:
+        """The row's own cells, one for each kept and each spill column."""
+        if not (width := len(self.spill)):
+            return row.cells
+        spilled = list(row.overflow)
+        spilled[width - 1 :] = [self.delimiter.join(spilled[width - 1 :])]
+        return [*row.cells, *spilled, *[""] * (width - len(spilled))]
+
+
+def survey(
+    table: Table, asked: Sequence[str], trained_on: Sequence[str], tick: Callable[[], None]
+) -> Layout:
+    """Go through the whole table, so that a damaged one is refused before any scoring."""
+    sample: list[Row] = []
+    draw = random.Random(0).random
+    rows = spill_width = 0
+    for rows, row in enumerate(table.rows, start=1):
+        if row.overflow:
+            spill_width = min(max(spill_width, len(row.overflow)), _MOST_SPILL_COLUMNS)
+            table.notes.count("Kept the cells past the last column of {rows}", row.number)
+        if rows <= _ROWS_SAMPLED:
+            sample.append(row)
+        elif (place := int(draw() * rows)) < _ROWS_SAMPLED:  # reservoir sampling
+            sample[place] = row
+        if rows % _ROWS_BETWEEN_REPORTS == 0:
+            tick()
+    if not table.columns:
+        raise DataError(f"{table.name} is empty. It needs rows that each have a text.")
+
+    texts = choose_texts(table, sample, asked, trained_on)
+    kept = list(table.columns)
+    spill = _unused([f"column {len(kept) + n + 1}" for n in range(spill_width)], kept)
+    added = _unused(_ADDED, kept)
+    if added != list(_ADDED):
+        table.notes.add(f"The usual names were taken, so the new columns are {listing(added)}.")
+    return Layout(rows, kept, spill, added, texts, table.delimiter, list(table.notes))
+
+
+def _unused(wanted: Sequence[str], columns: Iterable[str]) -> list[str]:
+    """All get the same suffix, to show that they belong together. Many tools ignore case."""
+    taken = set(map(names.name_key, columns))
+    suffixes = chain([""], (f"_{number}" for number in count(2)))
+    candidates = ([name + suffix for name in wanted] for suffix in suffixes)
+    return next(each for each in candidates if taken.isdisjoint(map(names.name_key, each)))

@@ -1,0 +1,69 @@
+"""Copy a file row by row, adding each row's prediction."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+from textcat.batch.layout import survey
+from textcat.batch.totals import Totals
+from textcat.batch.verdicts import Verdicts
+from textcat.model import Confidence, Model
+from textcat.readers.source import Source, source_name
+from textcat.readers.unlabelled import open_unlabelled, rereadable
+from textcat.writers.write import Format, output_file
+
+Destination = str | os.PathLike[str] | BinaryIO
+
+
+def score_file(
+    model: Model,
+    source: Source,
+    destination: Destination,
+    *,
+    text: Sequence[str] = (),
+    min_confidence: Confidence = None,
+    name: str | None = None,
+    extension: str | None = None,
+    progress: Callable[[str, float], None] | None = None,
+) -> Totals:
+    """Write every row and column of `source`, with a label, a confidence and a review flag.
+
+    Memory does not grow with the file. It is read twice: to settle the columns, then to score.
+
+    Args:
+        source: A path, a file opened in binary mode, or "-" for standard input.
+        destination: A path, which is replaced only by a whole output, or a binary stream.
+        text: The columns of texts. By default the model's own, or else the likeliest.
+        min_confidence: Rows below it need review, in place of the model's threshold.
+        name: What messages call the source.
+        extension: The format, such as ".jsonl.gz". By default the path's; for a stream, CSV.
+        progress: Called with a stage and the share done. It may raise, to cancel.
+    """
+    name = name or source_name(source)
+    report = progress or (lambda stage, done: None)
+    if isinstance(destination, str | os.PathLike):
+        format = Format.of(extension or os.fspath(destination))
+    else:
+        format = Format.of(extension or ".csv")
+    model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
+    trained_on = model._stages.text_columns
+    expected = text or trained_on
+
+    with rereadable(source, name) as path:
+        with open_unlabelled(path, name, expected) as table:
+            layout = survey(table, text, trained_on, lambda: report("Reading", 0.0))
+        format.check_size(layout.rows)
+        verdicts = Verdicts(model, layout, min_confidence, format.has_lists)
+        with (
+            open_unlabelled(path, name, expected) as table,
+            closing(verdicts.scored(table.rows, lambda done: report("Scoring", done))) as rows,
+            (
+                output_file(Path(destination))
+                if isinstance(destination, str | os.PathLike)
+                else nullcontext(destination)
+            ) as stream,
+        ):
+            format.write(stream, layout.columns, rows, original=path)
+    return verdicts.totals()

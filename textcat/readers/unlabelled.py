@@ -1,0 +1,181 @@
+"""Read a file for its texts alone, keeping every row: a table without labels, or a text a line."""
+
+import io
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import TextIO
+
+from textcat.readers import names
+from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
+from textcat.readers.dialect import Dialect
+from textcat.readers.encoding import open_text
+from textcat.readers.formats import open_table
+from textcat.readers.names import Match
+from textcat.readers.profile import Kind, Profile
+from textcat.readers.source import Source, open_bytes
+from textcat.readers.table import Notes, Row, Table, cell_text, listing
+
+_ROWS_JUDGED = 1000
+_CHARACTERS_JUDGED = 1 << 19
+_TABULAR_SHARE = 0.8
+
+
+@contextmanager
+def rereadable(source: Source, name: str) -> Iterator[Path]:
+    """A path to the source's content. Whatever can be read only once is copied to disk."""
+    is_path = isinstance(source, str | os.PathLike) and source != "-"
+    if is_path and ((path := Path(source)).is_file() or path.is_dir()):  # type: ignore[arg-type]
+        yield path
+        return
+    with NamedTemporaryFile(prefix="textcat-") as copy:
+        with open_bytes(source, name) as stream:
+            shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+@contextmanager
+def open_unlabelled(path: Path, name: str, expected: Collection[str]) -> Iterator[Table]:
+    """Like `open_table`, with the empty rows in their places and plain lines left whole."""
+    with open_table(path, name=name, expected=expected) as table:
+        if not table.delimiter:
+            yield table
+            return
+        head = list(islice(table.rows, _ROWS_JUDGED))
+        with open_bytes(path, name) as stream:
+            notes = Notes()
+            text = open_text(stream, name, notes)
+            if _is_table(table, head, text.read(_CHARACTERS_JUDGED), expected):
+                yield replace(table, rows=_with_empty_rows(head, table))
+            else:
+                yield _one_column(text, name, notes, table.delimiter, expected)
+
+
+def choose_texts(
+    table: Table, sample: Sequence[Row], asked: Sequence[str], trained_on: Sequence[str]
+) -> list[Column]:
+    """The columns asked for, or else those a model was trained on, or else the likeliest."""
+    columns = [Column(index, name, sample) for index, name in enumerate(table.columns)]
+    if asked:
+        return [look_up(table, columns, name, "text") for name in asked]
+    known = _found(columns, trained_on)
+    if known and len(known) == len(trained_on):
+        return known
+    if len(columns) == 1:
+        return columns
+    # Another tool's verdict, such as `predicted_text`, is not what it judged.
+    columns = [column for column in columns if "predicted" not in names.words(column.name)]
+    likely = texts_by_name(columns) or known or texts_by_content(table, columns)
+    chosen = [column for column in columns if column in known or column in likely]
+    if any(not _is_placeholder(name) for name in trained_on):
+        table.notes.add(
+            f"The model was trained on {listing(trained_on)}, but the texts were taken from "
+            f"{listing(column.name for column in chosen)}. To change that, use --text COLUMN."
+        )
+    return chosen
+
+
+def has_columns(path: Path, name: str, wanted: Sequence[str]) -> bool:
+    with open_table(path, name=name, expected=wanted) as table:
+        columns = [Column(index, name, ()) for index, name in enumerate(table.columns)]
+    return len(_found(columns, wanted)) == len(wanted)
+
+
+def text_of(row: Row, columns: Sequence[Column], delimiter: str) -> str:
+    """The row's text, joined as it is for training, with whatever spilled out of it."""
+    parts = [cell_text(row.cells[column.index]) for column in columns]
+    if row.overflow:
+        # An unquoted delimiter moves every later cell, so the text goes on in the next ones.
+        last = max(columns, key=lambda column: column.index)
+        cells = [*row.cells, *row.overflow][last.index : last.index + len(row.overflow) + 1]
+        parts[columns.index(last)] = (delimiter or " ").join(map(cell_text, cells))
+    if len(parts) == 1:
+        return parts[0]
+    return "\n".join([part for part in parts if part and not part.isspace()])
+
+
+def _found(columns: list[Column], wanted: Sequence[str]) -> list[Column]:
+    found = []
+    for name in wanted:
+        alike = [each for each in columns if names.name_key(each.name) == names.name_key(name)]
+        if alike and not _is_placeholder(name):
+            found.append(min(alike, key=lambda column: column.name != name))
+    return found
+
+
+def _is_placeholder(name: str) -> bool:
+    """`column 2` is only a position, which shifts once the labels are left out."""
+    return name.removeprefix("column ").isdigit()
+
+
+def _is_known(name: str, expected: Collection[str]) -> bool:
+    if names.name_key(name) in map(names.name_key, expected) and not _is_placeholder(name):
+        return True
+    return max(names.as_text(name), names.as_label(name)) >= Match.USUAL or names.is_row_id(name)
+
+
+def _is_table(table: Table, head: Sequence[Row], start: str, expected: Collection[str]) -> bool:
+    """Whether the delimiters separate cells, rather than the clauses of sentences."""
+    if len(table.columns) < 2:
+        return False
+    if any(_is_known(name, expected) for name in table.columns):
+        return True
+    records = Dialect(table.delimiter).split(io.StringIO(start, newline=""))
+    rows = [cells for cells, *_ in islice(records, _ROWS_JUDGED) if "".join(cells).strip()]
+    split = [cells for cells in rows if len(cells) > 1]
+    if table.delimiter in ",;" and not _has_figures(table, head):
+        # In prose, a space follows.
+        split = [cells for cells in split if any(not cell.startswith(" ") for cell in cells[1:])]
+    return len(split) >= _TABULAR_SHARE * len(rows)
+
+
+def _has_figures(table: Table, head: Sequence[Row]) -> bool:
+    profiles = (Profile.of(row.cells[index] for row in head) for index in range(len(table.columns)))
+    return any(profile.kind not in (Kind.WORDS, Kind.EMPTY) for profile in profiles)
+
+
+def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Row]:
+    """Put back the empty rows, which show as gaps in the numbers."""
+    rows = chain(head, table.rows)
+    if len(head) > 2 and all(below.number - above.number == 2 for above, below in pairwise(head)):
+        yield from rows  # the line endings are doubled
+        return
+    expected = head[0].number if head else 0
+    for row in rows:
+        for number in range(expected, row.number):
+            yield Row(number, [""] * len(table.columns))
+        yield row
+        expected = row.number + 1
+
+
+def _one_column(
+    text: TextIO, name: str, notes: Notes, delimiter: str, expected: Collection[str]
+) -> Table:
+    text.seek(0)
+    first, *below = [line.strip() for line in islice(text, 20)] or [""]
+    heading = first.rstrip(delimiter).strip('"')
+    is_csv = name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+    has_header = _is_known(heading, expected) or (is_csv and _is_heading(heading, below))
+    text.seek(0)
+    values: Iterable[str]
+    if is_csv or has_header:
+        values = (delimiter.join(record.cells) for record in Dialect(delimiter).split(text))
+    else:
+        values = (line.rstrip("\r\n") for line in text)
+    rows = (Row(number, [value]) for number, value in enumerate(values, start=1))
+    if has_header:
+        next(rows)
+    return Table(name, [heading if has_header else "text"], rows, notes)
+
+
+def _is_heading(first: str, below: Sequence[str]) -> bool:
+    words = len(first.split())
+    if words <= 3 and (names.as_text(first) or names.is_title(first)):
+        return True
+    return words == 1 and Profile.of(below).is_prose
