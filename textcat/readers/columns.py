@@ -40,9 +40,9 @@ def choose_columns(
     """Look up the columns that the user named, and find the others."""
     sample = _sample(rows)
     columns = [Column(index, name, sample) for index, name in enumerate(table.columns)]
-    texts = [_look_up(table, columns, name, "text") for name in text]
-    labels = [_look_up(table, columns, name, "label") for name in label]
-    id_column = _look_up(table, columns, id, "id") if id is not None else None
+    texts = [look_up(table, columns, name, "text") for name in text]
+    labels = [look_up(table, columns, name, "label") for name in label]
+    id_column = look_up(table, columns, id, "id") if id is not None else None
     if shared := [column.name for column in texts if column in labels]:
         raise DataError(f"{listing(shared)} cannot be both the text and the label of {table.name}.")
 
@@ -50,9 +50,9 @@ def choose_columns(
         return [column for column in columns if column not in (*texts, *labels, id_column)]
 
     # Names settle what they can first, so that a guess never takes a column named for another role.
-    texts = texts or _texts_by_name(free())
+    texts = texts or texts_by_name(free())
     labels = labels or _label_by_name(table, free())
-    texts = texts or _texts_by_content(table, free())
+    texts = texts or texts_by_content(table, free())
     if nested := [column.name for column in texts if column.profile.kind is Kind.STRUCTURE]:
         raise DataError(f"{listing(nested)} in {table.name} holds objects. A text is a string.")
     labels = labels or _label_by_content(table, free())
@@ -65,7 +65,7 @@ def _sample(rows: Sequence[Row]) -> Sequence[Row]:
     return random.Random(0).sample(aligned, min(len(aligned), _ROWS_JUDGED))
 
 
-def _look_up(table: Table, columns: list[Column], name: str, role: str) -> Column:
+def look_up(table: Table, columns: list[Column], name: str, role: str) -> Column:
     """The column with this name, or this name in another spelling, or this number."""
     for found in (
         [column for column in columns if column.name == name],
@@ -91,7 +91,7 @@ def _best_named(columns: list[Column], match: Callable[[str], Match]) -> list[Co
     return [column for column in named if column.profile.values] or named[:1]
 
 
-def _texts_by_name(columns: list[Column]) -> list[Column]:
+def texts_by_name(columns: list[Column]) -> list[Column]:
     plausible = [column for column in columns if _may_be_named_text(column)]
     bodies = _best_named(plausible, names.as_text)
     if not bodies:
@@ -119,7 +119,7 @@ def _may_be_named_text(column: Column) -> bool:
     )
 
 
-def _texts_by_content(table: Table, columns: list[Column]) -> list[Column]:
+def texts_by_content(table: Table, columns: list[Column]) -> list[Column]:
     wordy = [column for column in columns if column.profile.kind is Kind.WORDS]
     if not wordy:
         raise _not_found(table, "text")
