@@ -95,6 +95,7 @@ def test_existing_columns_are_never_overwritten(score):
         ["hello, my parcel is late", "", '"refund" me, now, please', "a\u2028b", ""],
         ["hello, my parcel is late", "thanks, refund me"],
         ["refund", "late"],
+        ["Question, where is my parcel now", "thanks"],
         ["it cost 1,000 dollars; why", "where is it", "a | b"],
     ],
 )

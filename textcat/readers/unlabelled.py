@@ -17,7 +17,7 @@ from textcat.readers.dialect import Dialect
 from textcat.readers.encoding import open_text
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
-from textcat.readers.profile import Kind, Profile
+from textcat.readers.profile import Kind, Profile, word_count
 from textcat.readers.source import Source, open_bytes
 from textcat.readers.table import Notes, Row, Table, cell_text, listing
 
@@ -29,8 +29,8 @@ _TABULAR_SHARE = 0.8
 @contextmanager
 def rereadable(source: Source, name: str) -> Iterator[Path]:
     """A path to the source's content. Whatever can be read only once is copied to disk."""
-    is_path = isinstance(source, str | os.PathLike) and source != "-"
-    if is_path and ((path := Path(source)).is_file() or path.is_dir()):  # type: ignore[arg-type]
+    path = Path(source) if isinstance(source, str | os.PathLike) and source != "-" else None
+    if path and (path.is_file() or path.is_dir()):
         yield path
         return
     with NamedTemporaryFile(prefix="textcat-") as copy:
@@ -44,7 +44,7 @@ def rereadable(source: Source, name: str) -> Iterator[Path]:
 def open_unlabelled(path: Path, name: str, expected: Collection[str]) -> Iterator[Table]:
     """Like `open_table`, with the empty rows in their places and plain lines left whole."""
     with open_table(path, name=name, expected=expected) as table:
-        if not table.delimiter:
+        if not (table.delimiter and table.columns):
             yield table
             return
         head = list(islice(table.rows, _ROWS_JUDGED))
@@ -124,7 +124,8 @@ def _is_table(table: Table, head: Sequence[Row], start: str, expected: Collectio
     """Whether the delimiters separate cells, rather than the clauses of sentences."""
     if len(table.columns) < 2:
         return False
-    if any(_is_known(name, expected) for name in table.columns):
+    are_names = all(word_count(name) <= 3 for name in table.columns)
+    if are_names and any(_is_known(name, expected) for name in table.columns):
         return True
     records = Dialect(table.delimiter).split(io.StringIO(start, newline=""))
     rows = [cells for cells, *_ in islice(records, _ROWS_JUDGED) if "".join(cells).strip()]
@@ -171,6 +172,8 @@ def _one_column(
     rows = (Row(number, [value]) for number, value in enumerate(values, start=1))
     if has_header:
         next(rows)
+        if not (is_csv and _is_known(heading, expected)):
+            notes.add(f"Took the first line, {heading!r}, for the name of the column.")
     return Table(name, [heading if has_header else "text"], rows, notes)
 
 
@@ -178,4 +181,4 @@ def _is_heading(first: str, below: Sequence[str]) -> bool:
     words = len(first.split())
     if words <= 3 and (names.as_text(first) or names.is_title(first)):
         return True
-    return words == 1 and Profile.of(below).is_prose
+    return words == 1 and Profile.of(below).mean_words >= 2
