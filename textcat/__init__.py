@@ -11,6 +11,7 @@ from textcat.corpus import Corpus
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatError, TextcatWarning
 
 if TYPE_CHECKING:
+    from textcat.evaluation.audit import audit
     from textcat.evaluation.compare import compare
     from textcat.evaluation.evaluate import evaluate
     from textcat.features.tokenizer import tokenize
@@ -32,6 +33,7 @@ __all__ = [
     "TextcatError",
     "TextcatWarning",
     "Vectorizer",
+    "audit",
     "compare",
     "evaluate",
     "load",
@@ -46,6 +48,7 @@ _HOMES = {
     "Prediction": "prediction",
     "Report": "report",
     "Vectorizer": "features.vectorizer",
+    "audit": "evaluation.audit",
     "compare": "evaluation.compare",
     "evaluate": "evaluation.evaluate",
     "load": "model",

@@ -46,9 +46,7 @@ def test_held_out_rows_leave_no_trace_in_the_vocabulary(support):
     assert weights(support.texts) == weights(support.texts[:100])
 
 
-def test_a_large_corpus_keeps_only_the_terms_that_count(
-    support, unseen, monkeypatch
-):
+def test_a_large_corpus_keeps_only_the_terms_that_count(support, unseen, monkeypatch):
     whole = textcat.Vectorizer().fit(support).terms
     monkeypatch.setattr("textcat.features.counting._MANY_WORDS", 100)
     terms = set(textcat.Vectorizer().fit(support).terms)

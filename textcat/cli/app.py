@@ -1,5 +1,6 @@
 """The command line. Each command imports the engine only when it runs, so that help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from textcat.cli import classify, compare, evaluate, train
+from textcat.cli import audit, classify, compare, evaluate, inspect, train
 from textcat.cli.terminal import printable, warn
 from textcat.errors import TextcatError, TextcatWarning
 
@@ -26,6 +27,8 @@ app.command()(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
+app.command()(audit.audit)
+app.command()(inspect.inspect)
 
 
 def _print_version(wanted: bool) -> None:
@@ -58,3 +61,5 @@ def run() -> None:
         sys.exit("Error: Out of memory. Use fewer texts, --ngrams 1 or a lower --max-terms.")
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # spares the exit a tenth of a second of looking through Numba's objects
