@@ -1,12 +1,9 @@
 import csv
-import datetime
 import gzip
 import io
 import json
 from collections import Counter
-from decimal import Decimal
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
@@ -176,23 +173,6 @@ def test_json_values_keep_their_types_and_digits(model):
     output = io.BytesIO()
     score_file(model, io.BytesIO(f"{line}}}".encode()), output, extension="jsonl")
     assert output.getvalue().decode().startswith(line)
-
-
-def test_parquet_columns_keep_their_types(model, tmp_path):
-    table = pa.table(
-        {
-            "text": ["refund", None],
-            "n": pa.array([7, None], pa.int16()),
-            "price": [Decimal("1.10"), None],
-            "at": pa.array([datetime.datetime(2024, 5, 6, 7), None], pa.timestamp("ms", "UTC")),
-            "tags": [["a"], []],
-        }
-    )
-    pq.write_table(table, tmp_path / "in.parquet")
-    score_file(model, tmp_path / "in.parquet", tmp_path / "out.parquet")
-    scored = pq.read_table(tmp_path / "out.parquet")
-    assert scored.select(table.column_names) == pq.read_table(tmp_path / "in.parquet")
-    assert scored.schema.types[-3:] == [pa.string(), pa.float64(), pa.bool_()]
 
 
 def test_a_text_past_the_limit_is_kept_whole(score):

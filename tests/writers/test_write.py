@@ -1,5 +1,7 @@
 import csv
+import datetime
 import zipfile
+from decimal import Decimal
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -83,8 +85,16 @@ def test_xlsx_refuses_more_than_a_worksheet_holds(columns, rows, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "remedy"), [("a.pdf", r"\.csv or \.xlsx"), ("missing/a.csv", "another place")]
+    ("name", "remedy"), [("a.pdf", r"\.csv, \.tsv, \.xlsx"), ("missing/a.csv", "another place")]
 )
 def test_a_bad_destination_is_explained(name, remedy, tmp_path):
     with pytest.raises(OptionError, match=remedy):
         write_table(tmp_path / name, ["text"], [])
+
+
+def test_xlsx_keeps_the_types_that_it_has(tmp_path):
+    kept = [True, datetime.date(2024, 5, 6), datetime.datetime(2024, 5, 6, 7, 8, 9)]
+    zoned = datetime.datetime(2024, 5, 6, tzinfo=datetime.UTC)
+    write_table(tmp_path / "a.xlsx", list("abcdef"), [[*kept, Decimal("0.1"), zoned, ["=a"]]])
+    _, row = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()
+    assert row == [*kept, 0.1, "2024-05-06T00:00:00+00:00", '["=a"]']

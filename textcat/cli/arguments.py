@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -28,11 +28,22 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 
 
 def read_corpus(
-    file: str, text: list[str] | None, label: list[str] | None, id: str | None = None
+    file: str,
+    text: list[str] | None,
+    label: list[str] | None,
+    id: str | None = None,
+    trained_on: Sequence[str] = (),
 ) -> Corpus:
+    """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
     from textcat.readers.read import read
+    from textcat.readers.source import source_name
+    from textcat.readers.unlabelled import has_columns, rereadable
 
-    corpus = read(file, text=text, label=label, id=id)
+    name = source_name(file)
+    with rereadable(file, name) as path:
+        if trained_on and not text and has_columns(path, name, trained_on):
+            text = list(trained_on)
+        corpus = read(path, text=text, label=label, id=id, name=name)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."

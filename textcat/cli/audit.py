@@ -32,13 +32,13 @@ def audit(
     **flags: Any,
 ) -> None:
     """Find duplicates, and conflicting or probably wrong labels."""
-    from textcat.writers.write import write_table, writer_for
+    from textcat.writers.write import Format, write_table
 
     options = given(flags)
     Options.parse(options)
     if output:
         arguments.check_output(output, [file])
-        writer_for(output)
+        Format.of(output)
     corpus = arguments.read_corpus(file, text, label, id)
     from textcat.evaluation.audit import audit
     from textcat.evaluation.findings_table import COLUMNS, table_rows

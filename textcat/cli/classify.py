@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from textcat.cli import arguments
-from textcat.cli.terminal import percent, print_json, print_table, printable, progress_bar, say, warn
+from textcat.cli.terminal import (
+    percent,
+    print_json,
+    print_table,
+    printable,
+    progress_bar,
+    say,
+    warn,
+)
 from textcat.errors import DataError, OptionError
 from textcat.prediction import Explanation, Prediction
 from textcat.texts import LONGEST_TEXT, listing

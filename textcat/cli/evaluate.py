@@ -28,7 +28,8 @@ def evaluate(
     if html:
         arguments.check_output(html, [model_path, file])
     model = load(model_path)
-    examples, outcomes = examine(model, arguments.read_corpus(file, text, label))
+    corpus = arguments.read_corpus(file, text, label, trained_on=model._stages.text_columns)
+    examples, outcomes = examine(model, corpus)
     report = model._stages.report_on(outcomes, examples.labels)
     if html:
         from textcat.evaluation.html.page import render_page

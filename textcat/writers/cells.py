@@ -1,6 +1,74 @@
-"""The shape that every file format is written from."""
+"""The shape that every file format is written from, and how a cell is spelled."""
 
-from collections.abc import Iterable, Sequence
+import base64
+import datetime
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import TypeVar
 
-Cell = str | int | float | None
+Cell = object
+"""A string, None, a number, a boolean, a date or time, bytes, a list or a dict."""
 Rows = Iterable[Sequence[Cell]]
+Item = TypeVar("Item")
+
+_BATCH_ROWS = 10_000
+_BATCH_CHARACTERS = 1 << 22
+_SMALL_CELL = 16
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def as_text(cell: Cell) -> str:
+    """A cell for a format that lacks its type."""
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, list | tuple | dict):
+        return json_text(cell)
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat()
+    if isinstance(cell, bytes):
+        return base64.b64encode(cell).decode()
+    return "" if cell is None else str(cell)
+
+
+def json_text(cell: Cell) -> str:
+    """Valid JSON, in which a Decimal keeps its digits and NaN is null."""
+    try:
+        return _encode(cell)
+    except (TypeError, ValueError):
+        pass
+    if isinstance(cell, dict):
+        pairs = (f"{_encode(as_text(key))}: {json_text(value)}" for key, value in cell.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(cell, list | tuple):
+        return f"[{', '.join(map(json_text, cell))}]"
+    if isinstance(cell, Decimal) and cell.is_finite():
+        return str(cell)
+    if isinstance(cell, float | Decimal) and not math.isfinite(cell):
+        return "null"
+    return _encode(as_text(cell))
+
+
+def in_batches(
+    rows: Iterable[Item], cells: Callable[[Item], Sequence[Cell]]
+) -> Iterator[list[Item]]:
+    """Batches of bounded size, however long or wide the rows are."""
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        for cell in cells(row):
+            size += _SMALL_CELL + (len(cell) if type(cell) is str else _size(cell))
+        if len(batch) == _BATCH_ROWS or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _size(cell: Cell) -> int:
+    if isinstance(cell, dict):
+        cell = list(cell.values())
+    if isinstance(cell, list | tuple):
+        return _SMALL_CELL * len(cell) + sum(map(_size, cell))
+    return len(cell) if isinstance(cell, str | bytes) else 0

@@ -1,28 +1,34 @@
-"""CSV as Excel reads it."""
+"""CSV and TSV as Excel reads them."""
 
 import codecs
 import csv
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import chain
 from typing import BinaryIO
 
-from textcat.writers.cells import Cell, Rows
+from textcat.writers.cells import Cell, Rows, as_text
 
 # East Asian editions of Excel take the full-width signs too.
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@－＝＋＠]")
-_SIGNED_NUMBER = re.compile(r"[-+][0-9]+([.,][0-9]+)?")
+_SIGNED_NUMBER = re.compile(r"[-+]([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][-+]?[0-9]+)?%?")
 
 
-def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows) -> None:
-    # Without a byte-order mark, Excel assumes the system's legacy encoding.
-    text = codecs.getwriter("utf-8-sig")(stream, "replace")
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: str = ",") -> None:
+    text = codecs.getwriter("utf-8")(stream, "replace")
+    # Without a byte-order mark, Excel assumes the system's legacy encoding. In a pipe, the mark
+    # would only become part of the first column's name.
+    if stream.seekable() and not stream.isatty():
+        text.write("\ufeff")
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(map(_inert, row) for row in chain([columns], rows))
 
 
 def _inert(cell: Cell) -> Cell:
     """CSV has no types, so only an apostrophe marks text. Labels such as -1 need none."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
+    if not isinstance(cell, str):
+        if cell is None or type(cell) in (int, float, Decimal):
+            return cell
+        cell = as_text(cell)
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell

@@ -1,34 +1,88 @@
 """Write a table in the format that a file's name asks for."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import gzip
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from textcat.errors import OptionError
 from textcat.storage.atomic import replacing
 from textcat.writers.cells import Rows
+from textcat.writers.controls import Escaping
 from textcat.writers.delimited import write_csv
-from textcat.writers.workbook import write_xlsx
+from textcat.writers.json_records import write_json_array, write_json_lines
+from textcat.writers.workbook import check_row_count, write_xlsx
 
-Writer = Callable[[BinaryIO, Sequence[str], Rows], None]
+_KINDS = ("csv", "tsv", "xlsx", "jsonl", "ndjson", "json", "parquet")
+_GZIP_LEVEL = 4
 
-_WRITERS: dict[str, Writer] = {".csv": write_csv, ".xlsx": write_xlsx}
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    gzipped: bool
+
+    @classmethod
+    def of(cls, name: str | Path) -> "Format":
+        """By a file's name, or its extension alone."""
+        whole = str(name).lower()
+        kind = whole.removesuffix(".gz").rpartition(".")[2]
+        if kind not in _KINDS:
+            raise OptionError(
+                f"Cannot tell which format {name} should have. "
+                f"End its name in .{', .'.join(_KINDS[:-1])} or .{_KINDS[-1]}."
+            )
+        if kind == "parquet" and not find_spec("pyarrow"):
+            raise OptionError("Writing Parquet needs: pip install 'textcat-engine[parquet]'")
+        if whole.endswith(".xlsx.gz"):
+            raise OptionError(f"An xlsx file is compressed already. Drop the .gz from {name}.")
+        return cls(kind, whole.endswith(".gz"))
+
+    @property
+    def has_lists(self) -> bool:
+        return self.kind not in ("csv", "tsv", "xlsx")
+
+    def check_size(self, rows: int) -> None:
+        if self.kind == "xlsx":
+            check_row_count(rows)
+
+    def write(
+        self, stream: BinaryIO, columns: Sequence[str], rows: Rows, original: Path | None = None
+    ) -> None:
+        """Rows copied from an `original` file keep its types, and are never cut to fit."""
+        with ExitStack() as stack:
+            if stream.isatty():
+                if self.gzipped or self.kind in ("xlsx", "parquet"):
+                    raise OptionError("A terminal cannot show that format. Write to a file.")
+                stream = cast("BinaryIO", Escaping(stream))
+            elif self.gzipped:
+                # With no name or time in it, the same table gives the same bytes.
+                packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
+                stream = cast("BinaryIO", stack.enter_context(io.BufferedWriter(packed)))
+            match self.kind:
+                case "csv" | "tsv":
+                    write_csv(stream, columns, rows, "," if self.kind == "csv" else "\t")
+                case "xlsx":
+                    write_xlsx(stream, columns, rows, may_cut=original is None)
+                case "json":
+                    write_json_array(stream, columns, rows)
+                case "parquet":
+                    from textcat.writers.parquet import write_parquet
+
+                    write_parquet(stream, columns, rows, original)
+                case _:
+                    write_json_lines(stream, columns, rows)
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
     """`rows` are taken one at a time. A file already there stays whole until the new one is."""
-    write = writer_for(path)
+    format = Format.of(path)
     with output_file(path) as stream:
-        write(stream, columns, rows)
-
-
-def writer_for(path: Path) -> Writer:
-    if writer := _WRITERS.get(path.suffix.lower()):
-        return writer
-    raise OptionError(
-        f"Cannot tell which format {path} should have. End its name in {' or '.join(_WRITERS)}."
-    )
+        format.write(stream, columns, rows)
 
 
 @contextmanager
