@@ -52,40 +52,34 @@ def accuracy(model: Any, name: str) -> float:
 def defaults(names: Sequence[str], with_peers: bool) -> None:
     def row(name: str) -> Iterator[object]:
         train = load(name, "train")
-        model, seconds = timed(lambda: textcat.train(train))
-        score = accuracy(model, name)
-        yield from (name, f"{score:.2f}", verdict(TARGETS[name], score >= TARGETS[name]), seconds)
+        score = accuracy(textcat.train(train), name)
+        yield from (name, score, verdict(TARGETS[name], score >= TARGETS[name]))
         if with_peers:
-            peer, seconds = timed(lambda: peers.on_words().fit(train.texts, train.labels))
-            yield from (accuracy(peer, name), seconds)
-            yield accuracy(peers.on_words_and_characters().fit(train.texts, train.labels), name)
+            for peer in (peers.on_words(), peers.on_words_and_characters()):
+                yield accuracy(peer.fit(train.texts, train.labels), name)
             yield max(accuracy(peers.FastText(train, pairs=pairs), name) for pairs in (False, True))
 
-    others = ["scikit-learn", "seconds", "with character n-grams", "fastText"] * with_peers
-    headings = ["Corpus", "textcat", "Target", "seconds", *others]
+    others = ["scikit-learn", "with character n-grams", "fastText"] * with_peers
+    headings = ["Corpus", "textcat", "Target", *others]
     print_table("Accuracy (%)", headings, (list(row(name)) for name in names))
 
 
 def methods(with_peers: bool) -> None:
     def row(method: str, name: str, target: float) -> Iterator[object]:
         train = load(name, "train")
-        model, seconds = timed(lambda: textcat.train(train, method=method))
-        score = accuracy(model, name)
-        yield from (method, name, score, verdict(target, score >= target), seconds)
+        score = accuracy(textcat.train(train, method=method), name)
+        yield from (method, name, score, verdict(target, score >= target))
         if with_peers and method in METHOD_PEERS:
-            pipeline = peers.on_words(METHOD_PEERS[method]())
-            peer, seconds = timed(lambda: pipeline.fit(train.texts, train.labels))
-            yield from (accuracy(peer, name), seconds)
+            peer = peers.on_words(METHOD_PEERS[method]())
+            yield accuracy(peer.fit(train.texts, train.labels), name)
 
-    headings = ["Method", "Corpus", "textcat", "Target", "seconds"]
+    headings = ["Method", "Corpus", "textcat", "Target", *["scikit-learn"] * with_peers]
     rows = (
         list(row(method, name, target))
         for method, targets in METHOD_TARGETS.items()
         for name, target in zip(METHOD_CORPORA, targets, strict=True)
     )
-    print_table(
-        "With only `method` set (%)", headings + ["scikit-learn", "seconds"] * with_peers, rows
-    )
+    print_table("With only `method` set (%)", headings, rows)
 
 
 def auto(names: Sequence[str]) -> None:

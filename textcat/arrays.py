@@ -1,5 +1,6 @@
 """Names for array types. Each function's docstring gives the shapes and dtypes that it means."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -14,3 +15,8 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def pieces(array: Array) -> Iterator[Array]:
+    """For checking a mapped array without a temporary of its size, which a process would keep."""
+    return (array[start : start + 8192] for start in range(0, len(array), 8192))

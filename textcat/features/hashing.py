@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.arrays import Array, pieces
 from textcat.runtime.kernels import kernel, routine
 
 Key = Any  # a uint64
@@ -99,6 +99,6 @@ def build_table(keys: Array, slots_per_key: float = 1.75) -> Array:
 
 def is_sound(table: Array, terms: int) -> bool:
     """Whether every search ends, and ends at a number below `terms`."""
-    return bool(
-        0 < len(table) < 2**32 and not table.all() and (table & _NUMBER_MASK).max() <= terms
-    )
+    if not 0 < len(table) < 2**32 or table.all():
+        return False
+    return all((piece & _NUMBER_MASK).max() <= terms for piece in pieces(table))

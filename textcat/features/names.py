@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textcat.arrays import Array, frozen
+from textcat.arrays import Array, frozen, pieces
 from textcat.runtime.kernels import kernel
 
 END = ord("\n")
@@ -27,7 +27,7 @@ class Names:
         return np.append(0, np.flatnonzero(self.data == END) + 1)
 
     def __len__(self) -> int:
-        return int(np.count_nonzero(self.data == END))
+        return sum(int(np.count_nonzero(piece == END)) for piece in pieces(self.data))
 
     def take(self, numbers: Array) -> "Names":
         return Names(_take(frozen(self.data), self.bounds, numbers.astype(np.int64, copy=False)))

@@ -14,7 +14,7 @@ from textcat.solvers.dual_descent import Solution, solve
 from textcat.solvers.dual_steps import SIGMOID, SOFTMAX, SQUARED
 
 _DENSE_WEIGHTS = 20_000_000  # beyond this, labels are fitted in blocks and their weights pruned
-_SPARSE_WEIGHTS = 12_000_000
+_SPARSE_WEIGHTS, _AT_LEAST_PER_LABEL = 3_000_000, 1_500
 _NEGLIGIBLE = 0.01  # of a label's largest weight
 
 
@@ -43,7 +43,8 @@ def fit_dual(
         solution = solve(features, block, costs, loss, seed=context.seed, progress=progress)
         if len(starts) == 1:
             return solution
-        return solution._replace(weights=prune(solution.weights, _SPARSE_WEIGHTS // labels))
+        most = max(_SPARSE_WEIGHTS // labels, _AT_LEAST_PER_LABEL)
+        return solution._replace(weights=prune(solution.weights, most))
 
     solutions = list(map_in_threads(fit_block, starts, context.threads))
     blocks = [solution.weights for solution in solutions]
