@@ -46,7 +46,7 @@ def test_json_and_xlsx_hold_what_python_finds(tickets, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("output", "message"), [("a.pdf", ".csv or .xlsx"), ("tickets.csv", "also an input")]
+    ("output", "message"), [("a.pdf", ".csv, .tsv, .xlsx"), ("tickets.csv", "also an input")]
 )
 def test_a_bad_output_is_refused_before_the_work(tickets, output, message):
     result = run("audit", tickets, "-o", output, succeeds=False, folder=tickets.parent)
