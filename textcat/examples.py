@@ -35,6 +35,8 @@ class Examples:
     """Each text's row in its file, or else its index in the caller's list."""
     warnings: Sequence[str]
     text_columns: Sequence[str]
+    is_correction: Array
+    """Rows that are trained on but never held out, as they are no fair sample of new texts."""
     unused_changes: Sequence[str] = ()
     """The keys of `label_map` that matched nothing."""
 
@@ -67,7 +69,7 @@ class Examples:
         label_map: LabelMap | None = None,
     ) -> "Examples":
         """Examples with any number of distinct labels, as a test set may have."""
-        corpus = _as_corpus(source, labels)
+        corpus = as_corpus(source, labels)
         texts = as_texts(corpus.texts)
         given = as_list(corpus.labels, "labels")
         if len(given) != len(texts):
@@ -96,6 +98,7 @@ class Examples:
             np.asarray(rows)[kept],
             corpus.warnings,
             corpus.text_columns,
+            np.zeros(len(kept), bool),
             unused,
         )
 
@@ -135,10 +138,11 @@ class Examples:
             weights=self.weights[order],
             ids=[self.ids[row] for row in order],
             rows=self.rows[order],
+            is_correction=self.is_correction[order],
         )
 
 
-def _as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> Corpus:
+def as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> Corpus:
     if isinstance(source, Corpus):
         if labels is not None:
             raise DataError("A corpus has its own labels. Pass a corpus, or texts and labels.")

@@ -45,7 +45,8 @@ def build_report(
     in_play = support + guesses > 0
     exact = (guessed & right).sum(axis=1) * 2 == guessed.sum(axis=1) + np.diff(outcomes.true_bounds)
     answered_precision = np.where(answers, _share(right_answers, answers), np.array(None))
-    figures = support, _share(hits, guesses), _share(hits, support), f1, answers, answered_precision
+    precision, recall = _share(hits, guesses), _share(hits, support)
+    figures = support, support > 0, precision, recall, f1, answers, answered_precision
     per_label = dict(zip(labels, map(LabelFigures, *(f.tolist() for f in figures)), strict=True))
     reliability = _reliability(outcomes) if has_probabilities else []
     gaps = [abs(part.confidence - part.accuracy) * part.rows for part in reliability]
@@ -57,6 +58,7 @@ def build_report(
         coverage=float(answered.any(axis=1).mean()),
         precision=float(right[answered].mean()) if answered.any() else None,
         calibration_error=sum(gaps) / len(outcomes) if has_probabilities else None,
+        unknown_words=float(np.abs(outcomes.unknown).mean()),
         routing=_routing(outcomes, rule.depth) if has_probabilities else [],
         curve=_curve(outcomes, rule.depth) if has_probabilities else [],
         reliability=reliability,

@@ -27,11 +27,17 @@ class Outcomes:
     true_bounds: Array
     true_labels: Array
     """Row i's are true_labels[true_bounds[i]:true_bounds[i + 1]]."""
+    fingerprints: Array
+    """A hash of each held-out text, by which two versions find the rows that they share."""
 
     @classmethod
-    def of(cls, source: Source, ranking: Ranking, unknown: Array, truth: Sparse) -> "Outcomes":
+    def of(
+        cls, source: Source, ranking: Ranking, unknown: Array, truth: Sparse, fingerprints: Array
+    ) -> "Outcomes":
         bounds, labels = truth.indptr.astype(np.uint32), truth.indices.astype(np.int32)
-        return cls(source, ranking.labels, ranking.probabilities, unknown, bounds, labels)
+        return cls(
+            source, ranking.labels, ranking.probabilities, unknown, bounds, labels, fingerprints
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -66,7 +72,7 @@ class Outcomes:
         return float(thresholds[enough[-1]]) if len(enough) else None
 
     def to_part(self) -> Part:
-        names = "labels", "probabilities", "unknown", "true_bounds", "true_labels"
+        names = "labels", "probabilities", "unknown", "true_bounds", "true_labels", "fingerprints"
         return Part(self.source, {}, {name: getattr(self, name) for name in names})
 
     @classmethod
@@ -83,4 +89,5 @@ class Outcomes:
             part.array("unknown", np.float32, len(ranked)),
             part.bounds("true_bounds", len(ranked), len(truth)),
             truth,
+            part.array("fingerprints", np.uint64, len(ranked)),
         )

@@ -13,6 +13,8 @@ class LabelFigures:
     """Of the best guess, then under the model's thresholds. 0/0 counts as 0."""
 
     support: int
+    measured: bool
+    """False where no row had the label, so that the other figures say nothing."""
     precision: float
     recall: float
     f1: float
@@ -59,6 +61,8 @@ class Report:
     """How much of that is right; None if nothing is answered."""
     calibration_error: float | None
     """The mean gap between confidence and accuracy, over 15 bins."""
+    unknown_words: float
+    """The mean share of a row's words that the model does not know."""
     routing: list[Route]
     """For 90, 95 and 99% precision."""
     curve: list[Route]

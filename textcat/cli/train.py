@@ -29,6 +29,10 @@ def train(
         str | None,
         typer.Option(metavar="FILE", help="Rows for the report and thresholds, never trained on."),
     ] = None,
+    corrections: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Hard cases to train on, but never to measure on."),
+    ] = None,
     label_map: Annotated[
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Rename a label, or drop it with OLD=. Repeatable."),
@@ -39,14 +43,22 @@ def train(
     """Train a model on a labelled file, and say how well it will do."""
     options, changes = given(flags), _read_label_map(label_map or [])
     Options.parse(options)
-    arguments.check_output(output, [file, validation])
+    arguments.check_output(output, [file, validation, corrections])
     corpus = arguments.read_corpus(file, text, label, id)
     checks = arguments.read_corpus(validation, text, label) if validation else None
+    fixes = arguments.read_corpus(corrections, text, label, id) if corrections else None
     from textcat.training.train import train
 
     started = time.perf_counter()
     with progress_bar() as progress:
-        model = train(corpus, validation=checks, label_map=changes, progress=progress, **options)
+        model = train(
+            corpus,
+            validation=checks,
+            corrections=fixes,
+            label_map=changes,
+            progress=progress,
+            **options,
+        )
     seconds = time.perf_counter() - started
     model.save(output)
     if as_json:

@@ -44,4 +44,5 @@ def examine(
     *ranking, unknown = map(
         np.concatenate, zip(*model._in_chunks(examples.texts, rank), strict=True)
     )
-    return examples, Outcomes.of("test", Ranking(*ranking), unknown, examples.targets)
+    unnamed = np.zeros(len(examples), np.uint64)
+    return examples, Outcomes.of("test", Ranking(*ranking), unknown, examples.targets, unnamed)

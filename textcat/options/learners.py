@@ -36,7 +36,8 @@ class LearnerOptions(Group):
     def alternatives(self) -> Sequence[Changes]:
         """Changes to these options that `auto` should try."""
         penalty = getattr(self, "l2_penalty", None)
-        return [{"l2_penalty": penalty * factor} for factor in (1 / 3, 3)] if penalty else []
+        penalties = (penalty / 3, penalty * 3) if penalty else ()
+        return [{"l2_penalty": float(f"{value:.2g}")} for value in penalties]
 
 
 class SvmOptions(LearnerOptions):

@@ -34,15 +34,16 @@ class HeldOut:
     unknown: Array
     truth: Sparse
     weights: Array
+    fingerprints: Array
 
     @classmethod
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
-        rows, scores, unknown, weights = (
+        rows, scores, unknown, weights, fingerprints = (
             np.concatenate([getattr(part, name) for part in parts])
-            for name in ("rows", "scores", "unknown", "weights")
+            for name in ("rows", "scores", "unknown", "weights", "fingerprints")
         )
         truth = sparse.vstack([part.truth for part in parts], format="csr")
-        return cls(parts[0].source, rows, scores, unknown, truth, weights)
+        return cls(parts[0].source, rows, scores, unknown, truth, weights, fingerprints)
 
     @property
     def is_informative(self) -> bool:
@@ -55,11 +56,11 @@ class HeldOut:
 
     def outcomes(self, calibrator: Calibrator, depth: int, max_size: int | None = None) -> Outcomes:
         """Of every row, or of evenly spaced ones where `max_size` leaves no room for all."""
-        size = len(self.rows) * (12 * depth + 8) + 4 * self.truth.nnz
+        size = len(self.rows) * (12 * depth + 16) + 4 * self.truth.nnz
         rows = slice(None, None, math.ceil(size / (OUTCOMES_SHARE * max_size)) if max_size else 1)
         scores, unknown = self.scores[rows].copy(), self.unknown[rows].copy()
         ranking = calibrator.rank(scores, unknown, depth)
-        return Outcomes.of(self.source, ranking, unknown, self.truth[rows])
+        return Outcomes.of(self.source, ranking, unknown, self.truth[rows], self.fingerprints[rows])
 
 
 def enough_folds(problem: Problem) -> list[int]:
@@ -81,12 +82,13 @@ def score_fold(problem: Problem, options: Options, fold: int, context: Context) 
     rows = rows[:: -(-len(rows) * len(examples.labels) // _MOST_SCORES)].copy()
     truth = examples.targets[rows]
     try:
-        fitted = fit_within_size(problem, np.flatnonzero(problem.folds != fold), options, context)
+        fitted = fit_within_size(problem, problem.rows_outside(fold), options, context)
         scores, unknown = fitted.scores(rows)
     except NoTermsError:  # in a tiny set, the rows held out may be what keeps every term in
         scores = np.zeros(truth.shape, np.float32)
         unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
-    return HeldOut("held_out", rows, scores, unknown, truth, examples.weights[rows])
+    weights, fingerprints = examples.weights[rows], problem.counts.fingerprints[rows]
+    return HeldOut("held_out", rows, scores, unknown, truth, weights, fingerprints)
 
 
 def ranking_depth(problem: Problem) -> int:

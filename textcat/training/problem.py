@@ -19,7 +19,7 @@ from textcat.scoring.batches import Scorer
 from textcat.scoring.fused import FusedScorer
 from textcat.scoring.staged import StagedScorer
 from textcat.scoring.weights import Weights
-from textcat.training.folds import assign_folds
+from textcat.training.folds import NEVER_HELD_OUT, assign_folds
 
 _BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
 
@@ -71,9 +71,21 @@ class Problem:
     def all_rows(self) -> Array:
         return np.arange(len(self.examples))
 
+    @property
+    def representative_rows(self) -> Array:
+        return np.flatnonzero(~self.examples.is_correction)
+
     @cached_property
     def folds(self) -> Array:
-        return assign_folds(self.counts.fingerprints, self.examples.targets, self.seed)
+        rows, folds = self.representative_rows, np.full(len(self.examples), NEVER_HELD_OUT)
+        fingerprints, targets = self.counts.fingerprints[rows], self.examples.targets[rows]
+        folds[rows] = assign_folds(fingerprints, targets, self.seed)
+        return folds
+
+    def rows_outside(self, fold: int) -> Array:
+        """Those to train on while `fold` is held out. A correction may repeat one of its texts."""
+        fingerprints = self.counts.fingerprints
+        return np.flatnonzero(~np.isin(fingerprints, fingerprints[self.folds == fold]))
 
     def targets(self, rows: Array, options: Options) -> Targets:
         examples = self.examples

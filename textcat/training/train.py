@@ -10,8 +10,8 @@ import numpy as np
 
 from textcat.calibration.calibrator import Calibrator
 from textcat.corpus import Corpus
-from textcat.errors import DataError, OptionError, TextcatWarning
-from textcat.examples import Examples, LabelMap
+from textcat.errors import OptionError, TextcatWarning
+from textcat.examples import Examples, LabelMap, as_corpus
 from textcat.learners.protocol import Context, Fit
 from textcat.model import Model
 from textcat.options.learners import AutoOptions
@@ -22,6 +22,7 @@ from textcat.texts import listing
 from textcat.training import held_out
 from textcat.training.folds import group_labels
 from textcat.training.held_out import HeldOut
+from textcat.training.inputs import Rows, training_examples, validation_examples
 from textcat.training.jobs import run_jobs
 from textcat.training.problem import Problem
 from textcat.training.progress import Meter, Progress, within
@@ -38,18 +39,22 @@ def train(
     *,
     sample_weight: Iterable[float] | None = None,
     label_map: LabelMap | None = None,
-    validation: Corpus | tuple[Iterable[str], Iterable[Any]] | None = None,
+    validation: Rows | None = None,
+    corrections: Rows | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Model:
     """Train on a corpus, or on texts and their labels. docs/options.md lists the options.
 
     The report, the probabilities and the thresholds come from `validation` if it is given, and
-    otherwise from held-out training rows. `progress(stage, share)` is called from any thread.
+    otherwise from held-out training rows. `corrections` are trained on but never measured on, as
+    they are mostly hard cases. `progress(stage, share)` is called from any thread.
     """
     started, settings = time.monotonic(), Options.parse(options)
-    examples = Examples.of(texts, labels, sample_weight=sample_weight, label_map=label_map)
-    checks = _validation_examples(validation, label_map, examples, settings)
+    if validation is not None and not settings.training.calibrate:
+        raise OptionError("validation is used to calibrate, so leave calibrate on.")
+    examples = training_examples(as_corpus(texts, labels), corrections, sample_weight, label_map)
+    checks = None if validation is None else validation_examples(validation, label_map, examples)
     _warn(examples.warnings)
     problem = Problem.of(examples, [settings], Meter(progress, "Counting terms", 0, 0.1).of_job())
     if isinstance(settings.learner, AutoOptions):
@@ -116,43 +121,22 @@ def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool) -> Calibrator:
     return Calibrator.constant("sigmoid" if multi_label else "softmax", slope, fit.boundary)
 
 
-def _validation_examples(
-    validation: Corpus | tuple[Iterable[str], Iterable[Any]] | None,
-    label_map: LabelMap | None,
-    examples: Examples,
-    options: Options,
-) -> Examples | None:
-    if validation is None:
-        return None
-    if not options.training.calibrate:
-        raise OptionError("validation is used to calibrate, so leave calibrate on.")
-    if isinstance(validation, tuple) and len(validation) == 2:
-        checks = Examples.labelled(*validation, label_map=label_map)
-    elif isinstance(validation, Corpus):
-        checks = Examples.labelled(validation, label_map=label_map)
-    else:
-        raise DataError("validation must be a corpus from textcat.read, or a pair (texts, labels).")
-    checks = checks.in_terms_of(examples.labels, examples.multi_label)
-    if strangers := checks.labels[len(examples.labels) :]:
-        raise DataError(
-            f"The validation rows have labels that no training row has: {listing(strangers)}. "
-            "Add training rows for them, or drop them with label_map."
-        )
-    return checks.in_canonical_order()
-
-
 def _score_validation(
     scorer: Scorer, validation: Examples, examples: Examples, threads: int | None
 ) -> HeldOut:
     scores, unknown = score_all(scorer, validation.texts, len(examples.labels), threads)
-    rows = np.arange(len(validation))
-    return HeldOut("validation", rows, scores, unknown, validation.targets, validation.weights)
+    rows, unnamed = np.arange(len(validation)), np.zeros(len(validation), np.uint64)
+    truth, weights = validation.targets, validation.weights
+    return HeldOut("validation", rows, scores, unknown, truth, weights, unnamed)
 
 
 def _small_label_warnings(problem: Problem) -> Iterator[str]:
-    labels = problem.examples.labels
-    groups = np.unique(problem.counts.fingerprints, return_inverse=True)[1]
-    sizes = np.bincount(group_labels(groups, problem.examples.targets)[1]).tolist()
+    labels, rows = problem.examples.labels, problem.representative_rows
+    groups = np.unique(problem.counts.fingerprints[rows], return_inverse=True)[1]
+    _, label_of_group = group_labels(groups, problem.examples.targets[rows])
+    sizes = np.bincount(label_of_group, minlength=len(labels)).tolist()
+    if new := [label for label, size in zip(labels, sizes, strict=True) if size == 0]:
+        yield f"Labels that only corrections have are not measured yet: {listing(new)}."
     if lone := [label for label, size in zip(labels, sizes, strict=True) if size == 1]:
         yield f"Labels with one distinct text could not be checked: {listing(lone)}."
     if few := [label for label, size in zip(labels, sizes, strict=True) if 1 < size < _FEW_TEXTS]:
