@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import textcat
+from tests.readers.savers import workbook, zipped
 
 COMMAND = Path(sys.executable).with_name("textcat")
 
@@ -96,3 +97,17 @@ def test_banking77_reaches_89_percent(shared, tmp_path):
     run("train", shared / "files" / "banking77_train.csv", "-o", tmp_path / "bank")
     result = run("evaluate", tmp_path / "bank", shared / "files" / "banking77_test.csv")
     assert float(re.search(r"Accuracy ([\d.]+)%", result.stdout)[1]) >= 89
+
+
+def test_a_sheet_is_evaluated_and_scored(model_path, tmp_path):
+    rows = [("text", "label"), ("refund my invoice", "billing"), (None, None), ("hello", "billing")]
+    (tmp_path / "book").write_bytes(workbook({"Old": [*rows, *rows[1:]], "New": rows}))
+    (tmp_path / "lines.zip").write_bytes(zipped({"texts.txt": "well, hello\nrefund, please\n"}))
+    evaluated = run("evaluate", model_path, "book", "--sheet", "new", folder=tmp_path)
+    assert "Read 2 texts" in evaluated.stderr
+    for arguments, texts in [
+        (["book", "--sheet", "New"], ["refund my invoice", "", "hello"]),
+        (["lines.zip"], ["well, hello", "refund, please"]),
+    ]:
+        scored = run("classify", model_path, "--json", "--input", *arguments, folder=tmp_path)
+        assert [json.loads(line)["text"] for line in scored.stdout.splitlines()] == texts

@@ -1,6 +1,7 @@
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import textcat
@@ -54,3 +55,16 @@ def test_the_quick_start_sample_reads_cleanly():
     assert len(set(corpus.texts)) == len(corpus) == 720
     assert list(Counter(corpus.labels).values()) == [90] * 8
     assert corpus.warnings == []
+
+
+def test_fasttext_lines_with_several_labels(shared):
+    corpus = textcat.read(shared / "files" / "cooking.stackexchange.txt")
+    assert (len(corpus), len({label for row in corpus.labels for label in row})) == (15_404, 736)
+    assert corpus.texts[0] == "How much does potato starch affect a cheese sauce recipe?"
+
+
+def test_a_workbook_with_numeric_labels(shared):
+    path = shared / "files" / "Data_Train.xlsx"
+    corpus = textcat.read(path)
+    assert (len(corpus), set(corpus.labels)) == (7_628, {"0", "1", "2", "3"})
+    assert corpus.texts == pd.read_excel(path, engine="openpyxl")["STORY"].tolist()

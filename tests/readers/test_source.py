@@ -46,7 +46,7 @@ def test_standard_input_is_read_without_the_numerical_libraries():
         (b"[]", "is empty"),
         (b"text,label\n", "column names but no rows"),
         (gzip.compress(TABLE)[:-12], "damaged gzip"),
-        (b"PK\x03\x04....", "spreadsheet or a zip"),
+        (b"PK\x03\x04....", "damaged archive or spreadsheet"),
         (bytes(range(256)) * 4, "not a text file"),
         (TABLE.decode().encode("utf-16")[:-1], "damaged utf-16"),
     ],
@@ -59,7 +59,7 @@ def test_an_unusable_file_is_refused_with_the_cause(read_file, content, message)
 def test_what_is_not_a_file_is_refused(tmp_path):
     with pytest.raises(textcat.DataError, match="There is no file"):
         textcat.read(tmp_path / "missing.csv")
-    with pytest.raises(textcat.DataError, match="is a folder"):
+    with pytest.raises(textcat.DataError, match="holds no files"):
         textcat.read(tmp_path)
     with pytest.raises(textcat.DataError, match="binary mode"):
         textcat.read(io.StringIO("text,label"))

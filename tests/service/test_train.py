@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from tests.readers.savers import workbook, zipped
 from tests.service.harness import DOCUMENTS, problem
 
 CSV = b"text,label\nrefund my invoice,billing\nparcel is late,shipping\n"
@@ -136,8 +137,16 @@ def test_the_upload_limit_holds_however_the_bytes_come(server):
     declared = server.upload("refused", b"a" * 3_000_001)
     chunked = server.http.post("/train", content=(b" " * 100_000 for _ in range(31)))
     compressed = server.upload("refused", gzip.compress(b"a" * 3_000_001))
-    for reply in (declared, chunked, compressed):
+    archived = server.upload("refused", zipped({"a/1": "a" * 2_000_000, "b/1": "b" * 2_000_000}))
+    for reply in (declared, chunked, compressed, archived):
         assert "3,000,000, set by TEXTCAT_MAX_UPLOAD_BYTES" in problem(reply, 413)
+
+
+def test_a_sheet_of_an_uploaded_workbook_is_chosen(server):
+    rows = [("text", "label"), ("refund my invoice", 1), ("parcel is late", 2)]
+    content = workbook({"Old": [*rows, ("hello", 3)], "New": rows})
+    assert server.upload("sheet", content, sheet="New").status_code == 201
+    assert server.http.get("/models/sheet").json()["labels"] == ["1", "2"]
 
 
 def test_a_fault_found_while_training_fails_the_job(server):

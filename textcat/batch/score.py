@@ -23,6 +23,7 @@ def score_file(
     destination: Destination,
     *,
     text: Sequence[str] = (),
+    sheet: str | None = None,
     min_confidence: Confidence = None,
     name: str | None = None,
     extension: str | None = None,
@@ -52,12 +53,12 @@ def score_file(
     expected = text or trained_on
 
     with rereadable(source, name) as path:
-        with open_unlabelled(path, name, expected) as table:
+        with open_unlabelled(path, name, expected, sheet) as table:
             layout = survey(table, text, trained_on, lambda: report("Reading", 0.0))
         format.check_size(layout.rows)
         verdicts = Verdicts(model, layout, min_confidence, format.has_lists)
         with (
-            open_unlabelled(path, name, expected) as table,
+            open_unlabelled(path, name, expected, sheet) as table,
             closing(verdicts.scored(table.rows, lambda done: report("Scoring", done))) as rows,
             (
                 output_file(Path(destination))

@@ -24,6 +24,10 @@ LabelColumns = Annotated[
 IdColumn = Annotated[
     str | None, typer.Option("--id", metavar="COLUMN", help="The column that names each row.")
 ]
+Sheet = Annotated[
+    str | None,
+    typer.Option("--sheet", metavar="NAME", help="A workbook's sheet, or a file in an archive."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -32,6 +36,7 @@ def read_corpus(
     text: list[str] | None,
     label: list[str] | None,
     id: str | None = None,
+    sheet: str | None = None,
     trained_on: Sequence[str] = (),
 ) -> Corpus:
     """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
@@ -41,9 +46,9 @@ def read_corpus(
 
     name = source_name(file)
     with rereadable(file, name) as path:
-        if trained_on and not text and has_columns(path, name, trained_on):
+        if trained_on and not text and has_columns(path, name, trained_on, sheet):
             text = list(trained_on)
-        corpus = read(path, text=text, label=label, id=id, name=name)
+        corpus = read(path, text=text, label=label, id=id, sheet=sheet, name=name)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."

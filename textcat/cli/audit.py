@@ -28,6 +28,7 @@ def audit(
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     id: arguments.IdColumn = None,
+    sheet: arguments.Sheet = None,
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -39,7 +40,7 @@ def audit(
     if output:
         arguments.check_output(output, [file])
         Format.of(output)
-    corpus = arguments.read_corpus(file, text, label, id)
+    corpus = arguments.read_corpus(file, text, label, id, sheet)
     from textcat.evaluation.audit import audit
     from textcat.evaluation.findings_table import COLUMNS, table_rows
 

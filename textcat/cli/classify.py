@@ -52,6 +52,7 @@ def classify(
         ),
     ] = None,
     text_columns: arguments.TextColumns = None,
+    sheet: arguments.Sheet = None,
     top_k: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Show the N best labels.")
     ] = None,
@@ -66,10 +67,12 @@ def classify(
         if texts or explain or top_k:
             raise OptionError("--input does not go with TEXT, --top-k or --explain. Drop one.")
         output = None if output == Path("-") else output
-        _score_file(model_path, file, output, text_columns or [], min_confidence, as_json)
+        _score_file(model_path, file, output, text_columns or [], sheet, min_confidence, as_json)
         return
-    if output or text_columns:
-        raise OptionError("--output and --text are for a file. Name one with --input FILE.")
+    if output or text_columns or sheet:
+        raise OptionError(
+            "--output, --text and --sheet are for a file. Name one with --input FILE."
+        )
 
     from textcat.model import load
 
@@ -90,6 +93,7 @@ def _score_file(
     file: str,
     output: Path | None,
     text_columns: list[str],
+    sheet: str | None,
     min_confidence: float | None,
     as_json: bool,
 ) -> None:
@@ -107,6 +111,7 @@ def _score_file(
             file,
             output or sys.stdout.buffer,
             text=text_columns,
+            sheet=sheet,
             min_confidence=min_confidence,
             extension=".jsonl" if as_json and not output else None,
             progress=progress,

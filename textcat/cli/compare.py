@@ -20,6 +20,7 @@ def compare(
     ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
+    sheet: arguments.Sheet = None,
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -28,7 +29,7 @@ def compare(
 
     methods, options = ",".join(method or []), given(flags)
     candidate_options(methods, options)
-    corpus = arguments.read_corpus(file, text, label)
+    corpus = arguments.read_corpus(file, text, label, sheet=sheet)
     with progress_bar() as progress:
         comparison = compare(corpus, methods=methods, progress=progress, **options)
     if as_json:

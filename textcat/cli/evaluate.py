@@ -19,6 +19,7 @@ def evaluate(
     ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
+    sheet: arguments.Sheet = None,
     as_json: arguments.AsJson = False,
 ) -> None:
     """Measure a model on a labelled file."""
@@ -28,7 +29,9 @@ def evaluate(
     if html:
         arguments.check_output(html, [model_path, file])
     model = load(model_path)
-    corpus = arguments.read_corpus(file, text, label, trained_on=model._stages.text_columns)
+    corpus = arguments.read_corpus(
+        file, text, label, sheet=sheet, trained_on=model._stages.text_columns
+    )
     examples, outcomes = examine(model, corpus)
     report = model._stages.report_on(outcomes, examples.labels)
     if html:

@@ -25,6 +25,7 @@ def train(
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     id: arguments.IdColumn = None,
+    sheet: arguments.Sheet = None,
     validation: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Rows for the report and thresholds, never trained on."),
@@ -40,7 +41,7 @@ def train(
     options, changes = given(flags), _read_label_map(label_map or [])
     Options.parse(options)
     arguments.check_output(output, [file, validation])
-    corpus = arguments.read_corpus(file, text, label, id)
+    corpus = arguments.read_corpus(file, text, label, id, sheet)
     checks = arguments.read_corpus(validation, text, label) if validation else None
     from textcat.training.train import train
 

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from textcat.errors import DataError
-from textcat.readers import names
+from textcat.readers import flags, names
+from textcat.readers.label_lists import evident_separator
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile
-from textcat.readers.table import Row, Table, cell_text, listing
+from textcat.readers.table import Row, Table, cell_text, how_to_pass, listing
 
 _ROWS_JUDGED = 1000
 _TOO_FEW_TO_REPEAT = 20
+# A help desk's export has a few yes-or-no fields beside its label. More are the labels.
+_MOST_STRAY_FLAGS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,11 @@ class Column:
     @cached_property
     def profile(self) -> Profile:
         return Profile.of(row.cells[self.index] for row in self.sample)
+
+    @cached_property
+    def holds_lists(self) -> bool:
+        """Whether the cells are lists of labels, which can be as long and varied as texts."""
+        return self.profile.mean_length < 200 and bool(evident_separator(self.profile.values))
 
 
 @dataclass(frozen=True)
@@ -123,6 +131,7 @@ def texts_by_content(table: Table, columns: list[Column]) -> list[Column]:
     wordy = [column for column in columns if column.profile.kind is Kind.WORDS]
     if not wordy:
         raise _not_found(table, "text")
+    wordy = [column for column in wordy if not column.holds_lists] or wordy
     longest = max(wordy, key=lambda c: c.profile.mean_length * c.profile.filled_share)
     return [column for column in wordy if column is longest or column.profile.is_prose]
 
@@ -132,15 +141,18 @@ def _label_by_name(table: Table, columns: list[Column]) -> list[Column]:
         column
         for column in columns
         if (match := names.as_label(column.name)) >= Match.USUAL
-        or (match and _looks_like_label(column))
+        or (match and _looks_like_label(column) and column not in _flag_columns(columns))
     ]
     named = _best_named(plausible, names.as_label)
     if len(named) > 1:
+        # Jira repeats the column `Labels` as often as the longest list needs.
+        if len({names.name_key(c.name) for c in named}) == 1 and names.is_label_list(named[0].name):
+            return named
         raise _ambiguous(table, named)
     if others := [c.name for c in plausible if c not in named and _looks_like_label(c)]:
         table.notes.add(
             f"Took the labels from {named[0].name!r}, not {listing(others, 'or')}. "
-            "To change that, use --label COLUMN (label= in Python)."
+            f"To change that, use {how_to_pass('label')}."
         )
     return named
 
@@ -148,6 +160,15 @@ def _label_by_name(table: Table, columns: list[Column]) -> list[Column]:
 def _label_by_content(table: Table, columns: list[Column]) -> list[Column]:
     eligible = [column for column in columns if _may_be_label(column)]
     likely = [column for column in eligible if _looks_like_label(column)]
+    if ticked := _flag_columns(columns):
+        rivals = [column for column in likely if column not in ticked]
+        if rivals and len(ticked) <= _MOST_STRAY_FLAGS:
+            raise _ambiguous(table, rivals + ticked)
+        table.notes.add(
+            f"Took each of {listing(column.name for column in ticked)} for a label that a row has "
+            f"or lacks. To change that, use {how_to_pass('label')}."
+        )
+        return ticked
     if not likely:
         # A handful of rows need not repeat a label; a single label is for training to refuse.
         likely = [
@@ -164,11 +185,22 @@ def _label_by_content(table: Table, columns: list[Column]) -> list[Column]:
     return likely
 
 
+def _flag_columns(columns: list[Column]) -> list[Column]:
+    """The largest group of two or more yes-or-no columns that are filled in alike."""
+    groups: dict[int, list[Column]] = {}
+    for column in columns:
+        notation = flags.notation(column.profile.values)
+        if notation is not None and not names.is_counter(column.name):
+            groups.setdefault(notation, []).append(column)
+    largest = max(groups.values(), key=len, default=[])
+    return largest if len(largest) > 1 else []
+
+
 def _may_be_label(column: Column) -> bool:
     return (
         not names.is_bookkeeping(column.name)
         and column.profile.kind in (Kind.WORDS, Kind.INTEGER)
-        and not column.profile.is_prose
+        and (not column.profile.is_prose or column.holds_lists)
     )
 
 
@@ -176,6 +208,8 @@ def _looks_like_label(column: Column) -> bool:
     if not _may_be_label(column):
         return False
     profile = column.profile
+    if column.holds_lists:
+        return True
     # Class numbers are small; larger integers that repeat are years, serial dates or keys.
     if profile.kind is Kind.INTEGER and profile.mean_length > 3:
         return False
@@ -208,4 +242,4 @@ def _ambiguous(table: Table, columns: list[Column]) -> DataError:
 
 
 def _how_to_name(role: str) -> str:
-    return f"Name the column with --{role} COLUMN ({role}= in Python)."
+    return f"Name the column with {how_to_pass(role)}."

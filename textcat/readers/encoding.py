@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, TextIO
+from typing import IO
 
 from textcat.errors import DataError
 from textcat.readers.code_pages import WESTERN, guess_code_page
@@ -26,17 +26,21 @@ _SAMPLE = 1 << 16
 _BLOCK = 1 << 20
 
 
-def open_text(stream: IO[bytes], name: str, notes: Notes) -> TextIO:
+def open_text(stream: IO[bytes], name: str, notes: Notes) -> io.TextIOWrapper:
     """Decode a seekable stream, leaving its line endings as they are."""
     head = peek(stream, _SAMPLE)
     if wide := _wide_encoding(head):
         return io.TextIOWrapper(stream, wide, newline="")
-    if len(_CONTROL.findall(head)) > 2 + len(head) // 20:
+    if is_binary(head):
         raise DataError(f"{name} is not a text file. Save the table as CSV or JSON lines.")
     encoding = _UTF8 if _is_utf8(stream) else _other_encoding(stream, notes)
     codecs.register_error(_STRAY_BYTES, _read_as_western)
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding, errors=_STRAY_BYTES, newline="")
+
+
+def is_binary(head: bytes) -> bool:
+    return len(_CONTROL.findall(head)) > 2 + len(head) // 20 and not _wide_encoding(head)
 
 
 def _wide_encoding(head: bytes) -> str | None:

@@ -1,57 +1,126 @@
 """Tell a file's format from its content, and open it as a table."""
 
+import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from typing import IO
 
 from textcat.errors import DataError
+from textcat.readers import archives, folders
 from textcat.readers.delimited import read_delimited
 from textcat.readers.encoding import open_text
+from textcat.readers.fasttext import is_fasttext, read_fasttext
+from textcat.readers.frames import is_frame, read_frame
 from textcat.readers.json_records import is_json, read_json
-from textcat.readers.source import Source, open_bytes, peek, source_name
-from textcat.readers.table import Notes, Table
+from textcat.readers.limits import SizeLimit, check_width
+from textcat.readers.parquet import is_parquet, read_parquet
+from textcat.readers.source import Source, as_folder, open_bytes, peek, size_of, source_name
+from textcat.readers.spreadsheets import is_spreadsheet, read_spreadsheet
+from textcat.readers.table import Notes, Table, how_to_pass
 
 _UNSUPPORTED = {
-    b"PK\x03\x04": "a spreadsheet or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel or Word file",
-    b"PAR1\x15": "a Parquet file",
-    b"%PDF-": "a PDF",
-    b"__label__": "in fastText's format",
-    b"<?xml": "XML",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
+    rb"%PDF-": "a PDF",
+    rb"\{\\rtf": "a rich text document",
+    rb"SQLite format 3\x00": "a SQLite database",
+    rb"ARROW1\x00": "an Arrow file",
+    rb"Rar!\x1a|7z\xbc\xaf|\x28\xb5\x2f\xfd": "compressed with rar, 7z or zstd",
+    # Some help desks give these the extension .xls.
+    rb"(?i)(\xef\xbb\xbf)?\s*<\?xml": "XML",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|table)[\s>]": "a web page",
 }
 
 
 @contextmanager
 def open_table(
-    source: Source, *, name: str | None = None, expected: Collection[str] = ()
+    source: Source,
+    *,
+    name: str | None = None,
+    expected: Collection[str] = (),
+    sheet: str | int | None = None,
+    max_bytes: int | None = None,
 ) -> Iterator[Table]:
-    """Open a file for one pass over its rows, in constant memory.
+    """Open a file, a folder or a frame for one pass over its rows, in constant memory.
 
     `expected` holds any column names that the caller knows, which help to find the header.
+    `sheet` and `max_bytes` are as in `read`.
     """
-    name = name or source_name(source)
-    with open_bytes(source, name) as stream:
+    with ExitStack() as stack:
+        part = None if sheet is None else str(sheet)
+        opener = _Opener(stack, expected, part, SizeLimit(max_bytes))
+        name = name or ("the frame" if is_frame(source) else source_name(source))
         try:
-            yield _read_table(stream, name, expected)
+            table = opener.source(source, name)
+            check_width(len(table.columns), name)
+            yield table
         except UnicodeDecodeError as error:
             raise DataError(
                 f"{name} is damaged {error.encoding} ({error.reason}). Save it again as UTF-8."
             ) from error
 
 
-def _read_table(stream: IO[bytes], name: str, expected: Collection[str]) -> Table:
-    for magic, kind in _UNSUPPORTED.items():
-        if peek(stream, len(magic)) == magic:
-            raise DataError(
-                f"{name} is {kind}, which textcat does not read. "
-                "Save the table as CSV or JSON lines."
+@dataclass(frozen=True)
+class _Opener:
+    stack: ExitStack
+    expected: Collection[str]
+    sheet: str | None
+    limit: SizeLimit
+    inside_archive: bool = False
+
+    def source(self, source: Source, name: str) -> Table:
+        if is_frame(source):
+            self._refuse_sheet(name)
+            return read_frame(source, name)
+        if folder := as_folder(source):
+            return self._files(archives.list_folder(folder, name), name)
+        return self._stream(self.stack.enter_context(open_bytes(source, name, self.limit)), name)
+
+    def _stream(self, stream: IO[bytes], name: str) -> Table:
+        members = archives.list_archive(stream, name, self.limit, self.stack)
+        if is_spreadsheet(stream, members):
+            size = sum(member.size for member in members) if members else size_of(stream)
+            return read_spreadsheet(
+                stream, size, name, self.sheet, self.expected, self.limit, self.stack
             )
-    notes = Notes()
-    text = open_text(stream, name, notes)
-    head = text.read(4096)
-    text.seek(0)
-    if is_json(head):
-        return read_json(text, name, notes)
-    return read_delimited(text, name, notes, expected)
+        if members is not None:
+            if self.inside_archive:
+                raise DataError(f"{name} is an archive inside an archive. Unpack the outer one.")
+            return replace(self, inside_archive=True)._files(members, name)
+        self._refuse_sheet(name)
+        if is_parquet(stream):
+            return read_parquet(stream, name, self.limit)
+        size = size_of(stream)
+        return replace(self._text(stream, name), size=size)
+
+    def _files(self, members: list[archives.Member], name: str) -> Table:
+        contents, sheet = folders.choose(members, name, self.sheet)
+        inner = replace(self, sheet=sheet)
+        if isinstance(contents, list):
+            inner._refuse_sheet(name)
+            return folders.read_documents(contents, name, self.limit)
+        name = f"{contents.path} in {name}"
+        return inner._stream(contents.unpack(name, self.limit, self.stack), name)
+
+    def _text(self, stream: IO[bytes], name: str) -> Table:
+        for magic, kind in _UNSUPPORTED.items():
+            if re.match(magic, peek(stream, 100)):
+                raise DataError(
+                    f"{name} is {kind}, which textcat does not read. "
+                    "Save the table as CSV, xlsx or JSON lines."
+                )
+        notes = Notes()
+        text = self.stack.enter_context(open_text(stream, name, notes))
+        head = text.read(1 << 16)
+        text.seek(0)
+        if is_json(head):
+            return read_json(text, name, notes)
+        if is_fasttext(head):
+            return read_fasttext(text, head, name, notes)
+        return read_delimited(text, name, notes, self.expected)
+
+    def _refuse_sheet(self, name: str) -> None:
+        if self.sheet is not None:
+            raise DataError(
+                f"{name} has no sheet or part called {self.sheet!r}. "
+                f"Leave out {how_to_pass('sheet')}."
+            )

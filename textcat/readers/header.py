@@ -35,6 +35,19 @@ def find_header(
     return columns, _rows(chain(head[start:], filled), header, len(columns), notes)
 
 
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """Column names with the blank ones filled in, and a number after each repeat."""
+    repeats: Counter[str] = Counter()
+    columns: dict[str, None] = {}
+    for number, cell in enumerate(header, start=1):
+        name = stem = cell.strip() or f"column {number}"
+        while name in columns:
+            repeats[stem] += 1
+            name = f"{stem} ({repeats[stem] + 1})"
+        columns[name] = None
+    return list(columns)
+
+
 def _table_start(sample: _Grid, expected: set[str]) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row is a header."""
     for index, cells in enumerate(sample[:_LONGEST_PREAMBLE]):
@@ -117,13 +130,7 @@ def _column_names(header: list[str], body: _Grid) -> list[str]:
         width = max(named_width, min(widths[len(widths) // 10], len(header)))
     else:
         width = min(_usual_width(widths), _narrowest_common_width(body) or widths[-1])
-    seen: Counter[str] = Counter()
-    columns = []
-    for index in range(width):
-        name = (header[index].strip() if index < named_width else "") or f"column {index + 1}"
-        seen[name] += 1
-        columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return columns
+    return distinct_names(header[index] if index < named_width else "" for index in range(width))
 
 
 def _lacks_name_for_row_numbers(header: list[str], body: _Grid) -> bool:

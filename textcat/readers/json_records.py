@@ -8,7 +8,12 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from textcat.errors import DataError
+from textcat.readers import names
+from textcat.readers.header import distinct_names
+from textcat.readers.limits import SPLIT_IT, check_width, text_too_long
 from textcat.readers.table import Notes, Row, Table
+from textcat.runtime.memory import require_memory
+from textcat.texts import LONGEST_TEXT
 
 _Objects = Iterator[tuple[int, dict[str, Any]]]
 
@@ -18,6 +23,9 @@ _BETWEEN_VALUES = re.compile(_GAP)
 _ARRAY_START = re.compile(rf"{_GAP}\[")
 _JSON_START = re.compile(rf'{_GAP}(?:\{{\s*["\'}}]|\[\s*(?:[{{\]"]|\[\s*["\[\d]))')
 _BLOCK = 1 << 20
+_DEEPEST = 64
+_LONGEST_STRING = len(r"\ud83d\ude21") * LONGEST_TEXT
+_MEMORY_PER_CHARACTER = 10
 
 # Decimal keeps 1.10 apart from 1.1. NaN is how Python and pandas write a missing value.
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
@@ -32,6 +40,7 @@ def read_json(text: TextIO, name: str, notes: Notes) -> Table:
     keys: dict[str, Any] = {}
     for _, record in _records(text, name):
         keys |= record
+        check_width(len(keys), name)
     columns = list(keys)
     rows = (Row(number, [*map(record.get, columns)]) for number, record in _records(text, name))
     return Table(name, columns, rows, notes)
@@ -46,12 +55,17 @@ def _records(text: TextIO, name: str) -> _Objects:
 
 
 def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of a file that is one object: {"data": [rows]}, or a list or map per column."""
-    lists = [value for value in document.values() if _is_list_of_objects(value)]
+    """The rows of a file that is one object: {"data": [rows]}, or any layout of pandas."""
+    lists = [value for value in document.values() if _is_list_of(dict, value)]
     if len(lists) == 1:
         return list(lists[0])
+    if isinstance(document.get("columns"), list) and _is_list_of(list, document.get("data")):
+        columns = distinct_names(map(str, document["columns"]))
+        return [dict(zip(columns, row, strict=False)) for row in document["data"]]
     if not all(isinstance(value, list | dict) for value in document.values()):
         return []
+    if _is_keyed_by_row(document):
+        return [{"id": key, **record} for key, record in document.items()]
     rows: dict[object, dict[str, Any]] = {}
     for name, column in document.items():
         for key, cell in column.items() if isinstance(column, dict) else enumerate(column):
@@ -59,8 +73,33 @@ def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
     return list(rows.values())
 
 
-def _is_list_of_objects(value: object) -> bool:
-    return isinstance(value, list) and {*map(type, value)} == {dict}
+def _is_keyed_by_row(document: dict[str, Any]) -> bool:
+    """Whether a map of maps has its column names on the inside."""
+    if not _is_list_of(dict, list(document.values())) or any(map(names.as_text, document)):
+        return False
+    first = next(iter(document.values()))
+    return any(map(names.as_text, first)) or (
+        all(map(str.isdigit, document)) and not all(map(str.isdigit, first))
+    )
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        level = [
+            item
+            for parent in level
+            if isinstance(parent, dict | list)
+            for item in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(item, dict | list)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _is_list_of(kind: type, value: object) -> bool:
+    return isinstance(value, list) and {*map(type, value)} == {kind}
 
 
 class _Scanner:
@@ -107,7 +146,10 @@ class _Scanner:
                 value, end = _DECODER.raw_decode(self._window, self._position)
                 break
             except json.JSONDecodeError as error:
-                at_edge = error.msg.startswith("Unterminated") or error.pos > len(self._window) - 16
+                in_string = error.msg.startswith("Unterminated")
+                if in_string and len(self._window) - error.pos > _LONGEST_STRING:
+                    raise text_too_long(f"{self._name}, line {self._line},") from error
+                at_edge = in_string or error.pos > len(self._window) - 16
                 if not (at_edge and self._extend()):
                     problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
                     raise self._error(f"the record is not valid JSON ({problem})") from error
@@ -115,6 +157,9 @@ class _Scanner:
                 raise self._error("a value is nested too deeply, or is too large") from error
         if not isinstance(value, dict):
             raise self._error("the record is not an object")
+        brackets = sum(self._window.count(bracket, self._position, end) for bracket in "[{")
+        if brackets > _DEEPEST and _is_too_deep(value):
+            raise self._error(f"a value is nested too deeply (the limit is {_DEEPEST} levels)")
         self._advance(end)
         return value
 
@@ -124,7 +169,9 @@ class _Scanner:
 
     def _extend(self) -> bool:
         """Read on, at least doubling what is unparsed so that a huge value costs linear time."""
-        more = self._text.read(max(_BLOCK, len(self._window) - self._position))
+        unparsed = len(self._window) - self._position
+        require_memory(2 * unparsed * _MEMORY_PER_CHARACTER, f"Reading {self._name}", SPLIT_IT)
+        more = self._text.read(max(_BLOCK, unparsed))
         if more:
             self._window = self._window[self._position :] + more
             self._position = 0

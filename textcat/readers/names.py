@@ -78,6 +78,11 @@ def is_row_id(name: str) -> bool:
     return key in _IDS or (key.endswith("id") and key.removesuffix("id") in _RECORDS)
 
 
+def is_counter(name: str) -> bool:
+    """Whether the column numbers rows or parts of the data, even if only with 0 and 1."""
+    return is_row_id(name) or not {"id", "index", "fold", "split"}.isdisjoint(words(name))
+
+
 def is_bookkeeping(name: str) -> bool:
     """Whether the column holds ids, counters or dates."""
     return is_row_id(name) or _last_word(name) in _BOOKKEEPING or "date" in words(name)

@@ -8,9 +8,11 @@ from textcat.errors import DataError
 from textcat.readers.columns import Column, Roles, choose_columns
 from textcat.readers.formats import open_table
 from textcat.readers.labels import read_labels
+from textcat.readers.limits import load_rows, text_too_long
 from textcat.readers.overflow import mend_overflow
 from textcat.readers.source import Source
-from textcat.readers.table import Row, Table, cell_text, listing
+from textcat.readers.table import Row, Table, cell_text, how_to_pass, listing
+from textcat.texts import LONGEST_TEXT
 
 
 def read(
@@ -19,26 +21,32 @@ def read(
     text: str | Sequence[str] | None = None,
     label: str | Sequence[str] | None = None,
     id: str | None = None,
+    sheet: str | int | None = None,
     name: str | None = None,
+    max_bytes: int | None = None,
 ) -> Corpus:
-    """Read texts and their labels from delimited text or JSON, gzipped or not.
+    """Read texts and their labels from a file, a folder or a DataFrame.
 
     The format, encoding, header and columns are found from the content. Whatever was skipped
     or guessed is in the corpus's `warnings`.
 
     Args:
-        source: A path, a file opened in binary mode, or "-" for standard input.
+        source: A path, a file opened in binary mode, "-" for standard input, or a DataFrame.
         text: The column of texts, by name or by number from 1. Several are joined in order.
         label: The column of labels. Several make the corpus multi-label.
         id: The column that names each row. Without one, row numbers do.
+        sheet: A workbook's sheet, by name or by number from 1, or a file or folder in an archive.
         name: What messages call the source.
+        max_bytes: The most that the source may hold once unpacked. Free memory always bounds it.
 
     Raises:
         DataError: The file cannot be read, holds no documents, or leaves a column in doubt.
     """
     text, label = _as_list(text), _as_list(label)
-    with open_table(source, name=name, expected=[*text, *label]) as table:
-        rows = list(table.rows)
+    with open_table(
+        source, name=name, expected=[*text, *label], sheet=sheet, max_bytes=max_bytes
+    ) as table:
+        rows = load_rows(table)
     if not rows:
         state = "has column names but no rows" if table.columns else "is empty"
         raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
@@ -57,6 +65,8 @@ def _corpus(table: Table, rows: Sequence[Row], roles: Roles) -> Corpus:
     for row, label in zip(rows, read_labels(table, rows, roles.labels), strict=True):
         if not (text := _text(row, roles.texts)):
             table.notes.count("Skipped {rows} with no text", row.number)
+        elif len(text) > LONGEST_TEXT:
+            raise text_too_long(f"{table.name}, row {row.number},")
         elif label is None:
             table.notes.count("Skipped {rows} with no label", row.number)
         else:
@@ -70,7 +80,7 @@ def _corpus(table: Table, rows: Sequence[Row], roles: Roles) -> Corpus:
         raise DataError(
             f"No row of {table.name} has both a text in {listing(text_columns, 'or')} and a label "
             f"in {listing(label_columns, 'or')}. {' '.join(table.notes)} "
-            "Fill them in, or name other columns with --text and --label."
+            f"Fill them in, or name other columns with {how_to_pass('text')} and --label."
         )
     return Corpus(
         texts,

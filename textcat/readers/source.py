@@ -1,23 +1,42 @@
 """From a path, a stream or standard input to bytes that can be read more than once."""
 
+import bz2
 import gzip
+import io
+import lzma
 import os
-import shutil
+import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import IO, Any, BinaryIO, Protocol
 
 from textcat.errors import DataError
+from textcat.readers.limits import FREE_MEMORY, SizeLimit
 
-Source = str | os.PathLike[str] | BinaryIO
+
+class Frame(Protocol):
+    """A pandas or polars DataFrame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Source = str | os.PathLike[str] | BinaryIO | Frame
 
 _STANDARD_INPUT = "-"
-_GZIP_MAGIC = b"\x1f\x8b"
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], io.BufferedIOBase]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh\d1AY&SY", bz2.open),
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+}
+# A server may compress a file that is compressed already. A file can also unpack to itself.
+_MOST_LAYERS = 2
 _SPOOL_IN_MEMORY = 8 << 20
+_BLOCK = 1 << 20
 
 
 def source_name(source: Source) -> str:
@@ -28,26 +47,43 @@ def source_name(source: Source) -> str:
     return name if isinstance(name, str) else "the file"
 
 
+def as_folder(source: Source) -> Path | None:
+    if isinstance(source, str | os.PathLike) and source != _STANDARD_INPUT:
+        # Unlike Path.is_dir, this never raises; opening the path will say what is wrong with it.
+        return Path(source) if os.path.isdir(source) else None  # noqa: PTH112
+    return None
+
+
 @contextmanager
-def open_bytes(source: Source, name: str) -> Iterator[IO[bytes]]:
+def open_bytes(source: Source, name: str, limit: SizeLimit = FREE_MEMORY) -> Iterator[IO[bytes]]:
     """Open a source as a seekable, decompressed stream. A caller's stream is left open."""
     with ExitStack() as stack:
         try:
-            stream = _open(source, stack)
-            if peek(stream, len(_GZIP_MAGIC)) == _GZIP_MAGIC:
-                stream = _spool(gzip.GzipFile(fileobj=stream, mode="rb"), stack)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise DataError(
-                f"{name} is a damaged gzip file ({error}). Download or compress it again."
-            ) from error
+            stream = _open(source, stack, lambda size: limit.check(size, name))
         except FileNotFoundError as error:
             raise DataError(f"There is no file {name}. Check the path.") from error
-        except IsADirectoryError as error:
-            raise DataError(f"{name} is a folder. Name a file inside it.") from error
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise DataError(f"Cannot read {name}: {reason}.") from error
-        yield stream
+        limit.check(size_of(stream), name)
+        yield decompressed(stream, name, limit, stack)
+
+
+def decompressed(stream: IO[bytes], name: str, limit: SizeLimit, stack: ExitStack) -> IO[bytes]:
+    """A seekable stream's content, in a temporary file if it had to be unpacked."""
+    for _ in range(_MOST_LAYERS):
+        for kind, (magic, unpack) in _COMPRESSIONS.items():
+            if re.match(magic, peek(stream, 10)):
+                try:
+                    stream = spool(unpack(stream), stack, lambda n: limit.check_unpacking(n, name))
+                except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                    if getattr(error, "errno", None):
+                        raise DataError(f"Cannot unpack {name}: {error}.") from error
+                    raise DataError(
+                        f"{name} is a damaged {kind} file ({error}). Download or compress it again."
+                    ) from error
+                break
+    return stream
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:
@@ -58,22 +94,33 @@ def peek(stream: IO[bytes], size: int) -> bytes:
     return head
 
 
-def _open(source: Source, stack: ExitStack) -> IO[bytes]:
-    if isinstance(source, str | os.PathLike):
-        if source == _STANDARD_INPUT:
-            return _spool(sys.stdin.buffer, stack)
-        file = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
-        return file if file.seekable() else _spool(file, stack)
-    if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
-        raise DataError(
-            f"Cannot read a {type(source).__name__}. Give a path, or a file opened in binary mode."
-        )
-    return _spool(source, stack)
+def size_of(stream: IO[bytes]) -> int:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return size
 
 
-def _spool(stream: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
+def spool(
+    stream: IO[bytes] | io.BufferedIOBase, stack: ExitStack, check_size: Callable[[int], None]
+) -> IO[bytes]:
     """Copy what is left of a stream, since detection takes more than one pass over it."""
     copy = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY))  # noqa: SIM115
-    shutil.copyfileobj(stream, copy)
+    while block := stream.read(_BLOCK):
+        check_size(copy.tell() + len(block))
+        copy.write(block)
     copy.seek(0)
     return copy
+
+
+def _open(source: Any, stack: ExitStack, check_size: Callable[[int], None]) -> IO[bytes]:
+    if isinstance(source, str | os.PathLike):
+        if source == _STANDARD_INPUT:
+            return spool(sys.stdin.buffer, stack, check_size)
+        file = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
+        return file if file.seekable() else spool(file, stack, check_size)
+    if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
+        raise DataError(
+            f"Cannot read a {type(source).__name__}. "
+            "Give a path, a file opened in binary mode, or a pandas or polars DataFrame."
+        )
+    return spool(source, stack, check_size)

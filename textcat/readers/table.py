@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 Cell = object
-"""A string, or in a format with types also None, a number, a boolean, a list or a dict."""
+"""A string, or in a format with types also None, a number, a boolean, a date, a list or a dict."""
 
 _ROWS_LISTED = 10
 
@@ -24,6 +24,8 @@ class Row(NamedTuple):
 class Notes:
     """What a user should be told about how a file was read."""
 
+    files: Sequence[str] = ()
+    """The path of each row, where rows are files."""
     _remarks: list[str] = field(default_factory=list)
     _counts: Counter[str] = field(default_factory=Counter)
     _first_rows: dict[str, list[int]] = field(default_factory=dict)
@@ -37,13 +39,20 @@ class Notes:
         if self._counts[event] <= _ROWS_LISTED:
             self._first_rows.setdefault(event, []).append(row)
 
+    def without_rows(self) -> "Notes":
+        """Only what was said of the file as a whole."""
+        return Notes(_remarks=list(self._remarks))
+
     def __iter__(self) -> Iterator[str]:
         yield from self._remarks
         for event, count in self._counts.items():
-            noun = "row" if count == 1 else "rows"
-            numbers = ", ".join(map(str, self._first_rows[event]))
+            noun = ("file" if self.files else "row") + ("" if count == 1 else "s")
+            first = self._first_rows[event]
+            places = ", ".join(
+                repr(self.files[row - 1]) if self.files else str(row) for row in first
+            )
             more = f" and {count - _ROWS_LISTED:,} more" if count > _ROWS_LISTED else ""
-            yield f"{event.format(rows=f'{count:,} {noun}')}: {noun} {numbers}{more}."
+            yield f"{event.format(rows=f'{count:,} {noun}')}: {noun} {places}{more}."
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,12 @@ class Table:
     """Complete once the rows are exhausted."""
     delimiter: str = ""
     """What stood between a row's cells, to put a text that overflowed together again."""
+    size: int = 0
+    """Roughly how many bytes the rows take in the unpacked file, where that is known."""
+    whole_labels: bool = False
+    """Whether the format marks each label off, so that none can be a list in disguise."""
+    text: TextIO | None = None
+    """Delimited text, decoded, for a caller who would sooner take it as lines than as `rows`."""
 
 
 def cell_text(cell: Cell) -> str:
@@ -66,9 +81,16 @@ def cell_text(cell: Cell) -> str:
         return cell
     if isinstance(cell, bool):
         return "true" if cell else "false"
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))  # One missing value turns a frame's whole numbers into floats.
     if isinstance(cell, list):
-        return "\n".join(map(str, cell))
+        return "\n".join(str(item) for item in cell if item is not None)
     return "" if cell is None else str(cell)
+
+
+def how_to_pass(argument: str) -> str:
+    """An argument as each interface spells it, since they all show the same message."""
+    return f"--{argument} ({argument}= in Python or an HTTP form)"
 
 
 def listing(names: Iterable[str], conjunction: str = "and", limit: int = 20) -> str:

@@ -4,8 +4,9 @@ import io
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -14,12 +15,11 @@ from typing import TextIO
 from textcat.readers import names
 from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
 from textcat.readers.dialect import Dialect
-from textcat.readers.encoding import open_text
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile, word_count
 from textcat.readers.source import Source, open_bytes
-from textcat.readers.table import Notes, Row, Table, cell_text, listing
+from textcat.readers.table import Notes, Row, Table, cell_text, how_to_pass, listing
 
 _ROWS_JUDGED = 1000
 _CHARACTERS_JUDGED = 1 << 19
@@ -41,19 +41,24 @@ def rereadable(source: Source, name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def open_unlabelled(path: Path, name: str, expected: Collection[str]) -> Iterator[Table]:
+def open_unlabelled(
+    path: Path, name: str, expected: Collection[str], sheet: str | None = None
+) -> Iterator[Table]:
     """Like `open_table`, with the empty rows in their places and plain lines left whole."""
-    with open_table(path, name=name, expected=expected) as table:
+    opened = partial(open_table, path, name=name, expected=expected, sheet=sheet)
+    with opened() as table:
         if not (table.delimiter and table.columns):
             yield table
             return
         head = list(islice(table.rows, _ROWS_JUDGED))
-        with open_bytes(path, name) as stream:
-            notes = Notes()
-            text = open_text(stream, name, notes)
-            if _is_table(table, head, text.read(_CHARACTERS_JUDGED), expected):
+        # The first table's text is part of the way through its rows.
+        with opened() if table.text else nullcontext(table) as again:
+            if text := again.text:
+                text.seek(0)
+            if not text or _is_table(table, head, text.read(_CHARACTERS_JUDGED), expected):
                 yield replace(table, rows=_with_empty_rows(head, table))
             else:
+                notes = table.notes.without_rows()
                 yield _one_column(text, name, notes, table.delimiter, expected)
 
 
@@ -76,13 +81,14 @@ def choose_texts(
     if any(not _is_placeholder(name) for name in trained_on):
         table.notes.add(
             f"The model was trained on {listing(trained_on)}, but the texts were taken from "
-            f"{listing(column.name for column in chosen)}. To change that, use --text COLUMN."
+            f"{listing(column.name for column in chosen)}. "
+            f"To change that, use {how_to_pass('text')}."
         )
     return chosen
 
 
-def has_columns(path: Path, name: str, wanted: Sequence[str]) -> bool:
-    with open_table(path, name=name, expected=wanted) as table:
+def has_columns(path: Path, name: str, wanted: Sequence[str], sheet: str | None = None) -> bool:
+    with open_table(path, name=name, expected=wanted, sheet=sheet) as table:
         columns = [Column(index, name, ()) for index, name in enumerate(table.columns)]
     return len(_found(columns, wanted)) == len(wanted)
 

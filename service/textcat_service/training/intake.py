@@ -1,8 +1,6 @@
 """Read and check a request to train, so that a bad one is refused before it becomes a job."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +13,7 @@ import textcat
 from textcat.corpus import Corpus, Label
 from textcat.examples import Examples
 from textcat.options.resolved import Options
+from textcat.readers.limits import TooLargeError
 from textcat_service.child import Child
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
@@ -49,7 +48,7 @@ class JsonSubmission:
     def files(self) -> list[Path]:
         return [self.body]
 
-    def read(self) -> tuple[Order, Dataset]:
+    def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         request = parse_json(TrainRequest, self.body.read_bytes())
         validation = None if request.validation is None else _corpus(request.validation)
         return (
@@ -67,17 +66,23 @@ class FormSubmission:
     def files(self) -> list[Path]:
         return [upload.path for upload in (self.file, self.validation) if upload]
 
-    def read(self) -> tuple[Order, Dataset]:
+    def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
         order = _order(form.name, (form.options or {}) | (form.model_extra or {}), form.activate)
-        corpus = self._read_file(self.file)
-        validation = self._read_file(self.validation) if self.validation else None
+        corpus = self._read_file(self.file, max_bytes, form.sheet)
+        validation = self._read_file(self.validation, max_bytes) if self.validation else None
         return order, Dataset(corpus, validation, form.label_map)
 
-    def _read_file(self, upload: Upload) -> Corpus:
+    def _read_file(self, upload: Upload, max_bytes: int, sheet: str | None = None) -> Corpus:
         form = self.form
         return textcat.read(
-            upload.path, text=form.text, label=form.label, id=form.id, name=upload.filename
+            upload.path,
+            text=form.text,
+            label=form.label,
+            id=form.id,
+            sheet=sheet,
+            name=upload.filename,
+            max_bytes=max_bytes,
         )
 
 
@@ -86,21 +91,27 @@ Submission = JsonSubmission | FormSubmission
 
 def admit(submission: Submission, destination: Path, settings: Settings) -> Order:
     """Check a submission and write its dataset to `destination`."""
-    size = sum(_expanded_size(path, settings.max_upload_bytes) for path in submission.files())
-    if size > settings.max_upload_bytes:
-        raise ServiceError.over_limit(
-            413, "The upload has too many bytes once decompressed", settings, "max_upload_bytes"
-        )
-    if size <= _LARGEST_READ_IN_PROCESS:
-        return _admit(submission, destination, settings)
-    with Child(partial(_admit, submission, destination, settings)) as child:
+    small = min(_LARGEST_READ_IN_PROCESS, settings.max_upload_bytes)
+    if sum(path.stat().st_size for path in submission.files()) <= small:
+        with suppress(TooLargeError):  # Only unpacking a file shows how large it is.
+            return _admit(submission, destination, settings, small)
+    with Child(partial(_admit_large, submission, destination, settings)) as child:
         return child.result()
 
 
-def _admit(
-    submission: Submission, destination: Path, settings: Settings, _progress: object = None
+def _admit_large(
+    submission: Submission, destination: Path, settings: Settings, _progress: object
 ) -> Order:
-    order, dataset = submission.read()
+    try:
+        return _admit(submission, destination, settings, settings.max_upload_bytes)
+    except TooLargeError:
+        raise ServiceError.over_limit(
+            413, "The upload has too many bytes once decompressed", settings, "max_upload_bytes"
+        ) from None
+
+
+def _admit(submission: Submission, destination: Path, settings: Settings, max_bytes: int) -> Order:
+    order, dataset = submission.read(max_bytes)
     _check_servable(Examples.of(dataset.corpus, label_map=dataset.label_map), settings)
     if dataset.validation is not None:
         try:
@@ -137,13 +148,3 @@ def _check_servable(examples: Examples, settings: Settings) -> None:
     for key in chain(examples.labels, examples.ids):
         if isinstance(key, str) and _SURROGATE.search(key):
             raise textcat.DataError(f"The label or id {key!r:.80} is not valid Unicode. Retype it.")
-
-
-def _expanded_size(path: Path, limit: int) -> int:
-    """A file's size once decompressed, counted no further than just past the limit."""
-    size = 0
-    # The reader explains a damaged archive, and a plain file counts as it is.
-    with suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as file:
-        while size <= limit and (chunk := file.read(1 << 20)):
-            size += len(chunk)
-    return max(size, path.stat().st_size)

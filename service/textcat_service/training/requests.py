@@ -100,6 +100,7 @@ class TrainForm(BaseModel):
     text: list[str] = Field([], description="The columns of texts; found if left out.")
     label: list[str] = Field([], description="The columns of labels; found if left out.")
     id: str | None = Field(None, description="The column that names each row.")
+    sheet: str | None = Field(None, description="The sheet of `file`, or a file inside it.")
     options: Json[dict[str, Any]] | None = None
     label_map: Json[LabelMap] | None = None
     activate: bool = True
