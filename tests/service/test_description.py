@@ -4,7 +4,8 @@ from pathlib import Path
 from tests.service.harness import problem
 from textcat_service.settings import Settings, variable
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "service.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
 
 
 def test_openapi_defines_every_schema_that_it_names(server):
