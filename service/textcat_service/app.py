@@ -14,12 +14,19 @@ from starlette.types import ASGIApp
 
 from textcat_service.middleware import Access, Problems, Shortcut, problem_response
 from textcat_service.problems import MEDIA_TYPE, Problem
-from textcat_service.routes import classify, health, jobs, models, train
+from textcat_service.routes import analysis, classify, health, jobs, models, train, versions
 from textcat_service.routes.bodies import SCHEMA_REFERENCE, content
 from textcat_service.service import Service
 from textcat_service.training.requests import TrainForm, TrainRequest
 
-_UNSEEN_BY_FASTAPI = (classify.ClassifyRequest, TrainRequest, TrainForm, Problem)
+_UNSEEN_BY_FASTAPI = (
+    classify.ClassifyRequest,
+    TrainRequest,
+    TrainForm,
+    Problem,
+    *analysis.BODIES,
+    *versions.BODIES,
+)
 
 
 def create_app(service: Service) -> ASGIApp:
@@ -39,7 +46,7 @@ def create_app(service: Service) -> ASGIApp:
         ],
     )
     app.state.service = service
-    for resource in (classify, train, models, jobs, health):
+    for resource in (classify, train, models, versions, analysis, jobs, health):
         app.include_router(resource.router)
     _complete_description(app, keyed=service.settings.api_key is not None)
     return Shortcut(app, "/classify", classify.classify)

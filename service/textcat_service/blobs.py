@@ -1,4 +1,4 @@
-"""Immutable files named by their SHA-256 digest: models, and the inputs of jobs."""
+"""Immutable files named by their SHA-256 digest: models, and the inputs and outputs of jobs."""
 
 import hashlib
 import os
@@ -9,9 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-# A blob is written before the row that refers to it, so a new one may only look unused.
-_GRACE_SECONDS = 600
-_ABANDONED_SECONDS = 7 * 24 * 3600
+from textcat_service.disk import require_room, sync_folder
 
 
 def digest_of(path: Path) -> str:
@@ -36,6 +34,7 @@ class BlobStore:
 
     def put(self, staged: Path) -> str:
         """Durably store a file from a staging folder, and return its digest."""
+        require_room(self._blobs)
         digest = digest_of(staged)
         with staged.open("rb+") as file:
             os.fsync(file.fileno())
@@ -44,34 +43,27 @@ class BlobStore:
         except PermissionError:
             # Windows cannot replace a mapped file. Its content is the same, so renew its grace.
             os.utime(self._blobs / digest)
-        _sync_folder(self._blobs)
+        sync_folder(self._blobs)
         return digest
 
     def fetch(self, digest: str) -> Path:
         """A local file with the blob's content, for reading only."""
         return self._blobs / digest
 
-    def prune(self, keep: Collection[str]) -> None:
-        """Delete the other blobs unless they are new, and what killed processes left staged."""
+    def prune(self, keep: Collection[str], grace_seconds: float) -> None:
+        """Delete the other blobs, except new ones, whose rows may be yet to be committed."""
         for blob in self._blobs.iterdir():
             with suppress(OSError):
-                if blob.name not in keep and _age(blob) > _GRACE_SECONDS:
+                if blob.name not in keep and _age(blob) > grace_seconds:
                     blob.unlink()
+
+    def clear_staging(self, idle_seconds: float) -> None:
+        """Delete what killed processes left behind."""
         for folder in self._staging.iterdir():
             with suppress(OSError):
-                if _age(folder) > _ABANDONED_SECONDS:
+                if min(map(_age, [folder, *folder.iterdir()])) > idle_seconds:
                     shutil.rmtree(folder)
 
 
 def _age(path: Path) -> float:
     return time.time() - path.stat().st_mtime
-
-
-def _sync_folder(folder: Path) -> None:
-    """A rename survives a power cut only once its folder is flushed, which needs POSIX."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from textcat.corpus import Label
 from textcat_service.problems import ServiceError
+from textcat_service.unicode import sendable
 
 if TYPE_CHECKING:
     from textcat import Model
@@ -33,7 +34,7 @@ class Facts(BaseModel):
             multi_label=model.multi_label,
             options=dict(model.options),
             report=model.report.to_dict() if model.report else None,
-            warnings=list(model.warnings),
+            warnings=sendable(model.warnings),
         )
 
 
@@ -54,10 +55,17 @@ class ModelSummary(Version):
     labels: list[Label]
 
 
-class ModelDetails(ModelSummary):
+class VersionDetails(ModelSummary):
+    """One version, with what it was trained with and how well it does."""
+
     options: dict[str, Any]
     report: dict[str, Any] | None
     warnings: list[str]
+
+
+class ModelDetails(VersionDetails):
+    """A model's active version, or its newest if none is active, and a list of them all."""
+
     versions: list[Version]
 
 
@@ -66,6 +74,8 @@ class Catalog(Protocol):
         """Every model, by name."""
 
     def details(self, name: str) -> ModelDetails: ...
+
+    def version_details(self, name: str, version: int) -> VersionDetails: ...
 
     def find(self, name: str, version: int | None) -> Version:
         """One version; by default the active one."""

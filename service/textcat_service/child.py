@@ -10,17 +10,24 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 import psutil
 
+from textcat.errors import TextcatWarning
 from textcat_service.problems import ServiceError
+from textcat_service.settings import Settings
 
 Result = TypeVar("Result")
 Progress = Callable[[str, float], None]
+
+_CHECK_SECONDS = 0.25
+_REQUEST_SLOTS = threading.BoundedSemaphore(2)
 
 
 class ChildDiedError(ServiceError):
@@ -31,12 +38,14 @@ class ChildDiedError(ServiceError):
 
 
 class Child(Generic[Result]):
-    """Runs a picklable `work(progress)` for the length of a `with` block at most."""
+    """Runs a picklable `work(progress)` for the length of a `with` block, within limits."""
 
     stage: str | None = None
     progress = 0.0
 
-    def __init__(self, work: Callable[[Progress], Result]) -> None:
+    def __init__(self, work: Callable[[Progress], Result], settings: Settings) -> None:
+        self._settings = settings
+        self._deadline = time.monotonic() + settings.max_job_seconds
         # A fork would copy the server's threads' locks in whatever state they are.
         context = multiprocessing.get_context("spawn")
         self._inbox, self._outbox = context.Pipe(duplex=False)
@@ -55,18 +64,31 @@ class Child(Generic[Result]):
         self._process.close()
         self._inbox.close()
 
-    def wait(self, seconds: float) -> bool:
-        """Whether the work is done. Raises a ServiceError if it failed."""
-        deadline = time.monotonic() + seconds
+    def wait(self) -> bool:
+        """Whether the work is done, after a moment at most. Raises a ServiceError if it failed."""
+        deadline = time.monotonic() + _CHECK_SECONDS
         while not self._results and (left := deadline - time.monotonic()) > 0:
             if self._inbox.poll(left):
                 self._receive()
+        if not self._results:
+            self._check_limits()
         return bool(self._results)
 
     def result(self) -> Result:
-        while not self._results:
-            self._receive()
+        while not self.wait():
+            pass
         return self._results[0]
+
+    def _check_limits(self) -> None:
+        settings = self._settings
+        if time.monotonic() > self._deadline:
+            what = "The job took too many seconds"
+            raise ServiceError.over_limit(422, what, settings, "max_job_seconds")
+        with suppress(psutil.NoSuchProcess):
+            allowed = settings.max_job_memory
+            if allowed and psutil.Process(self._process.pid).memory_info().rss > allowed:
+                what = "The job took too many bytes of memory: send less data, or set max_terms"
+                raise ServiceError.over_limit(507, what, settings, "max_job_memory")
 
     def _receive(self) -> None:
         try:
@@ -82,10 +104,19 @@ class Child(Generic[Result]):
                 raise content
 
 
+def run_in_child(work: Callable[[Progress], Result], settings: Settings) -> Result:
+    """For work that a request waits for. A few run at once, so that many cannot use up memory."""
+    with _REQUEST_SLOTS, Child(work, settings) as child:
+        return child.result()
+
+
 def _main(work: Callable[[Progress], object], outbox: Connection) -> None:
     # Ctrl-C reaches the whole process group, but the parent decides what becomes of the work.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _lower_priority()
+    # When memory runs out, Linux then kills this process rather than the server.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     lock = threading.Lock()
 
@@ -93,6 +124,8 @@ def _main(work: Callable[[Progress], object], outbox: Connection) -> None:
         with lock:
             outbox.send((kind, content))
 
+    # Warnings quote users' data, so they belong in a result and not in the log.
+    warnings.simplefilter("ignore", TextcatWarning)
     try:
         send("result", work(lambda stage, share: send("progress", (stage, float(share)))))
     except Exception as error:

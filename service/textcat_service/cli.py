@@ -46,5 +46,19 @@ def serve(
     )
 
 
+@app.command()
+def backup(
+    destination: Annotated[Path, typer.Argument(metavar="DESTINATION", help="A new folder.")],
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder to copy.", show_default="textcat-data"),
+    ] = None,
+) -> None:
+    """Copy the service's data folder, even while it is served."""
+    from textcat_service.backup import back_up
+
+    print(back_up(data, destination))
+
+
 def main() -> None:
     run()

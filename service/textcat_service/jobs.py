@@ -15,14 +15,28 @@ from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, Update, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Update,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    tuple_,
+    update,
+)
 
+from textcat_service.catalog import Version
 from textcat_service.database.connection import NOW, Database
 from textcat_service.database.schema import jobs
 from textcat_service.problems import Problem, ServiceError
 from textcat_service.settings import Settings
+from textcat_service.unicode import sendable
 
-Kind = Literal["train"]
+Kind = Literal["train", "score", "audit", "compare"]
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 _MAX_RETRIES = 3
 _UNFINISHED = ("queued", "running")
@@ -30,20 +44,21 @@ _NO_LEASE = {"lease": None, "lease_expires_at": None}
 _GAVE_UP = ServiceError(
     500,
     f"The job was interrupted {_MAX_RETRIES + 1} times. It may need more memory than the server "
-    "has: send fewer documents, or set max_terms.",
+    "has: send fewer documents, set max_terms, or give the server more.",
 ).problem
 
 
-class Job(BaseModel):
+class JobSummary(BaseModel):
     id: str
     kind: Kind
-    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    status: Status
     model: str | None
-    version: int | None = Field(description="The version that the job made.")
+    version: int | None = Field(
+        description="The version that the job made, or that it scores with."
+    )
     stage: str | None = Field(description="What a running job is doing.")
     progress: float = Field(description="The share done, from 0 to 1.")
-    result: dict[str, Any] | None
-    warnings: list[str]
+    interruptions: int = Field(description="How often a kill or a crash made it start again.")
     error: Problem | None
     created_at: datetime
     finished_at: datetime | None
@@ -53,6 +68,22 @@ class Job(BaseModel):
         return self.status not in _UNFINISHED
 
 
+class Job(JobSummary):
+    result: dict[str, Any] | None = Field(
+        description="train: `report` and `activated`. score: the totals, and the `file` that "
+        "GET /jobs/{id}/file gives. audit: the findings. compare: `methods` and `folds`."
+    )
+    warnings: list[str]
+
+
+class JobFilter(BaseModel):
+    status: Status | None = None
+    kind: Kind | None = None
+    model: str | None = None
+    before: str | None = Field(None, description="The id of the last job of the previous page.")
+    limit: int = Field(100, ge=1, le=1000)
+
+
 @dataclass(frozen=True)
 class Claim:
     """A job, as the worker that holds its lease sees it."""
@@ -60,9 +91,11 @@ class Claim:
     id: str
     lease: str
     kind: Kind
-    model: str
+    model: str | None
+    version: int | None
     parameters: dict[str, Any]
     input_digest: str
+    model_digest: str | None
 
 
 @dataclass(frozen=True)
@@ -70,6 +103,7 @@ class Outcome:
     result: dict[str, Any]
     version: int | None = None
     warnings: Sequence[str] = ()
+    output_digest: str | None = None
 
 
 class JobQueue:
@@ -82,7 +116,15 @@ class JobQueue:
         with self._database.reading() as connection:
             self._check_room(connection)
 
-    def submit(self, kind: Kind, model: str, parameters: dict[str, Any], input_digest: str) -> str:
+    def submit(
+        self,
+        kind: Kind,
+        model: str | None,
+        parameters: dict[str, Any],
+        input_digest: str,
+        uses: Version | None = None,
+    ) -> str:
+        """Queue a job. The file of the version that it `uses` is kept until it has finished."""
         job_id = uuid.uuid4().hex
         new = insert(jobs).values(
             id=job_id,
@@ -91,6 +133,8 @@ class JobQueue:
             model=model,
             parameters=parameters,
             input_digest=input_digest,
+            version=uses and uses.version,
+            model_digest=uses and uses.digest,
             progress=0,
             warnings=[],
             interruptions=0,
@@ -103,15 +147,36 @@ class JobQueue:
 
     def get(self, job_id: str) -> Job:
         with self._database.reading() as connection:
-            row = connection.execute(select(jobs).where(jobs.c.id == job_id)).mappings().first()
-        if row is None:
-            raise ServiceError(404, f"There is no job {job_id!r:.80}.")
-        return Job(**row)
+            return Job(**_row(connection, job_id))
+
+    def recent(self, wanted: JobFilter) -> list[JobSummary]:
+        """The newest first."""
+        equal = wanted.model_dump(include={"status", "kind", "model"}, exclude_none=True)
+        query = select(*(jobs.c[name] for name in JobSummary.model_fields)).filter_by(**equal)
+        query = query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(wanted.limit)
+        with self._database.reading() as connection:
+            if wanted.before is not None:
+                last = _row(connection, wanted.before)["created_at"], wanted.before
+                query = query.where(tuple_(jobs.c.created_at, jobs.c.id) < last)
+            return [JobSummary(**row) for row in connection.execute(query).mappings()]
+
+    def output(self, job_id: str) -> tuple[str, str]:
+        """The digest and the name of the file that a job made."""
+        with self._database.reading() as connection:
+            job = _row(connection, job_id)
+        if job["kind"] != "score":
+            raise ServiceError(
+                404, f"Job {job_id} makes no file. GET /jobs/{job_id} has its result."
+            )
+        if job["output_digest"] is None:
+            raise ServiceError(409, f"Job {job_id} has no file, as its status is {job['status']}.")
+        return job["output_digest"], job["result"]["file"]["name"]
 
     def claim(self) -> Claim | None:
-        """Take the oldest job whose model is not busy, after requeueing those of dead workers."""
+        """Requeue dead workers' jobs, and take the oldest. A model trains once at a time."""
         waiting, other = jobs.alias(), jobs.alias()
         busy = exists().where(other.c.model == waiting.c.model, other.c.status == "running")
+        busy = busy.where(other.c.kind == "train", waiting.c.kind == "train")
         ready = select(waiting.c.id).where(waiting.c.status == "queued", ~busy)
         oldest = ready.order_by(waiting.c.created_at).limit(1).scalar_subquery()
         take = (
@@ -136,12 +201,14 @@ class JobQueue:
         """Commit the job's success with whatever `record` writes; without the lease, neither."""
         with self._database.writing() as connection:
             if connection.execute(_finish(_held(claim), "succeeded", progress=1)).rowcount:
-                outcome = vars(record(connection))
+                outcome = sendable(vars(record(connection)))
                 connection.execute(update(jobs).where(jobs.c.id == claim.id).values(outcome))
 
     def fail(self, claim: Claim, problem: Problem) -> None:
         with self._database.writing() as connection:
-            connection.execute(_finish(_held(claim), "failed", error=problem.model_dump()))
+            connection.execute(
+                _finish(_held(claim), "failed", error=sendable(problem.model_dump()))
+            )
 
     def retry(self, claim: Claim) -> None:
         """Requeue a job whose process died, unless that keeps happening."""
@@ -153,14 +220,32 @@ class JobQueue:
         with self._database.writing() as connection:
             connection.execute(_requeue(_held(claim)))
 
+    def cancel(self, job_id: str) -> Job:
+        """Its worker finds the lease gone at the next renewal, and ends the work."""
+        unfinished = (jobs.c.id == job_id) & jobs.c.status.in_(_UNFINISHED)
+        with self._database.writing() as connection:
+            connection.execute(_finish(unfinished, "cancelled"))
+            job = Job(**_row(connection, job_id))
+        if job.status != "cancelled":
+            raise ServiceError(409, f"Job {job.id} has already {job.status}.")
+        return job
+
     def cancel_for(self, connection: Connection, model: str) -> int:
         """Cancel a model's unfinished jobs, and return how many it had."""
         unfinished = (jobs.c.model == model) & jobs.c.status.in_(_UNFINISHED)
         return connection.execute(_finish(unfinished, "cancelled")).rowcount
 
+    def prune(self, connection: Connection) -> None:
+        """Forget the jobs that finished long ago, with their results."""
+        old = jobs.c.finished_at < NOW - self._settings.keep_jobs_seconds
+        connection.execute(delete(jobs).where(old))
+
     def digests(self, connection: Connection) -> set[str]:
-        needed = select(jobs.c.input_digest).where(jobs.c.status.in_(_UNFINISHED))
-        return set(connection.scalars(needed))
+        inputs = select(jobs.c.input_digest, jobs.c.model_digest)
+        inputs = inputs.where(jobs.c.status.in_(_UNFINISHED))
+        outputs = select(jobs.c.output_digest).where(jobs.c.output_digest.is_not(None))
+        rows = [*connection.execute(inputs), *connection.execute(outputs)]
+        return {digest for row in rows for digest in row if digest}
 
     def _expiry(self) -> ColumnElement[float]:
         return NOW + self._settings.lease_seconds
@@ -171,6 +256,12 @@ class JobQueue:
             raise ServiceError.over_limit(
                 429, "Too many jobs are waiting: try again later", self._settings, "max_queued_jobs"
             )
+
+
+def _row(connection: Connection, job_id: str) -> dict[str, Any]:
+    if row := connection.execute(select(jobs).where(jobs.c.id == job_id)).mappings().first():
+        return dict(row)
+    raise ServiceError(404, f"There is no job {job_id!r:.80}. GET /jobs lists them.")
 
 
 def _held(claim: Claim) -> ColumnElement[bool]:

@@ -10,6 +10,7 @@ from textcat_service.catalog import (
     ModelDetails,
     ModelSummary,
     Version,
+    VersionDetails,
     unknown_model,
     unknown_version,
 )
@@ -36,6 +37,10 @@ class ModelFiles:
         if name not in self._details:
             raise unknown_model(name)
         return self._details[name]
+
+    def version_details(self, name: str, version: int) -> VersionDetails:
+        self.find(name, version)
+        return self.details(name)
 
     def find(self, name: str, version: int | None) -> Version:
         details = self.details(name)

@@ -45,6 +45,10 @@ class ServiceError(Exception):
         return cls(status, f"{what}. The limit is {value:,.12g}, set by {variable(limit)}.")
 
     @classmethod
+    def disk_full(cls) -> Self:
+        return cls(507, "The server's disk is full. Free some space, and try again.")
+
+    @classmethod
     def invalid(cls, errors: Sequence[Mapping[str, Any]]) -> Self:
         """From pydantic's errors, without the input, which may be huge or private."""
         return cls(422, " ".join(_describe(error) for error in errors[:3]))
@@ -55,12 +59,12 @@ class ServiceError(Exception):
         match error:
             case ServiceError():
                 return error
+            case _ if _lacked_space(error):
+                return cls.disk_full()
             case DataError() | OptionError():
                 return cls(422, str(error))
             case MemoryError():
                 return cls(507, "The server ran out of memory. Send less data, or give it more.")
-            case OSError(errno=errno.ENOSPC) | Exception(__context__=OSError(errno=errno.ENOSPC)):
-                return cls(507, "The server's disk is full. Free some space, and try again.")
         _log.error("Unexpected failure", exc_info=error)
         return cls(500, "The server failed. Its log has the cause.")
 
@@ -70,6 +74,15 @@ def parse_json(shape: type[Shape], body: bytes) -> Shape:
         return shape.model_validate_json(body)
     except ValidationError as failure:
         raise ServiceError.invalid(failure.errors(include_input=False)) from None
+
+
+def _lacked_space(error: BaseException | None) -> bool:
+    """The engine words a failed write for someone who chose the path, so look behind it."""
+    while error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return True
+        error = error.__context__
+    return False
 
 
 def _describe(error: Mapping[str, Any]) -> str:

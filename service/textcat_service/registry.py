@@ -1,9 +1,9 @@
 """The stored catalog: named models, their immutable versions, and which one is active."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, delete, func, insert, select, tuple_, update
 
 import textcat
 from textcat_service.blobs import BlobStore
@@ -12,15 +12,21 @@ from textcat_service.catalog import (
     ModelDetails,
     ModelSummary,
     Version,
+    VersionDetails,
     unknown_model,
     unknown_version,
 )
 from textcat_service.database.connection import NOW, Database
 from textcat_service.database.schema import models, versions
 from textcat_service.problems import ServiceError
+from textcat_service.stored_model import StoredModel
 
 _IS_ACTIVE = versions.c.version.is_not_distinct_from(models.c.active_version)
-_IS_SHOWN = versions.c.version == func.coalesce(models.c.active_version, models.c.last_version)
+_SIBLINGS = versions.alias()
+_NEWEST = select(func.max(_SIBLINGS.c.version)).where(_SIBLINGS.c.name == models.c.name)
+_IS_SHOWN = versions.c.version == func.coalesce(models.c.active_version, _NEWEST.scalar_subquery())
+
+Shape = TypeVar("Shape", bound=Version)
 
 
 class Registry:
@@ -41,24 +47,32 @@ class Registry:
             history = _history(connection, name)
             return ModelDetails(**connection.execute(query).mappings().one(), versions=history)
 
-    def find(self, name: str, version: int | None) -> Version:
-        wanted = _IS_ACTIVE if version is None else versions.c.version == version
-        query = _select(Version).where(versions.c.name == name, wanted)
+    def version_details(self, name: str, version: int) -> VersionDetails:
         with self._database.reading() as connection:
-            if row := connection.execute(query).mappings().first():
-                return Version(**row)
-            newest = _history(connection, name)[-1].version
+            return self.look_up(connection, VersionDetails, name, version)
+
+    def find(self, name: str, version: int | None) -> Version:
+        with self._database.reading() as connection:
+            return self.look_up(connection, Version, name, version)
+
+    def look_up(
+        self, connection: Connection, shape: type[Shape], name: str, version: int | None
+    ) -> Shape:
+        """One version, by default the active one, in as much detail as `shape` has."""
+        wanted = _IS_ACTIVE if version is None else versions.c.version == version
+        query = _select(shape).where(versions.c.name == name, wanted)
+        if row := connection.execute(query).mappings().first():
+            return shape(**row)
+        newest = _history(connection, name)[-1].version
         if version is not None:
             raise unknown_version(name, version)
         raise ServiceError(409, f"{name!r} has no active version. Name one, such as {newest}.")
 
     def load(self, version: Version) -> textcat.Model:
-        try:
-            return textcat.load(self._blobs.fetch(version.digest))
-        except textcat.ModelFileError as error:
-            raise ServiceError(
-                503, f"Version {version.version} of {version.name!r} cannot be loaded. {error}"
-            ) from error
+        return self.stored(version.name, version.version, version.digest).load()
+
+    def stored(self, name: str, version: int, digest: str) -> StoredModel:
+        return StoredModel(self._blobs.fetch(digest), name, version)
 
     def add(
         self, connection: Connection, name: str, digest: str, facts: Facts, *, activate: bool
@@ -78,6 +92,32 @@ class Registry:
         if activate:
             connection.execute(this_model.values(active_version=version))
         return version
+
+    def activate(self, connection: Connection, name: str, version: int) -> VersionDetails:
+        connection.execute(
+            update(models).where(models.c.name == name).values(active_version=version)
+        )
+        # If there is no such version, this raises and so undoes the change.
+        return self.look_up(connection, VersionDetails, name, version)
+
+    def remove_version(self, connection: Connection, name: str, version: int) -> None:
+        if self.look_up(connection, Version, name, version).active:
+            raise ServiceError(
+                409,
+                f"Version {version} of {name!r} is the active one. Activate another with "
+                f"PUT /models/{name}/active, or delete the whole model.",
+            )
+        connection.execute(
+            delete(versions).where(versions.c.name == name, versions.c.version == version)
+        )
+
+    def prune(self, connection: Connection, keep: int) -> None:
+        """Delete all but each model's `keep` newest versions, and its active one."""
+        age = func.row_number().over(partition_by=versions.c.name, order_by=-versions.c.version)
+        ranked = _select(Version).add_columns(age.label("age")).subquery()
+        old = select(ranked.c.name, ranked.c.version).where(ranked.c.age > keep, ~ranked.c.active)
+        key = tuple_(versions.c.name, versions.c.version)
+        connection.execute(delete(versions).where(key.in_(old)))
 
     def remove(self, connection: Connection, name: str) -> int:
         """Delete all of a model's versions, and return how many it had."""

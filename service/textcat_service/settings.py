@@ -32,6 +32,11 @@ class Settings(BaseSettings):
     max_job_seconds: PositiveFloat = 6 * 3600
     max_loaded_models: PositiveInt = 32
     lease_seconds: float = Field(30, ge=1)
+    max_job_memory: ByteSize | None = None
+
+    keep_versions: PositiveInt | None = None
+    keep_jobs_seconds: float = Field(7 * 24 * 3600, ge=1)
+    keep_unused_seconds: float = Field(600, ge=1)
 
     @classmethod
     def load(cls, **flags: Any) -> Self:

@@ -1,24 +1,34 @@
 """All that the service keeps, and the operations that span more than one part of it."""
 
+from pathlib import Path
+
 from alembic.util import CommandError
+from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
 
 from textcat.errors import TextcatError
 from textcat_service.blobs import BlobStore
-from textcat_service.catalog import unknown_model
+from textcat_service.catalog import Facts, Version, VersionDetails, unknown_model
 from textcat_service.database.connection import Database
+from textcat_service.database.schema import models
 from textcat_service.jobs import JobQueue
 from textcat_service.problems import ServiceError
 from textcat_service.registry import Registry
 from textcat_service.settings import Settings
+
+DATABASE_FILE = "registry.sqlite"
+
+# A running job need not touch its staging folder, and its worker may be late to stop it.
+_STAGING_MARGIN_SECONDS = 3600
 
 
 class Store:
     """Opening a data folder creates it, or brings its schema up to date."""
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         folder = settings.data.absolute()
-        self._database = Database(folder / "registry.sqlite")
+        self._database = Database(folder / DATABASE_FILE)
         try:
             self.blobs = BlobStore(folder)
             self._database.migrate()
@@ -33,6 +43,29 @@ class Store:
         self.registry = Registry(self._database, self.blobs)
         self.jobs = JobQueue(self._database, settings)
 
+    def add_version(
+        self, name: str, staged: Path, facts: Facts, *, activate: bool, replaces: int | None = None
+    ) -> VersionDetails:
+        """Store a model file as the next version, provided that the one it `replaces` is active."""
+        digest = self.blobs.put(staged)
+        with self._database.writing() as connection:
+            if replaces and not self.registry.look_up(connection, Version, name, replaces).active:
+                raise ServiceError(
+                    409, f"Another version of {name!r} has become active. Try again."
+                )
+            version = self.registry.add(connection, name, digest, facts, activate=activate)
+            return self.registry.look_up(connection, VersionDetails, name, version)
+
+    def activate(self, name: str, version: int) -> VersionDetails:
+        # A version that cannot answer must not take the place of one that can.
+        self.registry.load(self.registry.find(name, version))
+        with self._database.writing() as connection:
+            return self.registry.activate(connection, name, version)
+
+    def delete_version(self, name: str, version: int) -> None:
+        with self._database.writing() as connection:
+            self.registry.remove_version(connection, name, version)
+
     def delete_model(self, name: str) -> None:
         with self._database.writing() as connection:
             cancelled = self.jobs.cancel_for(connection, name)
@@ -40,15 +73,29 @@ class Store:
         if not cancelled and not removed:
             raise unknown_model(name)
 
-    def prune(self) -> None:
+    def digests(self) -> set[str]:
+        """The blobs that are in use."""
         with self._database.reading() as connection:
-            in_use = self.registry.digests(connection) | self.jobs.digests(connection)
-        self.blobs.prune(keep=in_use)
+            return self.registry.digests(connection) | self.jobs.digests(connection)
+
+    def prune(self) -> None:
+        """Delete what the settings no longer keep."""
+        settings = self._settings
+        try:
+            with self._database.writing() as connection:
+                self.jobs.prune(connection)
+                if settings.keep_versions:
+                    self.registry.prune(connection, settings.keep_versions)
+        finally:
+            # Even if the disk is too full for the database, since this is what makes room.
+            self.blobs.prune(self.digests(), settings.keep_unused_seconds)
+            self.blobs.clear_staging(settings.max_job_seconds + _STAGING_MARGIN_SECONDS)
+            self._database.reserve.restore()
 
     def check(self) -> None:
         """Raise unless the database answers."""
         with self._database.reading() as connection:
-            self.jobs.digests(connection)
+            connection.execute(select(models.c.name).limit(1)).all()
 
     def close(self) -> None:
         self._database.close()

@@ -1,14 +1,14 @@
-"""Claims jobs one at a time, and sees each through in a child process."""
+"""Claims jobs one at a time, sees each through in a child process, and prunes the store."""
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from sqlalchemy import Connection
 
+from textcat_service.analysis.tasks import ScoringTask, StudyTask
 from textcat_service.child import Child, ChildDiedError, Progress
 from textcat_service.jobs import Claim, Kind, Outcome
 from textcat_service.problems import ServiceError
@@ -19,7 +19,7 @@ from textcat_service.training.task import TrainingTask
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.25
-_RECOVERY_SECONDS = 5
+_RECOVERY_SECONDS = 2
 _PRUNE_SECONDS = 60
 
 _log = logging.getLogger(__name__)
@@ -35,42 +35,58 @@ class Task(Protocol[Result]):
         """Store those files, and return what to write in the transaction of the job's success."""
 
 
-_TASKS: dict[Kind, Callable[[Store, Claim, Path], Task[Any]]] = {"train": TrainingTask}
+_TASKS: dict[Kind, Callable[[Store, Claim, Path], Task[Any]]] = {
+    "train": TrainingTask,
+    "score": ScoringTask,
+    "audit": StudyTask,
+    "compare": StudyTask,
+}
 
 
 class Worker:
-    """Works in a background thread for the length of a `with` block."""
+    """Works in background threads for the length of a `with` block."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self._jobs = store.jobs
         self._settings = settings
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._loop, name="worker", daemon=True)
+        # Pruning has a thread of its own, so that a long job does not let the disk fill.
+        self._threads = [
+            threading.Thread(target=self._repeat, args=[step], name=step.__name__, daemon=True)
+            for step in (self._work, self._prune)
+        ]
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._stopping.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
-    def _loop(self) -> None:
-        next_pruning = 0.0
-        while not self._stopping.is_set():
+    def _repeat(self, step: Callable[[], float]) -> None:
+        """A step returns how many seconds to rest after it."""
+        rest = 0.0
+        while not self._stopping.wait(rest):
             try:
-                if time.monotonic() >= next_pruning:
-                    next_pruning = time.monotonic() + _PRUNE_SECONDS
-                    self._store.prune()
-                if claim := self._jobs.claim():
-                    self._run(claim)
-                else:
-                    self._stopping.wait(_POLL_SECONDS)
-            except Exception:
+                rest = step()
+            except Exception as error:
                 # Any job that it held comes round again when its lease expires.
-                _log.exception("The worker failed, and will carry on")
-                self._stopping.wait(_RECOVERY_SECONDS)
+                _log.warning("The worker will try again. %s", ServiceError.of(error).problem.detail)
+                rest = _RECOVERY_SECONDS
+
+    def _prune(self) -> float:
+        self._store.prune()
+        return min(_PRUNE_SECONDS, self._settings.keep_unused_seconds)
+
+    def _work(self) -> float:
+        if claim := self._jobs.claim():
+            self._run(claim)
+            return 0
+        return _POLL_SECONDS
 
     def _run(self, claim: Claim) -> None:
         _log.info("Job %s started", claim.id)
@@ -85,7 +101,7 @@ class Worker:
     def _perform(self, claim: Claim) -> None:
         with self._store.blobs.staging() as staging:
             task = _TASKS[claim.kind](self._store, claim, staging)
-            with Child(task.work()) as child:
+            with Child(task.work(), self._settings) as child:
                 if not self._supervise(claim, child):
                     return
                 result = child.result()
@@ -93,15 +109,10 @@ class Worker:
 
     def _supervise(self, claim: Claim, child: Child[Any]) -> bool:
         """Renew the lease until the child is done. False if the job is no longer ours."""
-        deadline = time.monotonic() + self._settings.max_job_seconds
-        while not child.wait(_POLL_SECONDS):
+        while not child.wait():
             if self._stopping.is_set():
                 self._jobs.release(claim)
                 return False
-            if time.monotonic() > deadline:
-                raise ServiceError.over_limit(
-                    422, "The job took too many seconds", self._settings, "max_job_seconds"
-                )
             if not self._jobs.renew(claim, child.stage, child.progress):
                 return False
         return True

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 pytest.register_assert_rewrite("tests.service.harness")
@@ -33,3 +35,18 @@ def support_model():
     import textcat
 
     return textcat.train(textcat.read(SAMPLE))
+
+
+@pytest.fixture(scope="session")
+def small_file(tmp_path_factory):
+    """Makes the bytes of a model file that gives a refund the chosen label."""
+    import textcat
+
+    path = tmp_path_factory.mktemp("small") / "model.textcat"
+
+    @cache
+    def make(label):
+        textcat.train(["refund my fee", "parcel is late"], [label, "shipping"]).save(path)
+        return path.read_bytes()
+
+    return make

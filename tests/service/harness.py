@@ -83,6 +83,10 @@ class Server:
         with self._log:
             assert "Traceback" not in self._read_log(), self._read_log()
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def train(self, name, documents=DOCUMENTS, *, wait=PATIENCE, **fields):
         body = {"name": name, "documents": documents, **fields}
         return self.http.post("/train", params={"wait": wait}, json=body)
@@ -94,6 +98,12 @@ class Server:
             data={"name": name, **fields},
             files={"file": ("tickets.csv", content), **(files or {})},
         )
+
+    def put_model(self, name, content, **params):
+        return self.http.put(f"/models/{name}/file", params=params, content=content)
+
+    def activate(self, name, version):
+        return self.http.put(f"/models/{name}/active", json={"version": version})
 
     def classify(self, **fields):
         return self.http.post("/classify", json=fields)

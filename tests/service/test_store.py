@@ -13,7 +13,7 @@ from tests.service.harness import eventually
 from textcat import TextcatError
 from textcat_service.catalog import Facts
 from textcat_service.database.schema import metadata
-from textcat_service.jobs import Outcome
+from textcat_service.jobs import JobFilter, Outcome
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 
@@ -107,3 +107,39 @@ def test_pruning_spares_blobs_that_are_needed_or_new(store):
     store.prune()
     left = {name for name, digest in blobs.items() if store.blobs.fetch(digest).exists()}
     assert left == {"model", "waiting", "new"}
+
+
+def test_pruning_keeps_the_newest_versions_and_the_active_one(tmp_path):
+    with closing(Store(Settings(data=tmp_path, keep_versions=2))) as store:
+        for name, activate in [("a", True), *[("a", False)] * 4, *[("b", False)] * 3]:
+            with store.blobs.staging() as staging:
+                (staging / "file").touch()
+                store.add_version(name, staging / "file", FACTS, activate=activate)
+        store.prune()
+        left = {name: store.registry.details(name).versions for name in "ab"}
+    assert [each.version for each in left["a"]] == [1, 4, 5]
+    assert [each.version for each in left["b"]] == [2, 3]
+
+
+def test_a_scored_file_is_kept_as_long_as_its_job(store, tmp_path):
+    output = store.blobs.fetch(put(store, b"scored"))
+    os.utime(output, (0, 0))
+    store.jobs.submit("score", "m", {}, "input")
+    store.jobs.succeed(store.jobs.claim(), lambda _: Outcome({}, output_digest=output.name))
+    waiting = store.jobs.submit("audit", None, {}, "input")
+    store.prune()
+    assert output.exists()
+    with closing(sqlite3.connect(tmp_path / "registry.sqlite")) as connection, connection:
+        connection.execute("UPDATE jobs SET created_at = 0, finished_at = finished_at - 1e6")
+    store.prune()
+    assert not output.exists()
+    assert [job.id for job in store.jobs.recent(JobFilter())] == [waiting]
+
+
+def test_pages_of_jobs_miss_none(store):
+    made = [store.jobs.submit("audit", None, {}, "input") for _ in range(7)]
+    listed = store.jobs.recent(JobFilter(limit=3))
+    while page := store.jobs.recent(JobFilter(limit=3, before=listed[-1].id)):
+        listed += page
+    assert sorted(job.id for job in listed) == sorted(made)
+    assert listed == sorted(listed, key=lambda job: job.created_at, reverse=True)

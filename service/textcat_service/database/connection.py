@@ -10,6 +10,7 @@ from alembic.config import Config
 from sqlalchemy import URL, ColumnElement, Connection, Double, create_engine, event, literal_column
 from sqlalchemy.exc import OperationalError
 
+from textcat_service.disk import Reserve
 from textcat_service.problems import ServiceError
 
 NOW: ColumnElement[float] = literal_column("((julianday('now') - 2440587.5) * 86400)", Double)
@@ -18,6 +19,7 @@ NOW: ColumnElement[float] = literal_column("((julianday('now') - 2440587.5) * 86
 
 class Database:
     def __init__(self, path: Path) -> None:
+        self.reserve = Reserve(path.with_name("reserve"))
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": 30},
@@ -38,7 +40,13 @@ class Database:
 
     def writing(self) -> AbstractContextManager[Connection]:
         """Takes the write lock first, because SQLite will not wait for it midway."""
+        self.reserve.release_if_needed()
         return self._transaction("BEGIN IMMEDIATE")
+
+    def copy_to(self, path: Path) -> None:
+        """Write a snapshot to a new file, without holding up any writer."""
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
     def close(self) -> None:
         self._engine.dispose()
@@ -50,6 +58,8 @@ class Database:
                 connection.exec_driver_sql(begin)
                 yield connection
         except OperationalError as error:
+            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                raise ServiceError.disk_full() from error
             raise ServiceError(503, f"The database is unavailable: {error.orig}.") from error
 
 

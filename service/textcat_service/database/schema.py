@@ -60,6 +60,8 @@ jobs = Table(
     Column("version", Integer),
     Column("parameters", JSON, nullable=False),
     Column("input_digest", String),
+    Column("model_digest", String),
+    Column("output_digest", String),
     Column("stage", String),
     Column("progress", Double, nullable=False),
     Column("result", JSON),
@@ -68,6 +70,6 @@ jobs = Table(
     Column("interruptions", Integer, nullable=False),
     Column("lease", String),
     Column("lease_expires_at", Double),
-    Column("created_at", Double, nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
     Column("finished_at", Double),
 )

@@ -1,14 +1,16 @@
-"""GET /jobs/{id}, and the wait that every route which makes a job offers."""
+"""/jobs: list, follow and cancel; and the wait that every route which makes a job offers."""
 
 import asyncio
 import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from textcat_service.jobs import Job
+from textcat_service.jobs import Job, JobFilter, JobSummary
 from textcat_service.problems import ServiceError
+from textcat_service.routes.downloads import FILE_REPLY, download
 from textcat_service.service import Service
 
 _POLL_SECONDS = 0.1
@@ -23,14 +25,37 @@ UNFINISHED_REPLY: dict[int | str, dict[str, Any]] = {
 router = APIRouter(tags=["jobs"])
 
 
+class JobList(BaseModel):
+    jobs: list[JobSummary]
+
+
+@router.get("/jobs")
+def list_jobs(request: Request, wanted: Annotated[JobFilter, Query()]) -> JobList:
+    """The newest jobs first, without their results."""
+    return JobList(jobs=Service.of(request).require_store().jobs.recent(wanted))
+
+
 @router.get("/jobs/{id}")
 async def get_job(request: Request, id: str) -> Job:
     """A job's progress, and in the end its result or its error."""
     service = Service.of(request)
     job = await run_in_threadpool(service.require_store().jobs.get, id)
-    if job.version is not None:
+    if job.kind == "train" and job.version is not None:
         service.models.expire()
     return job
+
+
+@router.delete("/jobs/{id}")
+def cancel_job(request: Request, id: str) -> Job:
+    """Cancel a job. One that has already succeeded or failed answers 409."""
+    return Service.of(request).require_store().jobs.cancel(id)
+
+
+@router.get("/jobs/{id}/file", response_class=Response, responses=FILE_REPLY)
+def get_job_file(request: Request, id: str) -> Response:
+    """The file that a scoring job made."""
+    store = Service.of(request).require_store()
+    return download(store.blobs, *store.jobs.output(id))
 
 
 async def await_job(request: Request, response: Response, job_id: str, seconds: float) -> Job:

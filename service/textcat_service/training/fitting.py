@@ -1,6 +1,5 @@
 """The part of a training job that runs in the child process, which imports no more than this."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,12 @@ from textcat_service.training.dataset import Dataset
 
 def fit(source: Path, options: dict[str, Any], destination: Path, progress: Progress) -> Facts:
     dataset = Dataset.read(source)
-    # Warnings quote users' data, so they go to the job by way of the model, and not to the log.
-    with warnings.catch_warnings(action="ignore", category=textcat.TextcatWarning):
-        model = textcat.train(
-            dataset.corpus,
-            validation=dataset.validation,
-            label_map=dataset.label_map,
-            progress=progress,
-            **options,
-        )
+    model = textcat.train(
+        dataset.corpus,
+        validation=dataset.validation,
+        label_map=dataset.label_map,
+        progress=progress,
+        **options,
+    )
     model.save(destination)
     return Facts.of(model, destination)

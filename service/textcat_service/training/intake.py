@@ -1,38 +1,37 @@
-"""Read and check a request to train, so that a bad one is refused before it becomes a job."""
+"""Read and check a request's documents, so that a bad one is refused before it becomes a job."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import TypeVar, cast
 
 import textcat
 from textcat.corpus import Corpus, Label
 from textcat.examples import Examples
-from textcat.options.resolved import Options
 from textcat.readers.limits import TooLargeError
-from textcat_service.child import Child
+from textcat_service.child import run_in_child
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
 from textcat_service.training.dataset import Dataset
-from textcat_service.training.requests import Document, TrainForm, TrainRequest
+from textcat_service.training.requests import (
+    Document,
+    DocumentsForm,
+    DocumentsRequest,
+    Order,
+    TrainForm,
+    TrainRequest,
+)
+
+Result = TypeVar("Result")
 
 # Reading holds the GIL. Beyond this size, that costs other requests more than a process does.
 _LARGEST_READ_IN_PROCESS = 2_000_000
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class Order:
-    """A request without its documents."""
-
-    name: str
-    options: dict[str, Any]
-    activate: bool
 
 
 @dataclass(frozen=True)
@@ -43,35 +42,38 @@ class Upload:
 
 @dataclass(frozen=True)
 class JsonSubmission:
+    shape: type[DocumentsRequest]
     body: Path
 
     def files(self) -> list[Path]:
         return [self.body]
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
-        request = parse_json(TrainRequest, self.body.read_bytes())
+        request = parse_json(self.shape, self.body.read_bytes())
+        corpus = _corpus(request.documents)
+        if not isinstance(request, TrainRequest):
+            return request.order(), Dataset(corpus, None, None)
         validation = None if request.validation is None else _corpus(request.validation)
-        return (
-            _order(request.name, request.options or {}, request.activate),
-            Dataset(_corpus(request.documents), validation, request.label_map),
-        )
+        return request.order(), Dataset(corpus, validation, request.label_map)
 
 
 @dataclass(frozen=True)
 class FormSubmission:
-    form: TrainForm
+    form: DocumentsForm
     file: Upload
-    validation: Upload | None
+    validation: Upload | None = None
 
     def files(self) -> list[Path]:
         return [upload.path for upload in (self.file, self.validation) if upload]
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
-        order = _order(form.name, (form.options or {}) | (form.model_extra or {}), form.activate)
+        order = form.order()
         corpus = self._read_file(self.file, max_bytes, form.sheet)
         validation = self._read_file(self.validation, max_bytes) if self.validation else None
-        return order, Dataset(corpus, validation, form.label_map)
+        return order, Dataset(
+            corpus, validation, form.label_map if isinstance(form, TrainForm) else None
+        )
 
     def _read_file(self, upload: Upload, max_bytes: int, sheet: str | None = None) -> Corpus:
         form = self.form
@@ -89,30 +91,40 @@ class FormSubmission:
 Submission = JsonSubmission | FormSubmission
 
 
-def admit(submission: Submission, destination: Path, settings: Settings) -> Order:
-    """Check a submission and write its dataset to `destination`."""
-    small = min(_LARGEST_READ_IN_PROCESS, settings.max_upload_bytes)
-    if sum(path.stat().st_size for path in submission.files()) <= small:
-        with suppress(TooLargeError):  # Only unpacking a file shows how large it is.
-            return _admit(submission, destination, settings, small)
-    with Child(partial(_admit_large, submission, destination, settings)) as child:
-        return child.result()
-
-
-def _admit_large(
-    submission: Submission, destination: Path, settings: Settings, _progress: object
+def admit(
+    submission: Submission, destination: Path, settings: Settings, *, to_train: bool = True
 ) -> Order:
+    """Check a submission and write its dataset to `destination`. Training needs two labels."""
+    read = partial(_admit, submission, destination, settings, to_train)
+    return read_within_limits(read, submission.files(), settings)
+
+
+def read_within_limits(
+    read: Callable[[int], Result], files: Sequence[Path], settings: Settings
+) -> Result:
+    """Call a picklable `read(max_bytes)`: here if the files are small, else in a child process."""
+    small = min(_LARGEST_READ_IN_PROCESS, settings.max_upload_bytes)
+    if sum(path.stat().st_size for path in files) <= small:
+        with suppress(TooLargeError):  # Only unpacking a file shows how large it is.
+            return read(small)
+    return run_in_child(partial(_read_large, read, settings), settings)
+
+
+def _read_large(read: Callable[[int], Result], settings: Settings, _progress: object) -> Result:
     try:
-        return _admit(submission, destination, settings, settings.max_upload_bytes)
+        return read(settings.max_upload_bytes)
     except TooLargeError:
         raise ServiceError.over_limit(
             413, "The upload has too many bytes once decompressed", settings, "max_upload_bytes"
         ) from None
 
 
-def _admit(submission: Submission, destination: Path, settings: Settings, max_bytes: int) -> Order:
+def _admit(
+    submission: Submission, destination: Path, settings: Settings, to_train: bool, max_bytes: int
+) -> Order:
     order, dataset = submission.read(max_bytes)
-    _check_servable(Examples.of(dataset.corpus, label_map=dataset.label_map), settings)
+    checked = Examples.of if to_train else Examples.labelled
+    _check_servable(checked(dataset.corpus, label_map=dataset.label_map), settings)
     if dataset.validation is not None:
         try:
             validation = Examples.labelled(dataset.validation, label_map=dataset.label_map)
@@ -121,11 +133,6 @@ def _admit(submission: Submission, destination: Path, settings: Settings, max_by
             raise textcat.DataError(f"validation: {error}") from None
     dataset.write(destination)
     return order
-
-
-def _order(name: str, options: dict[str, Any], activate: bool) -> Order:
-    Options.parse(options)
-    return Order(name, options, activate)
 
 
 def _corpus(documents: Sequence[Document]) -> Corpus:

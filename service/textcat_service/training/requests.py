@@ -1,7 +1,8 @@
-"""The two shapes of a request to train: JSON, and a form with a file."""
+"""The two shapes of each request that brings documents: JSON, and a form with a file."""
 
 import re
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,6 +16,7 @@ from pydantic import (
 )
 
 from textcat.corpus import Label
+from textcat.options.resolved import Options
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
@@ -60,10 +62,27 @@ class Document(BaseModel):
 Documents = Annotated[list[Document], Field(fail_fast=True)]
 
 
-class TrainRequest(BaseModel):
+@dataclass(frozen=True)
+class Order:
+    """What a request asks for, without its documents."""
+
+    name: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """Whatever else its job needs."""
+
+
+class DocumentsRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    documents: Documents
+
+    def order(self) -> Order:
+        return Order()
+
+
+class TrainRequest(DocumentsRequest):
     model_config = ConfigDict(
-        extra="forbid",
-        strict=True,
         json_schema_extra={
             "examples": [
                 {
@@ -78,29 +97,59 @@ class TrainRequest(BaseModel):
     )
 
     name: Name
-    documents: Documents
     options: dict[str, Any] | None = Field(None, description="As `textcat.train` takes them.")
     validation: Documents | None = Field(None, description="Never trained on; the report's rows.")
     label_map: LabelMap | None = Field(None, description="Old label to new, or to null to drop.")
     activate: bool = True
 
-
-def _add_files(schema: dict[str, Any]) -> None:
-    file = {"type": "string", "format": "binary"}
-    schema["properties"] = {"file": file, **schema["properties"], "validation": file}
-    schema["required"].append("file")
+    def order(self) -> Order:
+        return _training_order(self.name, self.options or {}, self.activate)
 
 
-class TrainForm(BaseModel):
-    """Any other field is an option, as in `method=knn`."""
+def _add_files(schema: dict[str, Any], shape: type["FileForm"]) -> None:
+    files = {name: {"type": "string", "format": "binary"} for name in shape.file_fields}
+    schema["properties"] = files | schema["properties"]
+    schema.setdefault("required", []).append("file")
 
-    model_config = ConfigDict(extra="allow", json_schema_extra=_add_files)
 
-    name: Name
+class FileForm(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra=_add_files)
+    file_fields: ClassVar[tuple[str, ...]] = ("file",)
+
     text: list[str] = Field([], description="The columns of texts; found if left out.")
+    sheet: str | None = Field(None, description="The sheet of `file`, or a file inside it.")
+
+
+class DocumentsForm(FileForm):
     label: list[str] = Field([], description="The columns of labels; found if left out.")
     id: str | None = Field(None, description="The column that names each row.")
-    sheet: str | None = Field(None, description="The sheet of `file`, or a file inside it.")
+
+    def order(self) -> Order:
+        return Order()
+
+
+class OptionsForm(DocumentsForm):
+    model_config = ConfigDict(extra="allow")
+
     options: Json[dict[str, Any]] | None = None
+
+    def all_options(self) -> dict[str, Any]:
+        return (self.options or {}) | (self.model_extra or {})
+
+
+class TrainForm(OptionsForm):
+    """Any other field is an option, as in `method=knn`."""
+
+    file_fields = ("file", "validation")
+
+    name: Name
     label_map: Json[LabelMap] | None = None
     activate: bool = True
+
+    def order(self) -> Order:
+        return _training_order(self.name, self.all_options(), self.activate)
+
+
+def _training_order(name: str, options: dict[str, Any], activate: bool) -> Order:
+    Options.parse(options)
+    return Order(name, options, {"activate": activate})

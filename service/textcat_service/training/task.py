@@ -8,21 +8,21 @@ from sqlalchemy import Connection
 
 from textcat_service.catalog import Facts
 from textcat_service.child import Progress
-from textcat_service.jobs import Claim, Outcome
+from textcat_service.jobs import Claim, Kind, Outcome
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.fitting import fit
 from textcat_service.training.intake import Submission, admit
 
 
-def queue_training(store: Store, settings: Settings, submission: Submission) -> str:
+def queue_documents(kind: Kind, store: Store, settings: Settings, submission: Submission) -> str:
     """Check a submission, store its documents, and return the new job's id."""
     with store.blobs.staging() as staging:
         dataset = staging / "dataset"
         order = admit(submission, dataset, settings)
         digest = store.blobs.put(dataset)
-    parameters = {"options": order.options, "activate": order.activate}
-    return store.jobs.submit("train", order.name, parameters, digest)
+    parameters = {"options": order.options, **order.parameters}
+    return store.jobs.submit(kind, order.name, parameters, digest)
 
 
 class TrainingTask:
@@ -40,5 +40,6 @@ class TrainingTask:
 
     def _record(self, digest: str, facts: Facts, connection: Connection) -> Outcome:
         name, activate = self._claim.model, self._claim.parameters["activate"]
+        assert name is not None
         version = self._store.registry.add(connection, name, digest, facts, activate=activate)
         return Outcome({"report": facts.report, "activated": activate}, version, facts.warnings)

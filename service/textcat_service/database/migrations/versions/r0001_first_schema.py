@@ -40,6 +40,8 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer),
         sa.Column("parameters", sa.JSON, nullable=False),
         sa.Column("input_digest", sa.String),
+        sa.Column("model_digest", sa.String),
+        sa.Column("output_digest", sa.String),
         sa.Column("stage", sa.String),
         sa.Column("progress", sa.Double, nullable=False),
         sa.Column("result", sa.JSON),
@@ -53,3 +55,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
     )
     op.create_index("ix_jobs_status", "jobs", ["status"])
+    op.create_index("ix_jobs_created_at", "jobs", ["created_at"])

@@ -1,0 +1,1 @@
+"""Work on documents that makes no version: previews, audits, comparisons, evaluating, scoring."""

@@ -1,0 +1,97 @@
+"""How a file would be read, for someone to check before training on it."""
+
+from collections import Counter
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from textcat.corpus import Corpus, Label, RowId
+from textcat.errors import DataError
+from textcat.examples import Examples
+from textcat.readers.formats import open_table
+from textcat.readers.limits import TooLargeError
+from textcat.readers.table import cell_text
+from textcat_service.settings import Settings
+from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
+from textcat_service.unicode import sendable
+
+_ROWS_SHOWN = 10
+_CHARACTERS_SHOWN = 500
+_LABELS_SHOWN = 10_000
+
+
+class ShownDocument(BaseModel):
+    id: RowId
+    text: str
+    labels: list[Label]
+
+
+class LabelCount(BaseModel):
+    label: Label
+    rows: int
+
+
+class Preview(BaseModel):
+    """Cells and texts are cut at 500 characters."""
+
+    columns: list[str] = Field(description="All of a file's columns.")
+    first_rows: list[list[str]] = Field(description="Its first rows, with a cell for each column.")
+    text_columns: list[str] = []
+    label_columns: list[str] = []
+    rows: int = Field(0, description="How many documents were read.")
+    documents: list[ShownDocument] = Field([], description="The first of them.")
+    multi_label: bool = False
+    labels: list[LabelCount] = Field([], description="The commonest first; 10,000 at most.")
+    warnings: list[str] = []
+    obstacle: str | None = Field(None, description="Why training would refuse these documents.")
+
+
+def preview(submission: Submission, settings: Settings) -> Preview:
+    return read_within_limits(partial(_preview, submission), submission.files(), settings)
+
+
+def _preview(submission: Submission, max_bytes: int) -> Preview:
+    shown: dict[str, Any] = {"columns": [], "first_rows": []}
+    if isinstance(submission, FormSubmission):
+        shown |= _table(submission, max_bytes)
+    # Whoever must choose other columns needs to see them, so a fault here is part of the reply.
+    try:
+        corpus = submission.read(max_bytes)[1].corpus
+        shown |= _documents(corpus)
+        shown["warnings"] = list(Examples.of(corpus).warnings)
+    except TooLargeError:
+        raise
+    except DataError as error:
+        shown["obstacle"] = str(error)
+    return Preview(**sendable(shown))
+
+
+def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
+    form, file = submission.form, submission.file
+    named = [*form.text, *form.label]
+    with open_table(
+        file.path, name=file.filename, expected=named, sheet=form.sheet, max_bytes=max_bytes
+    ) as table:
+        rows = islice(table.rows, _ROWS_SHOWN)
+        cells = [[cell_text(cell)[:_CHARACTERS_SHOWN] for cell in row.cells] for row in rows]
+        return {"columns": list(table.columns), "first_rows": cells}
+
+
+def _documents(corpus: Corpus) -> dict[str, Any]:
+    lists = [[each] if isinstance(each, Label) else list(each) for each in corpus.labels]
+    counts = Counter(label for labels in lists for label in labels).most_common(_LABELS_SHOWN)
+    documents = zip(corpus.ids or range(len(corpus)), corpus.texts, lists, strict=True)
+    return {
+        "text_columns": corpus.text_columns,
+        "label_columns": corpus.label_columns,
+        "rows": len(corpus),
+        "documents": [
+            {"id": id, "text": text[:_CHARACTERS_SHOWN], "labels": labels}
+            for id, text, labels in islice(documents, _ROWS_SHOWN)
+        ],
+        "multi_label": not all(isinstance(each, Label) for each in corpus.labels),
+        "labels": [{"label": label, "rows": rows} for label, rows in counts],
+        "warnings": corpus.warnings,
+    }

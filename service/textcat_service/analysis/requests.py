@@ -1,0 +1,65 @@
+"""The requests to audit, compare and score."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from textcat.errors import OptionError
+from textcat.evaluation.compare import candidate_options
+from textcat.options.resolved import Options
+from textcat_service.training.requests import DocumentsRequest, FileForm, OptionsForm, Order
+
+OutputFormat = Literal["csv", "tsv", "xlsx", "jsonl", "ndjson", "json", "parquet"]
+
+_METHODS = 'Names of methods, or "all". By default the usual contenders.'
+
+
+class AuditRequest(DocumentsRequest):
+    options: dict[str, Any] | None = Field(None, description="As `textcat.audit` takes them.")
+
+    def order(self) -> Order:
+        return _audit_order(self.options or {})
+
+
+class AuditForm(OptionsForm):
+    """Any other field is an option, as in `method=knn`."""
+
+    def order(self) -> Order:
+        return _audit_order(self.all_options())
+
+
+class CompareRequest(DocumentsRequest):
+    methods: list[str] | Literal["all"] | None = Field(None, description=_METHODS)
+    options: dict[str, Any] | None = Field(None, description="As `textcat.compare` takes them.")
+
+    def order(self) -> Order:
+        return _comparison_order(self.methods, self.options or {})
+
+
+class CompareForm(OptionsForm):
+    """Any other field is an option, as in `ngrams=1`."""
+
+    methods: list[str] = Field([], description=_METHODS)
+
+    def order(self) -> Order:
+        return _comparison_order(",".join(self.methods), self.all_options())
+
+
+class ScoreForm(FileForm):
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = Field(
+        None, description="Rows below it need review, in place of the model's threshold."
+    )
+    format: OutputFormat | None = Field(None, description="By default the upload's, or else CSV.")
+
+
+def _audit_order(options: dict[str, Any]) -> Order:
+    if Options.parse(options).learner.method == "auto":
+        raise OptionError("An audit needs one method rather than auto. Name one, or leave it out.")
+    return Order(options=options)
+
+
+def _comparison_order(methods: str | list[str] | None, options: dict[str, Any]) -> Order:
+    names = [each.learner.method for each in candidate_options(methods, options)]
+    if not names:
+        raise OptionError("methods names none. Give some, such as svm and knn, or leave it out.")
+    return Order(options=options, parameters={"methods": names})

@@ -1,0 +1,88 @@
+"""The jobs that score, audit and compare, and the evaluation that a request waits for."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import Any, get_args
+
+from sqlalchemy import Connection
+
+from textcat.readers.formats import open_table
+from textcat.writers.write import Format
+from textcat_service.analysis import work
+from textcat_service.analysis.requests import OutputFormat, ScoreForm
+from textcat_service.catalog import Version
+from textcat_service.child import Progress, run_in_child
+from textcat_service.jobs import Claim, Outcome
+from textcat_service.settings import Settings
+from textcat_service.store import Store
+from textcat_service.training.intake import Submission, Upload, admit, read_within_limits
+
+Findings = dict[str, Any]
+
+
+def evaluate(
+    store: Store, settings: Settings, version: Version, submission: Submission
+) -> work.Evaluation:
+    model = store.registry.stored(version.name, version.version, version.digest)
+    with store.blobs.staging() as staging:
+        admit(submission, staging / "dataset", settings, to_train=False)
+        return run_in_child(partial(work.evaluate, model, staging / "dataset"), settings)
+
+
+def queue_scoring(
+    store: Store, settings: Settings, version: Version, form: ScoreForm, upload: Upload
+) -> str:
+    """Check that an upload can be opened, store it as it is, and return the new job's id."""
+    original = PureWindowsPath(upload.filename.removesuffix(".gz"))  # takes either kind of slash
+    own_format = original.suffix.lower().removeprefix(".")
+    format = form.format or (own_format if own_format in get_args(OutputFormat) else "csv")
+    Format.of(format)
+    read_within_limits(partial(_check_readable, upload, form), [upload.path], settings)
+    arguments = form.model_dump(exclude={"format"}) | {"name": upload.filename, "extension": format}
+    parameters = {"arguments": arguments, "output_name": f"{original.stem}-scored.{format}"}
+    digest = store.blobs.put(upload.path)
+    return store.jobs.submit("score", version.name, parameters, digest, uses=version)
+
+
+def _check_readable(upload: Upload, form: ScoreForm, max_bytes: int) -> None:
+    with open_table(
+        upload.path, name=upload.filename, expected=form.text, sheet=form.sheet, max_bytes=max_bytes
+    ):
+        pass
+
+
+class ScoringTask:
+    def __init__(self, store: Store, claim: Claim, staging: Path) -> None:
+        self._store = store
+        self._claim = claim
+        self._output = staging / "scored"
+
+    def work(self) -> Callable[[Progress], Findings]:
+        claim = self._claim
+        assert claim.model and claim.version and claim.model_digest  # noqa: PT018
+        model = self._store.registry.stored(claim.model, claim.version, claim.model_digest)
+        source = self._store.blobs.fetch(claim.input_digest)
+        return partial(work.score, model, source, claim.parameters["arguments"], self._output)
+
+    def keep(self, result: Findings) -> Callable[[Connection], Outcome]:
+        file = {"name": self._claim.parameters["output_name"], "size": self._output.stat().st_size}
+        digest = self._store.blobs.put(self._output)
+        outcome = Outcome(result | {"file": file}, self._claim.version, result["warnings"], digest)
+        return lambda _connection: outcome
+
+
+class StudyTask:
+    """An audit or a comparison, whose findings are all that it leaves."""
+
+    def __init__(self, store: Store, claim: Claim, _staging: Path) -> None:
+        self._store = store
+        self._claim = claim
+
+    def work(self) -> Callable[[Progress], Findings]:
+        study = work.audit if self._claim.kind == "audit" else work.compare
+        dataset = self._store.blobs.fetch(self._claim.input_digest)
+        return partial(study, dataset, self._claim.parameters)
+
+    def keep(self, result: Findings) -> Callable[[Connection], Outcome]:
+        return lambda _connection: Outcome(result, warnings=result["warnings"])

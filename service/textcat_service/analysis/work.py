@@ -1,0 +1,49 @@
+"""The parts that run in a child process, which imports no more than this."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import textcat
+from textcat.report import Report
+from textcat_service.child import Progress
+from textcat_service.stored_model import StoredModel
+from textcat_service.training.dataset import Dataset
+from textcat_service.unicode import sendable
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Report):
+    """A report on a request's documents. Shares are 0 to 1."""
+
+    version: int
+    warnings: list[str]
+
+
+def audit(source: Path, parameters: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    corpus = Dataset.read(source).corpus
+    return textcat.audit(corpus, progress=progress, **parameters["options"]).to_dict()
+
+
+def compare(source: Path, parameters: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    corpus, methods = Dataset.read(source).corpus, parameters["methods"]
+    comparison = textcat.compare(
+        corpus, methods=methods, progress=progress, **parameters["options"]
+    )
+    return comparison.to_dict()
+
+
+def evaluate(model: StoredModel, source: Path, _progress: Progress) -> Evaluation:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        report = textcat.evaluate(model.load(), Dataset.read(source).corpus)
+    notes = [str(each.message) for each in caught if each.category is textcat.TextcatWarning]
+    return Evaluation(**vars(report), version=model.version, warnings=sendable(notes))
+
+
+def score(
+    model: StoredModel, source: Path, arguments: dict[str, Any], output: Path, progress: Progress
+) -> dict[str, Any]:
+    from textcat.batch.score import score_file
+
+    return score_file(model.load(), source, output, progress=progress, **arguments).to_dict()

@@ -1,0 +1,31 @@
+"""Versions that are made without training: imported, or with other decision options."""
+
+from pathlib import Path
+from typing import Any
+
+import textcat
+from textcat_service.catalog import Facts, VersionDetails
+from textcat_service.problems import ServiceError
+from textcat_service.store import Store
+from textcat_service.unicode import sendable
+
+
+def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> VersionDetails:
+    try:
+        model = textcat.load(staged)
+    except textcat.ModelFileError as error:
+        raise ServiceError(422, str(error).replace(str(staged), "The upload")) from None
+    if sendable(model.labels) != model.labels:
+        raise ServiceError(422, "A label of the model is not valid Unicode. Retype it, and train.")
+    facts = Facts.of(model, staged)
+    return store.add_version(name, staged, facts, activate=activate)
+
+
+def change_decision(store: Store, name: str, options: dict[str, Any]) -> VersionDetails:
+    active = store.registry.find(name, None)
+    model = store.registry.load(active).with_options(**options)
+    with store.blobs.staging() as staging:
+        path = staging / "model.textcat"
+        model.save(path)
+        facts = Facts.of(model, path)
+        return store.add_version(name, path, facts, activate=True, replaces=active.version)

@@ -1,0 +1,86 @@
+"""Routes that work on documents and make no version."""
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from textcat_service.analysis import tasks
+from textcat_service.analysis.preview import Preview, preview
+from textcat_service.analysis.requests import (
+    AuditForm,
+    AuditRequest,
+    CompareForm,
+    CompareRequest,
+    ScoreForm,
+)
+from textcat_service.analysis.work import Evaluation
+from textcat_service.jobs import Job
+from textcat_service.routes.bodies import request_body
+from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
+from textcat_service.routes.train import queue_request
+from textcat_service.routes.uploads import FORM, documents_body, received_documents, received_form
+from textcat_service.routes.versions import ChosenVersion
+from textcat_service.service import Service
+from textcat_service.training.requests import DocumentsForm, DocumentsRequest
+
+_PLAIN = DocumentsRequest, DocumentsForm
+_AUDIT = AuditRequest, AuditForm
+_COMPARE = CompareRequest, CompareForm
+
+BODIES = (*_PLAIN, *_AUDIT, *_COMPARE, ScoreForm)
+
+router = APIRouter(tags=["analysis"])
+
+
+@router.post("/preview", openapi_extra=documents_body(*_PLAIN))
+async def preview_documents(request: Request) -> Preview:
+    """How a file is read: its columns, its first rows, its labels and any warnings."""
+    async with received_documents(request, *_PLAIN) as submission:
+        return await run_in_threadpool(preview, submission, Service.of(request).settings)
+
+
+@router.post(
+    "/audit", status_code=201, responses=UNFINISHED_REPLY, openapi_extra=documents_body(*_AUDIT)
+)
+async def audit(request: Request, response: Response, wait: Wait = 30) -> Job:
+    """Find duplicates, conflicting labels and labels that are probably wrong."""
+    return await await_job(request, response, await queue_request(request, "audit", *_AUDIT), wait)
+
+
+@router.post(
+    "/compare", status_code=201, responses=UNFINISHED_REPLY, openapi_extra=documents_body(*_COMPARE)
+)
+async def compare(request: Request, response: Response, wait: Wait = 30) -> Job:
+    """Cross-validate methods side by side."""
+    job_id = await queue_request(request, "compare", *_COMPARE)
+    return await await_job(request, response, job_id, wait)
+
+
+@router.post("/models/{name}/evaluate", openapi_extra=documents_body(*_PLAIN))
+async def evaluate(request: Request, name: str, version: ChosenVersion = None) -> Evaluation:
+    """Measure a version on labelled documents."""
+    service = Service.of(request)
+    store = service.require_store()
+    chosen = await run_in_threadpool(store.registry.find, name, version)
+    async with received_documents(request, *_PLAIN) as submission:
+        return await run_in_threadpool(tasks.evaluate, store, service.settings, chosen, submission)
+
+
+@router.post(
+    "/models/{name}/score",
+    status_code=201,
+    responses=UNFINISHED_REPLY,
+    openapi_extra=request_body({FORM: ScoreForm}),
+)
+async def score(
+    request: Request, response: Response, name: str, version: ChosenVersion = None, wait: Wait = 30
+) -> Job:
+    """Add a prediction to every row of a file. GET /jobs/{id}/file then gives it back."""
+    service = Service.of(request)
+    store = service.require_store()
+    chosen = await run_in_threadpool(store.registry.find, name, version)
+    await run_in_threadpool(store.jobs.check_room)
+    async with received_form(request, ScoreForm) as (form, files):
+        job_id = await run_in_threadpool(
+            tasks.queue_scoring, store, service.settings, chosen, form, files["file"]
+        )
+    return await await_job(request, response, job_id, wait)

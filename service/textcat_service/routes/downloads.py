@@ -1,0 +1,40 @@
+"""Replies that are stored files."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+from urllib.parse import quote
+
+from starlette.responses import StreamingResponse
+
+from textcat_service.blobs import BlobStore
+from textcat_service.problems import ServiceError
+
+# Never the file's own type, which a browser might show as one of the service's pages.
+_BYTES = "application/octet-stream"
+_BLOCK = 1 << 20
+
+FILE_CONTENT = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
+FILE_REPLY: dict[int | str, dict[str, Any]] = {200: {"description": "The file.", **FILE_CONTENT}}
+
+
+def download(blobs: BlobStore, digest: str, name: str) -> StreamingResponse:
+    """The file is opened at once, so that pruning cannot cut the reply short."""
+    try:
+        file = blobs.fetch(digest).open("rb")
+    except OSError as error:
+        raise ServiceError(503, f"The stored file cannot be read: {error.strerror}.") from error
+    quoted = quote(name, safe="")
+    filename = f'filename="{name}"' if quoted == name else f"filename*=UTF-8''{quoted}"
+    headers = {
+        "Content-Disposition": f"attachment; {filename}",
+        "Content-Length": str(os.fstat(file.fileno()).st_size),
+        "ETag": f'"{digest}"',
+    }
+    return StreamingResponse(_blocks(file), headers=headers, media_type=_BYTES)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while block := file.read(_BLOCK):
+            yield block
