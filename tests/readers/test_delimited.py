@@ -108,3 +108,8 @@ def test_a_piece_of_text_never_becomes_a_label(read_file):
 def test_a_label_that_is_also_a_column_name_makes_no_header(read_file):
     corpus = read_file("I love the new app,feedback\nrefund my invoice,billing\n")
     assert corpus.labels == ["feedback", "billing"]
+
+
+def test_spaces_after_delimiters_are_no_part_of_texts(read_file):
+    corpus = read_file('label, text\na, late parcel\nb,"well, refund me"\n')
+    assert corpus.texts == ["late parcel", "well, refund me"]

@@ -12,10 +12,12 @@ SAME_RECORDS = {
     "lines": "\n".join(LINES),
     "old mac line ends": "\r".join(LINES),
     "commas and a comment": "// exported today\n" + ",\n".join(LINES) + ",\n",
+    "trailing commas": "\n".join(line.replace("}", ", }") for line in LINES),
     "array": json.dumps(RECORDS),
     "indented array": json.dumps(RECORDS, indent=2),
     "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "wrapped": json.dumps({"count": 2, "data": RECORDS}),
+    "beside another list": json.dumps({"users": [{"id": 1}], "tickets": RECORDS}),
     "a list per column": json.dumps({"text": TEXTS, "label": ["a", "b"]}),
     "a map per column": json.dumps({"text": dict(enumerate(TEXTS)), "label": {0: "a", 1: "b"}}),
 }

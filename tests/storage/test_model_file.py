@@ -94,6 +94,32 @@ def test_arrays_that_could_lead_a_kernel_astray_are_refused(support, path, metho
                     textcat.load(path)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {("predictor", "values"): 3e38},
+        {("predictor", "values"): 1e14, ("predictor", "scales"): 1e14},
+        {("featurizer", "weights"): 1e14},
+        {("featurizer", "squared_lengths"): 1e-44},
+        {("calibrator", "cues"): -1e308},
+    ],
+)
+def test_finite_numbers_that_would_overflow_a_score_are_refused(path, changes):
+    parts = model_file.decode(path.read_bytes())
+    for (stage, name), value in changes.items():
+        parts = with_array(parts, stage, name, np.full_like(parts[stage].arrays[name], value))
+    rewrite(path, parts)
+    with pytest.raises(textcat.ModelFileError, match=r"out of range|vanishing"):
+        textcat.load(path)
+
+
+def test_a_negative_slope_is_refused(path):
+    parts = model_file.decode(path.read_bytes())
+    rewrite(path, parts | {"calibrator": replace(parts["calibrator"], settings={"slope": -1e9})})
+    with pytest.raises(textcat.ModelFileError, match=r"slope .* out of range"):
+        textcat.load(path)
+
+
 def test_a_table_of_terms_with_no_empty_slot_is_refused(path):
     # A search for an unknown term would never end.
     parts = model_file.decode(path.read_bytes())

@@ -28,6 +28,7 @@ CUES, LEAD = 4, 1
 UNBOUNDED = 1e30
 
 _SOFTMAX = KINDS.index("softmax")
+_STEEPEST = 1e100  # tiny scores call for huge factors, which float64 has room for
 _AHEAD = 1e-9  # keeps the best label strictly first
 
 
@@ -72,8 +73,8 @@ class Calibrator:
     @classmethod
     def from_part(cls, part: Part) -> "Calibrator":
         require_known(part.kind in KINDS, "a kind of calibrator")
-        cues = part.array("cues", np.float64, CUES, 3)
-        return cls(part.kind, part.setting("slope", float), cues)
+        cues = part.array("cues", np.float64, CUES, 3, within=(-_STEEPEST, _STEEPEST))
+        return cls(part.kind, part.real("slope", 0, _STEEPEST), cues)
 
     @cached_property
     def kernel_arguments(self) -> tuple[int, float, Array]:

@@ -124,13 +124,15 @@ class Featurizer:
             max(1.0, part.setting("mean_words", float)),
             (sizes[0], sizes[1]),
         )
-        weights = part.array("weights", np.float32, None)
+        weights = part.array("weights", np.float32, None, within=(-1e6, 1e6))
         table = part.array("table", np.uint64, None)
         squared_lengths = part.array("squared_lengths", np.float32, len(weights))
         names = Names(part.array("names", np.uint8, None))
         require(hashing.is_sound(table, len(weights)), "its table of terms is unsound")
         require(len(names) == len(weights) > 0, "its terms and their names differ in number")
-        require(squared_lengths.min() >= 0, "a term has a negative length")
+        # Normalising divides by these.
+        shortest = squared_lengths.min(where=squared_lengths != 0, initial=1)
+        require(shortest >= 1e-24, "a term has a negative or vanishing length")
         runs = part.integer("runs", 0, len(weights))
         return cls(recipe, table, weights, squared_lengths, names, runs)
 

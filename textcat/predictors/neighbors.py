@@ -10,7 +10,7 @@ from textcat.arrays import Array, Sparse
 from textcat.corpus import RowId
 from textcat.features.blocks import Compressed, Features, to_csr, unit_rows
 from textcat.predictors.search import Index
-from textcat.storage.part import Part, require_known
+from textcat.storage.part import LARGEST, Part, require_known
 
 _VOTES: dict[str, Callable[[Array], Array]] = {
     "majority": np.ones_like,
@@ -74,7 +74,7 @@ def from_part(part: Part, terms: int, labels: int) -> Neighbors:
     return Neighbors(
         Index.from_part(part, terms, len(ids)),
         sparse.csr_array((np.ones(len(columns), np.float32), columns, bounds), (len(ids), labels)),
-        part.array("weights", np.float32, len(ids)),
+        part.array("weights", np.float32, len(ids), within=(0, LARGEST)),
         ids,
         part.integer("k", 1, len(ids)),
         part.setting("vote", str),

@@ -88,7 +88,7 @@ def detect_dialect(sample: str, delimiters: str = DELIMITERS) -> Dialect:
 
 def _dialects(sample: str, delimiter: str) -> Iterator[Dialect]:
     """The ways of quoting that the sample shows any sign of, the usual one first."""
-    always_spaced = not re.search(rf"{re.escape(delimiter)}[^ \r\n]", sample)
+    always_spaced = not re.search(rf'{re.escape(delimiter)}[^ "\r\n]', sample)
     yield Dialect(delimiter, spaced=always_spaced)
     if f'{delimiter} "' in sample:
         yield Dialect(delimiter, spaced=True)

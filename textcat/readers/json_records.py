@@ -24,6 +24,8 @@ _ARRAY_START = re.compile(rf"{_GAP}\[")
 _JSON_START = re.compile(rf'{_GAP}(?:\{{\s*["\'}}]|\[\s*(?:[{{\]"]|\[\s*["\[\d]))')
 _BLOCK = 1 << 20
 _DEEPEST = 64
+_MOST_STRAY_COMMAS = 20  # in one value, which is parsed anew for each
+_TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
 _LONGEST_STRING = len(r"\ud83d\ude21") * LONGEST_TEXT
 _MEMORY_PER_CHARACTER = 10
 
@@ -57,6 +59,8 @@ def _records(text: TextIO, name: str) -> _Objects:
 def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
     """The rows of a file that is one object: {"data": [rows]}, or any layout of pandas."""
     lists = [value for value in document.values() if _is_list_of(dict, value)]
+    # A help desk's reply lists its users and groups beside its tickets.
+    lists = [each for each in lists if any(map(names.as_text, each[0]))] or lists
     if len(lists) == 1:
         return list(lists[0])
     if isinstance(document.get("columns"), list) and _is_list_of(list, document.get("data")):
@@ -141,11 +145,15 @@ class _Scanner:
                 return self._window[end : end + 1]
 
     def _object(self) -> dict[str, Any]:
+        commas_dropped = 0
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._window, self._position)
                 break
             except json.JSONDecodeError as error:
+                if commas_dropped < _MOST_STRAY_COMMAS and self._drop_trailing_comma(error.pos):
+                    commas_dropped += 1
+                    continue
                 in_string = error.msg.startswith("Unterminated")
                 if in_string and len(self._window) - error.pos > _LONGEST_STRING:
                     raise text_too_long(f"{self._name}, line {self._line},") from error
@@ -162,6 +170,16 @@ class _Scanner:
             raise self._error(f"a value is nested too deeply (the limit is {_DEEPEST} levels)")
         self._advance(end)
         return value
+
+    def _drop_trailing_comma(self, fault: int) -> bool:
+        """Mend `{"a": 1,}`, as people type it. The fault is at the comma or at the bracket."""
+        comma = self._window.rfind(",", self._position, fault + 1)
+        if comma < 0 or self._window[comma + 1 : fault].strip():
+            return False
+        if not _TRAILING_COMMA.match(self._window, comma):
+            return False
+        self._window = f"{self._window[:comma]} {self._window[comma + 1 :]}"
+        return True
 
     def _advance(self, position: int) -> None:
         self._line += self._window.count(self._line_end, self._position, position)

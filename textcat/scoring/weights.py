@@ -8,7 +8,7 @@ from textcat.arrays import Array, Sparse, frozen
 from textcat.runtime import lanes
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import LANES, gather
-from textcat.storage.part import Part, require
+from textcat.storage.part import LARGEST, Part, require
 
 FULL_WIDTH_UP_TO = 2_000_000  # weights; above this they are one byte each, at no cost in accuracy
 
@@ -65,6 +65,8 @@ class Weights(NamedTuple):
         size = len(labels) if len(bounds) else terms * width
         require(len(values) == size + LANES, "its weights do not match its terms and labels")
         scales = part.array("scales", np.float32, terms)
+        largest = max(float(values.max()), -float(values.min())) * float(np.abs(scales).max())
+        require(largest <= LARGEST, "its weights are out of range")
         return cls(values, scales, bounds, labels, part.array("intercept", np.float32, width))
 
 

@@ -14,6 +14,9 @@ from textcat.arrays import Array, frozen
 
 Value = TypeVar("Value")
 
+LARGEST = 1e15
+"""No training gives more, and scores made of much larger numbers would overflow to NaN."""
+
 
 class MalformedError(Exception):
     """The loader adds the file's name, and raises it as a ModelFileError."""
@@ -52,6 +55,11 @@ class Part:
         require(lowest <= value <= highest, f"{name} of {self.kind} is out of range")
         return int(value)
 
+    def real(self, name: str, lowest: float, highest: float) -> float:
+        value = self.setting(name, float)
+        require(lowest <= value <= highest, f"{name} of {self.kind} is out of range")
+        return value
+
     def list_of(self, name: str, *kinds: type) -> list[Any]:
         values = self.setting(name, list)
         require(set(map(type, values)) <= set(kinds), f"{name} of {self.kind} has the wrong type")
@@ -61,8 +69,14 @@ class Part:
         """A list of labels or ids."""
         return self.list_of(name, str, int, bool)
 
-    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
-        """A None in `shape` stands for any length. Floats must be finite."""
+    def array(
+        self,
+        name: str,
+        dtype: DTypeLike,
+        *shape: int | None,
+        within: tuple[float, float] = (-LARGEST, LARGEST),
+    ) -> Array:
+        """A None in `shape` stands for any length. Floats must lie `within` a range."""
         require(name in self.arrays, f"{self.kind} has no array called {name}")
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(
@@ -70,7 +84,8 @@ class Part:
         )
         require(fits and array.dtype == dtype, f"{name} of {self.kind} has the wrong shape or type")
         if array.dtype.kind == "f" and array.size:
-            require(np.isfinite([array.min(), array.max()]).all(), f"{name} is not finite")
+            inside = within[0] <= array.min() and array.max() <= within[1]
+            require(inside, f"{name} of {self.kind} is out of range")
         return frozen(array)
 
     def indices(self, name: str, dtype: DTypeLike, below: int, *shape: int | None) -> Array:
