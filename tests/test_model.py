@@ -106,3 +106,12 @@ def test_without_calibration_logistic_keeps_its_own_probabilities(support, unsee
     odds = np.exp(model.decision_function(unseen.texts))
     expected = odds / odds.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(model.predict_proba(unseen.texts), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["svm", "knn"])
+def test_a_prediction_has_its_share_of_unknown_words(method):
+    model = textcat.train(["refund my fee", "parcel is late"], ["bill", "ship"], method=method)
+    texts = ["my parcel", "refund my fee zzqx", "refunds", "zzqx", ""]
+    shares = [0, 0.25, 1, 1, 1]
+    assert [each.unknown_words for each in model.classify_many(texts)] == shares
+    assert [model.classify(text).unknown_words for text in texts] == shares

@@ -50,12 +50,12 @@ class Answerer:
         shown = probabilities if self._has_probabilities else [None] * len(labels)
         ranking = list(map(RankedLabel, map(self._name, labels[:top_k]), shown, scores))
         if unknown == NOTHING_KNOWN:
-            prediction = Prediction(None, [], shown[0], True, "no_known_terms", ranking)
+            prediction = Prediction(None, [], shown[0], True, "no_known_terms", ranking, 1.0)
         elif accepted := rule.accept(labels, probabilities):
             given, confidence = list(map(self._name, accepted)), shown[labels.index(accepted[0])]
-            prediction = Prediction(given[0], given, confidence, False, None, ranking)
+            prediction = Prediction(given[0], given, confidence, False, None, ranking, unknown)
         else:
-            prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking)
+            prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking, unknown)
         if explain:
             stages = self._stages
             prediction.explanation = stages.scorer.explain(text, labels[0], stages.labels)

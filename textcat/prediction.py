@@ -52,6 +52,8 @@ class Prediction:
     abstained: bool
     reason: Reason | None
     ranking: list[RankedLabel]
+    unknown_words: float
+    """The share of the text's words that the model does not know; 1 when nothing is known."""
     explanation: Explanation | None = None
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,56 +1,72 @@
 """The ASGI application: routes, middleware and their OpenAPI description."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
-from textcat_service.middleware import Access, Problems, Shortcut, problem_response
-from textcat_service.problems import MEDIA_TYPE, Problem
-from textcat_service.routes import classify, health, jobs, models, train
-from textcat_service.routes.bodies import SCHEMA_REFERENCE, content
+from textcat_service.access import OPEN, Access
+from textcat_service.lifespan import lifespan
+from textcat_service.middleware import Shortcut, Supervision, problem_response
+from textcat_service.problems import MEDIA_TYPE, ClientProblem, Problem
+from textcat_service.proxy import Prefixed
+from textcat_service.routes import (
+    classify,
+    health,
+    hugging_face,
+    jobs,
+    metrics,
+    models,
+    open_inference,
+    train,
+)
+from textcat_service.routes.bodies import SCHEMA_REFERENCE, failures
+from textcat_service.routes.tensors import InferenceRequest
 from textcat_service.service import Service
 from textcat_service.training.requests import TrainForm, TrainRequest
 
-_UNSEEN_BY_FASTAPI = (classify.ClassifyRequest, TrainRequest, TrainForm, Problem)
+_RESOURCES = (classify, train, models, jobs, hugging_face, open_inference, health, metrics)
+_UNSEEN_BY_FASTAPI = (
+    classify.ClassifyRequest,
+    hugging_face.HuggingFaceRequest,
+    InferenceRequest,
+    TrainRequest,
+    TrainForm,
+    Problem,
+    ClientProblem,
+)
 
 
 def create_app(service: Service) -> ASGIApp:
-    problem = {"description": "An RFC 9457 problem detail.", **content({MEDIA_TYPE: Problem})}
-    app = FastAPI(
+    settings = service.settings
+    app = FastAPIOffline(
         title="textcat",
         summary="Train text classifiers, and classify with them.",
         version=version("textcat-engine"),
         redoc_url=None,
-        lifespan=_lifespan,
-        responses={"4XX": problem, "5XX": problem},
+        static_url="/docs/assets",
+        # By default the page sends its own address to an online validator.
+        swagger_ui_parameters={"validatorUrl": None},
+        # Behind a proxy, a redirect would name the wrong host.
+        redirect_slashes=False,
+        lifespan=lifespan,
+        responses=failures(MEDIA_TYPE, Problem),
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError], problem_response),
-        middleware=[
-            Middleware(Problems),
-            Middleware(Access, api_key=service.settings.api_key),
-        ],
+        middleware=[Middleware(Supervision, service.metrics), Middleware(Access, settings)],
     )
     app.state.service = service
-    for resource in (classify, train, models, jobs, health):
+    for resource in _RESOURCES:
         app.include_router(resource.router)
-    _complete_description(app, keyed=service.settings.api_key is not None)
-    return Shortcut(app, "/classify", classify.classify)
-
-
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    # In the background, so that the liveness probe is answered while kernels compile.
-    warming = asyncio.create_task(app.state.service.models.warm_up())
-    yield
-    warming.cancel()
+    _complete_description(app, keyed=settings.keyed)
+    served = Shortcut(app, "/classify", classify.classify)
+    prefix = settings.root_path.rstrip("/")
+    return Prefixed(served, prefix) if prefix else served
 
 
 def _complete_description(app: FastAPI, *, keyed: bool) -> None:
@@ -62,4 +78,7 @@ def _complete_description(app: FastAPI, *, keyed: bool) -> None:
     description["components"]["schemas"] |= schemas["$defs"]
     if keyed:
         description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        description["security"] = [{"key": []}]
+        for path, operations in description["paths"].items():
+            for method, operation in operations.items():
+                is_open = OPEN.fullmatch(f"{method.upper()} {path}")
+                operation["security"] = [] if is_open else [{"key": []}]

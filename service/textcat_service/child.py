@@ -17,6 +17,7 @@ from typing import Generic, Self, TypeVar
 
 import psutil
 
+from textcat_service import logs
 from textcat_service.problems import ServiceError
 
 Result = TypeVar("Result")
@@ -85,6 +86,7 @@ class Child(Generic[Result]):
 def _main(work: Callable[[Progress], object], outbox: Connection) -> None:
     # Ctrl-C reaches the whole process group, but the parent decides what becomes of the work.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logs.configure()
     _lower_priority()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     lock = threading.Lock()

@@ -12,7 +12,8 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from itertools import product
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, Update, exists, func, insert, select, update
@@ -107,6 +108,15 @@ class JobQueue:
         if row is None:
             raise ServiceError(404, f"There is no job {job_id!r:.80}.")
         return Job(**row)
+
+    def census(self) -> dict[tuple[str, str], int]:
+        """How many jobs there are of each kind and status, zeros included."""
+        statuses = get_args(Job.model_fields["status"].annotation)
+        counts = dict.fromkeys(product(get_args(Kind), statuses), 0)
+        groups = jobs.c.kind, jobs.c.status
+        with self._database.reading() as connection:
+            rows = connection.execute(select(*groups, func.count()).group_by(*groups))
+            return counts | {(kind, status): count for kind, status, count in rows}
 
     def claim(self) -> Claim | None:
         """Take the oldest job whose model is not busy, after requeueing those of dead workers."""

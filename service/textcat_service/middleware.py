@@ -1,25 +1,37 @@
 """What wraps every request. All of it is plain ASGI, since it runs on the hot path."""
 
-import hmac
+import asyncio
+import itertools
+import logging
+import re
+import secrets
+import time
 from collections.abc import Awaitable, Callable
+from http import HTTPMethod
 
 from fastapi.exceptions import RequestValidationError
-from pydantic import SecretStr
 from starlette.applications import Starlette
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from textcat_service.problems import MEDIA_TYPE, ServiceError
-
-OPEN_PATHS = frozenset({"/health/live", "/health/ready", "/docs", "/openapi.json"})
+from textcat_service.logs import request_id
+from textcat_service.metrics import Metrics
+from textcat_service.problems import MEDIA_TYPE, ClientProblem, ServiceError
+from textcat_service.proxy import route_path
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
+_OTHERS_PROTOCOLS = re.compile(r"/v2(/.*)?|/models/[^/]+/hf")
+_REQUEST_ID = re.compile(rb"[\w.:=-]{1,128}")
+_METHODS = frozenset(method.value for method in HTTPMethod)
+_CLASSIFYING = ("/classify", "/hf", "/infer")
+
+_log = logging.getLogger("textcat_service.requests")
 
 
-async def problem_response(_request: Request, error: Exception) -> Response:
+async def problem_response(request: Request, error: Exception) -> Response:
     headers = None
     match error:
         case HTTPException():
@@ -29,41 +41,70 @@ async def problem_response(_request: Request, error: Exception) -> Response:
             error = ServiceError.invalid(error.errors())
         case ClientDisconnect():
             error = ServiceError(400, "The connection closed before the request was complete.")
-    problem = ServiceError.of(error).problem
+    problem, media_type = ServiceError.of(error).problem, MEDIA_TYPE
+    if _OTHERS_PROTOCOLS.fullmatch(route_path(request.scope)):
+        problem, media_type = ClientProblem.of(problem), "application/json"
     headers = headers or _HEADERS.get(problem.status)
-    return Response(problem.body(), problem.status, headers, MEDIA_TYPE)
+    return Response(problem.body(), problem.status, headers, media_type)
 
 
-class Problems:
-    """Answers any exception with a problem detail."""
+class Supervision:
+    """Gives a request an id, answers any exception with a problem detail, then counts and logs."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app = app
+        self._metrics = metrics
+        self._ids = map(f"{secrets.token_hex(6)}-%x".encode().__mod__, itertools.count())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
+        if scope["type"] != "http":
             await self._app(scope, receive, send)
-        except Exception as error:
-            if scope["type"] != "http":
+            return
+        started, status, identity = time.perf_counter(), 0, self._identify(scope)
+        token = request_id.set(identity.decode())
+
+        def reply(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", identity)]
+            return send(message)
+
+        try:
+            await self._app(scope, receive, reply)
+        except (Exception, asyncio.CancelledError) as error:
+            if status:  # Only a broken connection can now tell the client.
                 raise
+            if not isinstance(error, Exception):
+                error = ServiceError(503, "The server stopped before it could answer. Try again.")
             response = await problem_response(Request(scope), error)
-            await response(scope, receive, send)
+            await response(scope, receive, reply)
+        finally:
+            self._record(scope, status, time.perf_counter() - started)
+            request_id.reset(token)
 
+    def _identify(self, scope: Scope) -> bytes:
+        for name, value in scope["headers"]:
+            if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
+                return bytes(value)
+        return next(self._ids)
 
-class Access:
-    """Refuses a request before any of its body is read."""
-
-    def __init__(self, app: ASGIApp, api_key: SecretStr | None) -> None:
-        self._app = app
-        self._key = api_key.get_secret_value().strip().encode() if api_key else None
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] not in OPEN_PATHS:
-            if self._key is None:
-                _check_origin(Headers(scope=scope))
-            else:
-                _check_key(Headers(scope=scope), self._key)
-        await self._app(scope, receive, send)
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # The route's pattern, since paths are unbounded in number and can hold anything.
+        route = scope["route"].path if "route" in scope else "other"
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        self._metrics.count_request(method, route, status, seconds)
+        routine = status < 400 and (route.endswith(_CLASSIFYING) or method == "GET")
+        level = logging.DEBUG if routine else logging.INFO if status < 500 else logging.WARNING
+        if _log.isEnabledFor(level):
+            fields = {
+                "method": method,
+                "route": route,
+                "status": status,
+                "seconds": round(seconds, 6),
+                "client": scope["client"] and scope["client"][0],
+            }
+            _log.log(level, "%s %s %d", method, route, status, extra={"fields": fields})
 
 
 class Shortcut:
@@ -76,33 +117,18 @@ class Shortcut:
         self, app: Starlette, path: str, endpoint: Callable[[Request], Awaitable[Response]]
     ) -> None:
         self._app = app
-        self._path = path
-        self._endpoint = endpoint
+        self._route = Route(path, endpoint)
         self._direct: ASGIApp = self._respond
         for layer, arguments, options in reversed(app.user_middleware):
             self._direct = layer(self._direct, *arguments, **options)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") == "POST" and scope["path"] == self._path:
-            scope["app"] = self._app
+        if scope.get("method") == "POST" and route_path(scope) == self._route.path:
+            scope["app"], scope["route"] = self._app, self._route
             await self._direct(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
     async def _respond(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = await self._endpoint(Request(scope, receive))
+        response = await self._route.endpoint(Request(scope, receive))
         await response(scope, receive, send)
-
-
-def _check_key(headers: Headers, key: bytes) -> None:
-    scheme, _, token = headers.get("authorization", "").partition(" ")
-    given = token.encode("latin-1").strip()
-    if scheme.lower() != "bearer" or not given or not hmac.compare_digest(given, key):
-        raise ServiceError(401, "Send this server's key as `Authorization: Bearer <key>`.")
-
-
-def _check_origin(headers: Headers) -> None:
-    """A browser lets any site post a form to loopback, but says which site it was."""
-    origin = headers.get("origin")
-    if origin is not None and origin.partition("://")[2] != headers.get("host"):
-        raise ServiceError(403, "A server with no key refuses requests from other sites' pages.")

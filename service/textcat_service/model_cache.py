@@ -3,13 +3,16 @@
 import asyncio
 import logging
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from starlette.concurrency import run_in_threadpool
 
 from textcat import Model
+from textcat.corpus import Label
 from textcat_service.catalog import Catalog, Version
 from textcat_service.problems import ServiceError
+from textcat_service.settings import Settings
 
 _FRESH_SECONDS = 1.0
 
@@ -22,15 +25,17 @@ _log = logging.getLogger(__name__)
 class Loaded:
     version: Version
     model: Model
+    labels: list[Label]
+    has_probabilities: bool
     checked_at: float
 
 
 class ModelCache:
     """Asks the catalog what a name means at most once a second. Use it from the event loop."""
 
-    def __init__(self, catalog: Catalog, capacity: int) -> None:
+    def __init__(self, catalog: Catalog, settings: Settings) -> None:
         self._catalog = catalog
-        self._capacity = capacity
+        self._settings = settings
         self._loaded: dict[_Key, Loaded] = {}
         self._checks: dict[_Key, asyncio.Task[Loaded]] = {}
         self._changed_at = 0.0
@@ -53,35 +58,56 @@ class ModelCache:
         self._checks.clear()
 
     async def warm_up(self) -> None:
-        """Load the active models ahead of their first request. A damaged one stops no other."""
-        try:
-            summaries = await run_in_threadpool(self._catalog.summaries)
-            for name in [each.name for each in summaries if each.active][: self._capacity]:
+        """Load the active models that fit, ahead of their first request."""
+        while not self.warm:
+            try:
+                summaries = await run_in_threadpool(self._catalog.summaries)
+            except ServiceError as error:
+                _log.warning("%s", error.problem.detail)
+                await asyncio.sleep(_FRESH_SECONDS)
+            else:
+                await self._preload([each for each in summaries if each.active])
+                self.warm = True
+
+    async def _preload(self, versions: Sequence[Version]) -> None:
+        chosen: list[Version] = []
+        for version in sorted(versions, key=lambda each: each.name != self._settings.default_model):
+            if self._fit([*chosen, version]):
+                chosen.append(version)
                 try:
-                    await self.get(name, None)
-                except ServiceError as error:
-                    _log.warning("%s", error.problem.detail)
-        finally:
-            self.warm = True
+                    await self.get(version.name, None)
+                except Exception as error:  # A damaged model stops no other.
+                    _log.warning("%s", ServiceError.of(error).problem.detail)
 
     async def _check(self, key: _Key) -> Loaded:
-        started = time.monotonic()
-        by_digest = {each.version.digest: each.model for each in self._loaded.values()}
+        by_digest = {each.version.digest: each for each in self._loaded.values()}
         try:
-            version, model = await run_in_threadpool(self._find, key, by_digest)
+            loaded = await run_in_threadpool(self._find, key, by_digest, time.monotonic())
         finally:
             # Inserting anew keeps the dict in order of use, and a name that is gone stays out.
             self._loaded.pop(key, None)
-        loaded = self._loaded[key] = Loaded(version, model, started)
-        if len(self._loaded) > self._capacity:
+        self._loaded[key] = loaded
+        while not self._fit([each.version for each in self._loaded.values()]):
             del self._loaded[next(iter(self._loaded))]
         return loaded
 
-    def _find(self, key: _Key, by_digest: dict[str, Model]) -> tuple[Version, Model]:
+    def _fit(self, versions: Sequence[Version]) -> bool:
+        """One model always fits, however large."""
+        size = sum({each.digest: each.size for each in versions}.values())
+        return len(versions) == 1 or (
+            len(versions) <= self._settings.max_loaded_models
+            and size <= self._settings.max_loaded_bytes
+        )
+
+    def _find(self, key: _Key, by_digest: dict[str, Loaded], started: float) -> Loaded:
         version = self._catalog.find(*key)
         if version.digest in by_digest:
-            return version, by_digest[version.digest]
+            return replace(by_digest[version.digest], version=version, checked_at=started)
         model = self._catalog.load(version)
-        # The first call loads or compiles kernels, which must not happen on the event loop.
+        if self._settings.max_threads:
+            model = model.with_options(threads=self._settings.max_threads)
+        # The first calls load or compile kernels, which must not happen on the event loop.
         model.classify_many(["warm up", ""])
-        return version, model
+        has_probabilities = model.classify("warm up").confidence is not None
+        _log.info("Loaded version %d of %s", version.version, version.name)
+        return Loaded(version, model, model.labels, has_probabilities, started)

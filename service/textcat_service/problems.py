@@ -32,6 +32,16 @@ class Problem(BaseModel):
         return json.dumps(self.model_dump()).encode()
 
 
+class ClientProblem(Problem):
+    """A problem detail that also has its message where KServe's and Hugging Face's clients look."""
+
+    error: str
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        return cls(**problem.model_dump(), error=problem.detail)
+
+
 class ServiceError(Exception):
     """A failure whose status and message are meant for the client."""
 

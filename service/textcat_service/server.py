@@ -7,12 +7,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.config import LOGGING_CONFIG
 
+from textcat_service import logs
 from textcat_service.app import create_app
 from textcat_service.service import Service
 from textcat_service.settings import Settings
@@ -21,15 +22,12 @@ from textcat_service.worker import Worker
 # uvicorn starts each further process from an import path, so arguments travel by environment.
 _ARGUMENTS = "_TEXTCAT_SERVE_ARGUMENTS"
 
-# Docker waits ten seconds before it kills, and a running job has yet to be handed back.
-_DRAIN_SECONDS = 5
-
 
 def serve(files: Sequence[Path], **flags: Any) -> None:
     settings = Settings.load(**flags)
+    logs.configure(settings.log_level)
     # Opened here even with several processes, so that a bad file or folder is reported once.
     service = Service(settings, files)
-    os.environ[_ARGUMENTS] = json.dumps({"files": files, "flags": flags}, default=str)
     # Once drained, uvicorn raises the signal again, whose default would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack:
@@ -37,6 +35,10 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
             stack.enter_context(closing(service.store))
             stack.enter_context(Worker(service.store, settings))
         alone = settings.workers == 1
+        if not alone:
+            shared = stack.enter_context(TemporaryDirectory(prefix="textcat-"))
+            arguments = {"files": files, "flags": flags, "shared": shared}
+            os.environ[_ARGUMENTS] = json.dumps(arguments, default=str)
         uvicorn.run(
             create_app(service) if alone else f"{__name__}:{_create_worker_app.__name__}",
             factory=not alone,
@@ -46,17 +48,15 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
             ws="none",
             access_log=False,
             server_header=False,
-            log_config=_log_config(),
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
+            log_config=logs.configuration(settings.log_level),
+            timeout_graceful_shutdown=settings.drain_seconds,
+            forwarded_allow_ips=settings.trusted_proxies,
         )
 
 
 def _create_worker_app() -> ASGIApp:
     arguments = json.loads(os.environ[_ARGUMENTS])
     files = [Path(file) for file in arguments["files"]]
-    return create_app(Service(Settings.load(**arguments["flags"]), files))
-
-
-def _log_config() -> dict[str, Any]:
-    ours = {"textcat_service": {"handlers": ["default"], "level": "INFO", "propagate": False}}
-    return LOGGING_CONFIG | {"loggers": LOGGING_CONFIG["loggers"] | ours}
+    return create_app(
+        Service(Settings.load(**arguments["flags"]), files, Path(arguments["shared"]))
+    )

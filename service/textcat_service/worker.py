@@ -4,11 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from sqlalchemy import Connection
 
+from textcat_service.ceilings import within_memory
 from textcat_service.child import Child, ChildDiedError, Progress
 from textcat_service.jobs import Claim, Kind, Outcome
 from textcat_service.problems import ServiceError
@@ -85,7 +87,8 @@ class Worker:
     def _perform(self, claim: Claim) -> None:
         with self._store.blobs.staging() as staging:
             task = _TASKS[claim.kind](self._store, claim, staging)
-            with Child(task.work()) as child:
+            work = partial(within_memory, self._settings.max_training_memory, task.work())
+            with Child(work) as child:
                 if not self._supervise(claim, child):
                     return
                 result = child.result()

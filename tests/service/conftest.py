@@ -2,7 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.service.harness")
 
-from tests.service.harness import SAMPLE, Server  # noqa: E402
+from tests.service.harness import API_KEY, CLASSIFY_KEY, SAMPLE, Server  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +15,9 @@ def server(tmp_path_factory):
         "max_ranked_labels": 2000,
         "max_upload_bytes": "3MB",
         "max_queued_jobs": 1,
+        "max_model_labels": 100,
+        "max_time_budget": 100,
+        "allowed_hosts": "textcat.internal, Console.Example:443",
     }
     with Server(tmp_path_factory.mktemp("server"), **limits) as running:
         yield running
@@ -33,3 +36,24 @@ def support_model():
     import textcat
 
     return textcat.train(textcat.read(SAMPLE))
+
+
+@pytest.fixture(scope="session")
+def model_file(tmp_path_factory, support_model):
+    path = tmp_path_factory.mktemp("files") / "help desk.textcat"
+    support_model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def keyed(model_file):
+    """A file served as in production: two workers, both keys, and a path prefix."""
+    settings = {
+        "api_key": API_KEY,
+        "classify_key": CLASSIFY_KEY,
+        "root_path": "/ml/textcat/",
+        "log_level": "debug",
+        "max_threads": 1,
+    }
+    with Server(model_file.parent, model_file, "--workers", 2, **settings) as running:
+        yield running

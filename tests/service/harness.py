@@ -1,5 +1,6 @@
 """Real `textcat serve` processes on loopback."""
 
+import json
 import os
 import shutil
 import socket
@@ -19,6 +20,10 @@ DOCUMENTS = [
     *({"text": f"refund my {thing}", "label": "billing"} for thing in ("invoice", "fee", "bill")),
     *({"text": f"{thing} is late", "label": "shipping"} for thing in ("parcel", "box", "van")),
 ]
+
+API_KEY, CLASSIFY_KEY = "s3cret", "only-s0rting"
+AS_MANAGER = {"authorization": f"Bearer {API_KEY}"}
+AS_CLASSIFIER = {"authorization": f"Bearer {CLASSIFY_KEY}"}
 
 # Long enough for the kernels to compile on a slow machine.
 PATIENCE = 300
@@ -63,7 +68,7 @@ class Server:
     def start(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._process = subprocess.Popen(
             [TEXTCAT, "serve", "--port", str(self.port), *map(str, self._arguments)],
             cwd=self.folder,
@@ -82,6 +87,18 @@ class Server:
         self._process.wait(PATIENCE)
         with self._log:
             assert "Traceback" not in self._read_log(), self._read_log()
+
+    def terminate(self):
+        """Ask the server to stop, without waiting."""
+        self._process.terminate()
+
+    def excuse_failures(self):
+        """Empty the log, in which a stack would otherwise fail the test."""
+        self._log.truncate(0)
+
+    def log(self):
+        """Every line so far, each of which must be JSON."""
+        return [json.loads(line) for line in self._read_log().split("\n")[:-1]]
 
     def train(self, name, documents=DOCUMENTS, *, wait=PATIENCE, **fields):
         body = {"name": name, "documents": documents, **fields}

@@ -15,11 +15,15 @@ def test_openapi_defines_every_schema_that_it_names(server):
     assert named == reply.json()["components"]["schemas"].keys()
 
 
-def test_the_manual_has_every_route_and_setting(server):
+def test_the_manual_has_every_route(server):
     paths = server.http.get("/openapi.json").json()["paths"]
     routes = [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
-    names = [*routes, *map(variable, Settings.model_fields)]
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+    assert [route for route in routes if f"`{route}`" not in MANUAL] == []
+
+
+def test_every_setting_has_a_row_in_the_manual_and_every_row_a_setting():
+    rows = re.findall(r"^\| `(TEXTCAT_\w+)` \|", MANUAL, re.MULTILINE)
+    assert set(rows) == set(map(variable, Settings.model_fields))
 
 
 def test_a_wrong_path_or_method_is_a_problem_detail(server):

@@ -1,78 +1,33 @@
-"""The command: serving files, guarding the port, and starting again."""
+"""The command: serving files, refusing a bad start, and starting again."""
 
-import http.client
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
 import textcat
-from tests.service.harness import PATIENCE, TEXTCAT, Server, environment, problem
+from tests.service.harness import AS_MANAGER, PATIENCE, TEXTCAT, Server, environment, problem
 from textcat_service.settings import Settings
-
-KEY = {"authorization": "Bearer s3cret"}
-
-
-@pytest.fixture(scope="module")
-def model_file(tmp_path_factory, support_model):
-    path = tmp_path_factory.mktemp("files") / "help desk.textcat"
-    support_model.save(path)
-    return path
-
-
-@pytest.fixture(scope="module")
-def keyed(model_file):
-    with Server(model_file.parent, model_file, "--workers", 2, api_key="s3cret") as running:
-        yield running
 
 
 def test_one_file_is_the_default_model(keyed, support_model):
-    reply = keyed.http.post("/classify", json={"text": "my parcel is late"}, headers=KEY)
+    reply = keyed.http.post("/classify", json={"text": "my parcel is late"}, headers=AS_MANAGER)
     expected = [support_model.classify("my parcel is late").to_dict()]
     assert reply.json() == {"model": "help desk", "version": 1, "predictions": expected}
 
 
 def test_files_are_listed_and_read_only(keyed, support_model, model_file):
-    [listed] = keyed.http.get("/models", headers=KEY).json()["models"]
+    [listed] = keyed.http.get("/models", headers=AS_MANAGER).json()["models"]
     assert (listed["name"], listed["size"]) == ("help desk", model_file.stat().st_size)
     assert "report" not in listed
-    details = keyed.http.get("/models/help desk", headers=KEY).json()
+    details = keyed.http.get("/models/help desk", headers=AS_MANAGER).json()
     assert details["options"] == support_model.options
-    assert "only serves" in problem(keyed.http.post("/train", json={}, headers=KEY), 403)
-    assert "only serves" in problem(keyed.http.delete("/models/help desk", headers=KEY), 403)
+    assert "only serves" in problem(keyed.http.post("/train", json={}, headers=AS_MANAGER), 403)
+    assert "only serves" in problem(keyed.http.delete("/models/help desk", headers=AS_MANAGER), 403)
     assert list(keyed.folder.iterdir()) == [model_file]
 
 
-@pytest.mark.parametrize(
-    "given", [b"", b"Bearer", b"Bearer wrong", b"Basic s3cret", b"Bearer \xff"]
-)
-@pytest.mark.parametrize(("method", "path"), [("POST", "/classify"), ("GET", "/models")])
-def test_the_key_is_required(keyed, method, path, given):
-    reply = keyed.http.request(method, path, headers={"authorization": given})
-    assert "Bearer" in problem(reply, 401)
-    assert reply.headers["www-authenticate"] == "Bearer"
-
-
-def test_an_upload_without_the_key_is_refused_before_its_body(keyed):
-    with closing(http.client.HTTPConnection("127.0.0.1", keyed.port, timeout=PATIENCE)) as client:
-        client.request("POST", "/train", headers={"content-length": "900000000"})
-        assert client.getresponse().status == 401
-
-
-@pytest.mark.parametrize("path", ["/health/live", "/docs", "/openapi.json"])
-def test_probes_and_documentation_need_no_key(keyed, path):
-    assert keyed.http.get(path).status_code == 200
-
-
-def test_without_a_key_only_the_servers_own_pages_may_call_it(server):
-    foreign = server.http.post("/train", headers={"origin": "https://example.com"})
-    assert "other sites" in problem(foreign, 403)
-    own = server.http.get("/models", headers={"origin": f"http://127.0.0.1:{server.port}"})
-    assert own.status_code == 200
-
-
-@pytest.mark.parametrize("flags", [{"api_key": "s3cret"}, {"no_auth": True}])
+@pytest.mark.parametrize("flags", [{"api_key": "s3cret"}, {"classify_key": "s"}, {"no_auth": True}])
 def test_a_key_or_the_opt_out_allows_any_address(flags):
     assert Settings.load(host="0.0.0.0", **flags).host == "0.0.0.0"
 
@@ -82,6 +37,8 @@ def test_a_key_or_the_opt_out_allows_any_address(flags):
     [
         (["--host", "0.0.0.0"], {"api_key": ""}, "TEXTCAT_API_KEY"),
         ([], {"max_upload_bytes": "lots"}, "TEXTCAT_MAX_UPLOAD_BYTES cannot be 'lots'"),
+        ([], {"api_key": "same", "classify_key": "same"}, "TEXTCAT_CLASSIFY_KEY equals"),
+        ([], {"api_key": " "}, "TEXTCAT_API_KEY cannot be sent"),
         (["cut.textcat"], {}, "cut.textcat"),
         (["--data", "cut.textcat"], {}, "Cannot keep models"),
         (["cut.textcat", "--data", "data"], {}, "without a data folder"),

@@ -1,10 +1,13 @@
 """Refusing work that cannot fit, before the memory is spent."""
 
+import math
 from pathlib import Path
 
 from textcat.errors import DataError
 
 _ALWAYS_FITS = 64 << 20
+
+_limit = math.inf, ""
 
 
 def available_memory() -> int:
@@ -21,7 +24,19 @@ def available_memory() -> int:
         return available
 
 
+def limit_memory(most: float, source: str) -> None:
+    """For the rest of this process, also refuse work estimated at over `most` bytes."""
+    global _limit
+    _limit = most, source
+
+
 def require_memory(needed: float, work: str, mend: str) -> None:
+    most, source = _limit
+    if needed > most:
+        raise DataError(
+            f"{work} needs about {needed:,.0f} bytes of memory. "
+            f"The limit is {most:,.0f}, set by {source}. {mend}"
+        )
     if needed > _ALWAYS_FITS and needed > (available := available_memory()):
         raise DataError(
             f"{work} needs about {needed / 1e9:.1f} GB of memory, "

@@ -52,5 +52,10 @@ def content(shapes: dict[str, type[BaseModel]]) -> dict[str, Any]:
     }
 
 
+def failures(media_type: str, shape: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    problem = {"description": "An RFC 9457 problem detail.", **content({media_type: shape})}
+    return {"4XX": problem, "5XX": problem}
+
+
 def request_body(shapes: dict[str, type[BaseModel]]) -> dict[str, Any]:
     return {"requestBody": {"required": True, **content(shapes)}}

@@ -5,7 +5,6 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from textcat_service.problems import ServiceError
 from textcat_service.service import Service
 
 router = APIRouter(prefix="/health", tags=["health"])
@@ -15,18 +14,14 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
 
-@router.get("/live", openapi_extra={"security": []})
+@router.get("/live")
 async def live() -> Health:
     """The process answers."""
     return Health()
 
 
-@router.get("/ready", openapi_extra={"security": []})
+@router.get("/ready")
 def ready(request: Request) -> Health:
-    """The active models are loaded, and the database answers."""
-    service = Service.of(request)
-    if not service.models.warm:
-        raise ServiceError(503, "The models are still loading.")
-    if service.store:
-        service.store.check()
+    """The active models are loaded, the database answers, and the server is not stopping."""
+    Service.of(request).check_ready()
     return Health()

@@ -39,6 +39,8 @@ async def await_job(request: Request, response: Response, job_id: str, seconds: 
     # Any process may run the job, so only the database knows when it ends.
     job = await get_job(request, job_id)
     while not job.finished and time.monotonic() < deadline and not await request.is_disconnected():
+        if Service.of(request).stopping:
+            break
         await asyncio.sleep(_POLL_SECONDS)
         job = await get_job(request, job_id)
     if job.error:

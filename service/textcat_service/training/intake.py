@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from textcat.corpus import Corpus, Label
 from textcat.examples import Examples
 from textcat.options.resolved import Options
 from textcat.readers.limits import TooLargeError
+from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import Child
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
@@ -120,7 +121,7 @@ def _admit(submission: Submission, destination: Path, settings: Settings, max_by
         except textcat.DataError as error:
             raise textcat.DataError(f"validation: {error}") from None
     dataset.write(destination)
-    return order
+    return replace(order, options=permitted_options(order.options, settings))
 
 
 def _order(name: str, options: dict[str, Any], activate: bool) -> Order:
@@ -140,6 +141,7 @@ def _corpus(documents: Sequence[Document]) -> Corpus:
 
 
 def _check_servable(examples: Examples, settings: Settings) -> None:
+    check_labels(examples.labels, settings)
     for row, text in zip(examples.rows, examples.texts, strict=True):
         if len(text) > settings.max_text_characters:
             what = f"The text in row {row} has {len(text):,} characters"

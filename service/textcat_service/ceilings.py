@@ -1,0 +1,48 @@
+"""What the operator lets a request ask of the engine."""
+
+from collections.abc import Callable, Mapping, Sized
+from typing import Any, TypeVar
+
+from textcat.options.learners import AutoOptions
+from textcat.options.resolved import Options
+from textcat.runtime.memory import limit_memory
+from textcat.runtime.threads import available_threads
+from textcat_service.problems import ServiceError
+from textcat_service.settings import Settings, variable
+
+Result = TypeVar("Result")
+
+LOCAL_OPTIONS = frozenset({"encoder"})
+"""Options that name a path or a download. A test finds any other option that takes free text."""
+
+
+def permitted_options(options: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """A request's options, checked, and with the operator's caps filled in."""
+    if local := LOCAL_OPTIONS.intersection(options):
+        raise ServiceError(
+            422, f"{min(local)}: a request cannot name a path on the server, or a download."
+        )
+    parsed, permitted = Options.parse(options), dict(options)
+    # The number of threads never changes a model, so too many are lowered and not refused.
+    most = settings.max_threads or available_threads()
+    permitted["threads"] = min(parsed.training.threads or most, most)
+    if isinstance(parsed.learner, AutoOptions):
+        budget = parsed.learner.time_budget
+        if "time_budget" in options and budget > settings.max_time_budget:
+            what = f"time_budget is {budget:,.12g} seconds"
+            raise ServiceError.over_limit(422, what, settings, "max_time_budget")
+        permitted["time_budget"] = min(budget, settings.max_time_budget)
+    return permitted
+
+
+def check_labels(labels: Sized, settings: Settings) -> None:
+    if len(labels) > settings.max_model_labels:
+        what = f"There are {len(labels):,} labels: merge some, or check the label column"
+        raise ServiceError.over_limit(422, what, settings, "max_model_labels")
+
+
+def within_memory(most: int | None, work: Callable[..., Result], *arguments: Any) -> Result:
+    """Run a job's work under `max_training_memory`, which then binds the whole process."""
+    if most is not None:
+        limit_memory(most, variable("max_training_memory"))
+    return work(*arguments)

@@ -1,0 +1,58 @@
+"""GET /metrics, in Prometheus's text format."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import Metric, generate_latest
+from prometheus_client.registry import Collector
+from starlette.concurrency import run_in_threadpool
+
+from textcat_service.metrics import Series
+from textcat_service.problems import ServiceError
+from textcat_service.service import Service
+
+FAMILIES = {
+    "requests": ("counter", "Requests answered."),
+    "request_seconds": ("histogram", "Time from a request's head to the end of its reply."),
+    "texts": ("counter", "Texts classified."),
+    "predictions": ("counter", "Labels given."),
+    "abstentions": ("counter", "Texts that were given no label."),
+    "confidence": ("histogram", "Confidence in each text's best label."),
+    "unknown_words": ("histogram", "The share of each text's words that the model does not know."),
+    "jobs": ("gauge", "Jobs in the database."),
+}
+
+router = APIRouter(tags=["health"])
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(request: Request) -> Response:
+    """Requests, predictions and jobs, summed over the server's processes."""
+    service = Service.of(request)
+    samples = service.metrics.totals()
+    if service.store:
+        # The other figures matter most when the database is down.
+        with suppress(ServiceError):
+            for (kind, status), count in (
+                await run_in_threadpool(service.store.jobs.census)
+            ).items():
+                samples["jobs", (("kind", kind), ("status", status))] = count
+    text = await run_in_threadpool(generate_latest, _Samples(samples))
+    return Response(text, media_type="text/plain; version=0.0.4")
+
+
+class _Samples(Collector):
+    def __init__(self, samples: Mapping[Series, float]) -> None:
+        self._samples = samples
+
+    def collect(self) -> Iterable[Metric]:
+        families = {
+            name: Metric(f"textcat_{name}", meaning, kind)
+            for name, (kind, meaning) in FAMILIES.items()
+        }
+        for (name, labels), value in self._samples.items():
+            family = families.get(name) or families[name.rpartition("_")[0]]
+            family.add_sample(f"textcat_{name}", dict(labels), value)
+        return families.values()

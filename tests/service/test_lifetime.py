@@ -1,0 +1,61 @@
+"""A server's cache, its readiness and its stop."""
+
+import http.client
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import httpx
+import pytest
+
+from tests.service.harness import DOCUMENTS, PATIENCE, Server, eventually, problem
+
+
+@pytest.mark.parametrize("bound", [{"max_loaded_models": 1}, {"max_loaded_bytes": 1}])
+def test_a_full_cache_drops_the_model_that_was_used_longest_ago(tmp_path, support_model, bound):
+    support_model.save(tmp_path / "a.textcat")
+    support_model.with_options(min_confidence=0.5).save(tmp_path / "b.textcat")
+    with Server(tmp_path, "a.textcat", "b.textcat", **bound) as server:
+        for name in "aabba":
+            assert server.classify(model=name, text="refund").json()["model"] == name
+        loads = [line["message"] for line in server.log() if line["message"].startswith("Loaded")]
+    assert loads == [f"Loaded version 1 of {name}" for name in "aba"]
+
+
+def test_a_job_over_the_memory_limit_fails_and_a_broken_database_fails_readiness(tmp_path):
+    with Server(tmp_path, max_training_memory=100) as server:
+        assert "100, set by TEXTCAT_MAX_TRAINING_MEMORY" in problem(server.train("big"), 422)
+        with closing(sqlite3.connect(server.data / "registry.sqlite")) as database:
+            database.execute("ALTER TABLE jobs RENAME TO away")
+            assert "database" in problem(server.http.get("/health/ready"), 503)
+            assert server.http.get("/health/live").is_success
+            assert "textcat_requests_total" in server.http.get("/metrics").text
+            database.execute("ALTER TABLE away RENAME TO jobs")
+        assert server.http.get("/health/ready").is_success
+        server.excuse_failures()
+
+
+def test_a_stop_fails_readiness_first_and_finishes_what_it_began(tmp_path):
+    body = json.dumps({"model": "kept", "text": "refund my fee"}).encode()
+    with Server(tmp_path, stop_delay_seconds=1, drain_seconds=PATIENCE) as server:
+        server.train("kept")
+        slow = http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)
+        slow.request("POST", "/classify", body[:5], {"content-length": str(len(body))})
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(server.train, "late", DOCUMENTS)
+            eventually(lambda: any("started" in x["message"] for x in server.log()[-1:]))
+            server.terminate()
+            eventually(lambda: server.http.get("/health/ready").status_code == 503)
+            assert waiting.result().status_code == 202
+
+        def port_is_closed():
+            try:
+                assert server.classify(model="kept", text="refund").is_success
+            except httpx.TransportError:
+                return True
+
+        eventually(port_is_closed)
+        with closing(slow):
+            slow.send(body[5:])
+            assert json.load(slow.getresponse())["predictions"][0]["label"] == "billing"
