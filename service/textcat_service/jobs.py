@@ -12,7 +12,8 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from itertools import product
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 from sqlalchemy import (
@@ -171,6 +172,14 @@ class JobQueue:
         if job["output_digest"] is None:
             raise ServiceError(409, f"Job {job_id} has no file, as its status is {job['status']}.")
         return job["output_digest"], job["result"]["file"]["name"]
+
+    def census(self) -> dict[tuple[str, str], int]:
+        """How many jobs there are of each kind and status, zeros included."""
+        counts = dict.fromkeys(product(get_args(Kind), get_args(Status)), 0)
+        groups = jobs.c.kind, jobs.c.status
+        with self._database.reading() as connection:
+            rows = connection.execute(select(*groups, func.count()).group_by(*groups))
+            return counts | {(kind, status): count for kind, status, count in rows}
 
     def claim(self) -> Claim | None:
         """Requeue dead workers' jobs, and take the oldest. A model trains once at a time."""

@@ -27,11 +27,8 @@ def audit(source: Path, parameters: dict[str, Any], progress: Progress) -> dict[
 
 
 def compare(source: Path, parameters: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    corpus, methods = Dataset.read(source).corpus, parameters["methods"]
-    comparison = textcat.compare(
-        corpus, methods=methods, progress=progress, **parameters["options"]
-    )
-    return comparison.to_dict()
+    arguments = parameters["options"] | parameters["comparing"]
+    return textcat.compare(Dataset.read(source).corpus, progress=progress, **arguments).to_dict()
 
 
 def evaluate(model: StoredModel, source: Path, _progress: Progress) -> Evaluation:
