@@ -21,7 +21,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         _announce_stop(service, signal.SIGTERM, service.settings.stop_delay_seconds)
         _announce_stop(service, signal.SIGINT, 0)
     # In the background, so that the liveness probe is answered while kernels compile.
-    tasks = [asyncio.create_task(work) for work in (service.models.warm_up(), _flush(service))]
+    tasks = [asyncio.create_task(work) for work in (service.warm_up(), _flush(service))]
     yield
     for task in tasks:
         task.cancel()

@@ -1,5 +1,6 @@
 """What one serving process holds, and how a route reaches it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +29,8 @@ class Service:
         self.models = ModelCache(self.catalog, settings)
         self.metrics = Metrics(shared, settings.max_metric_labels)
         self.stopping = False
+        self._shared = shared
+        self._warming_together = shared is not None
         self.default_model = settings.default_model or (files[0].stem if len(files) == 1 else None)
         if files and self.default_model not in (None, *(file.stem for file in files)):
             raise OptionError(
@@ -40,11 +43,16 @@ class Service:
         service: Service = request.app.state.service
         return service
 
+    async def warm_up(self) -> None:
+        await self.models.warm_up()
+        if self._shared:
+            (self._shared / f"{os.getpid()}.warm").touch()
+
     def check_ready(self) -> None:
-        """Raise unless this process should be sent requests. It waits for the database."""
+        """Raise unless the server should be sent requests. It waits for the database."""
         if self.stopping:
             raise ServiceError(503, "The server is stopping.")
-        if not self.models.warm:
+        if not (self.models.warm and self._all_are_warm()):
             raise ServiceError(503, "The models are still loading.")
         if self.store:
             self.store.check()
@@ -57,3 +65,9 @@ class Service:
                 "start `textcat serve` without any.",
             )
         return self.store
+
+    def _all_are_warm(self) -> bool:
+        """The processes share a port, so one's readiness speaks for the others'."""
+        if self._shared and self._warming_together:
+            self._warming_together = len(list(self._shared.glob("*.warm"))) < self.settings.workers
+        return not self._warming_together
