@@ -131,7 +131,7 @@ def test_two_workers_answer_throughout_twenty_swaps(tmp_path, small_file):
         # A new connection each time, so that both workers are asked.
         once = {"connection": "close"}
         with httpx.Client(base_url=server.http.base_url, headers=once, trust_env=False) as http:
-            while not done.is_set():
+            while not done.wait(0.01):
                 body = {"model": "live", "text": "refund my fee"}
                 reply = http.post("/classify", json=body, timeout=PATIENCE)
                 assert reply.status_code == 200, reply.text
