@@ -5,7 +5,7 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, growth, page, serving, size, speed, trust
+from benchmarks import accuracy, faults, growth, page, serving, size, speed, trust
 from benchmarks.effort import Effort
 from textcat.cli.warm import warm
 
@@ -23,6 +23,7 @@ def main() -> None:
         "size": lambda: size.size(effort),
         "growth": lambda: growth.growth(effort),
         "million": lambda: growth.million(effort),
+        "faults": lambda: faults.faults(arguments.kills),
     }
     parser = argparse.ArgumentParser(description="Measure textcat beside its peers.")
     add = parser.add_argument
@@ -30,6 +31,7 @@ def main() -> None:
     add("--corpus", nargs="+", default=list(accuracy.TARGETS), metavar="NAME")
     add("--no-peers", dest="peers", action="store_false", help="for accuracy, trust and methods")
     add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
+    add("--kills", type=int, default=faults.KILLS, metavar="N", help="shorten the fault run")
     add("--chart", type=Path, metavar="SVG", help="draw the speed table's ratios")
     add("--write", type=Path, metavar="PAGE", help="put each table in its place in this page")
     arguments = parser.parse_args()
