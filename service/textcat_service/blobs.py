@@ -57,6 +57,13 @@ class BlobStore:
                 if blob.name not in keep and _age(blob) > grace_seconds:
                     blob.unlink()
 
+    def discard(self, digest: str, written_before: float) -> None:
+        """Delete a blob, unless it was put again since then, for a row yet to be committed."""
+        with suppress(FileNotFoundError):
+            if (blob := self._blobs / digest).stat().st_mtime <= written_before:
+                blob.unlink()
+                sync_folder(self._blobs)
+
     def clear_staging(self, idle_seconds: float) -> None:
         """Delete what killed processes left behind."""
         for folder in self._staging.iterdir():

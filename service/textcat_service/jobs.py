@@ -70,7 +70,8 @@ class JobSummary(BaseModel):
 
 class Job(JobSummary):
     result: dict[str, Any] | None = Field(
-        description="train: `report` and `activated`. score: the totals, and the `file` that "
+        description="train: `report` and `activated`, and after /retrain its `reason` and the "
+        "`comparison` with the active version. score: the totals, and the `file` that "
         "GET /jobs/{id}/file gives. audit: the findings. compare: `methods` and `folds`."
     )
     warnings: list[str]
@@ -96,6 +97,7 @@ class Claim:
     parameters: dict[str, Any]
     input_digest: str
     model_digest: str | None
+    created_at: float
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,8 @@ class JobQueue:
             raise ServiceError(
                 404, f"Job {job_id} makes no file. GET /jobs/{job_id} has its result."
             )
+        if job["output_digest"] is None and job["status"] == "succeeded":
+            raise ServiceError(410, f"The file of job {job_id} held an erased text, so it is gone.")
         if job["output_digest"] is None:
             raise ServiceError(409, f"Job {job_id} has no file, as its status is {job['status']}.")
         return job["output_digest"], job["result"]["file"]["name"]
@@ -234,6 +238,25 @@ class JobQueue:
         """Cancel a model's unfinished jobs, and return how many it had."""
         unfinished = (jobs.c.model == model) & jobs.c.status.in_(_UNFINISHED)
         return connection.execute(_finish(unfinished, "cancelled")).rowcount
+
+    def restart_training(self, connection: Connection, model: str) -> None:
+        training = (jobs.c.model == model) & (jobs.c.kind == "train")
+        connection.execute(_requeue(training & (jobs.c.status == "running")))
+
+    def withdraw(self, connection: Connection, ids: Sequence[str], why: Problem) -> set[str]:
+        """Fail these jobs, or take the files of those that are done and return their digests."""
+        these = jobs.c.id.in_(ids)
+        unfinished = these & jobs.c.status.in_(_UNFINISHED)
+        connection.execute(_finish(unfinished, "failed", error=why.model_dump()))
+        outputs = set(connection.scalars(select(jobs.c.output_digest).where(these)))
+        connection.execute(update(jobs).where(these).values(output_digest=None))
+        return outputs - {None}
+
+    def spent_inputs(self, connection: Connection) -> dict[str, float]:
+        """The digests of finished jobs' inputs, and when each was last needed."""
+        query = select(jobs.c.input_digest, func.max(jobs.c.finished_at))
+        query = query.where(jobs.c.finished_at.is_not(None)).group_by(jobs.c.input_digest)
+        return {digest: finished_at for digest, finished_at in connection.execute(query)}
 
     def prune(self, connection: Connection) -> None:
         """Forget the jobs that finished long ago, with their results."""

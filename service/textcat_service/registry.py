@@ -18,6 +18,7 @@ from textcat_service.catalog import (
 )
 from textcat_service.database.connection import NOW, Database
 from textcat_service.database.schema import models, versions
+from textcat_service.lifecycle.recipe import Recipe
 from textcat_service.problems import ServiceError
 from textcat_service.stored_model import StoredModel
 
@@ -68,6 +69,22 @@ class Registry:
             raise unknown_version(name, version)
         raise ServiceError(409, f"{name!r} has no active version. Name one, such as {newest}.")
 
+    def shown(self, connection: Connection, name: str) -> ModelSummary:
+        """The active version, or the newest if none is active."""
+        query = _select(ModelSummary).where(versions.c.name == name, _IS_SHOWN)
+        if row := connection.execute(query).mappings().first():
+            return ModelSummary(**row)
+        raise unknown_model(name)
+
+    def recipe(self, connection: Connection, name: str, default: Recipe | None = None) -> Recipe:
+        """That of the version which is `shown`."""
+        query = select(versions.c.recipe).join(models).where(versions.c.name == name, _IS_SHOWN)
+        if (stored := connection.scalar(query)) is not None:
+            return Recipe.model_validate(stored)
+        if default is None:
+            raise unknown_model(name)
+        return default
+
     def load(self, version: Version) -> textcat.Model:
         return self.stored(version.name, version.version, version.digest).load()
 
@@ -75,9 +92,15 @@ class Registry:
         return StoredModel(self._blobs.fetch(digest), name, version)
 
     def add(
-        self, connection: Connection, name: str, digest: str, facts: Facts, *, activate: bool
+        self, connection: Connection, name: str, digest: str, facts: Facts, *, activate: bool, recipe: Recipe | None = None
     ) -> int:
-        """Record a stored model file as the next version, and return its number."""
+        """Record a stored model file as the next version, and return its number.
+
+        Without a `recipe`, as for an import, it has the file's options and the name's renamings.
+        """
+        if recipe is None:
+            renamings = self.recipe(connection, name, Recipe()).renamings
+            recipe = Recipe(renamings=renamings).with_options(facts.options)
         this_model = update(models).where(models.c.name == name)
         advance = this_model.values(last_version=models.c.last_version + 1)
         version: int | None = connection.scalar(advance.returning(models.c.last_version))
@@ -86,7 +109,7 @@ class Registry:
             connection.execute(insert(models).values(name=name, last_version=version))
         connection.execute(
             insert(versions).values(
-                name=name, version=version, created_at=NOW, digest=digest, **facts.model_dump()
+                name=name, version=version, created_at=NOW, digest=digest, recipe=recipe.numbered(version).model_dump(), **facts.model_dump()
             )
         )
         if activate:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat_service.catalog import Facts, VersionDetails
+from textcat_service.catalog import Facts, Version, VersionDetails
 from textcat_service.problems import ServiceError
 from textcat_service.store import Store
 from textcat_service.unicode import sendable
@@ -22,10 +22,12 @@ def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> Ver
 
 
 def change_decision(store: Store, name: str, options: dict[str, Any]) -> VersionDetails:
-    active = store.registry.find(name, None)
+    with store.database.reading() as connection:
+        active = store.registry.look_up(connection, Version, name, None)
+        recipe = store.registry.recipe(connection, name).with_options(options)
     model = store.registry.load(active).with_options(**options)
     with store.blobs.staging() as staging:
         path = staging / "model.textcat"
         model.save(path)
         facts = Facts.of(model, path)
-        return store.add_version(name, path, facts, activate=True, replaces=active.version)
+        return store.add_version(name, path, facts, activate=True, replaces=active.version, recipe=recipe)

@@ -1,5 +1,7 @@
 """All that the service keeps, and the operations that span more than one part of it."""
 
+import math
+from collections.abc import Collection
 from pathlib import Path
 
 from alembic.util import CommandError
@@ -12,6 +14,8 @@ from textcat_service.catalog import Facts, Version, VersionDetails, unknown_mode
 from textcat_service.database.connection import Database
 from textcat_service.database.schema import models
 from textcat_service.jobs import JobQueue
+from textcat_service.lifecycle.examples import StoredExamples
+from textcat_service.lifecycle.recipe import Recipe
 from textcat_service.problems import ServiceError
 from textcat_service.registry import Registry
 from textcat_service.settings import Settings
@@ -28,10 +32,10 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         folder = settings.data.absolute()
-        self._database = Database(folder / DATABASE_FILE)
+        self.database = Database(folder / DATABASE_FILE)
         try:
             self.blobs = BlobStore(folder)
-            self._database.migrate()
+            self.database.migrate()
         except CommandError as error:
             raise TextcatError(f"A newer textcat wrote {folder}. Upgrade this one.") from error
         except (OSError, DatabaseError, ServiceError) as error:
@@ -40,49 +44,58 @@ class Store:
                 f"Cannot keep models in {folder}: {getattr(cause, 'orig', cause)}. "
                 "Name another folder with --data."
             ) from error
-        self.registry = Registry(self._database, self.blobs)
-        self.jobs = JobQueue(self._database, settings)
+        self.registry = Registry(self.database, self.blobs)
+        self.jobs = JobQueue(self.database, settings)
 
     def add_version(
-        self, name: str, staged: Path, facts: Facts, *, activate: bool, replaces: int | None = None
+        self, name: str, staged: Path, facts: Facts, *, activate: bool, replaces: int | None = None, recipe: Recipe | None = None
     ) -> VersionDetails:
         """Store a model file as the next version, provided that the one it `replaces` is active."""
         digest = self.blobs.put(staged)
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             if replaces and not self.registry.look_up(connection, Version, name, replaces).active:
                 raise ServiceError(
                     409, f"Another version of {name!r} has become active. Try again."
                 )
-            version = self.registry.add(connection, name, digest, facts, activate=activate)
+            version = self.registry.add(connection, name, digest, facts, activate=activate, recipe=recipe)
             return self.registry.look_up(connection, VersionDetails, name, version)
 
     def activate(self, name: str, version: int) -> VersionDetails:
         # A version that cannot answer must not take the place of one that can.
         self.registry.load(self.registry.find(name, version))
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             return self.registry.activate(connection, name, version)
 
     def delete_version(self, name: str, version: int) -> None:
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             self.registry.remove_version(connection, name, version)
 
     def delete_model(self, name: str) -> None:
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             cancelled = self.jobs.cancel_for(connection, name)
             removed = self.registry.remove(connection, name)
+            if StoredExamples(connection, name).erase_all():
+                self.database.request_scrub(connection)
         if not cancelled and not removed:
             raise unknown_model(name)
 
     def digests(self) -> set[str]:
         """The blobs that are in use."""
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             return self.registry.digests(connection) | self.jobs.digests(connection)
+
+    def discard_spent_files(self, outputs: Collection[str]) -> None:
+        """Delete the inputs of finished jobs, and these outputs, without the usual grace."""
+        with self.database.reading() as connection:
+            spent = self.jobs.spent_inputs(connection) | dict.fromkeys(outputs, math.inf)
+        for digest in spent.keys() - self.digests():
+            self.blobs.discard(digest, written_before=spent[digest])
 
     def prune(self) -> None:
         """Delete what the settings no longer keep."""
         settings = self._settings
         try:
-            with self._database.writing() as connection:
+            with self.database.writing() as connection:
                 self.jobs.prune(connection)
                 if settings.keep_versions:
                     self.registry.prune(connection, settings.keep_versions)
@@ -90,12 +103,13 @@ class Store:
             # Even if the disk is too full for the database, since this is what makes room.
             self.blobs.prune(self.digests(), settings.keep_unused_seconds)
             self.blobs.clear_staging(settings.max_job_seconds + _STAGING_MARGIN_SECONDS)
-            self._database.reserve.restore()
+            self.database.reserve.restore()
+        self.database.scrub()
 
     def check(self) -> None:
         """Raise unless the database answers."""
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             connection.execute(select(models.c.name).limit(1)).all()
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()

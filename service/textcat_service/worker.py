@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from textcat_service.analysis.tasks import ScoringTask, StudyTask
 from textcat_service.child import Child, ChildDiedError, Progress
 from textcat_service.jobs import Claim, Kind, Outcome
+from textcat_service.lifecycle.retraining import RetrainingTask
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 from textcat_service.store import Store
@@ -35,8 +36,13 @@ class Task(Protocol[Result]):
         """Store those files, and return what to write in the transaction of the job's success."""
 
 
+def _training(store: Store, claim: Claim, staging: Path) -> Task[Any]:
+    task = RetrainingTask if claim.parameters.get("retrain") else TrainingTask
+    return task(store, claim, staging)
+
+
 _TASKS: dict[Kind, Callable[[Store, Claim, Path], Task[Any]]] = {
-    "train": TrainingTask,
+    "train": _training,
     "score": ScoringTask,
     "audit": StudyTask,
     "compare": StudyTask,

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import URL, ColumnElement, Connection, Double, create_engine, event, literal_column
+from sqlalchemy import URL, ColumnElement, Connection, Double, create_engine, delete, event, func, insert, literal_column, select
 from sqlalchemy.exc import OperationalError
 
+from textcat_service.database.schema import scrubs
 from textcat_service.disk import Reserve
 from textcat_service.problems import ServiceError
 
@@ -19,6 +20,7 @@ NOW: ColumnElement[float] = literal_column("((julianday('now') - 2440587.5) * 86
 
 class Database:
     def __init__(self, path: Path) -> None:
+        self._path = path
         self.reserve = Reserve(path.with_name("reserve"))
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
@@ -26,6 +28,10 @@ class Database:
             hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
+
+    def __reduce__(self) -> tuple[type["Database"], tuple[Path]]:
+        """A child process opens connections of its own."""
+        return Database, (self._path,)
 
     def migrate(self) -> None:
         config = Config()
@@ -48,19 +54,45 @@ class Database:
         with self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
+    def request_scrub(self, connection: Connection) -> None:
+        """Note with a deletion that `scrub` is due, so that a crash cannot make it be skipped."""
+        connection.execute(insert(scrubs))
+
+    def scrub(self) -> None:
+        """If it is due, rewrite the database's files so that nothing deleted is left in them.
+
+        `PRAGMA secure_delete` would be cheaper, but it clears only where a row lay last, and rows
+        move between pages as a table grows.
+        """
+        with self.reading() as connection:
+            due = connection.scalar(select(func.max(scrubs.c.number)))
+        if due is None:
+            return
+        with _as_problems(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise ServiceError(503, "A long read holds the database's log. Try again.")
+        with self.writing() as connection:
+            connection.execute(delete(scrubs).where(scrubs.c.number <= due))
+
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except OperationalError as error:
-            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-                raise ServiceError.disk_full() from error
-            raise ServiceError(503, f"The database is unavailable: {error.orig}.") from error
+        with _as_problems(), self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+
+@contextmanager
+def _as_problems() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+            raise ServiceError.disk_full() from error
+        raise ServiceError(503, f"The database is unavailable: {error.orig}.") from error
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -10,7 +10,9 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -48,6 +50,7 @@ versions = Table(
     Column("options", JSON, nullable=False),
     Column("report", JSON),
     Column("warnings", JSON, nullable=False),
+    Column("recipe", JSON, nullable=False),
 )
 
 jobs = Table(
@@ -72,4 +75,38 @@ jobs = Table(
     Column("lease_expires_at", Double),
     Column("created_at", Double, nullable=False, index=True),
     Column("finished_at", Double),
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("name", String, ForeignKey("models.name"), nullable=False),
+    Column("key", String, nullable=False),
+    Column("id_is_integer", Boolean, nullable=False),
+    Column("role", String, nullable=False),
+    Column("label", JSON, nullable=False),
+    Column("renamed_in", JSON, nullable=False),
+    Column("posted_at", Double),
+    Column("text_digest", LargeBinary, nullable=False),
+    Column("text", LargeBinary, nullable=False),
+    Index("ix_examples_key", "key", "name"),
+    Index("ix_examples_number", "name", "number"),
+    Index("ix_examples_text", "text_digest", "name"),
+    sqlite_autoincrement=True,
+)
+
+# A row for each deletion whose bytes may still lie in the database's files.
+scrubs = Table(
+    "scrubs", metadata, Column("number", Integer, primary_key=True), sqlite_autoincrement=True
+)
+
+# What each version answered in each hour.
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("hour", Integer, primary_key=True),
+    Column("counts", JSON, nullable=False),
 )

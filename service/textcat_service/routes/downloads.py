@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
 
@@ -19,9 +20,15 @@ FILE_REPLY: dict[int | str, dict[str, Any]] = {200: {"description": "The file.",
 
 
 def download(blobs: BlobStore, digest: str, name: str) -> StreamingResponse:
-    """The file is opened at once, so that pruning cannot cut the reply short."""
+    reply = download_file(blobs.fetch(digest), name)
+    reply.headers["ETag"] = f'"{digest}"'
+    return reply
+
+
+def download_file(path: Path, name: str) -> StreamingResponse:
+    """The file is opened at once, so that deleting it cannot cut the reply short."""
     try:
-        file = blobs.fetch(digest).open("rb")
+        file = path.open("rb")
     except OSError as error:
         raise ServiceError(503, f"The stored file cannot be read: {error.strerror}.") from error
     quoted = quote(name, safe="")
@@ -29,7 +36,6 @@ def download(blobs: BlobStore, digest: str, name: str) -> StreamingResponse:
     headers = {
         "Content-Disposition": f"attachment; {filename}",
         "Content-Length": str(os.fstat(file.fileno()).st_size),
-        "ETag": f'"{digest}"',
     }
     return StreamingResponse(_blocks(file), headers=headers, media_type=_BYTES)
 

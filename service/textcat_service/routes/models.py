@@ -28,7 +28,7 @@ def get_model(request: Request, name: str) -> ModelDetails:
 
 @router.delete("/models/{name}", status_code=204)
 async def delete_model(request: Request, name: str) -> None:
-    """Delete every version of a model, and cancel its jobs."""
+    """Delete every version of a model and its stored examples, and cancel its jobs."""
     service = Service.of(request)
     await run_in_threadpool(service.require_store().delete_model, name)
     service.models.expire()

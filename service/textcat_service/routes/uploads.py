@@ -52,7 +52,7 @@ async def received_bytes(request: Request) -> AsyncIterator[Path]:
 async def received_form(
     request: Request, shape: type[Form]
 ) -> AsyncIterator[tuple[Form, dict[str, Upload]]]:
-    """A form's fields, and its files by field. `file` is always among them."""
+    """A form's fields, and its files by field. `file` is required where it is taken."""
     service = Service.of(request)
     request = limited(request, service.settings, "max_upload_bytes")
     with service.require_store().blobs.staging() as staging:
@@ -63,7 +63,7 @@ async def received_form(
                 for field in shape.file_fields
                 if (upload := await run_in_threadpool(_stage_file, form, field, staging))
             }
-        if "file" not in files:
+        if "file" in shape.file_fields and "file" not in files:
             raise ServiceError(422, "file: attach one, as in curl -F file=@tickets.csv.")
         yield fields, files
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import textcat
-from textcat.corpus import Corpus, Label
+from textcat.corpus import Corpus, Label, RowId
 from textcat.examples import Examples
 from textcat.readers.limits import TooLargeError
 from textcat_service.child import run_in_child
@@ -50,11 +50,12 @@ class JsonSubmission:
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         request = parse_json(self.shape, self.body.read_bytes())
-        corpus = _corpus(request.documents)
+        corpus, ids = corpus_of(request.documents), [each.id for each in request.documents]
         if not isinstance(request, TrainRequest):
-            return request.order(), Dataset(corpus, None, None)
-        validation = None if request.validation is None else _corpus(request.validation)
-        return request.order(), Dataset(corpus, validation, request.label_map)
+            return request.order(), Dataset(corpus, None, None, ids, [])
+        validation = None if request.validation is None else corpus_of(request.validation)
+        validation_ids = [each.id for each in request.validation or []]
+        return request.order(), Dataset(corpus, validation, request.label_map, ids, validation_ids)
 
 
 @dataclass(frozen=True)
@@ -69,23 +70,31 @@ class FormSubmission:
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
         order = form.order()
-        corpus = self._read_file(self.file, max_bytes, form.sheet)
-        validation = self._read_file(self.validation, max_bytes) if self.validation else None
-        return order, Dataset(
-            corpus, validation, form.label_map if isinstance(form, TrainForm) else None
-        )
+        corpus = read_upload(self.file, form, max_bytes, form.sheet)
+        validation = read_upload(self.validation, form, max_bytes) if self.validation else None
+        label_map = form.label_map if isinstance(form, TrainForm) else None
+        ids = ids_in_file(corpus), ids_in_file(validation)
+        return order, Dataset(corpus, validation, label_map, *ids)
 
-    def _read_file(self, upload: Upload, max_bytes: int, sheet: str | None = None) -> Corpus:
-        form = self.form
-        return textcat.read(
-            upload.path,
-            text=form.text,
-            label=form.label,
-            id=form.id,
-            sheet=sheet,
-            name=upload.filename,
-            max_bytes=max_bytes,
-        )
+
+def read_upload(
+    upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None
+) -> Corpus:
+    return textcat.read(
+        upload.path,
+        text=form.text,
+        label=form.label,
+        id=form.id,
+        sheet=sheet,
+        name=upload.filename,
+        max_bytes=max_bytes,
+    )
+
+
+def ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
+    """A column's ids are read as strings. An integer is a row number that stands in for one."""
+    ids = corpus.ids if corpus else None
+    return [id if isinstance(id, str) else None for id in ids or []]
 
 
 Submission = JsonSubmission | FormSubmission
@@ -125,17 +134,21 @@ def _admit(
     order, dataset = submission.read(max_bytes)
     checked = Examples.of if to_train else Examples.labelled
     _check_servable(checked(dataset.corpus, label_map=dataset.label_map), settings)
+    check_validation(dataset, settings)
+    dataset.write(destination)
+    return order
+
+
+def check_validation(dataset: Dataset, settings: Settings) -> None:
     if dataset.validation is not None:
         try:
             validation = Examples.labelled(dataset.validation, label_map=dataset.label_map)
             _check_servable(validation, settings)
         except textcat.DataError as error:
             raise textcat.DataError(f"validation: {error}") from None
-    dataset.write(destination)
-    return order
 
 
-def _corpus(documents: Sequence[Document]) -> Corpus:
+def corpus_of(documents: Sequence[Document]) -> Corpus:
     labels: list[object] = [document.label for document in documents]
     if any(document.labels is not None for document in documents):
         labels = [[each.label] if each.labels is None else each.labels for each in documents]

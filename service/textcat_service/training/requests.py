@@ -12,6 +12,7 @@ from pydantic import (
     Json,
     PlainValidator,
     WithJsonSchema,
+    field_validator,
     model_validator,
 )
 
@@ -51,6 +52,11 @@ class Document(BaseModel):
     label: Key | None = None
     labels: list[Key] | None = Field(None, description="In place of `label`, for multi-label.")
     id: Key | None = None
+
+    @field_validator("id")
+    @classmethod
+    def _blank_is_none(cls, id: Label | None) -> Label | None:
+        return None if id == "" else id
 
     @model_validator(mode="after")
     def _labelled_once(self) -> Self:
@@ -109,7 +115,8 @@ class TrainRequest(DocumentsRequest):
 def _add_files(schema: dict[str, Any], shape: type["FileForm"]) -> None:
     files = {name: {"type": "string", "format": "binary"} for name in shape.file_fields}
     schema["properties"] = files | schema["properties"]
-    schema.setdefault("required", []).append("file")
+    if "file" in files:
+        schema.setdefault("required", []).append("file")
 
 
 class FileForm(BaseModel):

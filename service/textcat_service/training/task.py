@@ -1,4 +1,4 @@
-"""A training job: how it is queued, and how its model becomes a version."""
+"""A training job: how it is queued, and how its model and its documents are kept."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +9,11 @@ from sqlalchemy import Connection
 from textcat_service.catalog import Facts
 from textcat_service.child import Progress
 from textcat_service.jobs import Claim, Kind, Outcome
+from textcat_service.lifecycle.examples import StoredExamples
+from textcat_service.lifecycle.recipe import Recipe
 from textcat_service.settings import Settings
 from textcat_service.store import Store
+from textcat_service.training.dataset import Dataset
 from textcat_service.training.fitting import fit
 from textcat_service.training.intake import Submission, admit
 
@@ -36,10 +39,23 @@ class TrainingTask:
         return partial(fit, dataset, self._claim.parameters["options"], self._model_file)
 
     def keep(self, result: Facts) -> Callable[[Connection], Outcome]:
-        return partial(self._record, self._store.blobs.put(self._model_file), result)
+        dataset = Dataset.read(self._store.blobs.fetch(self._claim.input_digest))
+        return partial(self._record, self._store.blobs.put(self._model_file), result, dataset)
 
-    def _record(self, digest: str, facts: Facts, connection: Connection) -> Outcome:
+    def _record(self, digest: str, facts: Facts, dataset: Dataset, connection: Connection) -> Outcome:
         name, activate = self._claim.model, self._claim.parameters["activate"]
         assert name is not None
-        version = self._store.registry.add(connection, name, digest, facts, activate=activate)
-        return Outcome({"report": facts.report, "activated": activate}, version, facts.warnings)
+        registry, stored = self._store.registry, StoredExamples(connection, name)
+        old = registry.recipe(connection, name, Recipe())
+        recipe = Recipe(options=self._claim.parameters["options"]).with_renaming(dataset.label_map)
+        version = registry.add(connection, name, digest, facts, activate=activate, recipe=recipe)
+        stored.start_over(dataset.rows(), self._claim.created_at, old)
+        if dataset.validation is not None:
+            stored.replace("validation", dataset.validation_rows(), [])
+        notes = list(facts.warnings)
+        if waiting := stored.counts().get("correction"):
+            notes.append(
+                f"Stored corrections that this version was not trained on: {waiting:,}. "
+                f"POST /models/{name}/retrain adds them."
+            )
+        return Outcome({"report": facts.report, "activated": activate}, version, notes)

@@ -1,4 +1,4 @@
-"""Models, versions and jobs."""
+"""Models, versions, jobs, examples and traffic."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("options", sa.JSON, nullable=False),
         sa.Column("report", sa.JSON),
         sa.Column("warnings", sa.JSON, nullable=False),
+        sa.Column("recipe", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("name", "version", name="pk_versions"),
         sa.ForeignKeyConstraint(["name"], ["models.name"], name="fk_versions_name"),
     )
@@ -56,3 +57,36 @@ def upgrade() -> None:
     )
     op.create_index("ix_jobs_status", "jobs", ["status"])
     op.create_index("ix_jobs_created_at", "jobs", ["created_at"])
+    op.create_table(
+        "examples",
+        sa.Column("number", sa.Integer),
+        sa.Column("name", sa.String, nullable=False),
+        sa.Column("key", sa.String, nullable=False),
+        sa.Column("id_is_integer", sa.Boolean, nullable=False),
+        sa.Column("role", sa.String, nullable=False),
+        sa.Column("label", sa.JSON, nullable=False),
+        sa.Column("renamed_in", sa.JSON, nullable=False),
+        sa.Column("posted_at", sa.Double),
+        sa.Column("text_digest", sa.LargeBinary, nullable=False),
+        sa.Column("text", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("number", name="pk_examples"),
+        sa.ForeignKeyConstraint(["name"], ["models.name"], name="fk_examples_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_examples_key", "examples", ["key", "name"])
+    op.create_index("ix_examples_number", "examples", ["name", "number"])
+    op.create_index("ix_examples_text", "examples", ["text_digest", "name"])
+    op.create_table(
+        "scrubs",
+        sa.Column("number", sa.Integer),
+        sa.PrimaryKeyConstraint("number", name="pk_scrubs"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "traffic",
+        sa.Column("name", sa.String),
+        sa.Column("version", sa.Integer),
+        sa.Column("hour", sa.Integer),
+        sa.Column("counts", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("name", "version", "hour", name="pk_traffic"),
+    )

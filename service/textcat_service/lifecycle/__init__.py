@@ -1,0 +1,1 @@
+"""A model over time: its stored examples, retraining, promotion, erasure and drift."""

@@ -1,0 +1,159 @@
+"""The labelled texts that a model is retrained on."""
+
+import hashlib
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+
+from textcat.corpus import RowId
+from textcat_service.database.connection import NOW
+from textcat_service.database.schema import examples
+from textcat_service.lifecycle.recipe import Labelling, Recipe
+
+Role = Literal["representative", "correction", "validation"]
+Effect = Literal["added", "replaced", "unchanged"]
+
+_BATCH_ROWS = 1000
+_TRAINED_ON = examples.c.role != "validation"
+_POSTED = examples.c.posted_at.is_not(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    number: int
+    id: RowId
+    role: Role
+    text: str
+    label: Labelling
+    """As it was given."""
+    renamed_in: Sequence[int]
+    """The versions whose `label_map` was in force at that time."""
+
+    def label_under(self, recipe: Recipe) -> Labelling | None:
+        return recipe.follow(self.label, self.renamed_in)
+
+
+class StoredExamples:
+    """One model's examples, within a transaction."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection = connection
+        self._name = name
+        self._own = examples.c.name == name
+
+    def counts(self) -> dict[str, int]:
+        query = select(examples.c.role, func.count()).where(self._own).group_by(examples.c.role)
+        return {role: count for role, count in self._connection.execute(query)}
+
+    def can_train(self) -> bool:
+        return any(self._select(_TRAINED_ON, limit=1))
+
+    def read(
+        self, role: Role | None = None, after: int = 0, limit: int | None = None
+    ) -> Iterator[Example]:
+        """In the order in which they were stored."""
+        of_role = [examples.c.role == role] if role else []
+        return self._select(examples.c.number > after, *of_role, limit=limit)
+
+    def called(self, id: RowId) -> list[Example]:
+        """An upload can give several rows one id."""
+        return list(self._select(examples.c.key == str(id)))
+
+    def post(
+        self, id: RowId | None, text: str, label: Labelling, recipe: Recipe
+    ) -> tuple[RowId, Effect]:
+        """Store a correction. Its label goes to every training row that has its text."""
+        same_text = examples.c.text_digest == _digest(text)
+        twins = list(self._select(same_text, _TRAINED_ON))
+        if id is None:
+            id = twins[0].id if twins else uuid.uuid4().hex
+        same_id = examples.c.key == str(id)
+        namesakes = list(self._select(same_id, _TRAINED_ON))
+        is_stored = any(each.text == text for each in namesakes)
+        meant = recipe.follow(label, recipe.renamed_in)
+        if is_stored and all(each.label_under(recipe) == meant for each in twins):
+            return id, "unchanged"
+        verdict = {"label": label, "renamed_in": recipe.renamed_in, "posted_at": NOW}
+        if twins:
+            self._update(same_text & _TRAINED_ON, **verdict)
+        if not is_stored:
+            self._delete(same_id & _TRAINED_ON)
+            row = self._row(id, "correction", text) | verdict
+            self._connection.execute(insert(examples).values(row))
+        return id, "replaced" if namesakes else "added"
+
+    def replace(
+        self, role: Role, rows: Iterable[tuple[RowId, str, Labelling]], renamed_in: Sequence[int]
+    ) -> None:
+        self._delete(examples.c.role == role)
+        values = (
+            self._row(id, role, text) | {"label": label, "renamed_in": renamed_in}
+            for id, text, label in rows
+        )
+        while batch := list(islice(values, _BATCH_ROWS)):
+            self._connection.execute(insert(examples), batch)
+
+    def start_over(
+        self, upload: Iterable[tuple[RowId, str, Labelling]], job_created_at: float, old: Recipe
+    ) -> None:
+        """Replace the representative rows. The rest are kept, under the names that `old` gives."""
+        self._update(_POSTED & _TRAINED_ON, role="correction")
+        self._delete(examples.c.role == "representative")
+        if old.renamings:
+            self._settle_labels(old)
+        self.replace("representative", upload, [])
+        uploaded = examples.alias()
+        fresh = select().where(uploaded.c.name == self._name, uploaded.c.role == "representative")
+        for column in ("key", "text_digest"):
+            repeated = examples.c[column].in_(fresh.add_columns(uploaded.c[column]))
+            self._delete((examples.c.posted_at < job_created_at) & repeated)
+
+    def erase(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            self._delete(examples.c.text_digest == _digest(text))
+
+    def erase_all(self) -> int:
+        return self._connection.execute(delete(examples).where(self._own)).rowcount
+
+    def _settle_labels(self, recipe: Recipe) -> None:
+        labels = {each.number: each.label_under(recipe) for each in self.read()}
+        this = examples.c.number == bindparam("this")
+        if retired := [{"this": number} for number, label in labels.items() if label is None]:
+            self._connection.execute(delete(examples).where(this), retired)
+        if kept := [
+            {"this": number, "label": label, "renamed_in": []}
+            for number, label in labels.items()
+            if label is not None
+        ]:
+            self._connection.execute(update(examples).where(this), kept)
+
+    def _row(self, id: RowId, role: Role, text: str) -> dict[str, Any]:
+        keys = {"name": self._name, "key": str(id), "text_digest": _digest(text)}
+        return keys | {"id_is_integer": isinstance(id, int), "role": role, "text": _encode(text)}
+
+    def _select(self, *which: ColumnElement[bool], limit: int | None = None) -> Iterator[Example]:
+        query = select(examples).where(self._own, *which).order_by(examples.c.number).limit(limit)
+        with self._connection.execute(query) as rows:
+            for row in rows:
+                id = int(row.key) if row.id_is_integer else row.key
+                text = row.text.decode(errors="surrogatepass")
+                yield Example(row.number, id, row.role, text, row.label, row.renamed_in)
+
+    def _update(self, which: ColumnElement[bool], **values: Any) -> None:
+        self._connection.execute(update(examples).where(self._own, which).values(values))
+
+    def _delete(self, which: ColumnElement[bool]) -> None:
+        self._connection.execute(delete(examples).where(self._own, which))
+
+
+def _encode(text: str) -> bytes:
+    """As bytes, since a text may hold a NUL or half of a surrogate pair."""
+    return text.encode(errors="surrogatepass")
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(_encode(text), digest_size=16).digest()

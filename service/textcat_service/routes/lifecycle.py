@@ -1,0 +1,99 @@
+"""A model's stored examples, and retraining on them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+
+from textcat.writers.write import Format
+from textcat_service.analysis.requests import OutputFormat
+from textcat_service.jobs import Job
+from textcat_service.lifecycle import corrections
+from textcat_service.lifecycle.corrections import ExamplePage, Receipt
+from textcat_service.lifecycle.erasure import erase
+from textcat_service.lifecycle.examples import Role
+from textcat_service.lifecycle.requests import (
+    FormRetraining,
+    JsonRetraining,
+    RetrainForm,
+    RetrainRequest,
+)
+from textcat_service.lifecycle.retraining import queue_retraining
+from textcat_service.routes.bodies import content
+from textcat_service.routes.downloads import FILE_CONTENT, download_file
+from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
+from textcat_service.routes.uploads import (
+    FORM,
+    documents_body,
+    is_form,
+    received_bytes,
+    received_documents,
+    received_form,
+)
+from textcat_service.service import Service
+from textcat_service.training.requests import DocumentsForm, DocumentsRequest
+
+BODIES = RetrainRequest, RetrainForm
+
+router = APIRouter(prefix="/models/{name}", tags=["life cycle"])
+
+
+class Selection(BaseModel):
+    role: Role | None = None
+    after: int = Field(0, ge=0, lt=2**53, description="The previous page's `next`.")
+    limit: int = Field(100, ge=1, le=1000)
+    format: OutputFormat | None = Field(None, description="Export them all as a file instead.")
+
+
+@router.post("/examples", openapi_extra=documents_body(DocumentsRequest, DocumentsForm))
+async def post_examples(request: Request, name: str) -> Receipt:
+    """Store corrections for the next retraining. Each replaces by id or, without one, by text."""
+    service = Service.of(request)
+    store = service.require_store()
+    async with received_documents(request, DocumentsRequest, DocumentsForm) as submission:
+        return await run_in_threadpool(corrections.post, store, service.settings, name, submission)
+
+
+@router.get(
+    "/examples",
+    response_model=ExamplePage,
+    responses={200: {"description": "A page, or the file.", **FILE_CONTENT}},
+)
+def list_examples(
+    request: Request, name: str, wanted: Annotated[Selection, Query()]
+) -> ExamplePage | Response:
+    """A model's stored examples, the oldest first: a page of them, or a file of them all."""
+    store = Service.of(request).require_store()
+    if wanted.format is None:
+        return corrections.page(store, name, wanted.role, wanted.after, wanted.limit)
+    with store.blobs.staging() as staging:
+        corrections.export(store, name, wanted.role, Format.of(wanted.format), staging / "export")
+        return download_file(staging / "export", f"{name}-examples.{wanted.format}")
+
+
+@router.delete("/examples/{id:path}", status_code=204)
+def erase_example(request: Request, name: str, id: str) -> None:
+    """Erase an example, the model's other copies of its text, and what jobs have kept of it."""
+    service = Service.of(request)
+    erase(service.require_store(), service.settings, name, id)
+
+
+@router.post(
+    "/retrain",
+    status_code=201,
+    responses=UNFINISHED_REPLY,
+    openapi_extra={"requestBody": content({"application/json": RetrainRequest, FORM: RetrainForm})},
+)
+async def retrain(request: Request, response: Response, name: str, wait: Wait = 30) -> Job:
+    """Train a new version on the stored examples. By default it is promoted if it is not worse."""
+    service = Service.of(request)
+    arguments = service.require_store(), service.settings, name
+    if is_form(request):
+        async with received_form(request, RetrainForm) as (form, files):
+            submission = FormRetraining(form, files.get("validation"))
+            job_id = await run_in_threadpool(queue_retraining, *arguments, submission)
+    else:
+        async with received_bytes(request) as body:
+            job_id = await run_in_threadpool(queue_retraining, *arguments, JsonRetraining(body))
+    return await await_job(request, response, job_id, wait)
