@@ -5,7 +5,7 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, growth, page, serving, size, speed, trust
+from benchmarks import accuracy, growth, lifecycle, page, serving, size, speed, trust
 from benchmarks.effort import Effort
 from textcat.cli.warm import warm
 
@@ -18,6 +18,7 @@ def main() -> None:
         "trust": lambda: trust.trust(arguments.peers),
         "methods": lambda: accuracy.methods(arguments.peers),
         "auto": lambda: accuracy.auto(arguments.corpus),
+        "lifecycle": lifecycle.lifecycle,
         "speed": lambda: speed.speed(effort, arguments.chart),
         "http": lambda: serving.http(effort),
         "size": lambda: size.size(effort),

@@ -103,7 +103,9 @@ def _wrong_batch(server: Server, documents: list[Document]) -> Row:
     result = _retrain(server)
     server.ask(f"{_MODEL}/examples", {"documents": documents})  # mends them, by id
     old, new = (100 * result["comparison"][f"{age}_accuracy"] for age in ("old", "new"))
-    outcome = f"{'promoted' if result['activated'] else 'not promoted'}: {new:.1f} against {old:.1f}"
+    outcome = (
+        f"{'promoted' if result['activated'] else 'not promoted'}: {new:.1f} against {old:.1f}"
+    )
     return f"{len(wrong):,} wrong labels", outcome, verdict("not promoted", not result["activated"])
 
 
@@ -114,7 +116,11 @@ def _merge(server: Server, test: list[Document]) -> Iterator[Row]:
     merged = _standing(server, [each | {"label": queues[each["label"]]} for each in test])
     precise = merged.precision >= _LEAST_PRECISION
     yield "Labels after the merge", f"{count}", verdict(8, promoted and count == 8)
-    yield "Test precision after it, %", f"{100 * merged.precision:.1f}", verdict("94 or more", precise)
+    yield (
+        "Test precision after it, %",
+        f"{100 * merged.precision:.1f}",
+        verdict("94 or more", precise),
+    )
     yield "Test coverage after it, %", f"{100 * merged.coverage:.1f}", ""
 
 

@@ -14,7 +14,9 @@ from scripts import reference_tables
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/model-file.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/lifecycle.md", "docs/model-file.md"]
+)
 def test_python_examples_run_and_give_what_they_show(page, tmp_path, monkeypatch):
     """A page's examples run in order. An expression followed by `# => value` must equal it."""
     shutil.copytree(ROOT / "corpora", tmp_path / "corpora")

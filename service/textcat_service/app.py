@@ -14,7 +14,16 @@ from starlette.types import ASGIApp
 
 from textcat_service.middleware import Access, Problems, Shortcut, problem_response
 from textcat_service.problems import MEDIA_TYPE, Problem
-from textcat_service.routes import analysis, classify, health, jobs, models, train, versions
+from textcat_service.routes import (
+    analysis,
+    classify,
+    health,
+    jobs,
+    lifecycle,
+    models,
+    train,
+    versions,
+)
 from textcat_service.routes.bodies import SCHEMA_REFERENCE, content
 from textcat_service.service import Service
 from textcat_service.training.requests import TrainForm, TrainRequest
@@ -26,6 +35,7 @@ _UNSEEN_BY_FASTAPI = (
     Problem,
     *analysis.BODIES,
     *versions.BODIES,
+    *lifecycle.BODIES,
 )
 
 
@@ -46,7 +56,7 @@ def create_app(service: Service) -> ASGIApp:
         ],
     )
     app.state.service = service
-    for resource in (classify, train, models, versions, analysis, jobs, health):
+    for resource in (classify, train, models, versions, lifecycle, analysis, jobs, health):
         app.include_router(resource.router)
     _complete_description(app, keyed=service.settings.api_key is not None)
     return Shortcut(app, "/classify", classify.classify)

@@ -92,7 +92,14 @@ class Registry:
         return StoredModel(self._blobs.fetch(digest), name, version)
 
     def add(
-        self, connection: Connection, name: str, digest: str, facts: Facts, *, activate: bool, recipe: Recipe | None = None
+        self,
+        connection: Connection,
+        name: str,
+        digest: str,
+        facts: Facts,
+        *,
+        activate: bool,
+        recipe: Recipe | None = None,
     ) -> int:
         """Record a stored model file as the next version, and return its number.
 
@@ -109,7 +116,12 @@ class Registry:
             connection.execute(insert(models).values(name=name, last_version=version))
         connection.execute(
             insert(versions).values(
-                name=name, version=version, created_at=NOW, digest=digest, recipe=recipe.numbered(version).model_dump(), **facts.model_dump()
+                name=name,
+                version=version,
+                created_at=NOW,
+                digest=digest,
+                recipe=recipe.numbered(version).model_dump(),
+                **facts.model_dump(),
             )
         )
         if activate:

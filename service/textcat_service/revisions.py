@@ -30,4 +30,6 @@ def change_decision(store: Store, name: str, options: dict[str, Any]) -> Version
         path = staging / "model.textcat"
         model.save(path)
         facts = Facts.of(model, path)
-        return store.add_version(name, path, facts, activate=True, replaces=active.version, recipe=recipe)
+        return store.add_version(
+            name, path, facts, activate=True, replaces=active.version, recipe=recipe
+        )

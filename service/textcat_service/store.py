@@ -48,7 +48,14 @@ class Store:
         self.jobs = JobQueue(self.database, settings)
 
     def add_version(
-        self, name: str, staged: Path, facts: Facts, *, activate: bool, replaces: int | None = None, recipe: Recipe | None = None
+        self,
+        name: str,
+        staged: Path,
+        facts: Facts,
+        *,
+        activate: bool,
+        replaces: int | None = None,
+        recipe: Recipe | None = None,
     ) -> VersionDetails:
         """Store a model file as the next version, provided that the one it `replaces` is active."""
         digest = self.blobs.put(staged)
@@ -57,7 +64,9 @@ class Store:
                 raise ServiceError(
                     409, f"Another version of {name!r} has become active. Try again."
                 )
-            version = self.registry.add(connection, name, digest, facts, activate=activate, recipe=recipe)
+            version = self.registry.add(
+                connection, name, digest, facts, activate=activate, recipe=recipe
+            )
             return self.registry.look_up(connection, VersionDetails, name, version)
 
     def activate(self, name: str, version: int) -> VersionDetails:

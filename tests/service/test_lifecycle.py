@@ -87,7 +87,9 @@ def test_a_model_over_time(server):
         return server.http.get("/models/month").json()
 
     corpus = textcat.read(SAMPLE)
-    rows = [{"text": t, "label": label} for t, label in zip(corpus.texts, corpus.labels, strict=True)]
+    rows = [
+        {"text": t, "label": label} for t, label in zip(corpus.texts, corpus.labels, strict=True)
+    ]
     server.train("month", rows[:400], validation=rows[400:560], options={"min_confidence": 0.2})
     server.http.patch("/models/month", json={"target_precision": 0.9})
     assert "no option" in problem(retrain(server, "month", options={"C": 1}), 422)
@@ -95,7 +97,9 @@ def test_a_model_over_time(server):
     post(server, "month", {"text": "my lawyer will write", "label": "legal"}, rows[400])
     job = retrain(server, "month", label_map={"refund": "billing", "feedback": None}).json()
     assert job["result"]["activated"], job["result"]["reason"]
-    assert "repeat a validation text" in " ".join(job["warnings"]) or rows[400]["label"] == "feedback"
+    assert (
+        "repeat a validation text" in " ".join(job["warnings"]) or rows[400]["label"] == "feedback"
+    )
     merged = model()
     assert (merged["options"]["target_precision"], merged["options"]["min_confidence"]) == (0.9, 0)
     assert merged["report"]["measured_on"]["source"] == "validation"

@@ -46,11 +46,15 @@ class Recipe(BaseModel):
         for one, other in permutations(("target_precision", "min_confidence")):
             if changes.get(one) is not None:
                 options.pop(other, None)
-        if "method" in changes and (method := METHODS.get(str(changes["method"] or DEFAULT_METHOD))):
+        if "method" in changes and (
+            method := METHODS.get(str(changes["method"] or DEFAULT_METHOD))
+        ):
             learners = {name for each in METHODS.values() for name in each.model_fields}
             for name in learners - method.model_fields.keys():
                 options.pop(name, None)
-        options = {name: value for name, value in (options | {**changes}).items() if value is not None}
+        options = {
+            name: value for name, value in (options | {**changes}).items() if value is not None
+        }
         return self.model_copy(update={"options": options})
 
     def with_renaming(self, changes: Mapping[str, Label | None] | None) -> Self:

@@ -86,7 +86,9 @@ class RetrainingTask:
             options=self._recipe.options,
             labels=base.labels,
             multi_label=base.multi_label,
-            active=store.registry.stored(base.name, base.version, base.digest) if base.active else None,
+            active=store.registry.stored(base.name, base.version, base.digest)
+            if base.active
+            else None,
         )
         return partial(refit, plan, self._model_file)
 

@@ -42,7 +42,9 @@ class TrainingTask:
         dataset = Dataset.read(self._store.blobs.fetch(self._claim.input_digest))
         return partial(self._record, self._store.blobs.put(self._model_file), result, dataset)
 
-    def _record(self, digest: str, facts: Facts, dataset: Dataset, connection: Connection) -> Outcome:
+    def _record(
+        self, digest: str, facts: Facts, dataset: Dataset, connection: Connection
+    ) -> Outcome:
         name, activate = self._claim.model, self._claim.parameters["activate"]
         assert name is not None
         registry, stored = self._store.registry, StoredExamples(connection, name)
