@@ -20,6 +20,7 @@ from typing import Generic, Self, TypeVar
 import psutil
 
 from textcat.errors import TextcatWarning
+from textcat_service import logs
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 
@@ -113,6 +114,7 @@ def run_in_child(work: Callable[[Progress], Result], settings: Settings) -> Resu
 def _main(work: Callable[[Progress], object], outbox: Connection) -> None:
     # Ctrl-C reaches the whole process group, but the parent decides what becomes of the work.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logs.configure()
     _lower_priority()
     # When memory runs out, Linux then kills this process rather than the server.
     with suppress(OSError):

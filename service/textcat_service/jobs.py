@@ -12,7 +12,8 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from itertools import product
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 from sqlalchemy import (
@@ -176,6 +177,14 @@ class JobQueue:
             raise ServiceError(409, f"Job {job_id} has no file, as its status is {job['status']}.")
         return job["output_digest"], job["result"]["file"]["name"]
 
+    def census(self) -> dict[tuple[str, str], int]:
+        """How many jobs there are of each kind and status, zeros included."""
+        counts = dict.fromkeys(product(get_args(Kind), get_args(Status)), 0)
+        groups = jobs.c.kind, jobs.c.status
+        with self._database.reading() as connection:
+            rows = connection.execute(select(*groups, func.count()).group_by(*groups))
+            return counts | {(kind, status): count for kind, status, count in rows}
+
     def claim(self) -> Claim | None:
         """Requeue dead workers' jobs, and take the oldest. A model trains once at a time."""
         waiting, other = jobs.alias(), jobs.alias()
@@ -239,9 +248,9 @@ class JobQueue:
         unfinished = (jobs.c.model == model) & jobs.c.status.in_(_UNFINISHED)
         return connection.execute(_finish(unfinished, "cancelled")).rowcount
 
-    def restart_training(self, connection: Connection, model: str) -> None:
-        training = (jobs.c.model == model) & (jobs.c.kind == "train")
-        connection.execute(_requeue(training & (jobs.c.status == "running")))
+    def restart_retraining(self, connection: Connection, model: str) -> None:
+        retraining = (jobs.c.model == model) & jobs.c.parameters["retrain"].as_boolean()
+        connection.execute(_requeue(retraining & (jobs.c.status == "running")))
 
     def withdraw(self, connection: Connection, ids: Sequence[str], why: Problem) -> set[str]:
         """Fail these jobs, or take the files of those that are done and return their digests."""
@@ -256,7 +265,7 @@ class JobQueue:
         """The digests of finished jobs' inputs, and when each was last needed."""
         query = select(jobs.c.input_digest, func.max(jobs.c.finished_at))
         query = query.where(jobs.c.finished_at.is_not(None)).group_by(jobs.c.input_digest)
-        return {digest: finished_at for digest, finished_at in connection.execute(query)}
+        return dict(connection.execute(query).tuples().all())
 
     def prune(self, connection: Connection) -> None:
         """Forget the jobs that finished long ago, with their results."""

@@ -1,32 +1,61 @@
 """What one serving process holds, and how a route reaches it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from starlette.requests import Request
 
+from textcat.errors import OptionError
 from textcat_service.catalog import Catalog
+from textcat_service.metrics import Metrics
 from textcat_service.model_cache import ModelCache
 from textcat_service.model_files import ModelFiles
 from textcat_service.problems import ServiceError
-from textcat_service.settings import Settings
+from textcat_service.settings import Settings, variable
 from textcat_service.store import Store
 
 
 class Service:
     """Serves the given files read-only or, with none, the data folder."""
 
-    def __init__(self, settings: Settings, files: Sequence[Path]) -> None:
+    def __init__(
+        self, settings: Settings, files: Sequence[Path], shared: Path | None = None
+    ) -> None:
+        """`shared` is a temporary folder common to the server's processes, if it has several."""
         self.settings = settings
         self.store = None if files else Store(settings)
         self.catalog: Catalog = self.store.registry if self.store else ModelFiles(files)
-        self.models = ModelCache(self.catalog, settings.max_loaded_models)
+        self.models = ModelCache(self.catalog, settings)
+        self.metrics = Metrics(shared, settings.max_metric_labels)
+        self.stopping = False
+        self._shared = shared
+        self._warming_together = shared is not None
         self.default_model = settings.default_model or (files[0].stem if len(files) == 1 else None)
+        if files and self.default_model not in (None, *(file.stem for file in files)):
+            raise OptionError(
+                f"{variable('default_model')} is {self.default_model!r}, which is not among the "
+                "files. Give one's name without its extension."
+            )
 
     @staticmethod
     def of(request: Request) -> "Service":
         service: Service = request.app.state.service
         return service
+
+    async def warm_up(self) -> None:
+        await self.models.warm_up()
+        if self._shared:
+            (self._shared / f"{os.getpid()}.warm").touch()
+
+    def check_ready(self) -> None:
+        """Raise unless the server should be sent requests. It waits for the database."""
+        if self.stopping:
+            raise ServiceError(503, "The server is stopping.")
+        if not (self.models.warm and self._all_are_warm()):
+            raise ServiceError(503, "The models are still loading.")
+        if self.store:
+            self.store.check()
 
     def require_store(self) -> Store:
         if self.store is None:
@@ -36,3 +65,9 @@ class Service:
                 "start `textcat serve` without any.",
             )
         return self.store
+
+    def _all_are_warm(self) -> bool:
+        """The processes share a port, so one's readiness speaks for the others'."""
+        if self._shared and self._warming_together:
+            self._warming_together = len(list(self._shared.glob("*.warm"))) < self.settings.workers
+        return not self._warming_together

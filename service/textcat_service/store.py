@@ -1,7 +1,7 @@
 """All that the service keeps, and the operations that span more than one part of it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from alembic.util import CommandError
@@ -14,6 +14,7 @@ from textcat_service.catalog import Facts, Version, VersionDetails, unknown_mode
 from textcat_service.database.connection import Database
 from textcat_service.database.schema import models
 from textcat_service.jobs import JobQueue
+from textcat_service.lifecycle import drift
 from textcat_service.lifecycle.examples import StoredExamples
 from textcat_service.lifecycle.recipe import Recipe
 from textcat_service.problems import ServiceError
@@ -30,7 +31,7 @@ class Store:
     """Opening a data folder creates it, or brings its schema up to date."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         folder = settings.data.absolute()
         self.database = Database(folder / DATABASE_FILE)
         try:
@@ -88,6 +89,14 @@ class Store:
         if not cancelled and not removed:
             raise unknown_model(name)
 
+    def record_traffic(self, counts: Mapping[drift.VersionKey, drift.Counts]) -> None:
+        with self.database.writing() as connection:
+            drift.record(connection, counts)
+
+    def drift_of(self, version: VersionDetails) -> drift.Drift:
+        with self.database.reading() as connection:
+            return drift.measure(connection, (version.name, version.version), version.report)
+
     def digests(self) -> set[str]:
         """The blobs that are in use."""
         with self.database.reading() as connection:
@@ -102,12 +111,13 @@ class Store:
 
     def prune(self) -> None:
         """Delete what the settings no longer keep."""
-        settings = self._settings
+        settings = self.settings
         try:
             with self.database.writing() as connection:
                 self.jobs.prune(connection)
                 if settings.keep_versions:
                     self.registry.prune(connection, settings.keep_versions)
+                drift.prune(connection)
         finally:
             # Even if the disk is too full for the database, since this is what makes room.
             self.blobs.prune(self.digests(), settings.keep_unused_seconds)

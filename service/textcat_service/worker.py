@@ -3,12 +3,14 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from sqlalchemy import Connection
 
 from textcat_service.analysis.tasks import ScoringTask, StudyTask
+from textcat_service.ceilings import within_memory
 from textcat_service.child import Child, ChildDiedError, Progress
 from textcat_service.jobs import Claim, Kind, Outcome
 from textcat_service.lifecycle.retraining import RetrainingTask
@@ -107,7 +109,8 @@ class Worker:
     def _perform(self, claim: Claim) -> None:
         with self._store.blobs.staging() as staging:
             task = _TASKS[claim.kind](self._store, claim, staging)
-            with Child(task.work(), self._settings) as child:
+            work = partial(within_memory, self._settings.max_training_memory, task.work())
+            with Child(work, self._settings) as child:
                 if not self._supervise(claim, child):
                     return
                 result = child.result()

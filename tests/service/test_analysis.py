@@ -82,9 +82,11 @@ def test_an_audit_finds_a_conflict_in_any_text(server):
 
 
 def test_a_comparison_is_pythons(server):
-    methods = ["rocchio", "svm"]
-    job = post_file(server, "/compare", SAMPLE.read_bytes(), methods=methods, ngrams="1").json()
-    expected = textcat.compare(textcat.read(SAMPLE), methods=methods, ngrams=1)
+    methods = ["knn", "svm"]
+    job = post_file(
+        server, "/compare", SAMPLE.read_bytes(), methods=methods, ngrams="1", k="1"
+    ).json()
+    expected = textcat.compare(textcat.read(SAMPLE), methods=methods, ngrams=1, k=1)
     found = [(row["method"], row["accuracy"]) for row in job["result"]["methods"]]
     assert found == [(row.method, row.accuracy) for row in expected.methods]
 

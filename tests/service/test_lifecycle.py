@@ -94,12 +94,15 @@ def test_a_model_over_time(server):
     server.http.patch("/models/month", json={"target_precision": 0.9})
     assert "no option" in problem(retrain(server, "month", options={"C": 1}), 422)
 
-    post(server, "month", {"text": "my lawyer will write", "label": "legal"}, rows[400])
+    post(
+        server,
+        "month",
+        {"text": "my lawyer will write", "label": "legal"},
+        {**rows[400], "label": "billing"},
+    )
     job = retrain(server, "month", label_map={"refund": "billing", "feedback": None}).json()
     assert job["result"]["activated"], job["result"]["reason"]
-    assert (
-        "repeat a validation text" in " ".join(job["warnings"]) or rows[400]["label"] == "feedback"
-    )
+    assert "repeat a validation text: 1" in " ".join(job["warnings"])
     merged = model()
     assert (merged["options"]["target_precision"], merged["options"]["min_confidence"]) == (0.9, 0)
     assert merged["report"]["measured_on"]["source"] == "validation"
@@ -135,6 +138,26 @@ def test_integer_labels_survive_corrections_from_a_file(server):
 def own_server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("lifecycle"), lease_seconds=2) as running:
         yield running
+
+
+def test_drift_sums_the_traffic_of_every_process(own_server, tmp_path):
+    def drift():
+        return own_server.http.get("/models/watched").json()["drift"]
+
+    own_server.train("watched")
+    assert drift()["recent"] is None
+    assert drift()["training"]["labels"] == {"billing": 0.5, "shipping": 0.5}
+    own_server.classify(model="watched", texts=["refund my fee", "refund my bill", "box is late"])
+    with Server(tmp_path, "--data", own_server.data) as other:
+        other.classify(model="watched", text="zzqq")
+    eventually(lambda: drift()["recent"]["texts"] == 4)
+    shares = {"billing": 0.5, "shipping": 0.25}
+    assert drift()["recent"] == {
+        "texts": 4,
+        "abstained": 0.25,
+        "unknown_words": 0.25,
+        "labels": shares,
+    }
 
 
 def test_an_erased_text_is_in_no_file(own_server):

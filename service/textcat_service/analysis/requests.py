@@ -59,7 +59,12 @@ def _audit_order(options: dict[str, Any]) -> Order:
 
 
 def _comparison_order(methods: str | list[str] | None, options: dict[str, Any]) -> Order:
-    names = [each.learner.method for each in candidate_options(methods, options)]
-    if not names:
+    learners = [each.learner for each in candidate_options(methods, options)]
+    if not learners:
         raise OptionError("methods names none. Give some, such as svm and knn, or leave it out.")
-    return Order(options=options, parameters={"methods": names})
+    # An order's options must be valid by themselves, which those of only some methods are not.
+    of_learners = {name for learner in learners for name in type(learner).model_fields}
+    own = {name: options[name] for name in options.keys() & of_learners}
+    shared = {name: options[name] for name in options.keys() - of_learners}
+    names = [learner.method for learner in learners]
+    return Order(options=shared, parameters={"comparing": {"methods": names, **own}})

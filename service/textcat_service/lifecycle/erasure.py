@@ -42,7 +42,7 @@ def erase(store: Store, settings: Settings, name: str, id: str) -> None:
         _redact_audits(connection, texts)
         outputs = store.jobs.withdraw(connection, tainted, _WITHDRAWN)
         # It has read the text already, and would make a version that holds its terms.
-        store.jobs.restart_training(connection, name)
+        store.jobs.restart_retraining(connection, name)
         store.database.request_scrub(connection)
     store.discard_spent_files(outputs)
     store.database.scrub()

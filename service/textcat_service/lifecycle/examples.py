@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    String,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from textcat.corpus import RowId
 from textcat_service.database.connection import NOW
@@ -47,7 +57,7 @@ class StoredExamples:
 
     def counts(self) -> dict[str, int]:
         query = select(examples.c.role, func.count()).where(self._own).group_by(examples.c.role)
-        return {role: count for role, count in self._connection.execute(query)}
+        return dict(self._connection.execute(query).tuples().all())
 
     def can_train(self) -> bool:
         return any(self._select(_TRAINED_ON, limit=1))
@@ -101,6 +111,9 @@ class StoredExamples:
         self, upload: Iterable[tuple[RowId, str, Labelling]], job_created_at: float, old: Recipe
     ) -> None:
         """Replace the representative rows. The rest are kept, under the names that `old` gives."""
+        # The new upload's row numbers name other texts.
+        numbered = _POSTED & (examples.c.role == "representative") & examples.c.key.like("row-%")
+        self._update(numbered, key="kept-" + examples.c.number.cast(String))
         self._update(_POSTED & _TRAINED_ON, role="correction")
         self._delete(examples.c.role == "representative")
         if old.renamings:

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from textcat.options.resolved import Options
 from textcat_service.catalog import Facts
+from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import Progress
 from textcat_service.jobs import Claim, Outcome
 from textcat_service.lifecycle.examples import StoredExamples
@@ -40,7 +40,7 @@ def queue_retraining(
         read = partial(_admit, submission, staging / "dataset", settings)
         order = read_within_limits(read, submission.files(), settings)
         parameters = {"retrain": True, "options": order.options, **order.parameters}
-        Options.parse(_next_recipe(recipe, parameters).options)
+        permitted_options(_next_recipe(recipe, parameters).options, settings)
         digest = store.blobs.put(staging / "dataset")
     return store.jobs.submit("train", name, parameters, digest)
 
@@ -83,7 +83,7 @@ class RetrainingTask:
             name=self._name,
             request=self._request,
             recipe=self._base_recipe,
-            options=self._recipe.options,
+            options=permitted_options(self._recipe.options, store.settings),
             labels=base.labels,
             multi_label=base.multi_label,
             active=store.registry.stored(base.name, base.version, base.digest)
@@ -93,6 +93,7 @@ class RetrainingTask:
         return partial(refit, plan, self._model_file)
 
     def keep(self, result: tuple[Facts, Promotion]) -> Callable[[Connection], Outcome]:
+        check_labels(result[0].labels, self._store.settings)
         digest = self._store.blobs.put(self._model_file)
         return partial(self._record, digest, Dataset.read(self._request), *result)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ import textcat
 from textcat.corpus import Corpus, Label, RowId
 from textcat.examples import Examples
 from textcat.readers.limits import TooLargeError
+from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import run_in_child
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
@@ -136,7 +137,7 @@ def _admit(
     _check_servable(checked(dataset.corpus, label_map=dataset.label_map), settings)
     check_validation(dataset, settings)
     dataset.write(destination)
-    return order
+    return replace(order, options=permitted_options(order.options, settings))
 
 
 def check_validation(dataset: Dataset, settings: Settings) -> None:
@@ -160,6 +161,7 @@ def corpus_of(documents: Sequence[Document]) -> Corpus:
 
 
 def _check_servable(examples: Examples, settings: Settings) -> None:
+    check_labels(examples.labels, settings)
     for row, text in zip(examples.rows, examples.texts, strict=True):
         if len(text) > settings.max_text_characters:
             what = f"The text in row {row} has {len(text):,} characters"
