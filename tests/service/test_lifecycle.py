@@ -160,7 +160,12 @@ def test_drift_sums_the_traffic_of_every_process(own_server, tmp_path):
     }
 
 
-def test_an_erased_text_is_in_no_file(own_server):
+def test_an_erased_text_is_in_no_file(own_server, tmp_path):
+    def unknown_words(**params):
+        path = tmp_path / f"{len(params)}.textcat"
+        path.write_bytes(server.http.get("/models/private/file", params=params).content)
+        return textcat.load(path).classify("Zebulon Quixote").unknown_words
+
     def holders():
         files = (path for path in server.data.rglob("*") if path.is_file())
         return [path.name for path in files if SECRET.encode() in path.read_bytes()]
@@ -183,8 +188,7 @@ def test_an_erased_text_is_in_no_file(own_server):
     assert "erased" in server.job(queued)["error"]["detail"]
     assert server.job(audit)["result"]["conflicts"][0]["text"] == "[erased]"
     problem(server.http.get(f"/jobs/{scoring.json()['id']}/file"), 410)
-    [answer] = server.classify(model="private", text="Zebulon Quixote").json()["predictions"]
-    assert answer["reason"] == "no_known_terms"
+    assert (unknown_words(version=1), unknown_words()) == (0, 1)
 
 
 def test_acknowledged_corrections_outlive_a_kill(own_server):
