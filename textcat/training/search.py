@@ -21,7 +21,6 @@ from textcat.training.trials import Trial
 
 # In standard errors of the difference.
 _WORTH_FOLLOWING, _REALLY_BETTER = 0.5, 1.5
-_TRIALS_IN_A_TRAINING = 1.5
 _FEATURE_CHANGES: list[Changes] = [
     {"class_weight": "balanced"},
     {"ngrams": 3},
@@ -62,7 +61,7 @@ def search(problem: Problem, auto: Options, deadline: float, progress: Progress 
         while leaders and (options := _next(leaders[-1].options, given, tried, problem.shape)):
             tried.append(options.flat())
             with suppress(TextcatError):  # such as a method that would not fit in memory
-                trial = run(options, reserve=_TRIALS_IN_A_TRAINING * leaders[-1].seconds)
+                trial = run(options, reserve=_training_seconds(leaders[-1]))
                 leaders += [trial] if _lead(trial, leaders[-1]) > _WORTH_FOLLOWING else []
     is_better = leaders and _lead(leaders[-1], leaders[0]) > _REALLY_BETTER
     return leaders[-1].options if is_better else default
@@ -89,6 +88,11 @@ def _changed(options: Options, changes: Changes) -> Options:
     if changes.get("method", learner.method) != learner.method:
         given = {name: given[name] for name in given.keys() - type(learner).model_fields}
     return Options.parse(given | changes)
+
+
+def _training_seconds(trial: Trial) -> float:
+    """A training repeats the folds, and adds a larger fit and the building of the model."""
+    return trial.seconds * (1.2 + 2 / len(trial.folds))
 
 
 def _lead(trial: Trial, other: Trial) -> float:
