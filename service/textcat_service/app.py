@@ -16,6 +16,7 @@ from textcat_service.middleware import Shortcut, Supervision, problem_response
 from textcat_service.problems import MEDIA_TYPE, ClientProblem, Problem
 from textcat_service.proxy import Prefixed
 from textcat_service.routes import (
+    analysis,
     classify,
     health,
     hugging_face,
@@ -24,13 +25,25 @@ from textcat_service.routes import (
     models,
     open_inference,
     train,
+    versions,
 )
 from textcat_service.routes.bodies import SCHEMA_REFERENCE, failures
 from textcat_service.routes.tensors import InferenceRequest
 from textcat_service.service import Service
 from textcat_service.training.requests import TrainForm, TrainRequest
 
-_RESOURCES = (classify, train, models, jobs, hugging_face, open_inference, health, metrics)
+_RESOURCES = (
+    classify,
+    train,
+    models,
+    versions,
+    analysis,
+    jobs,
+    hugging_face,
+    open_inference,
+    health,
+    metrics,
+)
 _UNSEEN_BY_FASTAPI = (
     classify.ClassifyRequest,
     hugging_face.HuggingFaceRequest,
@@ -39,6 +52,8 @@ _UNSEEN_BY_FASTAPI = (
     TrainForm,
     Problem,
     ClientProblem,
+    *analysis.BODIES,
+    *versions.BODIES,
 )
 
 

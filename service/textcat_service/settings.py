@@ -48,6 +48,11 @@ class Settings(BaseSettings):
     max_loaded_bytes: ByteSize = ByteSize(4_000_000_000)
     max_metric_labels: int = Field(200, ge=0)
     lease_seconds: float = Field(30, ge=1)
+    max_job_memory: ByteSize | None = None
+
+    keep_versions: PositiveInt | None = None
+    keep_jobs_seconds: float = Field(7 * 24 * 3600, ge=1)
+    keep_unused_seconds: float = Field(600, ge=1)
 
     @property
     def keyed(self) -> bool:
