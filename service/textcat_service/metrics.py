@@ -16,7 +16,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from textcat.prediction import Prediction
-from textcat_service.lifecycle.drift import Counts, VersionKey
+from textcat_service.drift import Counts, VersionKey
 from textcat_service.model_cache import Loaded
 from textcat_service.tally import Histogram, Tally
 

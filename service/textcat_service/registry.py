@@ -18,8 +18,8 @@ from textcat_service.catalog import (
 )
 from textcat_service.database.connection import NOW, Database
 from textcat_service.database.schema import models, versions
-from textcat_service.lifecycle.recipe import Recipe
 from textcat_service.problems import ServiceError
+from textcat_service.recipe import Recipe
 from textcat_service.stored_model import StoredModel
 
 _IS_ACTIVE = versions.c.version.is_not_distinct_from(models.c.active_version)

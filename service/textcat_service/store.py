@@ -9,15 +9,15 @@ from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
 
 from textcat.errors import TextcatError
+from textcat_service import drift
 from textcat_service.blobs import BlobStore
 from textcat_service.catalog import Facts, Version, VersionDetails, unknown_model
 from textcat_service.database.connection import Database
-from textcat_service.database.schema import models
+from textcat_service.database.schema import jobs, models
+from textcat_service.examples import StoredExamples
 from textcat_service.jobs import JobQueue
-from textcat_service.lifecycle import drift
-from textcat_service.lifecycle.examples import StoredExamples
-from textcat_service.lifecycle.recipe import Recipe
 from textcat_service.problems import ServiceError
+from textcat_service.recipe import Recipe
 from textcat_service.registry import Registry
 from textcat_service.settings import Settings
 
@@ -128,7 +128,8 @@ class Store:
     def check(self) -> None:
         """Raise unless the database answers."""
         with self.database.reading() as connection:
-            connection.execute(select(models.c.name).limit(1)).all()
+            for column in (models.c.name, jobs.c.id):
+                connection.execute(select(column).limit(1)).all()
 
     def close(self) -> None:
         self.database.close()

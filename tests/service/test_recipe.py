@@ -1,6 +1,6 @@
 import pytest
 
-from textcat_service.lifecycle.recipe import Recipe
+from textcat_service.recipe import Recipe
 
 
 @pytest.mark.parametrize(

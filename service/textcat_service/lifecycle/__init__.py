@@ -1,1 +1,1 @@
-"""A model over time: its stored examples, retraining, promotion, erasure and drift."""
+"""A model over time: corrections, retraining, promotion and erasure."""

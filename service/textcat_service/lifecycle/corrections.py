@@ -12,8 +12,8 @@ from textcat.errors import DataError
 from textcat.texts import listing
 from textcat.writers.write import Format
 from textcat_service.catalog import ModelSummary
-from textcat_service.lifecycle.examples import Effect, Example, Role, StoredExamples
-from textcat_service.lifecycle.recipe import Labelling, Recipe
+from textcat_service.examples import Effect, Example, Role, StoredExamples
+from textcat_service.recipe import Labelling, Recipe
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset

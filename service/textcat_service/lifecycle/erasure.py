@@ -11,7 +11,7 @@ from textcat.errors import DataError
 from textcat.readers.formats import open_table
 from textcat.readers.table import cell_text
 from textcat_service.database.schema import jobs
-from textcat_service.lifecycle.examples import StoredExamples
+from textcat_service.examples import StoredExamples
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 from textcat_service.store import Store

@@ -14,9 +14,9 @@ from textcat.texts import listing
 from textcat_service.catalog import Facts
 from textcat_service.child import Progress
 from textcat_service.database.connection import Database
-from textcat_service.lifecycle.examples import StoredExamples
+from textcat_service.examples import StoredExamples
 from textcat_service.lifecycle.promotion import Promotion
-from textcat_service.lifecycle.recipe import Labelling, Recipe
+from textcat_service.recipe import Labelling, Recipe
 from textcat_service.stored_model import StoredModel
 from textcat_service.training.dataset import Dataset
 

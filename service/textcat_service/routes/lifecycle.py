@@ -8,11 +8,11 @@ from starlette.concurrency import run_in_threadpool
 
 from textcat.writers.write import Format
 from textcat_service.analysis.requests import OutputFormat
+from textcat_service.examples import Role
 from textcat_service.jobs import Job
 from textcat_service.lifecycle import corrections
 from textcat_service.lifecycle.corrections import ExamplePage, Receipt
 from textcat_service.lifecycle.erasure import erase
-from textcat_service.lifecycle.examples import Role
 from textcat_service.lifecycle.requests import (
     FormRetraining,
     JsonRetraining,

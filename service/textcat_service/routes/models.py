@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from textcat_service.catalog import ModelDetails, ModelSummary
-from textcat_service.lifecycle.drift import Drift
+from textcat_service.drift import Drift
 from textcat_service.service import Service
 
 router = APIRouter(tags=["models"])

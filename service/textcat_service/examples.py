@@ -22,7 +22,7 @@ from sqlalchemy import (
 from textcat.corpus import RowId
 from textcat_service.database.connection import NOW
 from textcat_service.database.schema import examples
-from textcat_service.lifecycle.recipe import Labelling, Recipe
+from textcat_service.recipe import Labelling, Recipe
 
 Role = Literal["representative", "correction", "validation"]
 Effect = Literal["added", "replaced", "unchanged"]
