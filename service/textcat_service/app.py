@@ -21,6 +21,7 @@ from textcat_service.routes import (
     health,
     hugging_face,
     jobs,
+    lifecycle,
     metrics,
     models,
     open_inference,
@@ -37,6 +38,7 @@ _RESOURCES = (
     train,
     models,
     versions,
+    lifecycle,
     analysis,
     jobs,
     hugging_face,
@@ -54,6 +56,7 @@ _UNSEEN_BY_FASTAPI = (
     ClientProblem,
     *analysis.BODIES,
     *versions.BODIES,
+    *lifecycle.BODIES,
 )
 
 

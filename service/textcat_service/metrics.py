@@ -16,6 +16,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from textcat.prediction import Prediction
+from textcat_service.drift import Counts, VersionKey
 from textcat_service.model_cache import Loaded
 from textcat_service.tally import Histogram, Tally
 
@@ -38,6 +39,7 @@ class Metrics:
         self._requests: defaultdict[tuple[str, str, int], Histogram]
         self._requests = defaultdict(partial(Histogram, _SECONDS_BOUNDS))
         self._tallies: dict[tuple[str, int], tuple[Loaded, Tally]] = {}
+        self._traffic: defaultdict[VersionKey, Counts] = defaultdict(Counts)
         self._totals: defaultdict[Series, float] = defaultdict(float)
         self._unpublished = False
 
@@ -55,12 +57,18 @@ class Metrics:
             where = {"method": method, "route": route}
             self._add("requests_total", sum(seconds.counts), **where, status=str(status))
             self._add_histogram("request_seconds", seconds, **where)
-        for loaded, tally in self._tallies.values():
+        for key, (loaded, tally) in self._tallies.items():
+            self._traffic[key] += Counts.of(tally)
             self._add_tally(loaded, tally)
         self._requests.clear()
         self._tallies.clear()
         if self._file and self._unpublished:
             self._publish(self._file)
+
+    def take_traffic(self) -> dict[VersionKey, Counts]:
+        """What each version has answered since this was last called, up to the last flush."""
+        taken, self._traffic = self._traffic, defaultdict(Counts)
+        return taken
 
     def totals(self) -> dict[Series, float]:
         """Of all processes: this one's as of now, and the others' as of their last flush."""

@@ -1,10 +1,11 @@
 """/models: list, inspect and delete."""
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from textcat_service.catalog import ModelDetails, ModelSummary
+from textcat_service.drift import Drift
 from textcat_service.service import Service
 
 router = APIRouter(tags=["models"])
@@ -14,6 +15,10 @@ class ModelList(BaseModel):
     models: list[ModelSummary]
 
 
+class LiveModel(ModelDetails):
+    drift: Drift | None = Field(description="Null on a server of model files, which keeps nothing.")
+
+
 @router.get("/models")
 def list_models(request: Request) -> ModelList:
     """Every model, by name."""
@@ -21,14 +26,16 @@ def list_models(request: Request) -> ModelList:
 
 
 @router.get("/models/{name}")
-def get_model(request: Request, name: str) -> ModelDetails:
-    """A model's options, its report and its versions."""
-    return Service.of(request).catalog.details(name)
+def get_model(request: Request, name: str) -> LiveModel:
+    """A model's options, its report and its versions, and its recent traffic beside training."""
+    service = Service.of(request)
+    details = service.catalog.details(name)
+    return LiveModel(**dict(details), drift=service.store and service.store.drift_of(details))
 
 
 @router.delete("/models/{name}", status_code=204)
 async def delete_model(request: Request, name: str) -> None:
-    """Delete every version of a model, and cancel its jobs."""
+    """Delete every version of a model and its stored examples, and cancel its jobs."""
     service = Service.of(request)
     await run_in_threadpool(service.require_store().delete_model, name)
     service.models.expire()

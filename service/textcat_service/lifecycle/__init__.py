@@ -1,0 +1,1 @@
+"""A model over time: corrections, retraining, promotion and erasure."""
