@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textcat_service.problems import ServiceError
 
-# SQLite's log grows to this size before it is folded into the database and used again.
+# Room for the log of a large deletion.
 _RESERVE_BYTES = 4 << 20
 
 

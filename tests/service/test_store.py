@@ -143,3 +143,15 @@ def test_pages_of_jobs_miss_none(store):
         listed += page
     assert sorted(job.id for job in listed) == sorted(made)
     assert listed == sorted(listed, key=lambda job: job.created_at, reverse=True)
+
+
+def test_a_long_job_does_not_make_the_database_take_more_room(store, tmp_path):
+    store.jobs.submit("train", "m", {}, "input")
+    claim = store.jobs.claim()
+
+    def room_after_renewals():
+        for step in range(100):
+            assert store.jobs.renew(claim, "fitting", step / 100)
+        return sum(path.stat().st_size for path in tmp_path.glob("registry.*"))
+
+    assert room_after_renewals() == room_after_renewals()
