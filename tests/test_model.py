@@ -66,7 +66,8 @@ def test_a_prediction_has_the_same_fields_in_json(model):
     plain = model.classify("refund", explain=True).to_dict()
     assert json.loads(json.dumps(plain, allow_nan=False)) == plain
     assert set(plain) == {
-        *("label", "labels", "confidence", "abstained", "reason", "ranking", "explanation")
+        *("label", "labels", "confidence", "abstained", "reason", "ranking", "explanation"),
+        "unknown_words",
     }
     assert set(plain["ranking"][0]) == {"label", "probability", "raw_score"}
     assert set(plain["explanation"]["terms"][0]) == {"text", "start", "end", "weight"}
