@@ -19,8 +19,8 @@ from benchmarks.footprint import (
 )
 from benchmarks.races import duration
 from benchmarks.tables import print_table
+from textcat.texts import LONGEST_TEXT
 
-LONGEST_TEXT = 5_000_000
 MILLION_WORDS_EACH = 30
 
 _STREAM_WORDS_EACH = 50
