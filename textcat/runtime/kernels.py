@@ -8,6 +8,8 @@ Neither checks bounds: arrays that come from a file are validated before they ge
 import contextlib
 import functools
 import logging
+import re
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,8 +20,9 @@ from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent.parent
-_SOURCES = ("runtime", "features", "solvers", "predictors", "scoring", "calibration")
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rb"^from (textcat[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_COMPILED = re.compile(rb"^@(routine|kernel|intrinsic)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -53,7 +56,8 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache watches only a kernel's own file, not the routines compiled into it."""
 
     def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
-        return *super()._index_key(signature, codegen), _newest_source(), numba.config.BOUNDSCHECK
+        sources = _checksum(self._py_func.__module__)
+        return *super()._index_key(signature, codegen), sources, numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: object, context: object) -> object:
         # Numba would first import its whole compiler and SciPy's linear algebra, which takes half a
@@ -73,9 +77,17 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 @functools.cache
-def _newest_source() -> int:
-    files = (file for folder in _SOURCES for file in (_PACKAGE / folder).glob("*.py"))
-    return int(max(file.stat().st_mtime for file in files))
+def _checksum(module: str) -> int:
+    """Of a module that holds compiled code, and of all such modules that it imports."""
+    file = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    if not file.is_file() or not _COMPILED.search(source := file.read_bytes()):
+        return 0
+    imported = [
+        name.decode()
+        for parent, members in _IMPORT.findall(source)
+        for name in (parent, *(parent + b"." + member for member in re.findall(rb"\w+", members)))
+    ]
+    return zlib.crc32(source) + sum(map(_checksum, imported))
 
 
 @functools.cache
