@@ -19,7 +19,7 @@ import numpy as np
 WATCHED = ["answerer", "decision", "metrics", "model", "outcomes", "report", "stages", "storage"]
 with atheris.instrument_imports(include=[f"textcat.{module}" for module in WATCHED]):
     import textcat
-    from textcat.options.learners import METHODS
+    from textcat.options.methods import METHODS
     from textcat.storage import model_file
 
 SAMPLE = Path(__file__).parents[1] / "corpora" / "support.csv"

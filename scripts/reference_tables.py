@@ -17,7 +17,7 @@ from typer.core import TyperArgument, TyperOption
 import textcat_service.cli  # noqa: F401 - it adds the service's commands to the app
 from textcat.cli.app import app
 from textcat.options.catalogue import OptionInfo, catalogue
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
 

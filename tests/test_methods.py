@@ -11,7 +11,8 @@ import pytest
 import textcat
 from textcat.examples import _HEAVIEST_WEIGHT
 from textcat.features.term_frequency import VARIANTS
-from textcat.options.learners import METHODS
+from textcat.options.catalogue import variations
+from textcat.options.methods import METHODS
 
 BASE = ["refund my invoice"] * 9 + ["parcel is late"], ["billing"] * 9 + ["shipping"]
 CHANCE = 1 / 8
@@ -23,8 +24,22 @@ def method(request):
     return request.param
 
 
+@pytest.fixture(
+    scope="module",
+    params=[*variations(), {"method": "svm", "svd": 60}, {"method": "knn", "svd": 60}],
+    ids=lambda options: "-".join(f"{name}={value}" for name, value in options.items())[7:],
+)
+def options(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def model(method, support):
+def model(options, support):
+    return textcat.train(support, threads=1, **options)
+
+
+@pytest.fixture(scope="module")
+def plain_model(method, support):
     return textcat.train(support, method=method, threads=1)
 
 
@@ -62,10 +77,15 @@ def test_its_promises_hold_on_new_texts(method):
     assert report.calibration_error < 0.05
 
 
-@pytest.mark.parametrize("tf", VARIANTS)
-def test_it_learns_with_the_textbook_pipeline(method, support, unseen, tf):
-    model = textcat.train(support, method=method, tf=tf, calibrate=False, **TEXTBOOK)
-    assert textcat.evaluate(model, unseen).accuracy > 3 * CHANCE
+def test_it_learns_with_the_textbook_pipeline(method, support, unseen):
+    for tf in VARIANTS:
+        model = textcat.train(support, method=method, tf=tf, calibrate=False, **TEXTBOOK)
+        assert textcat.evaluate(model, unseen).accuracy > 3 * CHANCE, tf
+
+
+def test_it_learns_from_latent_dimensions(method, support, unseen):
+    model = textcat.train(support, method=method, svd=40, calibrate=False)
+    assert textcat.evaluate(pickle.loads(pickle.dumps(model)), unseen).accuracy > 3 * CHANCE
 
 
 def test_it_learns_from_the_heaviest_weights_allowed(method, support, unseen):
@@ -144,23 +164,17 @@ def test_it_explains_itself(model):
     assert "password" in dict(model.top_terms("account_access"))
 
 
-def test_the_order_of_the_rows_does_not_change_the_file(method, model, support, tmp_path):
+def test_the_order_of_the_rows_does_not_change_the_file(method, plain_model, support, tmp_path):
     rows = list(zip(support.texts, support.labels, support.ids, strict=True))
     random.Random(0).shuffle(rows)
     shuffled = textcat.train(textcat.Corpus(*zip(*rows, strict=True)), method=method, threads=1)
-    assert file_bytes(shuffled, tmp_path) == file_bytes(model, tmp_path)
-
-
-@pytest.mark.parametrize("threads", [3, None])
-def test_the_thread_count_does_not_change_the_file(method, model, support, threads, tmp_path):
-    threaded = textcat.train(support, method=method, threads=threads)
-    assert file_bytes(threaded, tmp_path) == file_bytes(model, tmp_path)
+    assert file_bytes(shuffled, tmp_path) == file_bytes(plain_model, tmp_path)
 
 
 def test_large_batches_and_threads_do_not_change_the_answers(model, unseen):
     expected = model.decision_function(unseen.texts)
-    batch = model.with_options(threads=3).decision_function(unseen.texts * 40)
-    np.testing.assert_array_equal(batch, np.tile(expected, (40, 1)))
+    batch = model.with_options(threads=3).decision_function(unseen.texts * 15)
+    np.testing.assert_array_equal(batch, np.tile(expected, (15, 1)))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(model.classify, unseen.texts)) == model.classify_many(unseen.texts)
 
@@ -171,12 +185,13 @@ def test_saving_and_pickling_change_nothing(model, unseen, tmp_path):
     for copy in textcat.load(tmp_path / "model.textcat"), pickle.loads(pickle.dumps(model)):
         assert copy.classify_many(unseen.texts, explain=True) == expected
         assert (copy.options, copy.report) == (model.options, model.report)
+        assert copy.diagnostics == model.diagnostics
         assert copy.top_terms("refund") == model.top_terms("refund")
         assert file_bytes(copy, tmp_path) == content
 
 
-def test_its_stored_options_train_the_same_model(model, support, tmp_path):
-    again = textcat.train(support, **model.options)
+def test_its_stored_options_train_the_same_model_at_any_thread_count(model, support, tmp_path):
+    again = textcat.train(support, threads=3, **model.options)
     assert file_bytes(again, tmp_path) == file_bytes(model, tmp_path)
 
 

@@ -20,3 +20,8 @@ def frozen(array: Array) -> Array:
 def pieces(array: Array) -> Iterator[Array]:
     """For checking a mapped array without a temporary of its size, which a process would keep."""
     return (array[start : start + 8192] for start in range(0, len(array), 8192))
+
+
+def as_dense(matrix: Array | Sparse) -> Array:
+    dense: Array = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+    return dense

@@ -62,6 +62,11 @@ class Model:
         """What reading and training had to say about the data."""
         return list(self._stages.warnings)
 
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        """What the method found out in fitting, such as whether its solver converged."""
+        return copy.deepcopy(dict(self._stages.diagnostics))
+
     @cached_property
     def report(self) -> Report | None:
         """What to expect on new texts. None with `calibrate=False`, or with too few texts."""

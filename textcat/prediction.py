@@ -34,7 +34,7 @@ class Neighbor:
 
 @dataclass(slots=True)
 class Explanation:
-    """For a linear model, the terms' weights and the intercept sum to the best label's score."""
+    """Where there are terms, their weights and the intercept sum to the best label's score."""
 
     terms: list[TermWeight]
     neighbors: list[Neighbor]

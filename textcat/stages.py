@@ -40,6 +40,7 @@ class Stages:
     """How many training texts had each label."""
     text_columns: Sequence[str]
     warnings: Sequence[str]
+    diagnostics: Mapping[str, Any]
 
     def deciding(self, options: "DecisionOptions") -> "Stages":
         if options.min_confidence or options.target_precision:
@@ -81,6 +82,7 @@ class Stages:
             "label_counts": list(self.label_counts),
             "text_columns": list(self.text_columns),
             "warnings": list(self.warnings),
+            "diagnostics": dict(self.diagnostics),
         }
         parts = {
             "model": Part("classifier", facts),
@@ -115,6 +117,7 @@ class Stages:
             counts,
             facts.list_of("text_columns", str),
             facts.list_of("warnings", str),
+            facts.setting("diagnostics", dict),
         )
 
 

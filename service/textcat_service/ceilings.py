@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sized
 from typing import Any, TypeVar
 
-from textcat.options.learners import AutoOptions
+from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.runtime.memory import limit_memory
 from textcat.runtime.threads import available_threads

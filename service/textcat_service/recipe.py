@@ -12,7 +12,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from textcat.corpus import Label
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.options.resolved import DEFAULT_METHOD, Options
 
 Labelling = Label | list[Label]

@@ -28,6 +28,7 @@ def test_json_holds_the_same_and_the_whole_report(tagger, tagged, tmp_path):
     assert facts == {
         "multi_label": True,
         "options": tagger.options,
+        "diagnostics": tagger.diagnostics,
         "report": tagger.report.to_dict(),
         "warnings": [],
     }

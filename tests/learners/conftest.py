@@ -1,6 +1,6 @@
 """Small float64 problems, on which a learner has to reach its oracle's optimum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from textcat.features.blocks import Features
 from textcat.learners.protocol import Context, Targets, learn
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.solvers import dual_descent
 
 ROWS, QUERIES, TERMS, WORDS = 60, 20, 40, 12
@@ -45,7 +45,7 @@ class Toy:
         return fit.predictor.scores(self.query_features)
 
 
-@pytest.fixture(params=["plain", "weighted", "factored"])
+@pytest.fixture(params=["plain", "weighted", "factored", "dense"])
 def toy(request, monkeypatch):
     # The solver otherwise stops where accuracy does, some digits short of the optimum.
     monkeypatch.setattr(dual_descent, "_CHEAP_WORK", 2e8)
@@ -59,6 +59,9 @@ def toy(request, monkeypatch):
     features, dense = Features.of(direct), direct.toarray()
     if request.param == "factored":
         features, dense = Features(direct, words, links), dense + words.toarray() @ links.toarray()
+    if request.param == "dense":
+        block = generator.uniform(0, 0.3, (ROWS + QUERIES, 5))
+        features, dense = replace(features, dense=block), np.hstack([dense, block])
     weights = generator.uniform(0.2, 3, ROWS) if request.param == "weighted" else np.ones(ROWS)
     rows, queries = slice(ROWS), slice(ROWS, None)
     return Toy(features.take(rows), features.take(queries), dense[rows], dense[queries], weights)

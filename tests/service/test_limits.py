@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.service.harness import DOCUMENTS, PATIENCE, problem
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS
 from textcat_service.ceilings import LOCAL_OPTIONS, permitted_options
 from textcat_service.settings import Settings

@@ -7,7 +7,7 @@ import pytest
 from safetensors import safe_open
 
 import textcat
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.storage import model_file
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import textcat
 from textcat.examples import Examples
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.training.folds import NEVER_HELD_OUT, assign_folds
 
 

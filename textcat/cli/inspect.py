@@ -37,6 +37,7 @@ def inspect(
             {
                 "multi_label": model.multi_label,
                 "options": model.options,
+                "diagnostics": model.diagnostics,
                 "labels": labels,
                 "report": model.report.to_dict() if model.report else None,
                 "warnings": model.warnings,
@@ -49,8 +50,8 @@ def inspect(
     for warning in model.warnings:
         print(f"Warning: {printable(warning)}")
     print()
-    _print_options(model.options)
-    print()
+    _print_values("Option", model.options)
+    _print_values("Diagnostic", model.diagnostics)
     _print_labels(labels)
 
 
@@ -64,12 +65,14 @@ def _headline(report: "Report", multi_label: bool) -> str:
     )
 
 
-def _print_options(options: Mapping[str, Any]) -> None:
+def _print_values(heading: str, values: Mapping[str, Any]) -> None:
     rows = [
         [name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]
-        for name, value in options.items()
+        for name, value in values.items()
     ]
-    print_table(["Option", "value"], rows, left=2)
+    if rows:
+        print_table([heading, "value"], rows, left=2)
+        print()
 
 
 def _print_labels(labels: list[dict[str, Any]]) -> None:

@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 import textcat
-from textcat.options.learners import METHODS
+from textcat.options.catalogue import variations
 
 _TEXTS = [f"{topic} number {number}" for topic in ("refund", "parcel") for number in range(30)]
 _LABELS = [text.split()[0] for text in _TEXTS]
@@ -14,10 +14,7 @@ _LABELS = [text.split()[0] for text in _TEXTS]
 def warm() -> None:
     warnings.simplefilter("ignore", textcat.TextcatWarning)
     # A size limit makes the weights one byte each, which has kernels of its own.
-    trials: list[dict[str, Any]] = [
-        {"max_size": 10**6},
-        *({"method": name} for name in METHODS if name != "auto"),
-    ]
+    trials: list[dict[str, Any]] = [{"max_size": 10**6}, {"svd": 2}, *variations()]
     for options in trials:
         model = pickle.loads(pickle.dumps(textcat.train(_TEXTS, _LABELS, **options)))
         model.classify("a refund", explain=True)

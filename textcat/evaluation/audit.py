@@ -15,7 +15,7 @@ from textcat.evaluation.suspects import find_suspects
 from textcat.examples import Examples
 from textcat.features.featurizer import NOTHING_KNOWN
 from textcat.metrics import build_report
-from textcat.options.learners import AutoOptions
+from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.report import Report
 from textcat.runtime.memory import require_memory

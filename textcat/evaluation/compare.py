@@ -12,7 +12,7 @@ from textcat.corpus import Corpus
 from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
 from textcat.examples import Examples
 from textcat.learners.protocol import Context
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS
 from textcat.options.resolved import Options
 from textcat.runtime.threads import available_threads
 from textcat.training.folds import NEVER_HELD_OUT

@@ -1,19 +1,19 @@
 """The documents × terms matrix that learners train on, kept in the cheapest form it has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
+from textcat.arrays import Array, Sparse, as_dense
 from textcat.runtime.kernels import kernel, routine
 
 
 @dataclass(frozen=True)
 class Features:
-    """X = direct + words @ links.
+    """X = [direct + words @ links | dense].
 
     A document has about twelve subwords for each of its words. They are a fixed linear function of
     the words, so X is kept as that product and multiplied out only a row at a time.
@@ -25,6 +25,8 @@ class Features:
     """documents × words"""
     links: Sparse
     """words × terms"""
+    dense: Array | None = None
+    """documents × dimensions: the last columns of X"""
 
     @classmethod
     def of(cls, matrix: Sparse) -> "Features":
@@ -32,10 +34,15 @@ class Features:
         words, links = (sparse.csr_array(shape, dtype=dtype) for shape in [(rows, 0), (0, terms)])
         return cls(sparse.csr_array(matrix), words, links)
 
+    @classmethod
+    def of_dense(cls, matrix: Array) -> "Features":
+        no_terms = sparse.csr_array((len(matrix), 0), dtype=matrix.dtype)
+        return replace(cls.of(no_terms), dense=np.ascontiguousarray(matrix))
+
     @property
     def shape(self) -> tuple[int, int]:
         rows, terms = self.direct.shape
-        return rows, terms
+        return rows, terms + (0 if self.dense is None else self.dense.shape[1])
 
     @property
     def dtype(self) -> np.dtype[np.floating]:
@@ -43,28 +50,53 @@ class Features:
         return dtype
 
     def take(self, rows: Array | slice) -> "Features":
-        return Features(self.direct[rows], self.words[rows], self.links)
+        dense = None if self.dense is None else self.dense[rows]
+        return Features(self.direct[rows], self.words[rows], self.links, dense)
 
     def times(self, weights: Array | Sparse) -> Array | Sparse:
-        """X @ weights"""
+        """X @ weights. A row's result does not depend on the rows beside it."""
+        if self.dense is not None:
+            terms = self.direct.shape[1]
+            last = as_dense(weights[terms:])
+            return self._sparse.times(weights[:terms]) + row_products(self.dense, last)
         product = self.direct @ weights
         return product + self.words @ (self.links @ weights) if self.links.nnz else product
 
     def summed_by(self, factors: Array | Sparse) -> Array | Sparse:
-        """factors @ X"""
+        """factors @ X, sparse if `factors` is."""
+        if self.dense is not None:
+            first, last = self._sparse.summed_by(factors), factors @ self.dense
+            if sparse.issparse(first):
+                return sparse.hstack([first, sparse.csr_array(last)], format="csr")
+            return np.concatenate([first, last], axis=-1)
         product = factors @ self.direct
         return product + (factors @ self.words) @ self.links if self.links.nnz else product
 
     def expanded(self) -> Sparse:
+        if self.dense is not None:
+            blocks = self._sparse.expanded(), sparse.csr_array(self.dense)
+            return sparse.hstack(blocks, format="csr")
         return self.direct + self.words @ self.links if self.links.nnz else self.direct
 
     @cached_property
     def rows(self) -> "Rows":
         direct, words, links = map(Compressed.of, (self.direct, self.words, self.links))
-        return Rows(direct, words, links, _longest_row(direct, words, links))
+        dense = np.empty((self.shape[0], 0), self.dtype) if self.dense is None else self.dense
+        longest = _longest_row(direct, words, links) + dense.shape[1]
+        return Rows(direct, words, links, dense, self.direct.shape[1], longest)
 
     def squared_norms(self) -> Array:
         return _squared_norms(self.rows, self.shape[1])
+
+    @property
+    def _sparse(self) -> "Features":
+        return replace(self, dense=None)
+
+
+def row_products(rows: Array, matrix: Array) -> Array:
+    """rows @ matrix, a row at a time: BLAS rounds a text alone otherwise than in a batch."""
+    products: Array = np.matmul(rows[:, None, :], matrix)[:, 0]
+    return products
 
 
 def unit_rows(matrix: Sparse) -> Sparse:
@@ -116,6 +148,8 @@ class Rows(NamedTuple):
     direct: Compressed
     words: Compressed
     links: Compressed
+    dense: Array
+    first_dense: int
     longest: int
 
 
@@ -137,6 +171,9 @@ def load_row(rows: Rows, row: int, columns: Array, values: Array) -> tuple[Array
         for link in range(links.bounds[word], links.bounds[word + 1]):
             columns[size], values[size] = links.columns[link], weight * links.values[link]
             size += np.uint64(1)
+    for dimension in range(rows.dense.shape[1]):
+        columns[size], values[size] = rows.first_dense + dimension, rows.dense[row, dimension]
+        size += np.uint64(1)
     return columns[:size], values[:size]
 
 

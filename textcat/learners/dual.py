@@ -56,7 +56,9 @@ def fit_dual(
         if not solution.converged
     ]
     boundary = 0.5 if loss == SQUARED else 0.0
-    return Fit(Linear(weights, intercept), warnings[:1], loss in (SOFTMAX, SIGMOID), boundary)
+    diagnostics = {"iterations": max(s.epochs for s in solutions), "converged": not warnings}
+    gives_log_odds = loss in (SOFTMAX, SIGMOID)
+    return Fit(Linear(weights, intercept), warnings[:1], gives_log_odds, boundary, diagnostics)
 
 
 def prune(weights: Array, most_per_label: int) -> Sparse:

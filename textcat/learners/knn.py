@@ -5,7 +5,7 @@ The model holds the training documents' term vectors and ids, though not their t
 
 from textcat.features.blocks import Features, unit_rows
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.options.learners import KnnOptions
+from textcat.options.methods.neighbors import KnnOptions
 from textcat.predictors.neighbors import Neighbors
 from textcat.predictors.search import Index
 

@@ -8,7 +8,7 @@ Scores sum to 1 but are no probabilities: they can be negative.
 from textcat.features.blocks import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.options.learners import LeastSquaresOptions
+from textcat.options.methods.regression import LeastSquaresOptions
 from textcat.solvers.dual_steps import SQUARED
 
 

@@ -8,7 +8,7 @@ With several labels to a text, each label has a sigmoid of its own instead.
 from textcat.features.blocks import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.options.learners import LogisticOptions
+from textcat.options.methods.logistic import LogisticOptions
 from textcat.solvers.dual_steps import SIGMOID, SOFTMAX
 
 

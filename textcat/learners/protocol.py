@@ -5,15 +5,17 @@ A learner is a module here, named after its method, with one function:
     fit(features, targets, options, context) -> Fit
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 
-from textcat.arrays import Array, Sparse
+from textcat.arrays import Array, Sparse, as_dense
 from textcat.corpus import RowId
 from textcat.features.blocks import Features
-from textcat.options.learners import LearnerOptions
+from textcat.features.latent import latent_components
+from textcat.options.methods import LearnerOptions
 from textcat.predictors.linear import Linear
+from textcat.predictors.projected import Projected
 from textcat.predictors.protocol import Predictor
 
 
@@ -33,6 +35,10 @@ class Context:
     progress: Callable[[float], None] = lambda _done: None
     """Takes the share done. It raises when the work is cancelled."""
 
+    def between(self, start: float, end: float) -> "Context":
+        """For a step that takes the work from one share to another."""
+        return replace(self, progress=lambda done: self.progress(start + done * (end - start)))
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -42,9 +48,30 @@ class Fit:
     """Whether the scores are log-probabilities up to a constant (multi-label: logits)."""
     boundary: float = 0.0
     """The score above which a label applies, for a multi-label model that is not calibrated."""
+    diagnostics: Mapping[str, float | int | bool] = field(default_factory=dict)
+    """What the fit found out, such as `iterations` and `converged`. The model keeps it."""
 
 
 def learn(features: Features, targets: Targets, options: LearnerOptions, context: Context) -> Fit:
     learner = import_module(f"textcat.learners.{options.method}")
     fit: Fit = learner.fit(features, targets, options, context)
     return fit
+
+
+def learn_latent(
+    features: Features, targets: Targets, options: LearnerOptions, context: Context, dimensions: int
+) -> Fit:
+    """Learn on latent dimensions, and give a predictor that takes terms."""
+    first_half = context.between(0, 0.5).progress
+    components = latent_components(features, dimensions, context.seed, first_half)
+    latent = Features.of_dense(features.times(components))
+    fit = learn(latent, targets, options, context.between(0.5, 1))
+    found, inner = components.shape[1], fit.predictor
+    predictor = (
+        Linear(components @ as_dense(inner.weights), inner.intercept)
+        if isinstance(inner, Linear)
+        else Projected(components, inner)
+    )
+    reduced = [f"svd is reduced from {dimensions} to {found}, all the dimensions the texts span."]
+    warnings = [*reduced * (found < dimensions), *fit.warnings]
+    return replace(fit, predictor=predictor, warnings=warnings)

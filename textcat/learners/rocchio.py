@@ -7,7 +7,7 @@ import numpy as np
 
 from textcat.features.blocks import Features, unit_rows
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.options.learners import RocchioOptions
+from textcat.options.methods.prototypes import RocchioOptions
 from textcat.predictors.linear import Linear
 
 

@@ -8,7 +8,7 @@ Cost: O(non-zeros × labels) for each of about ten passes. Hsieh et al. 2008.
 from textcat.features.blocks import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.options.learners import SvmOptions
+from textcat.options.methods.machines import SvmOptions
 from textcat.solvers.dual_steps import SQUARED_HINGE
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args, get_origin
 
-from textcat.options.learners import METHODS
+from textcat.options.methods import METHODS, Changes
 from textcat.options.resolved import COMMON_GROUPS
 
 
@@ -26,6 +26,17 @@ def catalogue() -> list[OptionInfo]:
             option.choices = list(dict.fromkeys(option.choices + _choices(definition.annotation)))
             option.methods += [method] if method else []
     return list(options.values())
+
+
+def variations() -> list[Changes]:
+    """Each method with its defaults, and with each other value that one of its options shows."""
+    found: list[Changes] = []
+    for method, group in METHODS.items():
+        found += [{"method": method}] * (method != "auto")
+        for name, definition in group.model_fields.items():
+            values = [*_choices(definition.annotation), *(definition.examples or ())]
+            found += [{"method": method, name: v} for v in values if v != definition.default]
+    return found
 
 
 def _choices(annotation: object) -> list[str]:

@@ -30,6 +30,9 @@ class FeatureOptions(Group):
     max_terms: int | None = Field(
         500_000, ge=1, description="Keep only this many terms, those in the most texts."
     )
+    svd: int | None = Field(
+        None, ge=1, le=4096, description="Learn from this many latent dimensions, not from terms."
+    )
 
 
 class DecisionOptions(Group):

@@ -8,10 +8,11 @@ from typing import Any
 from textcat.errors import OptionError
 from textcat.options.common import DecisionOptions, FeatureOptions, TrainingOptions
 from textcat.options.group import Group, suggestion, unknown_option
-from textcat.options.learners import METHODS, LearnerOptions
+from textcat.options.methods import METHODS, LearnerOptions
 from textcat.options.shape import Shape
 
 DEFAULT_METHOD = "svm"
+_TERMS_TO_PROJECT = 30_000  # each takes a row of the projection, and rare ones hardly move it
 
 COMMON_GROUPS = (FeatureOptions, DecisionOptions, TrainingOptions)
 
@@ -69,7 +70,11 @@ class Options:
 
     def for_data(self, shape: Shape) -> "Options":
         """With the method's own defaults, which may depend on the training rows."""
-        completed = Options.parse({**self.learner.defaults_for(shape), **self.given})
+        defaults = self.learner.defaults_for(shape)
+        if (defaults | dict(self.given)).get("svd"):
+            defaults = {"max_terms": _TERMS_TO_PROJECT} | defaults
+        completed = Options.parse({**defaults, **self.given})
+        completed.learner.check(completed.features, shape)
         return replace(completed, given=self.given)
 
     def flat(self) -> dict[str, Any]:

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import Features
+from textcat.arrays import Array, Sparse, as_dense
+from textcat.features.blocks import Compressed, Features, to_csr
+from textcat.storage.part import Part
 
 
 @dataclass(frozen=True)
 class Linear:
-    """X·W + b. A model keeps it folded into a `FusedScorer`, so it has no stored form."""
+    """X·W + b. A model folds it into a `FusedScorer`, so it is stored only inside another."""
 
     weights: Array | Sparse
     """terms × labels: C-ordered, or sparse where labels are many."""
@@ -24,7 +26,26 @@ class Linear:
         return cls(weights.toarray(order="C") if is_small else weights, intercept)
 
     def scores(self, features: Features) -> Array:
-        product = features.times(self.weights)
-        dense = product if isinstance(product, np.ndarray) else product.toarray()
+        dense = as_dense(features.times(self.weights))
         scores: Array = dense + self.intercept.astype(dense.dtype)
         return scores
+
+    def column(self, label: int) -> Array:
+        return as_dense(self.weights[:, [label]]).ravel()
+
+    def to_part(self) -> Part:
+        arrays = {"intercept": self.intercept.astype(np.float32)}
+        weights = self.weights.astype(np.float32, copy=False)
+        if sparse.issparse(weights):
+            return Part("sparse_matrix", {}, arrays | Compressed.of(weights)._asdict())
+        return Part("matrix", {}, arrays | {"values": np.ascontiguousarray(weights)})
+
+    @classmethod
+    def from_part(cls, part: Part, terms: int, width: int) -> "Linear":
+        intercept = part.array("intercept", np.float32, width)
+        if part.kind == "matrix":
+            return cls(part.array("values", np.float32, terms, width), intercept)
+        values = part.array("values", np.float32, None)
+        columns = part.indices("columns", np.uint32, width, len(values))
+        bounds = part.bounds("bounds", terms, len(values))
+        return cls(to_csr(Compressed(bounds, columns, values), width), intercept)

@@ -1,6 +1,8 @@
 """What a predictor that is not linear offers to the model that stores and serves it."""
 
+from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from textcat.arrays import Array
@@ -8,13 +10,12 @@ from textcat.corpus import RowId
 from textcat.features.blocks import Features
 from textcat.storage.part import Part, require_known
 
-# A stored kind is also the module here whose `from_part(part, terms, labels)` reads it.
-KINDS = ("neighbors",)
-
 
 class Predictor(Protocol):
+    """Its stored kind names the module here whose `from_part(part, terms, labels)` reads it."""
+
     def scores(self, features: Features) -> Array:
-        """documents × labels; higher is better."""
+        """documents × labels; higher is better. A row's must not depend on the rows beside it."""
 
     def term_strengths(self, label: int) -> Array:
         """How strongly each term speaks for a label."""
@@ -28,8 +29,21 @@ class HasNeighbors(Protocol):
         """For one document: the id, label numbers and similarity of each row that decided."""
 
 
+@runtime_checkable
+class HasLocalWeights(Protocol):
+    def weights_at(self, features: Features, label: int) -> Array | None:
+        """For one document x: the w for which x_t·w_t is what term t adds to the label's score."""
+
+
+@runtime_checkable
+class FallsBack(Protocol):
+    def fallbacks(self, features: Features) -> Array:
+        """For each document, whether a simpler rule than the method's own had to decide."""
+
+
 def load_predictor(part: Part, terms: int, labels: int) -> Predictor:
-    require_known(part.kind in KINDS, "a kind of predictor")
-    module = import_module(f"textcat.predictors.{part.kind}")
-    predictor: Predictor = module.from_part(part, terms, labels)
-    return predictor
+    modules = {file.stem for file in Path(__file__).parent.glob("*.py")}
+    module = import_module(f"{__package__}.{part.kind}") if part.kind in modules else None
+    require_known(hasattr(module, "from_part"), "a kind of predictor")
+    read: Callable[[Part, int, int], Predictor] = vars(module)["from_part"]
+    return read(part, terms, labels)

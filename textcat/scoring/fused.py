@@ -4,7 +4,6 @@ Term weights and each known word's subwords are already summed into the rows of 
 costs one look-up and one row for each distinct word and phrase. Only unknown words are taken apart.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,10 +14,10 @@ from textcat.corpus import Label
 from textcat.features import chunks
 from textcat.features.characters import Characters, characters
 from textcat.features.featurizer import Featurizer, Lexicon, encode
-from textcat.features.tokenizer import token_spans
-from textcat.prediction import Explanation, TermWeight
+from textcat.prediction import Explanation
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import padded_width
+from textcat.scoring.spans import credit_spans
 from textcat.scoring.weights import Weights, add_rows
 from textcat.storage.part import Part
 
@@ -33,14 +32,7 @@ class FusedScorer:
 
     def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
         encoded = self.featurizer.encode([text], expand=False)
-        parts = encoded.values * self.weights.of_label(label, encoded.columns)
-        spans = token_spans(text).tolist()
-        totals: dict[tuple[int, int], float] = defaultdict(float)
-        for (first, length), part in zip(encoded.owners.tolist(), parts.tolist(), strict=True):
-            # A phrase of one word and a marker is credited to that word.
-            totals[spans[max(first, 1)][0], spans[first + length - 1][1]] += part
-        terms = [TermWeight(text[start:end], start, end, w) for (start, end), w in totals.items()]
-        terms.sort(key=lambda term: -term.weight)
+        terms = credit_spans(text, encoded, self.weights.of_label(label, encoded.columns))
         return Explanation(terms, [], float(self.weights.intercept[label]))
 
     def term_strengths(self, label: int) -> Array:

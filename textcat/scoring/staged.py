@@ -10,7 +10,8 @@ from textcat.corpus import Label
 from textcat.features.blocks import Features
 from textcat.features.featurizer import Featurizer
 from textcat.prediction import Explanation, Neighbor
-from textcat.predictors.protocol import HasNeighbors, Predictor
+from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor
+from textcat.scoring.spans import credit_spans
 from textcat.storage.part import Part
 
 
@@ -26,13 +27,23 @@ class StagedScorer:
         return np.ascontiguousarray(scores, np.float32), unknown
 
     def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
-        neighbors = []
-        if isinstance(self.predictor, HasNeighbors):
-            features = Features.of(self.featurizer.vectors([text])[0])
-            for row, numbers, similarity in self.predictor.neighbors(features):
+        featurizer, predictor, explanation = self.featurizer, self.predictor, Explanation([], [])
+        features = Features.of(featurizer.vectors([text])[0])
+        if isinstance(predictor, HasNeighbors):
+            for row, numbers, similarity in predictor.neighbors(features):
                 own = [labels[number] for number in numbers]
-                neighbors.append(Neighbor(row, own if self.multi_label else own[0], similarity))
-        return Explanation([], neighbors)
+                shown = own if self.multi_label else own[0]
+                explanation.neighbors.append(Neighbor(row, shown, similarity))
+        weights = None
+        if isinstance(predictor, HasLocalWeights):
+            weights = predictor.weights_at(features, label)
+        if weights is not None:
+            encoded = featurizer.encode([text], expand=True)
+            columns = encoded.columns
+            terms = credit_spans(text, encoded, weights[columns] * featurizer.weights[columns])
+            score = float(predictor.scores(features)[0, label])
+            explanation.terms, explanation.intercept = terms, score - sum(t.weight for t in terms)
+        return explanation
 
     def term_strengths(self, label: int) -> Array:
         return self.predictor.term_strengths(label)[: self.featurizer.runs]

@@ -44,6 +44,19 @@ class Part:
     arrays: dict[str, Array] = field(default_factory=dict)
     version: int = 1
 
+    def holding(self, **parts: "Part") -> "Part":
+        """This part with others inside it, which `inner` gives back."""
+        settings, arrays = dict(self.settings), dict(self.arrays)
+        for name, part in parts.items():
+            settings[name] = {"kind": part.kind, "settings": part.settings}
+            arrays |= {f"{name}.{key}": array for key, array in part.arrays.items()}
+        return Part(self.kind, settings, arrays, self.version)
+
+    def inner(self, name: str) -> "Part":
+        outline, prefix = Part(name, self.setting(name, dict)), f"{name}."
+        arrays = {k.removeprefix(prefix): a for k, a in self.arrays.items() if k.startswith(prefix)}
+        return Part(outline.setting("kind", str), outline.setting("settings", dict), arrays)
+
     def setting(self, name: str, kind: type[Value]) -> Value:
         value = self.settings.get(name)
         if not isinstance(value, kind):

@@ -10,7 +10,7 @@ from textcat.arrays import Array
 from textcat.examples import Examples
 from textcat.features.counting import Counts, count_terms
 from textcat.features.vocabulary import Vocabulary
-from textcat.learners.protocol import Context, Fit, Targets, learn
+from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
 from textcat.options.resolved import Options
 from textcat.options.shape import Shape
 from textcat.predictors.linear import Linear
@@ -104,5 +104,7 @@ class Problem:
         targets = self.targets(rows, options)
         if vocabulary is None:
             vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
-        fit = learn(vocabulary.features(rows)[0], targets, options.learner, context)
+        problem = vocabulary.features(rows)[0], targets, options.learner, context
+        dimensions = options.features.svd
+        fit = learn_latent(*problem, dimensions) if dimensions else learn(*problem)
         return Fitted(vocabulary, fit, targets.multi_label)

@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 
 from textcat.errors import OptionError, TextcatError
-from textcat.options.learners import METHODS, Changes
+from textcat.options.methods import METHODS, Changes
 from textcat.options.resolved import DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
 from textcat.training.held_out import enough_folds

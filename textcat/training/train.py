@@ -14,7 +14,7 @@ from textcat.errors import OptionError, TextcatWarning
 from textcat.examples import Examples, LabelMap, as_corpus
 from textcat.learners.protocol import Context, Fit
 from textcat.model import Model
-from textcat.options.learners import AutoOptions
+from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.scoring.batches import Scorer, score_all
 from textcat.stages import Stages
@@ -111,6 +111,7 @@ def _fit_stages(
         label_counts=examples.targets.count_nonzero(axis=0).tolist(),
         text_columns=examples.text_columns,
         warnings=notes,
+        diagnostics=fit.diagnostics,
     )
 
 

@@ -1,0 +1,18 @@
+"""The search among methods."""
+
+from pydantic import Field
+
+from textcat.options.methods.base import Changes, LearnerOptions
+from textcat.options.shape import Shape
+
+
+class AutoOptions(LearnerOptions):
+    """Not a learner: `training.search` replaces it by the one that does best."""
+
+    method = "auto"
+
+    time_budget: float = Field(60, gt=0, description="Seconds for the search and the training.")
+
+    def defaults_for(self, shape: Shape) -> Changes:
+        # Texts are counted once, with the longest phrases that the search tries.
+        return {"ngrams": 3}

@@ -1,0 +1,46 @@
+"""What the options of all methods have in common."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from textcat.options.common import FeatureOptions
+from textcat.options.group import Group
+from textcat.options.shape import Shape
+
+Changes = dict[str, Any]
+Penalty = Annotated[
+    float, Field(ge=1e-9, le=1e9, description="λ in: summed loss + λ‖W‖². An SVM's C is 1/2λ.")
+]
+
+METHODS: dict[str, type["LearnerOptions"]] = {}
+
+
+class LearnerOptions(Group):
+    """A subclass registers a method, whose name is also its module in `textcat.learners`.
+
+    The contract test tries each value of a `Literal`, and each of a field's `examples`.
+    """
+
+    contender: ClassVar[bool] = False
+    """Whether `auto` tries the method, and `compare` shows it unasked."""
+    method: ClassVar[str]
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        if "method" in vars(cls):
+            METHODS[cls.method] = cls
+
+    def defaults_for(self, shape: Shape) -> Changes:
+        """Defaults, for features too, that follow the other options or the training rows."""
+        return {}
+
+    def check(self, features: FeatureOptions, shape: Shape) -> None:
+        """Raise an OptionError, with what to use instead, if the whole makes no sense."""
+
+    def alternatives(self) -> Sequence[Changes]:
+        """Changes to these options that `auto` should try."""
+        penalty = getattr(self, "l2_penalty", None)
+        penalties = (penalty / 3, penalty * 3) if isinstance(penalty, float) and penalty else ()
+        return [{"l2_penalty": float(f"{value:.2g}")} for value in penalties]

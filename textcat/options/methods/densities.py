@@ -1,0 +1,1 @@
+"""Methods that model how each label's texts are distributed."""
