@@ -27,3 +27,15 @@ def test_agrees_with_a_dense_product(documents, k, dtype):
 
     np.testing.assert_array_equal(nearest, expected)
     np.testing.assert_array_equal(found, np.take_along_axis(products, expected, axis=1))
+
+
+def test_products_are_those_of_scipy_and_the_same_alone_as_in_a_batch():
+    generator = np.random.default_rng(0)
+    shares = np.linspace(0.01, 0.9, 30)  # so that some terms are frequent enough for tiles
+    rows = generator.random((370, 30)) * (generator.random((370, 30)) < shares)
+    stored, queries = sparse.csr_array(rows[:300]), sparse.csr_array(rows[300:])
+    index = Index.of(stored)
+    products = index.products(queries)
+    np.testing.assert_allclose(products, (queries @ stored.T).toarray())
+    np.testing.assert_array_equal(index.products(queries[[69]]), products[69:])
+    assert index.products(queries[:0]).shape == (0, 300)

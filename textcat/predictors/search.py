@@ -14,13 +14,14 @@ import numpy as np
 from textcat.arrays import Array, Sparse, frozen
 from textcat.features.blocks import Compressed
 from textcat.runtime import lanes
-from textcat.runtime.kernels import kernel
+from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import gather
 from textcat.runtime.selection import select_highest
 from textcat.storage.part import Part
 
 _FREQUENT = 1 / 14  # of the documents: above this, eight at a time beats skipping the zeros
 _TILE = 128
+_BLOCK = 64  # queries that pass over a tile together
 _BLOCK_VALUES = 1 << 20  # similarities held at once
 
 
@@ -37,9 +38,13 @@ class Index:
 
     def nearest(self, queries: Sparse, k: int) -> tuple[Array, Array]:
         """The k best documents and their products, best first. Ties go to the earlier document."""
-        queries = queries.astype(self.postings.values.dtype, copy=False)
-        block = min(64, max(1, _BLOCK_VALUES // self.documents))
-        return _search(Compressed.of(queries), self.postings, self._tiles, self.documents, k, block)
+        block = min(_BLOCK, max(1, _BLOCK_VALUES // self.documents))
+        return _search(self._cast(queries), self.postings, self._tiles, self.documents, k, block)
+
+    def products(self, queries: Sparse) -> Array:
+        """queries × documents, so the caller bounds the memory by the queries that it passes."""
+        sums = _products(self._cast(queries), self.postings, self._tiles, self.documents)
+        return sums[:, : self.documents]
 
     def arrays(self) -> dict[str, Array]:
         return {f"postings.{name}": array for name, array in self.postings._asdict().items()}
@@ -50,6 +55,9 @@ class Index:
         columns = part.indices("postings.columns", np.uint32, documents, len(values))
         bounds = part.bounds("postings.bounds", terms, len(values))
         return cls(Compressed(bounds, columns, values), documents)
+
+    def _cast(self, queries: Sparse) -> Compressed:
+        return Compressed.of(queries.astype(self.postings.values.dtype, copy=False))
 
     @cached_property
     def _tiles(self) -> "_Tiles":
@@ -80,29 +88,52 @@ def _search(
 ) -> tuple[Array, Array]:
     count, dtype = len(queries.bounds) - 1, postings.values.dtype
     nearest, products = np.empty((count, k), np.int32), np.empty((count, k), dtype)
-    sums = np.empty((min(block, count), (documents + _TILE - 1) // _TILE * _TILE), dtype)
-    places, factors = np.empty_like(queries.columns), np.empty_like(queries.values)
-    ends = np.zeros(block + 1, np.int64)
+    sums = _new_sums(min(block, count), documents, postings)
     for first in range(0, count, block):
         size = min(block, count - first)
-        for query in range(size):
-            total, end = sums[query], ends[query]
-            total[:] = 0
-            for at in range(queries.bounds[first + query], queries.bounds[first + query + 1]):
-                term, value = queries.columns[at], queries.values[at]
-                if tiles.places[term] >= 0:
-                    places[end], factors[end] = tiles.places[term], value
-                    end += 1
-                    continue
-                for posting in range(postings.bounds[term], postings.bounds[term + 1]):
-                    total[postings.columns[posting]] += value * postings.values[posting]
-            ends[query + 1] = end
-        for tile in range(sums.shape[1] // _TILE if ends[size] else 0):
-            table = tiles.table[tile * tiles.stride : (tile + 1) * tiles.stride]
-            for query in range(size):
-                start, end = ends[query], ends[query + 1]
-                total = sums[query][tile * _TILE :]
-                gather(table, _TILE, places[start:end], factors[start:end], total)
+        _multiply(queries, first, postings, tiles, sums[:size])
         for query in range(size):
             select_highest(sums[query][:documents], nearest[first + query], products[first + query])
     return nearest, products
+
+
+@kernel
+def _products(queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int) -> Array:
+    sums = _new_sums(len(queries.bounds) - 1, documents, postings)
+    for first in range(0, len(sums), _BLOCK):
+        _multiply(queries, first, postings, tiles, sums[first : first + _BLOCK])
+    return sums
+
+
+@routine
+def _new_sums(queries: int, documents: int, postings: Compressed) -> Array:
+    return np.empty((queries, (documents + _TILE - 1) // _TILE * _TILE), postings.values.dtype)
+
+
+@routine
+def _multiply(
+    queries: Compressed, first: int, postings: Compressed, tiles: _Tiles, sums: Array
+) -> None:
+    """Fill each row of `sums` with the products of one query, from `first` on."""
+    size = len(sums)
+    entries = queries.bounds[first + size] - queries.bounds[first]
+    places, factors = np.empty(entries, queries.columns.dtype), np.empty(entries, sums.dtype)
+    ends = np.zeros(size + 1, np.int64)
+    for query in range(size):
+        total, end = sums[query], ends[query]
+        total[:] = 0
+        for at in range(queries.bounds[first + query], queries.bounds[first + query + 1]):
+            term, value = queries.columns[at], queries.values[at]
+            if tiles.places[term] >= 0:
+                places[end], factors[end] = tiles.places[term], value
+                end += 1
+                continue
+            for posting in range(postings.bounds[term], postings.bounds[term + 1]):
+                total[postings.columns[posting]] += value * postings.values[posting]
+        ends[query + 1] = end
+    for tile in range(sums.shape[1] // _TILE if ends[size] else 0):
+        table = tiles.table[tile * tiles.stride : (tile + 1) * tiles.stride]
+        for query in range(size):
+            start, end = ends[query], ends[query + 1]
+            total = sums[query][tile * _TILE :]
+            gather(table, _TILE, places[start:end], factors[start:end], total)
