@@ -22,7 +22,7 @@ check: .venv/installed-dev
 # Measure, and rewrite those tables in the docs. Needs wrk and the corpora of corpora/README.md.
 TABLES ?= speed http size growth
 bench: .venv/installed-bench
-	$(BIN)/python -m benchmarks $(TABLES) --chart docs/speed.svg --write docs/benchmarks.md
+	$(BIN)/python -m benchmarks $(TABLES) --chart docs/speed.svg --write docs
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \

@@ -1,11 +1,22 @@
-"""python -m benchmarks [TABLE ...] [--write PAGE]; --help has the rest."""
+"""python -m benchmarks [TABLE ...] [--write DOCS]; --help has the rest."""
 
 import argparse
 import warnings
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, faults, growth, lifecycle, page, serving, size, speed, trust
+from benchmarks import (
+    accuracy,
+    faults,
+    growth,
+    lifecycle,
+    methods,
+    page,
+    serving,
+    size,
+    speed,
+    trust,
+)
 from benchmarks.effort import Effort
 from textcat.cli.warm import warm
 
@@ -16,7 +27,8 @@ def main() -> None:
     tables = {
         "accuracy": lambda: accuracy.defaults(arguments.corpus, arguments.peers),
         "trust": lambda: trust.trust(arguments.peers),
-        "methods": lambda: accuracy.methods(arguments.peers),
+        "methods": lambda: methods.methods(arguments.peers),
+        "options": methods.options,
         "auto": lambda: accuracy.auto(arguments.corpus),
         "lifecycle": lifecycle.lifecycle,
         "speed": lambda: speed.speed(effort, arguments.chart),
@@ -34,7 +46,7 @@ def main() -> None:
     add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
     add("--kills", type=int, default=faults.KILLS, metavar="N", help="shorten the fault run")
     add("--chart", type=Path, metavar="SVG", help="draw the speed table's ratios")
-    add("--write", type=Path, metavar="PAGE", help="put each table in its place in this page")
+    add("--write", type=Path, metavar="DOCS", help="put each table in its place in this folder")
     arguments = parser.parse_args()
     names, effort = arguments.tables or ["accuracy", "trust"], Effort(arguments.sample)
     for name in names:
@@ -42,8 +54,8 @@ def main() -> None:
             parser.error(f"no table is called {name}")
         if effort.sample and name not in SAMPLED_TABLES:
             parser.error(f"--sample is for {', '.join(SAMPLED_TABLES)}; shorten {name} otherwise")
-        if arguments.write and not page.has_place(arguments.write, name):
-            parser.error(f"{arguments.write} needs <!-- table: {name} --> and then <!-- end -->")
+        if arguments.write and not page.holding(arguments.write, name):
+            parser.error(f"no page in {arguments.write} has <!-- table: {name} --> <!-- end -->")
 
     def show(name: str) -> None:
         tables[name]()
@@ -54,7 +66,7 @@ def main() -> None:
     warm()
     for name in names:
         if arguments.write:
-            page.write(arguments.write, name, partial(show, name))
+            page.write(page.holding(arguments.write, name), name, partial(show, name))
         else:
             show(name)
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.neighbors import KNeighborsClassifier
 
 import textcat
 from benchmarks import peers
@@ -30,18 +28,6 @@ TARGETS = {
     "sib200_ja": 74.0,
     "sib200_tr": 72.0,
 }
-METHOD_CORPORA = "20ng", "r8", "banking77"
-METHOD_TARGETS = {
-    "rocchio": (80, 91, 80.5),
-    "knn": (75, 93.5, 82.5),
-    "least_squares": (86, 97, 79),
-    "logistic": (85.5, 97, 89.5),
-}
-METHOD_PEERS = {
-    "knn": lambda: KNeighborsClassifier(15, metric="cosine", weights="distance"),
-    "least_squares": RidgeClassifier,
-    "logistic": lambda: LogisticRegression(C=10),
-}
 
 
 def accuracy(model: Any, name: str) -> float:
@@ -62,24 +48,6 @@ def defaults(names: Sequence[str], with_peers: bool) -> None:
     others = ["scikit-learn", "with character n-grams", "fastText"] * with_peers
     headings = ["Corpus", "textcat", "Target", *others]
     print_table("Accuracy (%)", headings, (list(row(name)) for name in names))
-
-
-def methods(with_peers: bool) -> None:
-    def row(method: str, name: str, target: float) -> Iterator[object]:
-        train = load(name, "train")
-        score = accuracy(textcat.train(train, method=method), name)
-        yield from (method, name, score, verdict(target, score >= target))
-        if with_peers and method in METHOD_PEERS:
-            peer = peers.on_words(METHOD_PEERS[method]())
-            yield accuracy(peer.fit(train.texts, train.labels), name)
-
-    headings = ["Method", "Corpus", "textcat", "Target", *["scikit-learn"] * with_peers]
-    rows = (
-        list(row(method, name, target))
-        for method, targets in METHOD_TARGETS.items()
-        for name, target in zip(METHOD_CORPORA, targets, strict=True)
-    )
-    print_table("With only `method` set (%)", headings, rows)
 
 
 def auto(names: Sequence[str]) -> None:

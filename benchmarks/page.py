@@ -19,8 +19,9 @@ class _Echo(io.StringIO):
         return super().write(text)
 
 
-def has_place(page: Path, name: str) -> bool:
-    return page.is_file() and bool(_place(name).search(page.read_text(encoding="utf-8")))
+def holding(folder: Path, name: str) -> Path | None:
+    pages = sorted(folder.glob("*.md"))
+    return next((page for page in pages if _place(name).search(page.read_text("utf-8"))), None)
 
 
 def write(page: Path, name: str, table: Callable[[], None]) -> None:
