@@ -87,6 +87,12 @@ def _print_audit(findings: "Audit") -> None:
         [[*pair.labels, *pair.mistaken, percent(pair.share)] for pair in findings.confused],
         left=2,
     )
+    if overlap := findings.overlap:
+        print(
+            f"\nOverlap: for {percent(overlap.neighbor_error)} of {overlap.rows:,} texts, the most "
+            f"similar one has another label. The Cover-Hart floor on error is "
+            f"{percent(overlap.error_floor)}.\n{overlap.caveat}"
+        )
 
 
 def _print_section(

@@ -10,6 +10,7 @@ import numpy as np
 from textcat.corpus import Corpus, Label
 from textcat.errors import OptionError, TextcatWarning
 from textcat.evaluation.findings import Audit, ConfusedPair, Suspect
+from textcat.evaluation.overlap import estimate_overlap
 from textcat.evaluation.repeats import find_repeats
 from textcat.evaluation.suspects import find_suspects
 from textcat.examples import Examples
@@ -56,12 +57,13 @@ def audit(
     folds = _score_every_fold(problem, settings.for_data(problem.shape), progress)
     suspects, confused = _judge(problem, folds)
     duplicates, conflicts = find_repeats(problem)
+    overlap = estimate_overlap(problem)
     notes = [*examples.warnings, *_unchecked_warning(problem, folds)]
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=2)
     if progress:
         progress("Done", 1.0)
-    return Audit(len(examples), suspects, conflicts, duplicates, confused, notes)
+    return Audit(len(examples), suspects, conflicts, duplicates, confused, overlap, notes)
 
 
 def _score_every_fold(

@@ -56,6 +56,16 @@ class ConfusedPair:
     """Those rows, as a share of all that have either label."""
 
 
+@dataclass(frozen=True)
+class Overlap:
+    neighbor_error: float
+    """How often a text's most similar other text has another label."""
+    error_floor: float
+    """The lowest error that any classifier could have, if these were endless data."""
+    rows: int
+    caveat: str
+
+
 @dataclass(frozen=True, repr=False)
 class Audit:
     """Each list starts with what most deserves a look."""
@@ -65,6 +75,7 @@ class Audit:
     conflicts: list[Conflict]
     duplicates: list[Duplicate]
     confused: list[ConfusedPair]
+    overlap: Overlap | None
     warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
