@@ -14,6 +14,7 @@ from textcat.outcomes import Outcomes
 from textcat.report import Report
 from textcat.scoring.batches import Scorer
 from textcat.scoring.fused import FusedScorer
+from textcat.scoring.separations import Separations
 from textcat.scoring.weights import Weights
 from textcat.storage.part import Part, require, require_known
 
@@ -124,7 +125,10 @@ class Stages:
 def _load_scorer(parts: Mapping[str, Part], labels: int, multi_label: bool) -> Scorer:
     featurizer, part = Featurizer.from_part(parts["featurizer"]), parts["predictor"]
     if part.kind == "linear":
-        return FusedScorer(featurizer, Weights.from_part(part, len(featurizer), labels))
+        separations = None if multi_label else Separations.from_part(part, labels)
+        return FusedScorer(
+            featurizer, Weights.from_part(part, len(featurizer), labels), separations
+        )
     # These import SciPy, which a linear model starts sooner without.
     from textcat.predictors.protocol import load_predictor
     from textcat.scoring.staged import StagedScorer

@@ -37,7 +37,7 @@ def test_agrees_with_vectors_times_weights(vocabulary, unseen, layout, narrow, l
     vectors, expected_unknown = featurizer.vectors(texts)
     products = vectors @ weights
     folded = Weights.of(vocabulary.fold(layout(weights)), intercept, narrow=narrow)
-    scorer = FusedScorer(featurizer, folded)
+    scorer = FusedScorer(featurizer, folded, None)
 
     scores, unknown = scorer.scores(texts)
 

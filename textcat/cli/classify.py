@@ -180,5 +180,7 @@ def _print_prediction(prediction: Prediction, show_ranking: bool) -> None:
 def _print_explanation(explanation: Explanation) -> None:
     for term in sorted(explanation.terms, key=lambda term: -abs(term.weight))[:_SHOWN_REASONS]:
         print(f'  {term.weight:+.3f}  "{printable(term.text)}"')
+    if (boundary := explanation.boundary) and boundary.distance is not None:
+        print(f"  {boundary.distance:6.3f}  from the boundary with {printable(boundary.rival)}")
     for neighbor in explanation.neighbors[:_SHOWN_REASONS]:
         print(printable(f"  {neighbor.similarity:6.3f}  like row {neighbor.id}: {neighbor.label}"))

@@ -14,9 +14,10 @@ from textcat.corpus import Label
 from textcat.features import chunks
 from textcat.features.characters import Characters, characters
 from textcat.features.featurizer import Featurizer, Lexicon, encode
-from textcat.prediction import Explanation
+from textcat.prediction import Boundary, Explanation
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import padded_width
+from textcat.scoring.separations import Separations
 from textcat.scoring.spans import credit_spans
 from textcat.scoring.weights import Weights, add_rows
 from textcat.storage.part import Part
@@ -26,20 +27,29 @@ from textcat.storage.part import Part
 class FusedScorer:
     featurizer: Featurizer
     weights: Weights
+    separations: Separations | None
+    """None where a text can have several labels, which then have no boundaries between them."""
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
         return score_texts(*chunks.pack(texts), characters(), self.featurizer.lexicon, self.weights)
 
     def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
         encoded = self.featurizer.encode([text], expand=False)
-        terms = credit_spans(text, encoded, self.weights.of_label(label, encoded.columns))
-        return Explanation(terms, [], float(self.weights.intercept[label]))
+        own, intercepts = self.weights.of_label(label, encoded.columns), self.weights.intercept
+        explanation = Explanation(credit_spans(text, encoded, own), [], float(intercepts[label]))
+        if self.separations:
+            rival, distance = self.separations.nearest(self.scores([text])[0][0], label)
+            terms = credit_spans(text, encoded, own - self.weights.of_label(rival, encoded.columns))
+            offset = float(intercepts[label] - intercepts[rival])
+            explanation.boundary = Boundary(labels[rival], distance, terms, offset)
+        return explanation
 
     def term_strengths(self, label: int) -> Array:
         return self.weights.of_label(label, np.arange(self.featurizer.runs))
 
     def predictor_part(self) -> Part:
-        return self.weights.to_part()
+        lengths = {"separations": self.separations.lengths} if self.separations else {}
+        return Part("linear", {}, self.weights._asdict() | lengths)
 
 
 @kernel

@@ -52,9 +52,6 @@ class Weights(NamedTuple):
         scaled: Array = values * self.scales[terms]
         return scaled
 
-    def to_part(self) -> Part:
-        return Part("linear", {}, self._asdict())
-
     @classmethod
     def from_part(cls, part: Part, terms: int, width: int) -> "Weights":
         narrow = "values" in part.arrays and part.arrays["values"].dtype == np.int8

@@ -17,6 +17,7 @@ from textcat.predictors.linear import Linear
 from textcat.runtime.memory import require_memory
 from textcat.scoring.batches import Scorer
 from textcat.scoring.fused import FusedScorer
+from textcat.scoring.separations import Separations
 from textcat.scoring.staged import StagedScorer
 from textcat.scoring.weights import Weights
 from textcat.training.folds import NEVER_HELD_OUT, assign_folds
@@ -40,7 +41,9 @@ class Fitted:
         if not isinstance(predictor, Linear):
             return StagedScorer(featurizer, predictor, self.multi_label)
         folded = self.vocabulary.fold(predictor.weights)
-        return FusedScorer(featurizer, Weights.of(folded, predictor.intercept, narrow=narrow))
+        weights = Weights.of(folded, predictor.intercept, narrow=narrow)
+        separations = None if self.multi_label else Separations.of(predictor.weights)
+        return FusedScorer(featurizer, weights, separations)
 
 
 @dataclass(frozen=True)
