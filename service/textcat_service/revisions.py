@@ -5,6 +5,7 @@ from typing import Any
 
 import textcat
 from textcat_service.catalog import Facts, Version, VersionDetails
+from textcat_service.ceilings import check_labels
 from textcat_service.problems import ServiceError
 from textcat_service.store import Store
 from textcat_service.unicode import sendable
@@ -17,6 +18,7 @@ def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> Ver
         raise ServiceError(422, str(error).replace(str(staged), "The upload")) from None
     if sendable(model.labels) != model.labels:
         raise ServiceError(422, "A label of the model is not valid Unicode. Retype it, and train.")
+    check_labels(model.labels, store.settings)
     facts = Facts.of(model, staged)
     return store.add_version(name, staged, facts, activate=activate)
 

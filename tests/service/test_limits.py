@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+import textcat
 from tests.service.harness import DOCUMENTS, PATIENCE, problem
 from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS
@@ -34,9 +35,13 @@ def test_a_body_that_never_ends_is_refused_on_crossing_the_limit(server, path, l
     assert list((server.data / "staging").glob("*/body")) == []
 
 
-def test_too_many_labels_are_refused(server):
+def test_too_many_labels_are_refused(server, tmp_path):
     documents = [{"text": f"text {row}", "label": row // 2} for row in range(202)]
     assert "100, set by TEXTCAT_MAX_MODEL_LABELS" in problem(server.train("many", documents), 422)
+    texts, labels = zip(*(document.values() for document in documents), strict=True)
+    textcat.train(texts, labels, calibrate=False).save(tmp_path / "many.textcat")
+    imported = server.put_model("many", (tmp_path / "many.textcat").read_bytes())
+    assert "100, set by TEXTCAT_MAX_MODEL_LABELS" in problem(imported, 422)
 
 
 def test_too_long_a_search_is_refused(server):
