@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from textcat.cli import arguments
-from textcat.cli.option_flags import given, with_option_flags
+from textcat.cli.option_flags import given, with_fitting_flags
 from textcat.cli.terminal import excerpt, percent, print_json, print_table, progress_bar, say
 from textcat.options.resolved import Options
 from textcat.texts import listing
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SHOWN = 10
 
 
-@with_option_flags
+@with_fitting_flags
 def audit(
     file: arguments.File,
     output: Annotated[

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 import typer
 
 from textcat.cli import arguments
-from textcat.cli.option_flags import given, with_option_flags
+from textcat.cli.option_flags import given, with_fitting_flags
 from textcat.cli.terminal import percent, print_json, print_table, progress_bar
 
 
-@with_option_flags
+@with_fitting_flags
 def compare(
     file: arguments.File,
     method: Annotated[

@@ -1,21 +1,28 @@
 """A flag for each training option, made from the options' own definitions."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 import typer
 
 from textcat.options.catalogue import OptionInfo, catalogue
+from textcat.options.common import DecisionOptions
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def with_option_flags(command: Command) -> Command:
+def with_fitting_flags(command: Command) -> Command:
+    """For a command that only scores folds, and so makes no decision and no search."""
+    return with_option_flags(command, [*DecisionOptions.model_fields, "calibrate", "time_budget"])
+
+
+def with_option_flags(command: Command, without: Sequence[str] = ()) -> Command:
     """Replace the command's `**options` by flags. Those that are not given arrive as None."""
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    flags = [_flag(option) for option in catalogue() if option.name not in signature.parameters]
+    left_out = {*signature.parameters, *without}
+    flags = [_flag(option) for option in catalogue() if option.name not in left_out]
     command.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + flags}
     return command
