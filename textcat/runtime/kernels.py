@@ -66,8 +66,10 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         loaded = None
         with contextlib.suppress(OSError):
             loaded = self._load_overload(signature, context)
-        if loaded is None:
+        # Processes that compile two signatures at once can write both under one name.
+        if loaded is None or loaded.signature.args != signature:
             _announce_compiling()
+            return None
         return loaded
 
     def save_overload(self, signature: object, compiled: object) -> None:
