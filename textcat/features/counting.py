@@ -27,6 +27,7 @@ from textcat.features.tokenizer import (
     split,
     subwords,
 )
+from textcat.features.word_filter import WordFilter
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.threads import map_in_threads
 
@@ -60,6 +61,8 @@ class Counts:
     """Equal for texts with the same tokens; 0 for a text with nothing but signs."""
     is_large: bool
     """Whether there are words enough for the weakest phrases and subwords to add only cost."""
+    word_filter: WordFilter | None = None
+    """What rewrote the texts before they were counted."""
 
     @cached_property
     def words(self) -> Array:

@@ -20,7 +20,9 @@ from textcat.features.tokenizer import (
     run_keys,
     split,
     subwords,
+    token_spans,
 )
+from textcat.features.word_filter import WordFilter
 from textcat.runtime.kernels import kernel, routine
 from textcat.storage.part import Part, require, require_known
 
@@ -65,6 +67,7 @@ class Featurizer:
     names: Names
     runs: int
     """How many columns are words and phrases. The rest are subwords."""
+    word_filter: WordFilter | None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -73,9 +76,18 @@ class Featurizer:
     def lexicon(self) -> "Lexicon":
         return Lexicon(*self.recipe, frozen(self.table), frozen(self.squared_lengths))
 
+    def pack(self, texts: Sequence[str]) -> tuple[bytes, Array]:
+        """The texts as kernels take them."""
+        word_filter = self.word_filter
+        return chunks.pack(list(map(word_filter.rewrite, texts)) if word_filter else texts)
+
+    def token_spans(self, text: str) -> Array:
+        """Where in `text` each token that `Encoded.owners` counts came from."""
+        return self.word_filter.token_spans(text) if self.word_filter else token_spans(text)
+
     def encode(self, texts: Sequence[str], *, expand: bool) -> Encoded:
         """With `expand`, known words give their subwords too, as unknown words always do."""
-        return _encode_all(*chunks.pack(texts), characters(), self.lexicon, expand)
+        return _encode_all(*self.pack(texts), characters(), self.lexicon, expand)
 
     def vectors(self, texts: Sequence[str]) -> tuple[Sparse, Array]:
         """The texts × terms matrix, and the share of each text's words that is unknown."""
@@ -104,11 +116,16 @@ class Featurizer:
             "squared_lengths": self.squared_lengths,
             "names": self.names.data,
         }
-        return Part("tfidf", settings | {"tokenizer": TOKENIZER_VERSION}, arrays)
+        settings["tokenizer"] = TOKENIZER_VERSION
+        if self.word_filter:  # a kind of its own, so that no reader can overlook the filter
+            return Part("filtered_tfidf", settings, arrays).holding(
+                words=self.word_filter.to_part()
+            )
+        return Part("tfidf", settings, arrays)
 
     @classmethod
     def from_part(cls, part: Part) -> "Featurizer":
-        require_known(part.kind == "tfidf", "a kind of features")
+        require_known(part.kind in ("tfidf", "filtered_tfidf"), "a kind of features")
         part.integer("tokenizer", 1, TOKENIZER_VERSION)
         require_known(part.setting("tf", str) in VARIANTS, "a kind of tf")
         sizes = part.list_of("subword_sizes", int)
@@ -134,7 +151,8 @@ class Featurizer:
         shortest = squared_lengths.min(where=squared_lengths != 0, initial=1)
         require(shortest >= 1e-24, "a term has a negative or vanishing length")
         runs = part.integer("runs", 0, len(weights))
-        return cls(recipe, table, weights, squared_lengths, names, runs)
+        word_filter = None if part.kind == "tfidf" else WordFilter.from_part(part.inner("words"))
+        return cls(recipe, table, weights, squared_lengths, names, runs, word_filter)
 
 
 class Lexicon(NamedTuple):

@@ -17,7 +17,6 @@ from textcat.runtime.kernels import kernel, routine
 # as the word itself.
 _SUBWORD_WEIGHT = 0.35
 _PHRASE_WEIGHT = 0.7
-_TOO_WEAK = 0.5  # over half of all subword occurrences weigh less, and decide nothing
 _PRIOR_TEXTS = 0.15  # spread evenly over the labels of every term
 
 
@@ -32,12 +31,11 @@ def document_frequencies(counts: Counts, rows: Array) -> Array:
     return np.append(frequencies, np.rint(len(rows) * present).astype(np.int32))
 
 
-def term_weights(
+def inverse_frequencies(
     idf: str, counts: Counts, rows: Array, targets: Sparse, frequencies: Array, terms: Array
 ) -> Array:
     """The weights of `terms`, from `rows` alone. `targets` has a row for each of those."""
     texts, found_in = len(rows), frequencies[terms].astype(np.float32)
-    lengths = counts.lengths[terms]
     weights: Array
     if idf == "none":
         weights = np.ones_like(found_in)
@@ -47,11 +45,16 @@ def term_weights(
         weights = np.log((1 + texts) / (1 + found_in)) + 1
     if idf == "entropy":
         weights = np.sqrt(weights * _concentration(counts, rows, targets, terms))
-        if counts.is_large:
-            weights[(lengths != 1) & (weights < _TOO_WEAK)] = 0
-        weights[lengths > 1] *= _PHRASE_WEIGHT
+    return weights
+
+
+def kind_weights(idf: str, counts: Counts, terms: Array) -> Array:
+    """What each of `terms` counts for being a word, a phrase or a subword."""
+    lengths, weights = counts.lengths[terms], np.ones(len(terms), np.float32)
+    if idf == "entropy":
+        weights[lengths > 1] = _PHRASE_WEIGHT
     shortest, longest = counts.subword_sizes
-    weights[lengths == 0] *= _SUBWORD_WEIGHT * math.sqrt(3 / (longest - shortest + 1))
+    weights[lengths == 0] = _SUBWORD_WEIGHT * math.sqrt(3 / (longest - shortest + 1))
     return weights
 
 

@@ -12,8 +12,8 @@ from textcat.errors import DataError, OptionError
 from textcat.examples import Examples
 from textcat.features import chunks
 from textcat.features.blocks import unit_rows
-from textcat.features.counting import count_terms
 from textcat.features.featurizer import Featurizer
+from textcat.features.filtered_counts import count_filtered
 from textcat.features.vocabulary import Vocabulary
 from textcat.options.common import FeatureOptions
 from textcat.runtime.threads import map_in_threads
@@ -43,7 +43,7 @@ class Vectorizer:
                 if "idf" in options.model_fields_set:
                     raise OptionError("idf='entropy' uses the labels: call fit(texts, labels).")
                 options = options.model_copy(update={"idf": "smooth"})
-        counts = count_terms(documents, options.ngrams, options.subwords, threads=None)
+        counts = count_filtered(documents, options, threads=None)
         vocabulary = Vocabulary.fit(counts, np.arange(len(documents)), targets, options)
         featurizer = vocabulary.featurizer()
         terms = featurizer.terms()

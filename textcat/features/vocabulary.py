@@ -18,9 +18,11 @@ from textcat.features.featurizer import NOTHING_KNOWN, Featurizer, Recipe
 from textcat.features.hashing import build_table
 from textcat.features.names import Names
 from textcat.features.term_frequency import VARIANTS, term_frequency
-from textcat.features.term_weights import document_frequencies, term_weights
+from textcat.features.term_weights import document_frequencies, inverse_frequencies, kind_weights
 from textcat.options.common import FeatureOptions
 from textcat.runtime.kernels import kernel
+
+_TOO_WEAK = 0.5  # over half of all subword occurrences weigh less, and decide nothing
 
 
 class NoTermsError(DataError):
@@ -43,15 +45,20 @@ class Vocabulary:
         """`targets` has a row for each of `rows`. Only entropy weights look at it."""
         frequencies = document_frequencies(counts, rows)
         wanted = (counts.lengths <= options.ngrams) & (counts.lengths >= (not options.subwords))
-        economical = counts.is_large and options.idf == "entropy"
+        # A large corpus can spare its rarest and its weakest phrases and subwords, but no word.
+        is_word, economical = counts.lengths == 1, counts.is_large and options.idf == "entropy"
         if economical:
-            wanted &= (counts.lengths == 1) | (frequencies > 1)
+            wanted &= is_word | (frequencies > 1)
         terms = np.flatnonzero(wanted & (frequencies >= options.min_df))
         if not len(terms):
             raise NoTermsError(f"No term occurs in {options.min_df} texts. Lower min_df.")
         if options.max_terms and len(terms) > options.max_terms:
-            is_word = counts.lengths[terms] == 1
-            terms = terms[highest(2 * frequencies[terms] + is_word, options.max_terms)]
+            terms = terms[highest(2 * frequencies[terms] + is_word[terms], options.max_terms)]
+        weights = inverse_frequencies(options.idf, counts, rows, targets, frequencies, terms)
+        if economical:
+            kept = is_word[terms] | (weights >= _TOO_WEAK)
+            terms, weights = terms[kept], weights[kept]
+        weights *= kind_weights(options.idf, counts, terms)
         recipe = Recipe(
             VARIANTS.index(options.tf),
             options.norm == "l2",
@@ -60,9 +67,7 @@ class Vocabulary:
             max(1.0, float(counts.word_totals[rows].mean())),
             counts.subword_sizes,
         )
-        weights = term_weights(options.idf, counts, rows, targets, frequencies, terms)
-        vocabulary = cls(counts, recipe, terms, weights, frequencies[terms])
-        return vocabulary.only(np.flatnonzero(weights)) if economical else vocabulary
+        return cls(counts, recipe, terms, weights, frequencies[terms])
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -110,6 +115,7 @@ class Vocabulary:
             squared_lengths,
             Names.join([tally.names.take(numbers) for tally, numbers in taken]),
             len(runs),
+            self.counts.word_filter,
         )
 
     @property

@@ -4,9 +4,10 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from textcat.options.group import Group
+from textcat.options.languages import check_stem, read_stop_words
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -29,6 +30,12 @@ class FeatureOptions(Group):
     min_df: int = Field(1, ge=1, description="Drop terms that occur in fewer texts than this.")
     max_terms: int | None = Field(
         500_000, ge=1, description="Keep only this many terms, those in the most texts."
+    )
+    stop_words: Annotated[list[str] | str | None, BeforeValidator(read_stop_words)] = Field(
+        None, description="Words to leave out: a list, words between commas, or a language."
+    )
+    stem: Annotated[str, AfterValidator(check_stem)] | None = Field(
+        None, description="Cut words to their stems in this Snowball language, such as english."
     )
     svd: int | None = Field(
         None, ge=1, le=4096, description="Learn from this many latent dimensions, not from terms."

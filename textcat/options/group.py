@@ -44,7 +44,7 @@ def _describe(failure: ValidationError, values: Mapping[str, Any]) -> str:
     if not error["loc"]:
         return f"{reason}."
     name = str(error["loc"][0])
-    message = f"{name} cannot be {values[name]!r:.80}: {reason}."
+    message = f"{name} cannot be {values[name]!r:.80}: {reason}{'.' * (not reason.endswith('?'))}"
     if error["type"] == "literal_error":
         choices = error.get("ctx", {})["expected"].split("'")[1::2]
         return f"{message} {suggestion(values[name], choices)}".rstrip()

@@ -6,12 +6,12 @@ costs one look-up and one row for each distinct word and phrase. Only unknown wo
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from textcat.arrays import Array
 from textcat.corpus import Label
-from textcat.features import chunks
 from textcat.features.characters import Characters, characters
 from textcat.features.featurizer import Featurizer, Lexicon, encode
 from textcat.prediction import Boundary, Explanation
@@ -31,15 +31,17 @@ class FusedScorer:
     """None where a text can have several labels, which then have no boundaries between them."""
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        return score_texts(*chunks.pack(texts), characters(), self.featurizer.lexicon, self.weights)
+        featurizer = self.featurizer
+        return score_texts(*featurizer.pack(texts), characters(), featurizer.lexicon, self.weights)
 
     def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
         encoded = self.featurizer.encode([text], expand=False)
+        credit = partial(credit_spans, text, self.featurizer, encoded)
         own, intercepts = self.weights.of_label(label, encoded.columns), self.weights.intercept
-        explanation = Explanation(credit_spans(text, encoded, own), [], float(intercepts[label]))
+        explanation = Explanation(credit(own), [], float(intercepts[label]))
         if self.separations:
             rival, distance = self.separations.nearest(self.scores([text])[0][0], label)
-            terms = credit_spans(text, encoded, own - self.weights.of_label(rival, encoded.columns))
+            terms = credit(own - self.weights.of_label(rival, encoded.columns))
             offset = float(intercepts[label] - intercepts[rival])
             explanation.boundary = Boundary(labels[rival], distance, terms, offset)
         return explanation

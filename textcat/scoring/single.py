@@ -24,6 +24,8 @@ def single_text_ranker(scorer: FusedScorer, calibrator: Calibrator) -> Callable[
     tables = characters(), scorer.featurizer.lexicon, scorer.weights
     bundle = _bundle((tables, calibrator.kernel_arguments))
     rank = specialised(_rank_one, b"", bundle, 1)
+    if word_filter := scorer.featurizer.word_filter:
+        return lambda text, depth: rank(to_utf8(word_filter.rewrite(text)), bundle, depth)
     return lambda text, depth: rank(to_utf8(text), bundle, depth)
 
 

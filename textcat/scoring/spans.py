@@ -3,14 +3,15 @@
 from collections import defaultdict
 
 from textcat.arrays import Array
-from textcat.features.featurizer import Encoded
-from textcat.features.tokenizer import token_spans
+from textcat.features.featurizer import Encoded, Featurizer
 from textcat.prediction import TermWeight
 
 
-def credit_spans(text: str, encoded: Encoded, weights: Array) -> list[TermWeight]:
+def credit_spans(
+    text: str, featurizer: Featurizer, encoded: Encoded, weights: Array
+) -> list[TermWeight]:
     """`weights` has one for each of the columns of `encoded`. The strongest span comes first."""
-    spans, parts = token_spans(text).tolist(), encoded.values * weights
+    spans, parts = featurizer.token_spans(text).tolist(), encoded.values * weights
     totals: dict[tuple[int, int], float] = defaultdict(float)
     for (first, length), part in zip(encoded.owners.tolist(), parts.tolist(), strict=True):
         # A phrase of one word and a marker is credited to that word.

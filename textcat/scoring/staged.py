@@ -40,7 +40,9 @@ class StagedScorer:
         if weights is not None:
             encoded = featurizer.encode([text], expand=True)
             columns = encoded.columns
-            terms = credit_spans(text, encoded, weights[columns] * featurizer.weights[columns])
+            terms = credit_spans(
+                text, featurizer, encoded, weights[columns] * featurizer.weights[columns]
+            )
             score = float(predictor.scores(features)[0, label])
             explanation.terms, explanation.intercept = terms, score - sum(t.weight for t in terms)
         return explanation

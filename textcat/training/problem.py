@@ -8,7 +8,8 @@ import numpy as np
 
 from textcat.arrays import Array
 from textcat.examples import Examples
-from textcat.features.counting import Counts, count_terms
+from textcat.features.counting import Counts
+from textcat.features.filtered_counts import count_filtered
 from textcat.features.vocabulary import Vocabulary
 from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
 from textcat.options.resolved import Options
@@ -57,7 +58,7 @@ class Problem:
     def of(
         cls, examples: Examples, wanted: Sequence[Options], progress: Callable[[float], None]
     ) -> "Problem":
-        """Counted widely enough for each of the `wanted` options."""
+        """Counted widely enough for each of the `wanted` options, which filter words alike."""
         examples, training = examples.in_canonical_order(), wanted[0].training
         shape = Shape.of(examples.texts, len(examples.labels), examples.multi_label)
         features = [options.for_data(shape).features for options in wanted]
@@ -67,7 +68,8 @@ class Problem:
             f"Training on these {len(examples):,} texts",
             "Use a sample of them, or ngrams=1.",
         )
-        counts = count_terms(examples.texts, ngrams, subwords, training.threads, progress)
+        widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
+        counts = count_filtered(examples.texts, widest, training.threads, progress)
         return cls(examples, shape, counts, training.seed)
 
     @property

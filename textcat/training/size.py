@@ -25,6 +25,8 @@ def fit_within_size(problem: Problem, rows: Array, options: Options, context: Co
         return fitted
     labels = problem.examples.labels
     fixed = _FIXED_BYTES + len(json.dumps(json.dumps(labels))) + _BYTES_PER_LABEL * len(labels)
+    if stop_words := options.features.stop_words:  # the one option that has no bound on its size
+        fixed += len(json.dumps(json.dumps(stop_words)))
     budget = limit * (1 - OUTCOMES_SHARE * options.training.calibrate) - fixed
     while (size := stored_size(fitted.scorer(narrow=True))) > budget:
         # Cutting in steps lets the ranking adjust to what is gone.
