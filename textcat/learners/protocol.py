@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 from textcat.arrays import Array, Sparse, as_dense
-from textcat.corpus import RowId
+from textcat.corpus import Label, RowId
 from textcat.features.blocks import Features
 from textcat.features.latent import latent_components
 from textcat.options.methods import LearnerOptions
@@ -26,6 +26,8 @@ class Targets:
     weights: Array
     ids: Sequence[RowId]
     multi_label: bool = False
+    labels: Sequence[Label] = ()
+    """The columns' names, for options that are given per label."""
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ class Problem:
             labels_of_row = np.diff(matrix.indptr)
             weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
         ids = list(map(examples.ids.__getitem__, rows.tolist()))
-        return Targets(matrix, weights, ids, examples.multi_label)
+        return Targets(matrix, weights, ids, examples.multi_label, examples.labels)
 
     def fit(
         self, rows: Array, options: Options, context: Context, vocabulary: Vocabulary | None = None
