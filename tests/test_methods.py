@@ -84,6 +84,10 @@ def test_it_learns_with_the_textbook_pipeline(method, support, unseen):
 
 
 def test_it_learns_from_latent_dimensions(method, support, unseen):
+    if method == "naive_bayes":
+        with pytest.raises(textcat.OptionError, match="can be negative"):
+            textcat.train(support, method=method, svd=40)
+        return
     model = textcat.train(support, method=method, svd=40, calibrate=False)
     assert textcat.evaluate(pickle.loads(pickle.dumps(model)), unseen).accuracy > 3 * CHANCE
 

@@ -1,0 +1,32 @@
+"""What the learners that apply Bayes' rule add to each label's log-likelihood."""
+
+import numpy as np
+
+from textcat.arrays import Array
+from textcat.errors import OptionError
+from textcat.learners.protocol import Targets
+from textcat.options.group import suggestion
+from textcat.options.methods.densities import Priors
+from textcat.texts import listing
+
+_NEVER = 1e-9  # the prior of what the rows do not show, as happens to a rare label in a fold
+
+
+def log_priors(targets: Targets, priors: Priors) -> Array:
+    """ln π for each label, up to a constant. With several labels to a text, ln π/(1 − π)."""
+    shares: Array = targets.weights @ targets.matrix / targets.weights.sum()
+    if priors != "data":
+        wanted = _in_order(priors, targets) if isinstance(priors, dict) else 0.5
+        shares = np.where((shares > 0) & (shares < 1 - _NEVER), wanted, shares)
+    shares = shares.clip(_NEVER, 1 - _NEVER)
+    return np.log(shares / (1 - shares) if targets.multi_label else shares)
+
+
+def _in_order(priors: dict[str, float], targets: Targets) -> list[float]:
+    names = [str(label) for label in targets.labels]
+    if unknown := sorted(priors.keys() - names):
+        message = f"priors names labels that no text has: {listing(unknown)}."
+        raise OptionError(f"{message} {suggestion(unknown[0], names)}".rstrip())
+    if missing := [name for name in names if name not in priors]:
+        raise OptionError(f"priors needs a value for every label. Add {listing(missing)}.")
+    return [priors[name] for name in names]
