@@ -36,6 +36,8 @@ class Context:
     threads: int = 1
     progress: Callable[[float], None] = lambda _done: None
     """Takes the share done. It raises when the work is cancelled."""
+    normalised: bool = True
+    """Whether the features scale each text to length 1."""
 
     def between(self, start: float, end: float) -> "Context":
         """For a step that takes the work from one share to another."""

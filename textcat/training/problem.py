@@ -1,7 +1,7 @@
 """A training set, counted once, and the fitting of a model to any part of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -109,6 +109,7 @@ class Problem:
         targets = self.targets(rows, options)
         if vocabulary is None:
             vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
+        context = replace(context, normalised=options.features.norm == "l2")
         problem = vocabulary.features(rows)[0], targets, options.learner, context
         dimensions = options.features.svd
         fit = learn_latent(*problem, dimensions) if dimensions else learn(*problem)
