@@ -1,5 +1,11 @@
 """Methods that sum up each label in one or a few vectors."""
 
+from typing import Literal
+
+from pydantic import Field
+
+from textcat.errors import OptionError
+from textcat.options.common import FeatureOptions
 from textcat.options.methods.base import Changes, LearnerOptions
 from textcat.options.shape import Shape
 
@@ -7,5 +13,32 @@ from textcat.options.shape import Shape
 class RocchioOptions(LearnerOptions):
     method, contender = "rocchio", True
 
+    prototypes: int = Field(
+        1, ge=1, le=256, examples=[3], description="The most vectors that stand for one label."
+    )
+    variant: Literal["kmeans", "em"] = Field(
+        "kmeans", description="Which form of the method to use."
+    )
+
     def defaults_for(self, shape: Shape) -> Changes:
-        return {"subwords": False} if shape.has_many_words else {"idf": "plain"}
+        features: Changes = {"subwords": False} if shape.has_many_words else {"idf": "plain"}
+        return features | {"svd": 200, "prototypes": 4} if self.variant == "em" else features
+
+    def check(self, features: FeatureOptions, shape: Shape) -> None:
+        if self.variant == "em" and not features.svd:
+            raise OptionError(
+                "variant='em' needs svd: over all terms, the variances would drown the distances. "
+                "Set svd, or use variant='kmeans'."
+            )
+        if self.variant == "em" and shape.multi_label:
+            raise OptionError(
+                "variant='em' gives each text one label, and these have several. "
+                "Use variant='kmeans'."
+            )
+
+
+class CentroidOptions(LearnerOptions):
+    method = "centroid"
+
+    def defaults_for(self, shape: Shape) -> Changes:
+        return {"idf": "plain"} | ({"tf": "boolean", "ngrams": 1} if shape.has_many_words else {})
