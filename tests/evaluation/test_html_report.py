@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 from importlib import resources
+from itertools import combinations
 from xml.etree.ElementTree import TreeBuilder
 
 import pytest
@@ -63,6 +64,13 @@ def in_browser(path):
     return parse(result.stdout)
 
 
+def with_charts(folder, script):
+    charts = (resources.files("textcat.evaluation.html") / "charts.js").read_text("utf-8")
+    markup = f'<meta charset="utf-8"><script type="module">{charts}{script}</script>'
+    (folder / "a.html").write_text(markup, "utf-8")
+    return in_browser(folder / "a.html")
+
+
 def page_for(model, corpus):
     report = textcat.evaluate(model, corpus)
     return parse(render_page(model, *examine(model, corpus), report, "model", "file"))
@@ -105,6 +113,10 @@ def test_the_charts_are_drawn_under_that_policy(written):
     )
     assert len(page.findall(".//*[@id='reliability']//circle")) == len(report["reliability"])
     assert len(page.find(".//polyline").get("points").split()) == len(report["curve"])
+    clouds = json.loads(page.find(".//*[@id='maps']").text)[0]["clouds"]
+    assert len(page.findall(".//*[@id='map']//circle")) == sum(
+        len(cloud["right"] + cloud["wrong"]) for cloud in clouds
+    )
     assert page.find(".//img") is None
 
 
@@ -113,20 +125,38 @@ def test_of_700_labels_the_most_confused_are_drawn_and_can_be_clicked(tmp_path):
     confusion = {label: {label: 10} for label in labels}
     confusion["label 600"] = {"label 600": 3, "label 5": 7}
     report = {"confusion": confusion, "per_label": {label: {"support": 10} for label in labels}}
-    charts = (resources.files("textcat.evaluation.html") / "charts.js").read_text("utf-8")
-    (tmp_path / "a.html").write_text(
-        f"""<meta charset="utf-8"><script type="module">{charts}
-        const onSelect = (cell) => (document.title = JSON.stringify(cell));
+    page = with_charts(
+        tmp_path,
+        f"""const onSelect = (cell) => (document.title = JSON.stringify(cell));
         document.body.append(confusionChart({json.dumps(report)}, {{ onSelect }}));
-        document.querySelector(".cell.wrong").dispatchEvent(new MouseEvent("click"));
-        </script>""",
-        "utf-8",
+        document.querySelector(".cell.wrong").dispatchEvent(new MouseEvent("click"));""",
     )
-    page = in_browser(tmp_path / "a.html")
     clicked = json.loads(page.find("head/title").text)
     assert clicked == {"label": "label 600", "guess": "label 5", "rows": 7}
     assert [cell.get("role") for cell in cells(page)] == ["button"] * 41
     assert "Only the 40 most confused" in text(page.find(".//figcaption"))
+
+
+def test_the_names_on_a_crowded_map_do_not_overlap(tmp_path):
+    clouds = [
+        {"label": f"<img> {n}", "centre": [300 + n * 37 % 400, 5 * n], "right": [], "wrong": []}
+        for n in range(77)
+    ]
+    maps = [{"title": "", "dimensions": 2, "clouds": some} for some in (clouds[:2], clouds)]
+    page = with_charts(
+        tmp_path,
+        f"""document.body.append(mapChart({json.dumps(maps)}));
+        document.querySelector("select").selectedIndex = 1;
+        document.querySelector("select").dispatchEvent(new Event("change"));""",
+    )
+    boxes = [
+        [float(box.get(name)) for name in ("x", "y", "width", "height")]
+        for box in page.findall(".//g/rect")
+    ]
+    assert 10 < len(boxes) < len(page.findall(".//path")) == 77
+    for (x, y, width, height), (x2, y2, width2, height2) in combinations(boxes, 2):
+        assert x + width < x2 or x2 + width2 < x or y + height < y2 or y2 + height2 < y
+    assert page.find(".//img") is None
 
 
 def test_the_surest_mistakes_come_first(model, unseen):
@@ -154,4 +184,4 @@ def test_a_multi_label_mistake_shows_both_lists(tagger, unseen_tagged):
 def test_a_model_without_probabilities_has_no_curves(support, unseen):
     page = page_for(textcat.train(support, calibrate=False), unseen)
     headings = [text(heading) for heading in page.iter("h2")]
-    assert headings == ["Labels", "Confusion", "Commonest mix-ups", "Mistakes"]
+    assert headings == ["Labels", "Map of the labels", "Confusion", "Commonest mix-ups", "Mistakes"]

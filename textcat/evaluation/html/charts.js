@@ -4,6 +4,7 @@
 
 const PLOT = { width: 500, height: 320, left: 54, right: 16, top: 12, bottom: 44 };
 const MATRIX = { side: 900, widestCell: 52, narrowestCounted: 20, longestName: 200, title: 24 };
+const MAP = { width: 1000, height: 560, margin: 28, lane: 110, font: 13, colours: 10 };
 const MOST_LABELS = 80;
 const FEW_LABELS = 12;
 
@@ -62,10 +63,33 @@ export function confusionChart(report, { onSelect } = {}) {
     if (onSelect) actAsButton(node, () => onSelect(cell));
     grid.append(node);
   }
-  const figure = document.createElement("figure");
-  figure.className = "confusion";
-  figure.append(legend(labels.length, labels.length < all.length), chart);
-  return figure;
+  const caption = legend(labels.length, labels.length < all.length);
+  return html("figure", { className: "confusion" }, caption, chart);
+}
+
+/** Texts as dots, from the maps of maps.py. If there are several, the reader picks one. */
+export function mapChart(maps) {
+  const [caption, stage] = [html("figcaption"), html("div", { className: "stage" })];
+  const note = html("span");
+  const show = (map) => {
+    const { chart, unnamed } = drawnMap(map);
+    stage.replaceChildren(chart);
+    const notes = [
+      map.is_evened && "Crowded stretches are widened.",
+      map.dimensions === 1 && "Only left and right matter.",
+      `Point at ${unnamed ? "a diamond to name it and" : "a name to"} pick out its texts.`,
+    ];
+    note.textContent = notes.filter(Boolean).join(" ");
+  };
+  if (maps.length > 1) {
+    const choice = html("select", { ariaLabel: "Which labels to map" });
+    choice.append(...maps.map(({ title }) => html("option", { textContent: title })));
+    choice.addEventListener("change", () => show(maps[choice.selectedIndex]));
+    caption.append(choice);
+  }
+  caption.append(entry("key", "Guessed right"), entry("key hollow", "Guessed wrong"), note);
+  show(maps[0]);
+  return html("figure", { className: "map" }, caption, stage);
 }
 
 // Plots
@@ -190,9 +214,7 @@ function actAsButton(node, act) {
 }
 
 function legend(drawn, isPart) {
-  const entry = (className, textContent) =>
-    Object.assign(document.createElement("span"), { className, textContent });
-  const caption = document.createElement("figcaption");
+  const caption = html("figcaption");
   caption.append(
     entry("key right", "Right"),
     entry("key wrong", "Mixed up"),
@@ -202,7 +224,105 @@ function legend(drawn, isPart) {
   return caption;
 }
 
-/** A label that fits the margin. Its middle goes, since related labels differ at either end. */
+// The map
+
+function drawnMap({ title, dimensions, clouds }) {
+  const { width, margin } = MAP;
+  const lane = Math.min(MAP.lane, MAP.height / clouds.length);
+  const height = dimensions === 1 ? clouds.length * lane + 2 * margin : MAP.height;
+  const along = (share, length) => margin + (share / 1000) * (length - 2 * margin);
+  // On a line, each label has a lane, over which the golden ratio spreads its texts evenly.
+  const inLane = (index, nth) => margin + lane * (index + 0.15 + 0.7 * ((0.5 + nth * 0.618) % 1));
+  const place = ([x, y], index, nth = 0) => ({
+    x: along(x, width),
+    y: dimensions === 1 ? inLane(index, nth) : along(1000 - y, height),
+  });
+  const centres = clouds.map(({ centre }, index) => place(centre, index));
+  const names = placedNames(clouds, centres, height);
+  const texts = clouds.reduce((sum, { right, wrong }) => sum + right.length + wrong.length, 0);
+  const radius = texts > 1500 ? 2.2 : texts > 300 ? 3 : 4;
+  const chart = svg(
+    "svg",
+    { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
+    svg("rect", { class: "frame", x: 0.5, y: 0.5, width: width - 1, height: height - 1, rx: 8 }),
+  );
+  chart.classList.toggle("crowded", clouds.length > MAP.colours);
+  const layers = clouds.map(({ label, right, wrong }, index) => {
+    const colour = `colour-${index % MAP.colours}`;
+    const dots = [...right, ...wrong].map((point, nth) => {
+      const { x, y } = place(point, index, nth);
+      return svg("circle", { class: nth < right.length ? "" : "hollow", cx: x, cy: y, r: radius });
+    });
+    const cloud = svg("g", { class: `cloud ${colour}` }, ...dots);
+    const mark = svg("g", { class: `mark ${colour}` }, ...marked(centres[index], names[index]));
+    mark.append(svg("title", {}, label));
+    const pick = (isPicked) => {
+      for (const node of [chart, cloud, mark]) node.classList.toggle("picked", isPicked);
+    };
+    mark.addEventListener("pointerenter", () => pick(true));
+    mark.addEventListener("pointerleave", () => pick(false));
+    return { cloud, mark };
+  });
+  chart.append(...layers.map(({ cloud }) => cloud), ...layers.map(({ mark }) => mark));
+  return { chart, unnamed: names.includes(undefined) };
+}
+
+/** A label's centre, and its name if that has a place. */
+function marked({ x, y }, name) {
+  const r = name ? 6 : 4.5;
+  const outline = `M${x} ${y - r} L${x + r} ${y} L${x} ${y + r} L${x - r} ${y} Z`;
+  const centre = svg("path", { class: "centre", d: outline });
+  if (!name) return [centre];
+  const { left, top, width, height, text } = name;
+  const [x2, y2] = [clamped(x, left, left + width), clamped(y, top, top + height)];
+  return [
+    svg("line", { x1: x, y1: y, x2, y2 }),
+    svg("rect", { x: left, y: top, width, height, rx: 4 }),
+    svg("text", { class: "middle", x: left + width / 2, y: top + height / 2 }, text),
+    centre,
+  ];
+}
+
+/** For each label, the nearest box that covers no centre and no other name, if there is one. */
+function placedNames(clouds, centres, mapHeight) {
+  const taken = centres.map(({ x, y }) => ({ left: x - 6, top: y - 6, width: 12, height: 12 }));
+  const isFree = (box) =>
+    box.left === clamped(box.left, 4, MAP.width - box.width - 4) &&
+    box.top === clamped(box.top, 4, mapHeight - box.height - 4) &&
+    !taken.some((other) => overlap(box, other));
+  // Among many labels, a long pointer would cross too much to be followed.
+  const gaps = clouds.length > FEW_LABELS ? [9, 20] : [10, 22, 36, 54, 76, 100];
+  const angles = [-2, 2, 0, 4, -1, -3, 1, 3].map((eighth) => (eighth * Math.PI) / 4);
+  return centres.map(({ x, y }, index) => {
+    const { text, width: textWidth } = fitted(clouds[index].label, MAP.font);
+    const [width, height] = [textWidth + 10, MAP.font + 6];
+    const boxAt = (gap, across, down) => ({
+      left: x + gap * across + ((Math.round(across) - 1) * width) / 2,
+      top: y + gap * down + ((Math.round(down) - 1) * height) / 2,
+      width,
+      height,
+      text,
+    });
+    const boxes = gaps.flatMap((gap) => angles.map((a) => boxAt(gap, Math.cos(a), Math.sin(a))));
+    const box = boxes.find(isFree);
+    if (box) taken.push(box);
+    return box;
+  });
+}
+
+function overlap(a, b) {
+  const meets = (start, size) =>
+    a[start] < b[start] + b[size] + 2 && b[start] < a[start] + a[size] + 2;
+  return meets("left", "width") && meets("top", "height");
+}
+
+function clamped(value, lowest, highest) {
+  return Math.max(lowest, Math.min(value, highest));
+}
+
+// Text and elements
+
+/** A label that fits a margin. Its middle goes, since related labels differ at either end. */
 function fitted(label, fontSize) {
   const pen = document.createElement("canvas").getContext("2d");
   pen.font = `${fontSize}px system-ui, sans-serif`;
@@ -215,8 +335,6 @@ function fitted(label, fontSize) {
   return { text: isolated(text), width: pen.measureText(text).width };
 }
 
-// Text and elements
-
 /** Keeps a right-to-left label from reordering what stands around it. */
 function isolated(text) {
   return `\u2068${text}\u2069`;
@@ -228,6 +346,16 @@ function percent(share, digits = 1) {
 
 function count(rows) {
   return `${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}`;
+}
+
+function entry(className, textContent) {
+  return html("span", { className, textContent });
+}
+
+function html(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
 }
 
 function svg(tag, attributes, ...children) {

@@ -1,9 +1,11 @@
 // The page inlines this after charts.js, in one module, so it needs no import.
 
-const pageReport = JSON.parse(document.getElementById("report").textContent);
+const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
+const pageReport = embedded("report");
 
 document.getElementById("coverage")?.append(coverageChart(pageReport));
 document.getElementById("reliability")?.append(reliabilityChart(pageReport));
+document.getElementById("map")?.append(mapChart(embedded("maps")));
 document.getElementById("confusion").append(confusionChart(pageReport));
 
 // Paper cannot be unfolded.

@@ -3,11 +3,13 @@
 import base64
 import hashlib
 import heapq
+from dataclasses import asdict
 from importlib import resources
 
 import jinja2
 
 from textcat.corpus import Label
+from textcat.evaluation.html.maps import label_maps
 from textcat.evaluation.html.mistakes import worst_mistakes
 from textcat.examples import Examples
 from textcat.model import Model
@@ -36,6 +38,7 @@ def render_page(
         report=report,
         labels=_weakest_first(report),
         mix_ups=_commonest_mix_ups(report),
+        maps=list(map(asdict, label_maps(model, examples, outcomes, report))),
         mistakes=worst_mistakes(examples, outcomes, guessing_rule, _MOST_MISTAKES),
         strangers=examples.labels[len(model.labels) :],
         warnings=examples.warnings,
