@@ -12,7 +12,7 @@ def test_pruning_keeps_each_labels_largest_weights():
     assert dual.prune(weights, 2).toarray().tolist() == [[5, 0], [-4, 0], [0, 0], [0, -1]]
 
 
-@pytest.mark.parametrize("method", ["svm", "least_squares"])
+@pytest.mark.parametrize("method", ["svm", "least_squares", "relaxation"])
 def test_labels_fitted_in_blocks_score_as_those_fitted_together(support, method, monkeypatch):
     labels = [f"{label} {row % 3}" for row, label in enumerate(support.labels)]
 

@@ -1,4 +1,7 @@
-"""What the learners on dual coordinate descent share: fitting many labels in bounded memory."""
+"""What linear learners share: dual coordinate descent, and many labels in bounded memory."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -7,11 +10,12 @@ from textcat.arrays import Array, Sparse
 from textcat.features.blocks import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.predictors.linear import Linear
+from textcat.predictors.protocol import Predictor
 from textcat.runtime.lanes import LANES
 from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import map_in_threads
 from textcat.solvers.dual_descent import Solution, solve
-from textcat.solvers.dual_steps import SIGMOID, SOFTMAX, SQUARED
+from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SOFTMAX, SQUARED
 
 _DENSE_WEIGHTS = 20_000_000  # beyond this, labels are fitted in blocks and their weights pruned
 _SPARSE_WEIGHTS, _AT_LEAST_PER_LABEL = 3_000_000, 1_500
@@ -19,17 +23,48 @@ _NEGLIGIBLE = 0.01  # of a label's largest weight
 
 
 def fit_dual(
-    features: Features, targets: Targets, context: Context, loss: int, penalty: float
+    features: Features,
+    targets: Targets,
+    context: Context,
+    loss: int,
+    penalty: float,
+    *,
+    problems: int = 1,
 ) -> Fit:
-    (documents, terms), labels = features.shape, targets.matrix.shape[1]
+    """`problems` is how many such fits make up the model."""
     costs = targets.weights / (2 * penalty)
+
+    def solve_block(block: Sparse, progress: Callable[[float], None]) -> Solution:
+        return solve(
+            features, block, costs, loss, seed=context.seed, progress=progress, problems=problems
+        )
+
+    coupled = loss in (SOFTMAX, RIVAL_HINGE)
+    fit = fit_in_blocks(features, targets, context, solve_block, "Raise l2_penalty.", coupled)
+    boundary = 0.5 if loss == SQUARED else 0.0
+    return replace(fit, gives_log_odds=loss in (SOFTMAX, SIGMOID), boundary=boundary)
+
+
+def fit_in_blocks(
+    features: Features,
+    targets: Targets,
+    context: Context,
+    solve_block: Callable[[Sparse, Callable[[float], None]], Solution],
+    mend: str,
+    coupled: bool,
+) -> Fit:
+    """`solve_block` takes some columns of the targets, or all if the loss has them `coupled`.
+
+    `mend` says what to do if it does not converge.
+    """
+    (documents, terms), labels = features.shape, targets.matrix.shape[1]
     width = labels
-    if loss != SOFTMAX and terms * labels > _DENSE_WEIGHTS:
+    if not coupled and terms * labels > _DENSE_WEIGHTS:
         width = max(1, _DENSE_WEIGHTS // terms // LANES) * LANES
     require_memory(
         4 * width * (2 * terms + documents),
         f"Fitting {width:,} labels together on {terms:,} terms",
-        "Use method='svm', or lower max_terms.",
+        "Use method='svm' with multiclass='one_vs_rest', or lower max_terms.",
     )
     starts = range(0, labels, width)
     done = dict.fromkeys(starts, 0.0)
@@ -39,8 +74,7 @@ def fit_dual(
             done[start] = share
             context.progress(sum(done.values()) / len(done))
 
-        block = targets.matrix[:, start : start + width]
-        solution = solve(features, block, costs, loss, seed=context.seed, progress=progress)
+        solution = solve_block(targets.matrix[:, start : start + width], progress)
         if len(starts) == 1:
             return solution
         most = max(_SPARSE_WEIGHTS // labels, _AT_LEAST_PER_LABEL)
@@ -50,15 +84,14 @@ def fit_dual(
     blocks = [solution.weights for solution in solutions]
     weights = blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
     intercept = np.concatenate([solution.intercept for solution in solutions])
-    warnings = [
-        f"The solver stopped after {solution.epochs} passes without converging. Raise l2_penalty."
-        for solution in solutions
-        if not solution.converged
-    ]
-    boundary = 0.5 if loss == SQUARED else 0.0
-    diagnostics = {"iterations": max(s.epochs for s in solutions), "converged": not warnings}
-    gives_log_odds = loss in (SOFTMAX, SIGMOID)
-    return Fit(Linear(weights, intercept), warnings[:1], gives_log_odds, boundary, diagnostics)
+    epochs, converged = max(s.epochs for s in solutions), all(s.converged for s in solutions)
+    return iterated(Linear(weights, intercept), epochs, converged, mend)
+
+
+def iterated(predictor: Linear | Predictor, epochs: int, converged: bool, mend: str) -> Fit:
+    warning = f"The solver stopped after {epochs} passes without converging. {mend}"
+    diagnostics = {"iterations": epochs, "converged": converged}
+    return Fit(predictor, [] if converged else [warning], diagnostics=diagnostics)
 
 
 def prune(weights: Array, most_per_label: int) -> Sparse:

@@ -21,7 +21,7 @@ from textcat.runtime import lanes
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import gather, padded_width, scatter
 from textcat.solvers import dual_steps
-from textcat.solvers.dual_steps import SIGMOID, SQUARED, SQUARED_HINGE
+from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SQUARED, SQUARED_HINGE
 
 # An epoch's movement is the root mean square change in documents' scores, relative to the first's.
 _ENOUGH = 0.03  # held-out accuracy stops changing before this
@@ -45,13 +45,17 @@ def solve(
     *,
     seed: int,
     progress: Callable[[float], None],
+    problems: int = 1,
 ) -> Solution:
-    """`targets` is documents × labels, of ones; `costs` is each document's weight / 2λ."""
+    """`targets` is documents × labels, of ones; `costs` is each document's weight / 2λ.
+
+    `problems` is how many the caller has to solve. They share the work spent on solving in full.
+    """
     (documents, terms), width, dtype = features.shape, targets.shape[1], features.dtype
     table = lanes.new_table(terms, width, dtype)
     alphas = np.zeros((documents, width), dtype)
     intercept, centre = np.zeros(width), np.zeros(width)
-    free_intercept = loss != SQUARED_HINGE
+    free_intercept = loss not in (SQUARED_HINGE, RIVAL_HINGE)
     squared_norms = features.squared_norms()
     constant = 0.1 * max(squared_norms.mean(), 1e-3) if free_intercept else 1.0
     curvatures = squared_norms + constant
@@ -60,7 +64,8 @@ def solve(
     exact = 30 * np.finfo(dtype).eps
     random = np.random.default_rng(seed)
     epochs, first, movement = 0, 0.0, 1.0
-    while epochs * work < _CHEAP_WORK or (movement > _ENOUGH and epochs < _MOST_EPOCHS):
+    cheap_epochs = _CHEAP_WORK / (problems * work)
+    while epochs < cheap_epochs or (movement > _ENOUGH and epochs < _MOST_EPOCHS):
         order = random.permutation(documents)
         squares = _epoch(
             features.rows,
@@ -115,6 +120,8 @@ def _epoch(
         problem = scores, targets, alphas[row], costs[row], curvatures[row], step
         if loss == SQUARED_HINGE:
             dual_steps.squared_hinge(*problem)
+        elif loss == RIVAL_HINGE:
+            dual_steps.rival_hinge(*problem)
         elif loss == SQUARED:
             dual_steps.squared(*problem)
         elif loss == SIGMOID:

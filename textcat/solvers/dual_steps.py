@@ -12,7 +12,7 @@ import numpy as np
 from textcat.arrays import Array
 from textcat.runtime.kernels import routine
 
-SQUARED_HINGE, SQUARED, SOFTMAX, SIGMOID = range(4)
+SQUARED_HINGE, SQUARED, SOFTMAX, SIGMOID, RIVAL_HINGE = range(5)
 
 
 @routine
@@ -26,6 +26,35 @@ def squared_hinge(
         sign = 2 * targets[label] - 1
         alpha = alphas[label] + rate * (sign - scores[label] - ridge * alphas[label])
         step[label] = (alpha if alpha * sign > 0 else 0) - alphas[label]
+
+
+@routine
+def rival_hinge(
+    scores: Array, targets: Array, alphas: Array, cost: float, q: float, step: Array
+) -> None:
+    """Σ_j max(0, 1 − s_y + s_j)² over the rivals j of the one right label y.
+
+    With v_j the shortfall at α = 0, the new α_j is −max(0, v_j − q·α_y) / (q + 1/2C), and α_y is
+    minus their sum. That is piecewise linear in α_y, so Newton's method ends exactly.
+    """
+    labels, curvature, right = len(alphas), q + 0.5 / cost, 0
+    for label in range(labels):
+        scores[label] -= q * alphas[label]
+        right = label if targets[label] else right
+    bar, own = scores[right] - 1, 0.0
+    scores[right] = -np.inf
+    for _ in range(labels):
+        shortfall, rivals = 0.0, 0
+        for label in range(labels):
+            if scores[label] - bar > q * own:
+                shortfall, rivals = shortfall + scores[label] - bar, rivals + 1
+        newton = shortfall / (curvature + q * rivals)
+        if newton <= own:
+            break
+        own = newton
+    for label in range(labels):
+        step[label] = -max(0.0, scores[label] - bar - q * own) / curvature - alphas[label]
+    step[right] += own
 
 
 @routine
