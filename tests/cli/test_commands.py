@@ -31,8 +31,10 @@ def model_path(model, tmp_path_factory):
 
 def test_train_writes_the_file_that_python_would_and_says_how_good_it_is(support_file, tmp_path):
     flags = "--method logistic --l2-penalty 0.1 --no-subwords --label-map feedback= --min_df 2"
+    flags += " --stop-words the,my --stem english"
     result = run("train", support_file, "-o", tmp_path / "by-command", *flags.split())
     options = {"method": "logistic", "l2_penalty": 0.1, "subwords": False, "min_df": 2}
+    options |= {"stop_words": ["the", "my"], "stem": "english"}
     model = textcat.train(textcat.read(support_file), label_map={"feedback": None}, **options)
     model.save(tmp_path / "by-python")
     assert (tmp_path / "by-command").read_bytes() == (tmp_path / "by-python").read_bytes()

@@ -39,6 +39,15 @@ def test_worked_term_frequencies(tf, apple, pear):
     assert found == pytest.approx([apple, 0, pear, 0])
 
 
+def test_bm25_saturates_and_counts_for_less_in_a_longer_text():
+    def apple(text):
+        return vector(text, tf="bm25", idf="none", norm="none")[0]
+
+    assert apple("apple fig fig fig") == pytest.approx(1)  # once, in a text of the mean length
+    assert apple("apple" + " fig" * 7) == pytest.approx(2.2 / 3.1)
+    assert apple("apple " * 10_000) == pytest.approx(2.2 / 1.225, rel=1e-4)
+
+
 @pytest.mark.parametrize(
     ("idf", "weights"),
     [

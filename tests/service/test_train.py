@@ -153,3 +153,10 @@ def test_a_fault_found_while_training_fails_the_job(server):
     documents = [{"text": "...", "label": "a"}, {"text": "---", "label": "b"}]
     assert "punctuation" in problem(server.train("refused", documents), 422)
     assert server.http.get("/models/refused").status_code == 404
+
+
+def test_a_form_takes_stop_words_and_a_stemmer(server):
+    server.upload("stems", CSV, stop_words="my, is", stem="english")
+    assert server.http.get("/models/stems").json()["options"]["stop_words"] == ["my", "is"]
+    answers = server.classify(model="stems", texts=["My refunds", "refund"]).json()["predictions"]
+    assert answers[0] == answers[1]

@@ -41,6 +41,12 @@ def latent_components(
     return np.ascontiguousarray(features.summed_by(left.T.astype(dtype)).T)
 
 
+def rank_warnings(components: Array, wanted: int) -> list[str]:
+    found = components.shape[1]
+    reduced = f"svd is reduced from {wanted} to {found}, all the dimensions the texts span."
+    return [reduced] if found < wanted else []
+
+
 def _through_terms(features: Features, basis: Array) -> Array:
     """X Xᵀ basis"""
     product: Array = features.times(np.ascontiguousarray(features.summed_by(basis.T).T))

@@ -1,6 +1,8 @@
 """The feature stage on its own, for use with other tools."""
 
+import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +10,15 @@ from scipy import sparse
 
 from textcat.arrays import Array, Sparse
 from textcat.corpus import Corpus
-from textcat.errors import DataError, OptionError
+from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.examples import Examples
 from textcat.features import chunks
-from textcat.features.blocks import unit_rows
+from textcat.features.blocks import Features, unit_rows
 from textcat.features.featurizer import Featurizer
 from textcat.features.filtered_counts import count_filtered
+from textcat.features.latent import latent_components, rank_warnings
 from textcat.features.vocabulary import Vocabulary
-from textcat.options.common import FeatureOptions
+from textcat.options.common import TERMS_TO_PROJECT, FeatureOptions
 from textcat.runtime.threads import map_in_threads
 from textcat.texts import as_texts
 
@@ -27,8 +30,9 @@ class Vectorizer:
     """
 
     def __init__(self, **options: Any) -> None:
-        self._options = FeatureOptions.parse(options)
-        self._state: tuple[Featurizer, list[str], Array] | None = None
+        defaults = {"max_terms": TERMS_TO_PROJECT} if options.get("svd") else {}
+        self._options = FeatureOptions.parse(defaults | options)
+        self._columns: _Columns | None = None
 
     def fit(self, texts: Corpus | Iterable[str], labels: Iterable[Any] | None = None) -> Self:
         options, targets = self._options, None
@@ -45,29 +49,51 @@ class Vectorizer:
                 options = options.model_copy(update={"idf": "smooth"})
         counts = count_filtered(documents, options, threads=None)
         vocabulary = Vocabulary.fit(counts, np.arange(len(documents)), targets, options)
-        featurizer = vocabulary.featurizer()
-        terms = featurizer.terms()
-        order = sorted(range(len(terms)), key=terms.__getitem__)
-        self._state = featurizer, [terms[column] for column in order], np.array(order)
+        self._columns = _fit_columns(vocabulary.featurizer(), documents, options.svd)
         return self
 
     @property
     def terms(self) -> list[str]:
-        """The columns' names, sorted."""
-        return self._fitted()[1]
+        """The columns' names, sorted. With `svd` they are numbered, the strongest first."""
+        return self._fitted().names
 
     def transform(self, texts: Iterable[str]) -> Sparse:
         """A float32 CSR array, texts × terms."""
-        featurizer, _, order = self._fitted()
-        documents = as_texts(texts)
-        parts = [documents[part] for part in chunks.cut(documents, 1 << 18)]
-        blocks = map_in_threads(lambda part: featurizer.vectors(part)[0], parts, threads=None)
-        matrix = sparse.vstack(list(blocks), format="csr")[:, order]
+        return self._fitted().of(as_texts(texts))
+
+    def _fitted(self) -> "_Columns":
+        if self._columns is None:
+            raise DataError("This Vectorizer has no terms yet. Call fit(texts) first.")
+        return self._columns
+
+
+@dataclass(frozen=True)
+class _Columns:
+    featurizer: Featurizer
+    names: list[str]
+    order: Array
+    """The featurizer's columns, sorted by name."""
+    components: Array | None = None
+
+    def of(self, texts: Sequence[str]) -> Sparse:
+        parts = [texts[part] for part in chunks.cut(texts, 1 << 18)]
+        blocks = map_in_threads(lambda part: self.featurizer.vectors(part)[0], parts, threads=None)
+        matrix = sparse.vstack(list(blocks), format="csr")[:, self.order]
         matrix.sort_indices()
         matrix.eliminate_zeros()
-        return unit_rows(matrix) if self._options.norm == "l2" else matrix
+        if self.featurizer.recipe.normalise:
+            matrix = unit_rows(matrix)
+        return matrix if self.components is None else sparse.csr_array(matrix @ self.components)
 
-    def _fitted(self) -> tuple[Featurizer, list[str], Array]:
-        if self._state is None:
-            raise DataError("This Vectorizer has no terms yet. Call fit(texts) first.")
-        return self._state
+
+def _fit_columns(featurizer: Featurizer, texts: Sequence[str], dimensions: int | None) -> _Columns:
+    terms = featurizer.terms()
+    order = sorted(range(len(terms)), key=terms.__getitem__)
+    columns = _Columns(featurizer, [terms[column] for column in order], np.array(order))
+    if dimensions is None:
+        return columns
+    components = latent_components(Features.of(columns.of(texts)), dimensions, seed=0)
+    for message in rank_warnings(components, dimensions):
+        warnings.warn(message, TextcatWarning, stacklevel=3)
+    names = [f"svd{number:04}" for number in range(components.shape[1])]
+    return replace(columns, names=names, components=components)

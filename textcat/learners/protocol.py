@@ -12,7 +12,7 @@ from importlib import import_module
 from textcat.arrays import Array, Sparse, as_dense
 from textcat.corpus import Label, RowId
 from textcat.features.blocks import Features
-from textcat.features.latent import latent_components
+from textcat.features.latent import latent_components, rank_warnings
 from textcat.options.methods import LearnerOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.projected import Projected
@@ -70,12 +70,11 @@ def learn_latent(
     components = latent_components(features, dimensions, context.seed, first_half)
     latent = Features.of_dense(features.times(components))
     fit = learn(latent, targets, options, context.between(0.5, 1))
-    found, inner = components.shape[1], fit.predictor
+    inner = fit.predictor
     predictor = (
         Linear(components @ as_dense(inner.weights), inner.intercept)
         if isinstance(inner, Linear)
         else Projected(components, inner)
     )
-    reduced = [f"svd is reduced from {dimensions} to {found}, all the dimensions the texts span."]
-    warnings = [*reduced * (found < dimensions), *fit.warnings]
+    warnings = [*rank_warnings(components, dimensions), *fit.warnings]
     return replace(fit, predictor=predictor, warnings=warnings)

@@ -11,6 +11,9 @@ from textcat.options.languages import check_stem, read_stop_words
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
+TERMS_TO_PROJECT = 30_000
+"""`max_terms` under `svd`: each takes a row of the projection, and rare ones hardly move it."""
+
 
 def _read_bytes(value: Any) -> Any:
     match = re.fullmatch(r"(\d+\.?\d*)\s*([kmg])b?", str(value).strip().lower()[:30])

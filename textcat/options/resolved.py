@@ -6,13 +6,17 @@ from itertools import permutations
 from typing import Any
 
 from textcat.errors import OptionError
-from textcat.options.common import DecisionOptions, FeatureOptions, TrainingOptions
+from textcat.options.common import (
+    TERMS_TO_PROJECT,
+    DecisionOptions,
+    FeatureOptions,
+    TrainingOptions,
+)
 from textcat.options.group import Group, suggestion, unknown_option
 from textcat.options.methods import METHODS, LearnerOptions
 from textcat.options.shape import Shape
 
 DEFAULT_METHOD = "svm"
-_TERMS_TO_PROJECT = 30_000  # each takes a row of the projection, and rare ones hardly move it
 
 COMMON_GROUPS = (FeatureOptions, DecisionOptions, TrainingOptions)
 
@@ -72,7 +76,7 @@ class Options:
         """With the method's own defaults, which may depend on the training rows."""
         defaults = self.learner.defaults_for(shape)
         if (defaults | dict(self.given)).get("svd"):
-            defaults = {"max_terms": _TERMS_TO_PROJECT} | defaults
+            defaults = _latent_defaults(shape) | defaults
         completed = Options.parse({**defaults, **self.given})
         completed.learner.check(completed.features, shape)
         return replace(completed, given=self.given)
@@ -102,6 +106,12 @@ def change_decision(
             values[other] = None if changes[one] is not None else values[other]
     threads = TrainingOptions.parse({"threads": values.pop("threads", threads)}).threads
     return DecisionOptions.parse(values), threads
+
+
+def _latent_defaults(shape: Shape) -> dict[str, Any]:
+    # In long texts, common phrases and subwords would take the places of the telling words.
+    words_only = {"ngrams": 1, "subwords": False} if shape.has_many_words else {}
+    return {"max_terms": TERMS_TO_PROJECT, **words_only}
 
 
 def _misplaced(name: str, method: str, known: set[str]) -> OptionError:
