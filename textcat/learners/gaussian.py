@@ -65,7 +65,8 @@ def _variances(
         for rows in in_pieces(features):
             variances += moments.shares[:, rows] @ squared(features.take(rows))
             context.progress(rows.start / features.shape[0])
-    return (1 - options.gamma) * variances.clip(0) + options.gamma * moments.pooled
+    shrunk: Array = (1 - options.gamma) * variances.clip(0) + options.gamma * moments.pooled
+    return shrunk
 
 
 def _full_precisions(features: Features, moments: Moments, gamma: float, context: Context) -> Array:

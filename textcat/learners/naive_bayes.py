@@ -12,6 +12,7 @@ are a sparse matrix plus one offset for each term and for each label.
 """
 
 import numpy as np
+from scipy import sparse
 
 from textcat.arrays import Array, Sparse
 from textcat.errors import OptionError
@@ -33,7 +34,7 @@ def fit(features: Features, targets: Targets, options: NaiveBayesOptions, contex
         )
     intercept = log_priors(targets, options.priors)
     members = targets.matrix.T.multiply(targets.weights).tocsr()
-    counts = features.summed_by(members).T.tocsr()
+    counts = sparse.csr_array(features.summed_by(members).T)
     context.progress(0.5)
     (terms, labels), smoothing = counts.shape, options.smoothing
     totals, sizes = features.summed_by(targets.weights), counts.sum(axis=0)

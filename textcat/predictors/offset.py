@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.arrays import Array, as_dense
 from textcat.features.blocks import Features
 from textcat.predictors.linear import Linear
 from textcat.storage.part import Part
@@ -20,15 +20,15 @@ class Offset:
     by_label: Array
 
     def dense(self) -> Linear:
-        weights = self.linear.weights.toarray(order="C")
-        weights += self.by_term[:, None]
+        weights = np.add(as_dense(self.linear.weights), self.by_term[:, None], order="C")
         weights += self.by_label
         return Linear(weights, self.linear.intercept)
 
     def scores(self, features: Features) -> Array:
         common, total = features.times(self.by_term), features.times(self._ones)
         scores: Array = self.linear.scores(features) + common[:, None]
-        return scores + np.outer(total, self.by_label)
+        scores += np.outer(total, self.by_label)
+        return scores
 
     def weights_at(self, features: Features, label: int) -> Array:
         return self.term_strengths(label)
