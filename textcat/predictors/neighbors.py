@@ -1,81 +1,78 @@
-"""Scores from the votes of the most similar training documents."""
+"""Scores from the votes of the closest training documents."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from textcat.arrays import Array, Sparse
+from textcat.arrays import Array
 from textcat.corpus import RowId
-from textcat.features.blocks import Compressed, Features, to_csr, unit_rows
-from textcat.predictors.search import Index
-from textcat.storage.part import LARGEST, Part, require_known
+from textcat.features.blocks import Features
+from textcat.options.methods.neighbors import NARROWEST, WIDEST
+from textcat.predictors.stored import (
+    StoredRows,
+    gaussian_window,
+    in_blocks,
+    rounding_error,
+    shares,
+)
+from textcat.storage.part import Part, require_known
 
-_VOTES: dict[str, Callable[[Array], Array]] = {
-    "majority": np.ones_like,
-    "similarity": lambda similarities: similarities,
-}
+_VOTES = "majority", "similarity", "inverse_distance", "parzen"
+_SHOWN = 15  # where every row votes
 
 
 @dataclass(frozen=True)
 class Neighbors:
-    """Each label's share of the vote. A document that shares no term with the query has none."""
+    """Each label's share of the vote.
 
-    index: Index
-    targets: Sparse
-    weights: Array
-    ids: Sequence[RowId]
-    k: int
+    By cosine, a document that shares no term with the query has a vote only in a Parzen window.
+    """
+
+    stored: StoredRows
+    k: int | None
+    """None lets every row vote."""
     vote: str
+    bandwidth: float | None = None
 
     def scores(self, features: Features) -> Array:
-        nearest, similarities = self._nearest(features)
-        votes = _VOTES[self.vote](similarities) * (similarities > 0) * self.weights[nearest]
-        votes /= np.maximum(votes.sum(axis=1, keepdims=True), np.finfo(votes.dtype).tiny)
-        bounds = np.arange(0, nearest.size + 1, self.k)
-        shape = len(nearest), self.index.documents
-        shares: Array = (
-            sparse.csr_array((votes.ravel(), nearest.ravel(), bounds), shape) @ self.targets
-        ).toarray()
-        return shares
+        return in_blocks(self._scores, features, self.k or len(self.stored))
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
-        (nearest,), (similarities,) = self._nearest(features)
-        return [
-            (self.ids[row], self.targets[[row]].indices.tolist(), min(1.0, float(similarity)))
-            for row, similarity in zip(nearest, similarities, strict=True)
-            if similarity > 0
-        ]
+        (rows,), (closeness,) = self.stored.nearest(
+            features, self.k or min(_SHOWN, len(self.stored))
+        )
+        return self.stored.described(rows, closeness)
 
     def term_strengths(self, label: int) -> Array:
-        """A term's mean in the label's documents, less its mean in all the others."""
-        inside = self.targets[:, [label]].toarray().ravel()
-        outside = 1 - inside
-        contrast = inside / max(1, inside.sum()) - outside / max(1, outside.sum())
-        strengths: Array = to_csr(self.index.postings, self.index.documents) @ contrast
-        return strengths
+        return self.stored.term_strengths(label)
 
     def to_part(self) -> Part:
-        bounds, labels, _ = Compressed.of(self.targets)
-        arrays = {"target_bounds": bounds, "targets": labels, "weights": self.weights}
-        settings = {"k": self.k, "vote": self.vote, "ids": list(self.ids)}
-        return Part("neighbors", settings, arrays | self.index.arrays())
+        return self.stored.to_part("neighbors", k=self.k, vote=self.vote, bandwidth=self.bandwidth)
 
-    def _nearest(self, features: Features) -> tuple[Array, Array]:
-        return self.index.nearest(unit_rows(features.expanded()), self.k)
+    def _scores(self, features: Features) -> Array:
+        rows, closeness = self.stored.nearest(features, self.k)
+        return self.stored.tally(rows, shares(self._votes(closeness) * self.stored.weights[rows]))
+
+    def _votes(self, closeness: Array) -> Array:
+        if self.bandwidth is not None:
+            return gaussian_window(closeness, self.bandwidth)
+        similarities = self.stored.similarities(closeness)
+        if self.vote == "majority":
+            votes = np.ones_like(closeness)
+        elif self.vote == "similarity":
+            votes = similarities
+        else:
+            exact = closeness >= 1 - rounding_error(closeness)
+            inverses = 1 / np.where(exact, 1, self.stored.distances(closeness))
+            votes = np.where(exact[:, :1], exact, inverses)  # exact matches take the whole vote
+        counted: Array = votes * (similarities > 0)
+        return counted
 
 
 def from_part(part: Part, terms: int, labels: int) -> Neighbors:
-    ids = part.names("ids")
-    columns = part.indices("targets", np.uint32, labels, None)
-    bounds = part.bounds("target_bounds", len(ids), len(columns))
-    require_known(part.setting("vote", str) in _VOTES, "a kind of vote")
-    return Neighbors(
-        Index.from_part(part, terms, len(ids)),
-        sparse.csr_array((np.ones(len(columns), np.float32), columns, bounds), (len(ids), labels)),
-        part.array("weights", np.float32, len(ids), within=(0, LARGEST)),
-        ids,
-        part.integer("k", 1, len(ids)),
-        part.setting("vote", str),
-    )
+    stored, vote = StoredRows.from_part(part, terms, labels), part.setting("vote", str)
+    require_known(vote in _VOTES, "a kind of vote")
+    if vote != "parzen":
+        return Neighbors(stored, part.integer("k", 1, len(stored)), vote)
+    k = None if part.settings.get("k") is None else part.integer("k", 1, len(stored))
+    return Neighbors(stored, k, vote, part.real("bandwidth", NARROWEST, WIDEST))

@@ -1,0 +1,69 @@
+"""The dot products among a few rows of a sparse matrix, for many such choices of rows."""
+
+import numpy as np
+
+from textcat.arrays import Array
+from textcat.features.blocks import Compressed
+from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.lanes import LANES, gather
+
+_STRIP = 32  # rows made dense at a time, for the others to pass over with vector instructions
+
+
+@kernel
+def gram_matrices(matrix: Compressed, terms: int, choices: Array) -> Array:
+    """choices × rows × rows, in float64. No column may repeat in a row of `matrix`."""
+    count, size = choices.shape
+    grams, dtype = np.empty((count, size, size)), matrix.values.dtype
+    uses, slots = np.zeros(terms, np.uint32), np.zeros(terms, np.uint32)
+    total = np.empty(_STRIP, dtype)
+    for choice in range(count):
+        gram = grams[choice]
+        (bounds, columns, values), width = _shared_terms(matrix, choices[choice], uses, slots)
+        table = np.zeros(width * _STRIP + LANES, dtype)
+        for first in range(0, size, _STRIP):
+            last = min(first + _STRIP, size)
+            table[:] = 0
+            for i in range(first, last):
+                for at in range(bounds[i], bounds[i + 1]):
+                    table[columns[at] * _STRIP + i - first] = values[at]
+            for j in range(first, size):
+                total[:] = 0
+                start, end = bounds[j], bounds[j + 1]
+                gather(table, _STRIP, columns[start:end], values[start:end], total)
+                for i in range(first, last):
+                    gram[i, j] = gram[j, i] = total[i - first]
+        for i, row in enumerate(choices[choice]):
+            gram[i, i] = 0
+            for at in range(matrix.bounds[row], matrix.bounds[row + 1]):
+                gram[i, i] += np.float64(matrix.values[at]) ** 2
+                uses[matrix.columns[at]] = slots[matrix.columns[at]] = 0
+    return grams
+
+
+@routine
+def _shared_terms(
+    matrix: Compressed, rows: Array, uses: Array, slots: Array
+) -> tuple[Compressed, int]:
+    """The rows with only the terms that two of them have, numbered anew, and how many those are.
+
+    `uses` and `slots` come as zeros, one for each term.
+    """
+    entries = width = 0
+    for row in rows:
+        for at in range(matrix.bounds[row], matrix.bounds[row + 1]):
+            term = matrix.columns[at]
+            uses[term] += 1
+            entries += 1
+            if uses[term] == 2:
+                slots[term] = width
+                width += 1
+    bounds, columns = np.zeros(len(rows) + 1, np.uint32), np.empty(entries, np.uint32)
+    values, end = np.empty(entries, matrix.values.dtype), 0
+    for i, row in enumerate(rows):
+        for at in range(matrix.bounds[row], matrix.bounds[row + 1]):
+            term = matrix.columns[at]
+            columns[end], values[end] = slots[term], matrix.values[at]
+            end += uses[term] > 1
+        bounds[i + 1] = end
+    return Compressed(bounds, columns, values), width
