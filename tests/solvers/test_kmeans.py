@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -33,7 +35,11 @@ def test_there_are_no_more_clusters_than_directions():
     np.testing.assert_allclose(directions, [[0.5**0.5, 0.5**0.5], [1, 0]])
 
 
-def test_no_cluster_is_left_empty():
-    for seed in range(60):
-        rows = np.random.default_rng(seed).standard_normal((12, 2)) ** 3
-        assert set(cluster(rows, 6, seed).assignment) == set(range(6))
+def test_a_cluster_that_loses_its_rows_starts_again():
+    # The heavy rows draw the outer clusters inwards, which then take both rows of the middle one.
+    angles, weights = np.radians([0, 4.9, 10, 24, 26, 40]), np.array([1.0, 99, 1, 1, 99, 1])
+    rows = sparse.csr_array(np.column_stack([np.cos(angles), np.sin(angles)]))
+    seeds = iter([0, 2, 5])
+    clusters = spherical_kmeans(rows, weights, 3, SimpleNamespace(choice=lambda _, p: next(seeds)))
+    assert clusters.assignment.tolist() == [0, 0, 0, 2, 2, 1]
+    assert np.diff(clusters.objectives).min() > -1e-12

@@ -20,7 +20,7 @@ def fit(features: Features, targets: Targets, options: CentroidOptions, context:
     members = targets.matrix.T.multiply(targets.weights / targets.weights.sum()).tocsr()
     shares = members.sum(axis=1)
     averaging = members.multiply(_reciprocal(shares)[:, None]).tocsr().astype(features.dtype)
-    means = features.summed_by(averaging)
+    means: Sparse = features.summed_by(averaging)
     # No document scores lower than this against any mean.
     lowest = -1.5 * features.squared_norms().max()
     if targets.multi_label:

@@ -111,7 +111,7 @@ def _confused_groups(report: Report, numbers: dict[str, int]) -> Iterator[list[i
 def _project(sample: _Sample, title: str, group: Sequence[int]) -> LabelMap | None:
     rows = np.isin(sample.labels, group)
     labels, right = sample.labels[rows], sample.right[rows]
-    scores = sample.scores[np.ix_(rows, group)].astype(float)
+    scores = sample.scores[rows][:, group].astype(float)
     # With few rows to a dimension, the projection would find a separation that is not there.
     shrinkage = max(_LEAST_SHRINKAGE, len(group) / len(labels))
     points = scores @ fisher_directions(scores, labels, shrinkage)[:, :2]
