@@ -23,7 +23,11 @@ def catalogue() -> list[OptionInfo]:
         for name, definition in group.model_fields.items():
             new = OptionInfo(name, definition.description or "", [], definition.annotation is bool)
             option = options.setdefault(name, new)
-            option.choices = list(dict.fromkeys(option.choices + _choices(definition.annotation)))
+            choices = _choices(definition.annotation)
+            if choices and _takes_numbers(definition.annotation):
+                option.description += f" A number, or {' or '.join(choices)} for {method}."
+            else:
+                option.choices = list(dict.fromkeys(option.choices + choices))
             option.methods += [method] if method else []
     return list(options.values())
 
@@ -43,3 +47,8 @@ def _choices(annotation: object) -> list[str]:
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
     return [choice for member in get_args(annotation) for choice in _choices(member)]
+
+
+def _takes_numbers(annotation: object) -> bool:
+    members = () if get_origin(annotation) in (dict, list, tuple) else get_args(annotation)
+    return annotation in (int, float) or any(map(_takes_numbers, members))
