@@ -45,7 +45,7 @@ def fit(features: Features, targets: Targets, options: KernelRidgeOptions, conte
         right = targets.matrix.toarray()
     else:
         # These equations square the kernel's condition, which float32 cannot bear.
-        system = _gram(basis, kept, np.dtype(float), context.between(0, 0.1))
+        system = _gram(basis, kept, np.dtype(np.float64), context.between(0, 0.1))
         system.add_to_diagonal(np.full(size, least))
         right = _add_documents(system, basis, features, targets, penalty, context.between(0.1, 0.9))
     try:

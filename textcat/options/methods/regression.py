@@ -22,7 +22,7 @@ class LeastSquaresOptions(LearnerOptions):
 
     l2_penalty: Annotated[float, Field(ge=0, le=1e9)] | Literal["gcv"] = Field(
         0.5,
-        description="λ in: summed loss + λ‖W‖². 'gcv' finds it by generalised cross-validation.",
+        description="λ in: summed loss + λ‖W‖², or 'gcv' to choose it from the training texts.",
         examples=[0],
     )
     solver: Literal["coordinate_descent", "primal", "dual"] = Field(
