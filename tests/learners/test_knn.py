@@ -8,6 +8,7 @@ from sklearn.neighbors import KernelDensity, KNeighborsClassifier, NearestNeighb
 from sklearn.preprocessing import normalize
 
 import textcat
+from textcat.runtime import memory
 
 COUNTS = {"tf": "raw", "idf": "none", "ngrams": 1, "subwords": False, "calibrate": False}
 
@@ -181,3 +182,10 @@ def test_term_weights_silence_words_that_all_labels_use(statistic):
 def test_a_senseless_combination_is_refused(tagged, options, message):
     with pytest.raises(textcat.OptionError, match=message):
         textcat.train(tagged, method="knn", **options)
+
+
+@pytest.mark.parametrize("method", ["knn", "local_regression"])
+def test_rows_that_would_not_fit_in_memory_are_refused(toy, method, monkeypatch):
+    monkeypatch.setattr(memory, "_limit", (1000, "the test"))
+    with pytest.raises(textcat.DataError, match="Keeping these 60 texts"):
+        toy.fit(method, toy.one_hot(4))

@@ -13,17 +13,20 @@ from textcat.arrays import Array
 from textcat.features.blocks import Features
 from textcat.features.relevance import chi_squared, information_gain
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.learners.storing import at_most, store
+from textcat.learners.storing import at_most, require_room
 from textcat.options.methods.neighbors import KnnOptions
 from textcat.predictors.neighbors import Neighbors
 from textcat.predictors.pool import Pool
+from textcat.predictors.stored import StoredRows
 
 _STATISTICS = {"chi_squared": chi_squared, "information_gain": information_gain}
 _LEAST_RELEVANCE = 1e-9  # of the greatest, so that a text of evenly spread words is not empty
 
 
 def fit(features: Features, targets: Targets, options: KnnOptions, context: Context) -> Fit:
-    stored = store(features, targets, options.metric, _scales(features, targets, options))
+    require_room(features)
+    space = options.metric, _scales(features, targets, options)
+    stored = StoredRows.of(features, targets.matrix, targets.weights, targets.ids, *space)
     if options.k is None:
         return Fit(Neighbors(stored, None, options.vote, options.bandwidth), boundary=0.5)
     if options.vote == "pool":

@@ -1,17 +1,26 @@
 """What the learners that keep their training documents have in common."""
 
-from textcat.arrays import Array
+import numpy as np
+
 from textcat.features.blocks import Features
 from textcat.learners.protocol import Fit, Targets
 from textcat.predictors.local import Local
 from textcat.predictors.local_rules import Rule
 from textcat.predictors.stored import StoredRows
+from textcat.runtime.memory import require_memory
+
+_BYTES_PER_VALUE = 32
 
 
-def store(
-    features: Features, targets: Targets, metric: str = "cosine", scales: Array | None = None
-) -> StoredRows:
-    return StoredRows.of(features, targets.matrix, targets.weights, targets.ids, metric, scales)
+def require_room(features: Features) -> None:
+    """For the documents multiplied out, and the copies made on the way to an index."""
+    linked = np.diff(features.links.indptr)[features.words.indices].sum()
+    values = features.direct.nnz + linked + (0 if features.dense is None else features.dense.size)
+    require_memory(
+        _BYTES_PER_VALUE * int(values),
+        f"Keeping these {features.shape[0]:,} texts in the model",
+        "Use subwords=False and ngrams=1, or method='svm'.",
+    )
 
 
 def at_most(k: int, most: int, what: str = "texts") -> tuple[int, list[str]]:
@@ -21,6 +30,7 @@ def at_most(k: int, most: int, what: str = "texts") -> tuple[int, list[str]]:
 
 def fit_local(features: Features, targets: Targets, rule: Rule, k: int, candidates: int = 0) -> Fit:
     """`rule` is shown k neighbours, or more `candidates` if it picks the k itself."""
-    stored = store(features, targets)
+    require_room(features)
+    stored = StoredRows.of(features, targets.matrix, targets.weights, targets.ids)
     k, warnings = at_most(k, len(stored))
     return Fit(Local(stored, max(k, min(candidates, len(stored))), rule), warnings, boundary=0.5)
