@@ -72,7 +72,7 @@ class AdaptiveKnnOptions(LearnerOptions):
     method = "adaptive_knn"
 
     k: int = Field(12, ge=1, le=LARGEST_NEIGHBORHOOD // 4, description=_K)
-    l2_penalty: LocalPenalty = 0.3
+    l2_penalty: LocalPenalty = 1.0  # with less, votes are so often unanimous that none stands out
 
     def defaults_for(self, shape: Shape) -> Changes:
         return _terms_for(shape) | {"k": min(self.k, _voters_for(shape))}
