@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import normalize
 
 import textcat
-from textcat.solvers import gram_lasso
+from textcat.predictors import gram_lasso
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from textcat.options.methods.neighbors import (
     NARROWEST,
     WIDEST,
 )
+from textcat.predictors import gram_lasso
 from textcat.predictors.similarity import Similarity
 from textcat.predictors.stored import gaussian_window, shares
-from textcat.solvers import gram_lasso
 from textcat.storage.part import LARGEST, Part, require_known
 
 _NEGLIGIBLE = 1e-6
