@@ -16,7 +16,7 @@ from typer.core import TyperArgument, TyperOption
 
 import textcat_service.cli  # noqa: F401 - it adds the service's commands to the app
 from textcat.cli.app import app
-from textcat.options.catalogue import OptionInfo, catalogue
+from textcat.options.catalogue import catalogue
 from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
@@ -54,7 +54,12 @@ def option_sections() -> Iterator[str]:
     yield "## Method options"
     yield table(
         ["Option", "For", "Meaning"],
-        ([f"`{o.name}`", codes(o.methods), meaning(o)] for o in options if o.methods),
+        (
+            [code(option.name), codes(meaning.methods), meaning.describe(code)]
+            for option in options
+            for meaning in option.meanings
+            if meaning.methods
+        ),
     )
     for group in COMMON_GROUPS:
         fields = group.model_fields
@@ -62,7 +67,7 @@ def option_sections() -> Iterator[str]:
         yield table(
             ["Option", "Default", "Meaning"],
             (
-                [f"`{o.name}`", f"`{fields[o.name].default}`", meaning(o)]
+                [f"`{o.name}`", f"`{fields[o.name].default}`", o.meanings[0].describe(code)]
                 for o in options
                 if o.name in fields
             ),
@@ -71,7 +76,7 @@ def option_sections() -> Iterator[str]:
 
 def summary(method: str) -> str:
     if method == "auto":
-        return "A [search](guide.md#choosing-a-method) among methods and features."
+        return "A [search](methods.md#comparing-and-searching) among methods and features."
     opening = first_paragraph(inspect.getdoc(import_module(f"textcat.learners.{method}")))
     return opening + " The default." * (method == DEFAULT_METHOD)
 
@@ -90,17 +95,12 @@ def own_defaults(method: str) -> str:
     return ", ".join(shown)
 
 
-def meaning(option: OptionInfo) -> str:
-    return option.description + (f" Values: {codes(option.choices)}." if option.choices else "")
-
-
 def flag_sections() -> Iterator[str]:
     # Options have a page of their own, so the flags made from them are only named.
-    descriptions = {option.name: option.description for option in catalogue()}
+    helps = {option.name: option.help for option in catalogue()}
 
     def is_option(parameter: Parameter) -> bool:
-        description = descriptions.get(str(parameter.name))
-        return description is not None and (parameter.help or "").startswith(description)
+        return helps.get(str(parameter.name)) == (parameter.help or "")
 
     for name, command in typer.main.get_group(app).commands.items():
         shown = [p for p in command.params if isinstance(p, Parameter) and not p.hidden]
@@ -133,8 +133,12 @@ def first_paragraph(text: str | None) -> str:
     return " ".join((text or "").partition("\n\n")[0].split())
 
 
+def code(name: str) -> str:
+    return f"`{name}`"
+
+
 def codes(names: Iterable[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
+    return ", ".join(map(code, names))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -12,11 +12,10 @@ import textcat
 from scripts import reference_tables
 
 ROOT = Path(__file__).parent.parent
+PAGES = "guide", "lifecycle", "methods", "model-file", "options"
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/guide.md", "docs/lifecycle.md", "docs/model-file.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_python_examples_run_and_give_what_they_show(page, tmp_path, monkeypatch):
     """A page's examples run in order. An expression followed by `# => value` must equal it."""
     shutil.copytree(ROOT / "corpora", tmp_path / "corpora")

@@ -121,7 +121,9 @@ def test_each_solver_converges_in_float32(solver, options, support, tagged):
 def test_a_solver_that_stops_early_says_so(solver, support, monkeypatch):
     hurried = logistic._SOLVERS[solver]._replace(most_iterations=2)
     monkeypatch.setitem(logistic._SOLVERS, solver, hurried)
-    with pytest.warns(textcat.TextcatWarning, match="after 2 iterations.*Use solver='dual'"):
+    with pytest.warns(
+        textcat.TextcatWarning, match="after 2 iterations.*Use solver='coordinate_descent'"
+    ):
         model = textcat.train(support, method="logistic", solver=solver, calibrate=False)
     assert model.diagnostics == {"iterations": 2, "converged": False}
 
@@ -143,7 +145,7 @@ def test_an_l1_penalty_that_leaves_no_weight_is_warned_of(support):
 @pytest.mark.parametrize(
     ("options", "mend"),
     [
-        ({"l1_penalty": 0.1, "solver": "dual"}, "Use solver='proximal'"),
+        ({"l1_penalty": 0.1, "solver": "coordinate_descent"}, "Use solver='proximal'"),
         ({"l1_penalty": 0.1, "solver": "newton"}, "Use solver='proximal'"),
         ({"l2_penalty": 0}, "Set l2_penalty or l1_penalty"),
     ],
@@ -156,5 +158,7 @@ def test_options_that_make_no_sense_are_refused(support, options, mend):
 def test_a_history_that_would_not_fit_is_refused(toy, monkeypatch):
     monkeypatch.setattr(memory, "_limit", (30_000, "the test"))
     assert toy.fit("logistic", toy.one_hot(3), solver="gradient_descent").diagnostics["converged"]
-    with pytest.raises(textcat.DataError, match="Lower max_terms, or use solver='dual'"):
+    with pytest.raises(
+        textcat.DataError, match="Lower max_terms, or use solver='coordinate_descent'"
+    ):
         toy.fit("logistic", toy.one_hot(3), solver="lbfgs")

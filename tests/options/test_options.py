@@ -53,4 +53,4 @@ def test_a_given_option_beats_the_methods_own_default():
 
 
 def test_every_option_is_described():
-    assert [option.name for option in catalogue() if not option.description] == []
+    assert all(meaning.description for option in catalogue() for meaning in option.meanings)

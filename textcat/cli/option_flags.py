@@ -39,12 +39,10 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 def _flag(option: OptionInfo) -> inspect.Parameter:
     flag = f"--{option.name.replace('_', '-')}"
-    scope = f" For {', '.join(option.methods)}." if option.methods else ""
-    choices = f" One of {', '.join(option.choices)}." if option.choices else ""
     details = typer.Option(
         f"{flag}/--no-{flag[2:]}" if option.is_switch else flag,
         metavar=None if option.is_switch else "VALUE",
-        help=option.description + choices + scope,
+        help=option.help,
         show_default=False,
     )
     annotation = (

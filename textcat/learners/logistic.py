@@ -48,7 +48,7 @@ _SOLVERS = {
 
 
 def fit(features: Features, targets: Targets, options: LogisticOptions, context: Context) -> Fit:
-    if options.solver != "dual":
+    if options.solver != "coordinate_descent":
         return _fit_primal(features, targets, options, context)
     loss = SIGMOID if targets.multi_label else SOFTMAX
     return fit_dual(features, targets, context, loss, options.l2_penalty)
@@ -63,7 +63,7 @@ def _fit_primal(
     require_memory(
         features.dtype.itemsize * rows * labels,
         f"Fitting {labels:,} labels on {terms:,} terms with solver={options.solver!r}",
-        "Lower max_terms, or use solver='dual' with no l1_penalty.",
+        "Lower max_terms, or use solver='coordinate_descent' with no l1_penalty.",
     )
     loss = LogLoss(
         features,
@@ -93,7 +93,7 @@ def _stopped_early(options: LogisticOptions, iterations: int) -> str:
     mend = (
         "Raise l1_penalty, or add an l2_penalty."
         if options.l1_penalty
-        else "Use solver='dual', or raise l2_penalty."
+        else "Use solver='coordinate_descent', or raise l2_penalty."
     )
     return (
         f"The solver {options.solver} stopped after {iterations} iterations "

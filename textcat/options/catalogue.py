@@ -1,5 +1,6 @@
 """Every option described once, for the command line's flags and the manual's tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, get_args, get_origin
 
@@ -8,27 +9,43 @@ from textcat.options.resolved import COMMON_GROUPS
 
 
 @dataclass
-class OptionInfo:
-    name: str
+class Meaning:
     description: str
     choices: list[str]
-    is_switch: bool = False
-    methods: list[str] = field(default_factory=list)
-    """The methods that take it; empty if all do."""
+    takes_numbers: bool
+    methods: list[str] = field(default_factory=list, compare=False)
+    """The methods for which the option means this; empty if it does for all."""
+
+    def describe(self, spell: Callable[[str], str] = str) -> str:
+        lead = "A number, or" if self.takes_numbers else "One of"
+        values = f" {lead} {', '.join(map(spell, self.choices))}." if self.choices else ""
+        return self.description + values
+
+
+@dataclass
+class OptionInfo:
+    name: str
+    is_switch: bool
+    meanings: list[Meaning]
+
+    @property
+    def help(self) -> str:
+        return " ".join(
+            (f"For {', '.join(meaning.methods)}: " if meaning.methods else "") + meaning.describe()
+            for meaning in self.meanings
+        )
 
 
 def catalogue() -> list[OptionInfo]:
-    options = {"method": OptionInfo("method", "The learner.", list(METHODS))}
+    learner = OptionInfo("method", False, [Meaning("The learner.", list(METHODS), False)])
+    options = {learner.name: learner}
     for method, group in [*((None, group) for group in COMMON_GROUPS), *METHODS.items()]:
         for name, definition in group.model_fields.items():
-            new = OptionInfo(name, definition.description or "", [], definition.annotation is bool)
-            option = options.setdefault(name, new)
-            choices = _choices(definition.annotation)
-            if choices and _takes_numbers(definition.annotation):
-                option.description += f" A number, or {' or '.join(choices)} for {method}."
-            else:
-                option.choices = list(dict.fromkeys(option.choices + choices))
-            option.methods += [method] if method else []
+            kind = definition.annotation
+            meanings = options.setdefault(name, OptionInfo(name, kind is bool, [])).meanings
+            meaning = Meaning(definition.description or "", _choices(kind), _takes_numbers(kind))
+            meanings += [meaning] * (meaning not in meanings)
+            meanings[meanings.index(meaning)].methods += [method] if method else []
     return list(options.values())
 
 

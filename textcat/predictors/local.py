@@ -69,8 +69,8 @@ class Local:
 
     @cached_property
     def _weights(self) -> Array:
-        weights = self.stored.weights.astype(np.float64)
-        return weights / weights.mean()
+        relative: Array = self.stored.weights / self.stored.weights.mean(dtype=np.float64)
+        return relative
 
     @cached_property
     def _classes(self) -> Array:

@@ -4,7 +4,7 @@ Under either metric, closeness is 1 − d²/2, which for vectors of length 1 is 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -49,7 +49,11 @@ class StoredRows:
             # An empty row is nearer to most texts than any that shares a few of their words.
             kept = np.flatnonzero(squares) if squares.any() else np.arange(len(squares))
             rows = _with_column(rows, -squares / 2)[kept]
-            targets, weights, ids = targets[kept], weights[kept], [ids[row] for row in kept]
+            targets, weights, ids = (
+                targets[kept],
+                weights[kept],
+                [ids[row] for row in kept.tolist()],
+            )
         weights = np.maximum(weights / weights.max(), _LIGHTEST).astype(features.dtype)
         return cls(Index.of(rows), targets, weights, ids, metric, scales)
 
@@ -108,7 +112,6 @@ class StoredRows:
 
     @classmethod
     def from_part(cls, part: Part, terms: int, labels: int) -> "StoredRows":
-        part = replace(part, settings={"metric": "cosine"} | part.settings)
         ids, metric = part.names("ids"), part.setting("metric", str)
         require_known(metric in ("cosine", "euclidean"), "a metric")
         columns = part.indices("targets", np.uint32, labels, None)

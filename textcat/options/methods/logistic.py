@@ -25,12 +25,12 @@ class LogisticOptions(LearnerOptions):
         examples=[0.02],
         description="λ₁ in: summed loss + λ₁‖W‖₁. It leaves most weights at exactly 0.",
     )
-    solver: Literal["dual", "gradient_descent", "newton", "sgd", "lbfgs", "proximal"] = Field(
-        "dual", description="How the optimum is found."
-    )
+    solver: Literal[
+        "coordinate_descent", "gradient_descent", "newton", "sgd", "lbfgs", "proximal"
+    ] = Field("coordinate_descent", description="How the optimum is found.")
 
     def defaults_for(self, shape: Shape) -> Changes:
-        if not self.l1_penalty and self.solver in ("dual", "sgd"):
+        if not self.l1_penalty and self.solver in ("coordinate_descent", "sgd"):
             return {}
         terms = min(max(_BATCH_WEIGHTS // shape.labels, _FEWEST_TERMS), _MOST_TERMS)
         defaults: Changes = {"max_terms": terms}
