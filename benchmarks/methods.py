@@ -92,6 +92,9 @@ def _peer_accuracy(method: str, name: str) -> float:
 
 def _run(name: str, **options: Any) -> Run:
     train, test = load(name, "train"), load(name, "test")
+    # Loading the kernels takes a second, and longer than some methods train.
+    tiny = [f"{label} {n}" for n in range(30) for label in "ab"]
+    textcat.train(tiny, [*"ab"] * 30, method=options["method"])
     model, training = timed(lambda: textcat.train(train, **options))
     score, classifying = timed(lambda: accuracy(model, name))
     peak = megabytes("VmHWM")
