@@ -1,8 +1,8 @@
 """From outcomes to the figures of a report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
 
 import numpy as np
 
@@ -31,8 +31,7 @@ def build_report(
     has_probabilities: bool,
 ) -> Report:
     """`guessing_rule` makes a multi-label model's best guess; None takes the best label."""
-    answered = _accepted(outcomes, rule)
-    guessed = _accepted(outcomes, guessing_rule) if guessing_rule else np.ones_like(answered)
+    answered, guessed = _accepted(outcomes, rule), guessed_labels(outcomes, guessing_rule)
     right, ranked = outcomes.right, outcomes.labels
 
     def count(numbers: Array) -> Array:
@@ -66,6 +65,21 @@ def build_report(
         confusion=_confusion(outcomes, guessed, labels),
         measured_on=MeasuredOn(outcomes.source, len(outcomes), _NOTES[outcomes.source]),
     )
+
+
+def guessed_labels(outcomes: Outcomes, guessing_rule: Decision | None) -> Array:
+    """rows × depth: whether each ranked label is part of the best guess."""
+    if guessing_rule is None:
+        return np.ones(outcomes.labels.shape, bool)
+    return _accepted(outcomes, guessing_rule)
+
+
+def confusion_cells(outcomes: Outcomes, guessed: Array) -> Iterator[list[tuple[int, int]]]:
+    """For each row, the pairs of a true and a guessed label that it counts for."""
+    truths, bounds = outcomes.true_labels.tolist(), outcomes.true_bounds.tolist()
+    for row, ranked in enumerate(np.where(guessed, outcomes.labels, -1).tolist()):
+        true, given = set(truths[bounds[row] : bounds[row + 1]]), set(ranked) - {-1}
+        yield [*((label, label) for label in true & given), *product(true - given, given - true)]
 
 
 def _accepted(outcomes: Outcomes, rule: Decision) -> Array:
@@ -120,12 +134,7 @@ def _reliability(outcomes: Outcomes) -> list[ReliabilityBin]:
 def _confusion(
     outcomes: Outcomes, guessed: Array, labels: Sequence[Label]
 ) -> dict[Label, dict[Label, int]]:
-    pairs: Counter[tuple[int, int]] = Counter()
-    truths, bounds = outcomes.true_labels.tolist(), outcomes.true_bounds.tolist()
-    for row, ranked in enumerate(np.where(guessed, outcomes.labels, -1).tolist()):
-        true, given = set(truths[bounds[row] : bounds[row + 1]]), set(ranked) - {-1}
-        pairs.update((label, label) for label in true & given)
-        pairs.update(product(true - given, given - true))
+    pairs = Counter(chain.from_iterable(confusion_cells(outcomes, guessed)))
     confusion: dict[Label, dict[Label, int]] = defaultdict(dict)
     for (true_label, given_label), rows in sorted(pairs.items()):
         confusion[labels[true_label]][labels[given_label]] = rows

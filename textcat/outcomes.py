@@ -28,7 +28,7 @@ class Outcomes:
     true_labels: Array
     """Row i's are true_labels[true_bounds[i]:true_bounds[i + 1]]."""
     fingerprints: Array
-    """A hash of each held-out text, by which two versions find the rows that they share."""
+    """A hash of each text, by which the rows are found again, as in another version."""
 
     @classmethod
     def of(

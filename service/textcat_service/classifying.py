@@ -35,7 +35,13 @@ class Manner(BaseModel):
 
 
 async def answer(
-    service: Service, loaded: Loaded, texts: list[str], manner: Manner, render: Render
+    service: Service,
+    loaded: Loaded,
+    texts: list[str],
+    manner: Manner,
+    render: Render,
+    *,
+    counted: bool = True,
 ) -> bytes:
     """Classify and count. `render` makes the reply, off the event loop if there is much to do."""
     ranked = len(texts) * min(manner.top_k, len(loaded.labels))
@@ -45,7 +51,8 @@ async def answer(
         predictions, reply = _work(loaded, texts, manner, render)
     else:
         predictions, reply = await run_in_threadpool(_work, loaded, texts, manner, render)
-    service.metrics.count_predictions(loaded, predictions)
+    if counted:
+        service.metrics.count_predictions(loaded, predictions)
     return reply
 
 

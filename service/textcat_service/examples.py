@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -64,7 +64,7 @@ class StoredExamples:
 
     def read(
         self, role: Role | None = None, after: int = 0, limit: int | None = None
-    ) -> Iterator[Example]:
+    ) -> Generator[Example, None, None]:
         """In the order in which they were stored."""
         of_role = [examples.c.role == role] if role else []
         return self._select(examples.c.number > after, *of_role, limit=limit)
@@ -148,7 +148,9 @@ class StoredExamples:
         keys = {"name": self._name, "key": str(id), "text_digest": _digest(text)}
         return keys | {"id_is_integer": isinstance(id, int), "role": role, "text": _encode(text)}
 
-    def _select(self, *which: ColumnElement[bool], limit: int | None = None) -> Iterator[Example]:
+    def _select(
+        self, *which: ColumnElement[bool], limit: int | None = None
+    ) -> Generator[Example, None, None]:
         query = select(examples).where(self._own, *which).order_by(examples.c.number).limit(limit)
         with self._connection.execute(query) as rows:
             for row in rows:

@@ -71,9 +71,10 @@ class JobSummary(BaseModel):
 
 class Job(JobSummary):
     result: dict[str, Any] | None = Field(
-        description="train: `report` and `activated`, and after /retrain its `reason` and the "
-        "`comparison` with the active version. score: the totals, and the `file` that "
-        "GET /jobs/{id}/file gives. audit: the findings. compare: `methods` and `folds`."
+        description="train: `report` and `activated`, and after /retrain its `reason`, the "
+        "version that it `built_on` and the `comparison` with that. score: the totals, and the "
+        "`file` that GET /jobs/{id}/file gives. audit: the findings. compare: `methods` and "
+        "`folds`."
     )
     warnings: list[str]
 

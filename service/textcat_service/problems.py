@@ -59,6 +59,14 @@ class ServiceError(Exception):
         return cls(507, "The server's disk is full. Free some space, and try again.")
 
     @classmethod
+    def no_examples(cls, name: str) -> Self:
+        return cls(
+            409,
+            f"{name!r} has no stored examples, as a model file holds none. Send its "
+            f"documents to /train, or to POST /models/{name}/examples.",
+        )
+
+    @classmethod
     def invalid(cls, errors: Sequence[Mapping[str, Any]]) -> Self:
         """From pydantic's errors, without the input, which may be huge or private."""
         return cls(422, " ".join(_describe(error) for error in errors[:3]))

@@ -28,7 +28,9 @@ def clean():
 
 
 def test_clean_rows_give_no_findings(clean):
-    assert textcat.audit(*clean).to_dict() == {
+    findings = textcat.audit(*clean).to_dict()
+    assert findings.pop("overlap")["neighbor_error"] == 0
+    assert findings == {
         "rows": 120,
         "suspects": [],
         "conflicts": [],

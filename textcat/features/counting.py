@@ -116,6 +116,11 @@ def count_terms(
     return Counts(runs, of_words, sizes, whole.word_totals, whole.fingerprints, is_large)
 
 
+def fingerprints(texts: Sequence[str], threads: int | None) -> Array:
+    """As `Counts` has them."""
+    return _tally(texts, 1, _ALL_SIZES, threads, lambda _done: None)[1].fingerprints
+
+
 class _Chunk(NamedTuple):
     row_sizes: Array
     columns: Array

@@ -12,6 +12,7 @@ from textcat.calibration.calibrator import Calibrator
 from textcat.corpus import Corpus
 from textcat.errors import OptionError, TextcatWarning
 from textcat.examples import Examples, LabelMap, as_corpus
+from textcat.features.counting import fingerprints
 from textcat.learners.protocol import Context, Fit
 from textcat.model import Model
 from textcat.options.methods.auto import AutoOptions
@@ -126,9 +127,9 @@ def _score_validation(
     scorer: Scorer, validation: Examples, examples: Examples, threads: int | None
 ) -> HeldOut:
     scores, unknown = score_all(scorer, validation.texts, len(examples.labels), threads)
-    rows, unnamed = np.arange(len(validation)), np.zeros(len(validation), np.uint64)
+    rows, hashes = np.arange(len(validation)), fingerprints(validation.texts, threads)
     truth, weights = validation.targets, validation.weights
-    return HeldOut("validation", rows, scores, unknown, truth, weights, unnamed)
+    return HeldOut("validation", rows, scores, unknown, truth, weights, hashes)
 
 
 def _small_label_warnings(problem: Problem) -> Iterator[str]:

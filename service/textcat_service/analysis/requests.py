@@ -1,4 +1,4 @@
-"""The requests to audit, compare and score."""
+"""The requests to audit, compare, score and look for uncertain texts."""
 
 from typing import Annotated, Any, Literal
 
@@ -50,6 +50,10 @@ class ScoreForm(FileForm):
         None, description="Rows below it need review, in place of the model's threshold."
     )
     format: OutputFormat | None = Field(None, description="By default the upload's, or else CSV.")
+
+
+class UncertainForm(FileForm):
+    limit: int = Field(100, ge=1, le=1000, description="How many texts to give.")
 
 
 def _audit_order(options: dict[str, Any]) -> Order:

@@ -1,4 +1,4 @@
-"""The jobs that score, audit and compare, and the evaluation that a request waits for."""
+"""The jobs that score, audit and compare, and the analyses that a request waits for."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,13 +10,14 @@ from sqlalchemy import Connection
 from textcat.readers.formats import open_table
 from textcat.writers.write import Format
 from textcat_service.analysis import work
-from textcat_service.analysis.requests import OutputFormat, ScoreForm
+from textcat_service.analysis.requests import OutputFormat, ScoreForm, UncertainForm
 from textcat_service.catalog import Version
 from textcat_service.child import Progress, run_in_child
 from textcat_service.jobs import Claim, Outcome
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, read_within_limits
+from textcat_service.training.requests import FileForm
 
 Findings = dict[str, Any]
 
@@ -28,6 +29,15 @@ def evaluate(
     with store.blobs.staging() as staging:
         admit(submission, staging / "dataset", settings, to_train=False)
         return run_in_child(partial(work.evaluate, model, staging / "dataset"), settings)
+
+
+def find_uncertain(
+    store: Store, version: Version, form: UncertainForm, upload: Upload
+) -> work.Uncertain:
+    read_within_limits(partial(_check_readable, upload, form), [upload.path], store.settings)
+    model = store.registry.stored(version.name, version.version, version.digest)
+    arguments = form.model_dump() | {"path": upload.path, "name": upload.filename}
+    return run_in_child(partial(work.find_uncertain, model, arguments), store.settings)
 
 
 def queue_scoring(
@@ -45,7 +55,7 @@ def queue_scoring(
     return store.jobs.submit("score", version.name, parameters, digest, uses=version)
 
 
-def _check_readable(upload: Upload, form: ScoreForm, max_bytes: int) -> None:
+def _check_readable(upload: Upload, form: FileForm, max_bytes: int) -> None:
     with open_table(
         upload.path, name=upload.filename, expected=form.text, sheet=form.sheet, max_bytes=max_bytes
     ):

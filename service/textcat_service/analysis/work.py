@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import textcat
+from textcat.batch.doubts import Doubts, least_certain
+from textcat.batch.score import score_file
 from textcat.report import Report
 from textcat_service.child import Progress
 from textcat_service.stored_model import StoredModel
@@ -19,6 +21,13 @@ class Evaluation(Report):
 
     version: int
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Uncertain(Doubts):
+    """The texts that a version is least sure of, the least certain first."""
+
+    version: int
 
 
 def audit(source: Path, parameters: dict[str, Any], progress: Progress) -> dict[str, Any]:
@@ -38,9 +47,11 @@ def evaluate(model: StoredModel, source: Path, _progress: Progress) -> Evaluatio
     return Evaluation(**vars(report), version=model.version, warnings=sendable(notes))
 
 
+def find_uncertain(model: StoredModel, arguments: dict[str, Any], _progress: Progress) -> Uncertain:
+    return Uncertain(**vars(least_certain(model.load(), **arguments)), version=model.version)
+
+
 def score(
     model: StoredModel, source: Path, arguments: dict[str, Any], output: Path, progress: Progress
 ) -> dict[str, Any]:
-    from textcat.batch.score import score_file
-
     return score_file(model.load(), source, output, progress=progress, **arguments).to_dict()

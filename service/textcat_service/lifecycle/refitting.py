@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat.corpus import Corpus, Label, RowId
+from textcat.corpus import Label
 from textcat.errors import DataError
 from textcat.evaluation.succession import judge_succession
 from textcat.options.resolved import Options
@@ -15,12 +15,11 @@ from textcat_service.catalog import Facts
 from textcat_service.child import Progress
 from textcat_service.database.connection import Database
 from textcat_service.examples import StoredExamples
+from textcat_service.lifecycle.labelling import Row, corpus_of, listed, of_one_type, shaped
 from textcat_service.lifecycle.promotion import Promotion
 from textcat_service.recipe import Labelling, Recipe
 from textcat_service.stored_model import StoredModel
 from textcat_service.training.dataset import Dataset
-
-Row = tuple[RowId, str, Labelling]
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,13 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     request = Dataset.read(plan.request)
     label_map = request.label_map or {}
     rows, notes = _gather(plan, request)
-    validation = _corpus(rows["validation"])
-    upload = _corpus(rows["representative"])
+    validation = corpus_of(rows["validation"])
+    upload = corpus_of(rows["representative"])
     if upload is None:
         raise DataError("No example is left to train on. Post some, or retire fewer labels.")
     model = textcat.train(
         upload,
-        corrections=_corpus(rows["correction"]),
+        corrections=corpus_of(rows["correction"]),
         validation=validation if Options.parse(plan.options).training.calibrate else None,
         progress=progress,
         **plan.options,
@@ -75,36 +74,11 @@ def _gather(plan: Plan, request: Dataset) -> tuple[dict[str, list[Row]], list[st
     given += [("validation", *row, plan.recipe.renamed_in) for row in request.validation_rows()]
     rows: dict[str, list[Row]] = {"representative": [], "correction": [], "validation": []}
     for role, id, text, label, renamed_in in given:
-        if (name := _shaped(recipe.follow(label, renamed_in), plan.multi_label)) is not None:
+        if (name := shaped(recipe.follow(label, renamed_in), plan.multi_label)) is not None:
             rows[role].append((id, text, name))
     notes = _unused_changes(request.label_map or {}, (e.label_under(plan.recipe) for e in stored))
-    rows = _of_one_type(rows, [*plan.labels, *(request.label_map or {}).values()])
+    rows = of_one_type(rows, [*plan.labels, *(request.label_map or {}).values()])
     return rows, notes + _keep_apart(rows)
-
-
-def _shaped(label: Labelling | None, multi_label: bool) -> Labelling | None:
-    """A later /train or import can change whether a model is multi-label."""
-    if multi_label or not isinstance(label, list):
-        return label
-    return label[0] if len(label) == 1 else label
-
-
-def _of_one_type(
-    rows: dict[str, list[Row]], preferred: Iterable[Label | None]
-) -> dict[str, list[Row]]:
-    """A file spells the label 7 as "7". Labels stay integers while all of them can."""
-    integers = {str(label): label for label in preferred if isinstance(label, int)}
-    used = {one for each in rows.values() for _, _, label in each for one in _listed(label)}
-    names: dict[Label, Label] = {label: integers.get(str(label), label) for label in used}
-    if not all(isinstance(name, int) for name in names.values()):
-        names = {label: str(label) for label in used}
-
-    def typed(label: Labelling) -> Labelling:
-        return [names[one] for one in label] if isinstance(label, list) else names[label]
-
-    return {
-        role: [(id, text, typed(label)) for id, text, label in each] for role, each in rows.items()
-    }
 
 
 def _keep_apart(rows: dict[str, list[Row]]) -> list[str]:
@@ -122,9 +96,9 @@ def _keep_apart(rows: dict[str, list[Row]]) -> list[str]:
                 "The model has only posted examples, so the report is measured on them. If they "
                 "are mostly hard cases it errs low: retrain with validation rows."
             )
-    learnt = {one for row in rows["representative"] + rows["correction"] for one in _listed(row[2])}
-    if strangers := {one for row in rows["validation"] for one in _listed(row[2])} - learnt:
-        rows["validation"] = [row for row in rows["validation"] if learnt >= {*_listed(row[2])}]
+    learnt = {one for row in rows["representative"] + rows["correction"] for one in listed(row[2])}
+    if strangers := {one for row in rows["validation"] for one in listed(row[2])} - learnt:
+        rows["validation"] = [row for row in rows["validation"] if learnt >= {*listed(row[2])}]
         notes.append(
             "Validation rows were left out because no training row has their labels: "
             f"{listing(sorted(strangers))}."
@@ -135,17 +109,6 @@ def _keep_apart(rows: dict[str, list[Row]]) -> list[str]:
 def _unused_changes(
     label_map: Mapping[str, object], labels: Iterable[Labelling | None]
 ) -> list[str]:
-    present = {str(one) for label in labels if label is not None for one in _listed(label)}
+    present = {str(one) for label in labels if label is not None for one in listed(label)}
     unused = sorted(label_map.keys() - present)
     return [f"label_map names labels that no example has: {listing(unused)}."] if unused else []
-
-
-def _listed(label: Labelling) -> list[Label]:
-    return label if isinstance(label, list) else [label]
-
-
-def _corpus(rows: Sequence[Row]) -> Corpus | None:
-    if not rows:
-        return None
-    ids, texts, labels = map(list, zip(*rows, strict=True))
-    return Corpus(texts, labels, ids=ids)

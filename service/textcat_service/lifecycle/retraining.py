@@ -31,11 +31,7 @@ def queue_retraining(
     with store.database.reading() as connection:
         recipe = store.registry.recipe(connection, name)
         if not StoredExamples(connection, name).can_train():
-            raise ServiceError(
-                409,
-                f"{name!r} has no stored examples, as a model file holds none. Send its "
-                f"documents to /train, or to POST /models/{name}/examples.",
-            )
+            raise ServiceError.no_examples(name)
     with store.blobs.staging() as staging:
         read = partial(_admit, submission, staging / "dataset", settings)
         order = read_within_limits(read, submission.files(), settings)
@@ -124,6 +120,7 @@ class RetrainingTask:
             "report": facts.report,
             "activated": activate,
             "reason": reason,
+            "built_on": self._base.version,
             "comparison": promotion.comparison and asdict(promotion.comparison),
         }
         return Outcome(result, version, facts.warnings)

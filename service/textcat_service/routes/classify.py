@@ -25,6 +25,7 @@ class ClassifyRequest(Manner):
     version: Count | None = Field(None, description="By default the active one.")
     text: str | None = None
     texts: Texts | None = None
+    trial: bool = Field(False, description="Leaves the answers out of the drift and the metrics.")
 
 
 @dataclass(slots=True)
@@ -52,7 +53,7 @@ async def classify(request: Request) -> Response:
     if name is None:
         raise ServiceError(422, "model: say which one should answer. GET /models lists them.")
     loaded = await service.models.get(name, query.version)
-    reply = await answer(service, loaded, texts, query, _render)
+    reply = await answer(service, loaded, texts, query, _render, counted=not query.trial)
     return Response(reply, media_type="application/json")
 
 

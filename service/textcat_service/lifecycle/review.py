@@ -1,0 +1,64 @@
+"""What a person should look at next: a model's mistakes, and its examples' doubtful labels."""
+
+from contextlib import closing
+from itertools import islice
+
+from pydantic import BaseModel, Field
+
+from textcat import Model
+from textcat.evaluation.behind import rows_behind
+from textcat_service.catalog import VersionDetails
+from textcat_service.ceilings import permitted_options
+from textcat_service.examples import Role, StoredExamples
+from textcat_service.lifecycle.corrections import ListedExample
+from textcat_service.lifecycle.labelling import Row, corpus_of, of_one_type, shaped
+from textcat_service.problems import ServiceError
+from textcat_service.store import Store
+from textcat_service.training.dataset import Dataset
+
+
+class GuessedExample(ListedExample):
+    confidence: float = Field(description="In the guess, when the report was made.")
+
+
+class Cell(BaseModel):
+    examples: list[GuessedExample] = Field(
+        description="As far as they are still stored; the most confident guess first."
+    )
+
+
+def cell(store: Store, name: str, model: Model, label: str, guess: str, limit: int) -> Cell:
+    validated = model.report and model.report.measured_on.source == "validation"
+    role: Role = "validation" if validated else "representative"
+    with store.database.reading() as connection:
+        recipe = store.registry.recipe(connection, name)
+        with closing(StoredExamples(connection, name).read(role)) as stored:
+            found = rows_behind(model, label, guess, stored, lambda example: example.text)
+            examples = [
+                GuessedExample(**dict(ListedExample.of(example, recipe)), confidence=confidence)
+                for example, confidence in islice(found, limit)
+            ]
+    return Cell(examples=sorted(examples, key=lambda example: -example.confidence))
+
+
+def queue_audit(store: Store, name: str) -> str:
+    """Audit the examples that a retraining would learn from, with the active version's options."""
+    with store.database.reading() as connection:
+        number = store.registry.shown(connection, name).version
+        model = store.registry.look_up(connection, VersionDetails, name, number)
+        recipe = store.registry.recipe(connection, name)
+        rows: list[Row] = [
+            (each.id, each.text, label)
+            for each in StoredExamples(connection, name).read()
+            if each.role != "validation"
+            and (label := shaped(each.label_under(recipe), model.multi_label)) is not None
+        ]
+    corpus = corpus_of(of_one_type({"all": rows}, model.labels)["all"])
+    if corpus is None:
+        raise ServiceError.no_examples(name)
+    options = {option: value for option, value in model.options.items() if value is not None}
+    parameters = {"options": permitted_options(options, store.settings)}
+    with store.blobs.staging() as staging:
+        Dataset(corpus, None, None, [], []).write(staging / "dataset")
+        digest = store.blobs.put(staging / "dataset")
+    return store.jobs.submit("audit", name, parameters, digest)

@@ -1,0 +1,47 @@
+"""The texts behind a cell of a report's confusion table.
+
+A model holds no texts, only a fingerprint of each one that it was measured on. So the caller brings
+the texts, and they are recognised by that.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from textcat.features.counting import fingerprints
+from textcat.metrics import confusion_cells, guessed_labels
+from textcat.model import Model
+
+Row = TypeVar("Row")
+
+_ROWS_AT_ONCE = 1000
+
+
+def rows_behind(
+    model: Model, label: str, guess: str, rows: Iterable[Row], text_of: Callable[[Row], str]
+) -> Iterator[tuple[Row, float]]:
+    """Those of `rows` that had `label` and were taken for `guess`, each with the confidence."""
+    wanted, rows = _confidences(model, label, guess), iter(rows)
+    while wanted and (batch := list(islice(rows, _ROWS_AT_ONCE))):
+        found = fingerprints(list(map(text_of, batch)), threads=1).tolist()
+        for row, fingerprint in zip(batch, found, strict=True):
+            if confidences := wanted.pop(fingerprint, None):
+                yield row, confidences.pop()
+                wanted |= {fingerprint: confidences} if confidences else {}
+
+
+def _confidences(model: Model, label: str, guess: str) -> dict[int, list[float]]:
+    """By fingerprint, with an entry for each copy of a text."""
+    stages, outcomes = model._stages, model._stages.outcomes
+    numbers = {str(name): number for number, name in enumerate(stages.labels)}
+    if outcomes is None or not {label, guess} <= numbers.keys():
+        return {}
+    guessed = guessed_labels(outcomes, stages.guessing_rule() if stages.multi_label else None)
+    found: dict[int, list[float]] = {}
+    for row, cells in enumerate(confusion_cells(outcomes, guessed)):
+        # Texts without a word all have the fingerprint 0, so they cannot be told apart.
+        if (numbers[label], numbers[guess]) in cells and outcomes.fingerprints[row]:
+            place = outcomes.labels[row].tolist().index(numbers[guess])
+            confidence = float(outcomes.probabilities[row, place])
+            found.setdefault(int(outcomes.fingerprints[row]), []).append(confidence)
+    return found
