@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     accuracy,
+    console,
     faults,
     growth,
     lifecycle,
@@ -31,6 +32,7 @@ def main() -> None:
         "options": methods.options,
         "auto": lambda: accuracy.auto(arguments.corpus),
         "lifecycle": lifecycle.lifecycle,
+        "console": lambda: console.console(arguments.screenshots),
         "speed": lambda: speed.speed(effort, arguments.chart),
         "http": lambda: serving.http(effort),
         "size": lambda: size.size(effort),
@@ -46,6 +48,7 @@ def main() -> None:
     add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
     add("--kills", type=int, default=faults.KILLS, metavar="N", help="shorten the fault run")
     add("--chart", type=Path, metavar="SVG", help="draw the speed table's ratios")
+    add("--screenshots", type=Path, metavar="FOLDER", help="keep a picture of each console step")
     add("--write", type=Path, metavar="DOCS", help="put each table in its place in this folder")
     arguments = parser.parse_args()
     names, effort = arguments.tables or ["accuracy", "trust"], Effort(arguments.sample)

@@ -6,6 +6,8 @@ import pytest
 
 import textcat
 
+pytest.register_assert_rewrite("tests.service.harness")
+
 ROOT = Path(__file__).parent.parent
 
 

@@ -14,7 +14,9 @@ from textcat_service.proxy import route_path
 from textcat_service.settings import Settings, variable
 
 # Both are allow-lists of "METHOD path", so a new route is closed until it is named here.
-OPEN = re.compile(r"(GET|HEAD) ((/v2)?/health/(live|ready)|/openapi\.json|/docs(/assets/[^/]+)?)")
+OPEN = re.compile(
+    r"(GET|HEAD) ((/v2)?/health/(live|ready)|/openapi\.json|/docs(/assets/[^/]+)?|/(console/.+)?)"
+)
 _V2_MODEL = r"/v2/models/[^/]+(/versions/[^/]+)?"
 _CLASSIFYING = re.compile(
     rf"POST (/classify|/models/[^/]+/hf|{_V2_MODEL}/infer)|GET (/v2/?|{_V2_MODEL}(/ready)?)"

@@ -18,6 +18,7 @@ from textcat_service.proxy import Prefixed
 from textcat_service.routes import (
     analysis,
     classify,
+    console,
     health,
     hugging_face,
     jobs,
@@ -25,6 +26,8 @@ from textcat_service.routes import (
     metrics,
     models,
     open_inference,
+    options,
+    review,
     train,
     versions,
 )
@@ -36,15 +39,18 @@ from textcat_service.training.requests import TrainForm, TrainRequest
 _RESOURCES = (
     classify,
     train,
+    options,
     models,
     versions,
     lifecycle,
+    review,
     analysis,
     jobs,
     hugging_face,
     open_inference,
     health,
     metrics,
+    console,
 )
 _UNSEEN_BY_FASTAPI = (
     classify.ClassifyRequest,
@@ -57,6 +63,7 @@ _UNSEEN_BY_FASTAPI = (
     *analysis.BODIES,
     *versions.BODIES,
     *lifecycle.BODIES,
+    *review.BODIES,
 )
 
 

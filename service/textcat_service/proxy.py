@@ -13,7 +13,9 @@ class Prefixed:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             scope["root_path"] = self._prefix
-            if not scope["path"].startswith(f"{self._prefix}/"):
+            if scope["path"] == self._prefix:
+                scope["path"] += "/"
+            elif not scope["path"].startswith(f"{self._prefix}/"):
                 scope["path"] = self._prefix + scope["path"]
         await self._app(scope, receive, send)
 

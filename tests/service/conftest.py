@@ -2,9 +2,7 @@ from functools import cache
 
 import pytest
 
-pytest.register_assert_rewrite("tests.service.harness")
-
-from tests.service.harness import API_KEY, CLASSIFY_KEY, SAMPLE, Server  # noqa: E402
+from tests.service.harness import API_KEY, CLASSIFY_KEY, SAMPLE, Server
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import pytest
 from tests.service.harness import AS_CLASSIFIER, AS_MANAGER, PATIENCE, Server, problem
 
 PROBES = {f"GET {under}/health/{probe}" for under in ("", "/v2") for probe in ("live", "ready")}
+OPEN = PROBES | {"GET /"}
 V2_MODELS = ["/v2/models/{name}", "/v2/models/{name}/versions/{version}"]
 CLASSIFYING = {
     "POST /classify",
@@ -31,12 +32,12 @@ def admitted(server, headers, refusal):
     }
 
 
-def test_no_key_opens_only_the_probes(keyed):
-    assert admitted(keyed, {}, 401) == PROBES
+def test_no_key_opens_only_the_probes_and_the_consoles_page(keyed):
+    assert admitted(keyed, {}, 401) == OPEN
 
 
 def test_the_classify_key_opens_only_classifying(keyed):
-    assert admitted(keyed, AS_CLASSIFIER, 403) == PROBES | CLASSIFYING
+    assert admitted(keyed, AS_CLASSIFIER, 403) == OPEN | CLASSIFYING
     assert "only classifies" in problem(keyed.http.get("/models", headers=AS_CLASSIFIER), 403)
 
 

@@ -51,7 +51,10 @@ export function confusionChart(report, { onSelect } = {}) {
   const labels = arranged(all, cells);
   const place = new Map(labels.map((label, index) => [label, index]));
   const { chart, grid, size } = matrix(labels);
-  const drawn = cells.filter(({ label, guess }) => place.has(label) && place.has(guess));
+  const position = ({ label, guess }) => place.get(label) * labels.length + place.get(guess);
+  const drawn = cells
+    .filter(({ label, guess }) => place.has(label) && place.has(guess))
+    .sort((a, b) => position(a) - position(b));
   const share = ({ label, rows }) => rows / report.per_label[label].support;
   // A good model's mix-ups are all small shares, so their scale ends at the worst of them.
   const worst = Math.max(0.1, ...drawn.filter(isMixUp).map(share));
@@ -63,6 +66,7 @@ export function confusionChart(report, { onSelect } = {}) {
     if (onSelect) actAsButton(node, () => onSelect(cell));
     grid.append(node);
   }
+  if (onSelect) stepWithArrows([...grid.querySelectorAll(".cell")]);
   const caption = legend(labels.length, labels.length < all.length);
   return html("figure", { className: "confusion" }, caption, chart);
 }
@@ -204,12 +208,28 @@ function matrixCell({ label, guess, rows }, share, strength, size) {
 
 function actAsButton(node, act) {
   node.setAttribute("role", "button");
-  node.setAttribute("tabindex", 0);
   node.addEventListener("click", act);
   node.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
     act();
+  });
+}
+
+/** Hundreds of cells make one stop for the Tab key, and the arrows move among them. */
+function stepWithArrows(nodes) {
+  const steps = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+  nodes.forEach((node, index) => {
+    node.tabIndex = index === 0 ? 0 : -1;
+    node.addEventListener("keydown", (event) => {
+      const next = nodes[index + steps[event.key]];
+      if (!next) return;
+      event.preventDefault();
+      next.focus();
+    });
+    node.addEventListener("focus", () => {
+      for (const other of nodes) other.tabIndex = other === node ? 0 : -1;
+    });
   });
 }
 

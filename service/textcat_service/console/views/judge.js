@@ -1,0 +1,120 @@
+// How far the model can be trusted: overall, for each label, and on recent traffic.
+
+import { get, path } from "../api.js";
+import { confusionChart } from "../charts.js";
+import { count, fill, h, number, percent, sureness, userText } from "../dom.js";
+import { thresholdCard } from "../parts/threshold.js";
+import { trafficCard } from "../parts/traffic.js";
+import {
+  attempt,
+  bar,
+  busy,
+  card,
+  figure,
+  hint,
+  liveRegion,
+  notice,
+  passage,
+  showDialog,
+  table,
+  warningList,
+} from "../widgets.js";
+
+const TEXTS_SHOWN = 50;
+
+export function show(context) {
+  const { report, warnings, drift } = context.model;
+  if (!report) {
+    return [
+      notice("info", "This model has no figures. Train it with more texts, and with calibrate on."),
+      warningList(warnings),
+      drift && trafficCard(drift),
+    ];
+  }
+  return [
+    overview(context.model),
+    report.curve.length > 0 && thresholdCard(context),
+    labelsCard(report),
+    confusionCard(context),
+    drift && trafficCard(drift),
+  ];
+}
+
+function overview({ report, warnings, multi_label }) {
+  const { accuracy, macro_f1, coverage, precision, measured_on } = report;
+  return card(
+    "Overall",
+    h(
+      "div",
+      { class: "figures" },
+      figure(
+        percent(accuracy),
+        "Accuracy",
+        multi_label ? "Texts with all labels right" : "Best guesses that are right",
+      ),
+      figure(percent(macro_f1), "Mean F1", "With every label counted alike"),
+      figure(percent(coverage), "Answered", "The rest is left to a person"),
+      figure(percent(precision), "Precision", "Answers that are right"),
+    ),
+    hint(
+      `Measured on ${count(measured_on.rows, "text")} that the model had not seen. Texts from a later time or another source usually do worse.`,
+    ),
+    warningList(warnings),
+  );
+}
+
+function labelsCard({ per_label }) {
+  const rows = Object.entries(per_label).map(([label, figures]) => ({ label, ...figures }));
+  rows.sort((a, b) => b.measured - a.measured || a.f1 - b.f1);
+  const share = (title, name) => ({
+    title,
+    numeric: true,
+    cell: (row) => percent(row.measured ? row[name] : null),
+  });
+  const columns = [
+    { title: "Label", cell: ({ label }) => userText(label) },
+    { title: "Texts", numeric: true, cell: ({ support }) => number(support) },
+    share("Precision", "precision"),
+    share("Recall", "recall"),
+    share("F1", "f1"),
+    { title: "", wide: true, cell: ({ f1 }) => bar(f1) },
+  ];
+  return card(
+    "Each label",
+    hint(
+      "The weakest come first. Precision is how often the label is right when it is given, recall is how many of its texts get it, and F1 joins the two.",
+    ),
+    table("Figures for each label", columns, rows),
+  );
+}
+
+function confusionCard({ model, signal }) {
+  const onSelect = model.drift && ((cell) => showTexts(model, cell, signal));
+  return card(
+    "What is taken for what",
+    onSelect && hint("Choose a cell to read its texts. The arrow keys move between cells."),
+    h("div", { class: "sideways" }, confusionChart(model.report, { onSelect })),
+  );
+}
+
+function showTexts({ name, version }, { label, guess, rows }, signal) {
+  const region = fill(liveRegion(), busy("Finding the texts"));
+  const outcome = label === guess ? ", guessed right" : [" taken for ", userText(guess)];
+  showDialog([userText(label), outcome], region, signal);
+  attempt(region, async () => {
+    const query = { label, guess, version, limit: TEXTS_SHOWN };
+    const { examples } = await get(path`models/${name}/confusion`, { query, signal });
+    const isWhole = examples.length >= Math.min(rows, TEXTS_SHOWN);
+    const item = ({ id, text, confidence }) =>
+      h("li", passage(text), h("small", userText(id), ` · ${sureness(confidence)}`));
+    fill(
+      region,
+      hint(
+        examples.length < rows && `${number(examples.length)} of `,
+        `${count(rows, "text")}.`,
+        !isWhole && " The others are not among the model's stored examples.",
+      ),
+      h("ul", { class: "texts" }, examples.map(item)),
+    );
+  });
+}

@@ -1,0 +1,50 @@
+"""What the console's tests type, drop and look for."""
+
+import csv
+import io
+
+MARKUP = '<img src=x onerror="document.title=1">'
+MISLABELLED = "the tracking says my parcel was delivered but the courier never came"
+
+
+def as_csv(*rows):
+    content = io.StringIO()
+    csv.writer(content).writerows(rows)
+    return content.getvalue().encode()
+
+
+def choose_file(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def drop_file(page, name, text):
+    transfer = page.evaluate_handle(
+        """([name, text]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([text], name));
+            return transfer;
+        }""",
+        [name, text],
+    )
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def card(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def rows(page, table):
+    found = page.get_by_role("table", name=table, exact=True).locator("tbody tr")
+    found.first.wait_for()
+    return found.evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.textContent))")
+
+
+def downloaded(page, act):
+    with page.expect_download() as started:
+        act()
+    return started.value.suggested_filename, started.value.path()

@@ -1,0 +1,57 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.console.pages import MISLABELLED, button, card, rows
+from tests.service.harness import eventually
+
+
+def test_the_figures_are_the_reports_and_a_cell_opens_its_texts(visit, server, own_model):
+    report = server.http.get(f"/models/{own_model}").json()["report"]
+    page = visit(server, f"#/models/{own_model}/judge")
+    expect(card(page, "Overall")).to_contain_text(f"{report['accuracy']:.1%}")
+    weakest = min(report["per_label"], key=lambda label: report["per_label"][label]["f1"])
+    assert rows(page, "Figures for each label")[0][0] == weakest
+
+    page.get_by_role("button", name=re.compile("feedback.*taken for.*shipping")).click()
+    expect(page.get_by_role("dialog")).to_contain_text(MISLABELLED)
+    texts = page.get_by_role("dialog").get_by_role("listitem")
+    expect(texts).to_have_count(report["confusion"]["feedback"]["shipping"])
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(texts.first).to_be_visible()
+    expect(page.get_by_role("dialog")).not_to_contain_text(MISLABELLED)
+
+
+def test_the_slider_foretells_the_share_handled_and_saves_it(visit, server, own_model):
+    page = visit(server, f"#/models/{own_model}/judge")
+    page.get_by_label("Precision wanted").fill("97")
+    foretold = int(re.search(r"≈ (\d+)%", page.locator("output").inner_text())[1]) / 100
+    button(page, "Save for this model").click()
+    expect(page.get_by_text("only where 97.0% will be right")).to_be_visible()
+    model = server.http.get(f"/models/{own_model}").json()
+    assert model["options"]["target_precision"] == 0.97
+    assert -0.005 <= model["report"]["coverage"] - foretold <= 0.05
+
+    page.get_by_role("link", name="Try").click()
+    page.get_by_label("Text", exact=True).fill("the")
+    expect(page.get_by_text("it is not sure enough")).to_be_visible()
+    page.get_by_role("link", name="Judge").click()
+    button(page, "Answer everything").click()
+    expect(page.get_by_text("answers whatever it can")).to_be_visible()
+    assert server.http.get(f"/models/{own_model}").json()["options"]["target_precision"] is None
+
+
+def test_recent_traffic_is_shown_beside_training_without_the_trials(visit, server, own_model):
+    page = visit(server, f"#/models/{own_model}/try")
+    page.get_by_label("Text", exact=True).fill("cancel my subscription")
+    expect(page.locator(".verdict")).to_be_visible()
+    server.classify(model=own_model, texts=["where is my parcel"] * 3 + ["ꙮ"])
+    drift = lambda: server.http.get(f"/models/{own_model}").json()["drift"]  # noqa: E731
+    eventually(lambda: drift()["recent"])
+    page.get_by_role("link", name="Judge").click()
+    expect(card(page, "Recent traffic")).to_contain_text("4 texts")
+    trained = drift()["training"]["labels"]["shipping"]
+    assert rows(page, "Label given")[0][:3] == ["shipping", f"{trained:.1%}", "75.0%"]
