@@ -21,6 +21,8 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535)
     workers: PositiveInt = 1
     data: Path = Path("textcat-data")
+    database_url: SecretStr | None = None
+    store_url: SecretStr | None = None
     default_model: str | None = None
     api_key: SecretStr | None = None
     classify_key: SecretStr | None = None
