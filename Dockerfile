@@ -5,8 +5,12 @@ FROM ${BASE_IMAGE} AS dependencies
 RUN python -m venv /opt/textcat
 WORKDIR /source
 COPY pyproject.toml .
-RUN python -c "import tomllib; \
-print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+# Optional dependencies of pyproject.toml, with commas between.
+ARG EXTRAS=replicas,parquet,stem
+RUN python -c "import sys, tomllib; \
+project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+extras = [project['optional-dependencies'][name] for name in sys.argv[1].replace(',', ' ').split()]; \
+print(*sum(extras, project['dependencies']), sep='\n')" "$EXTRAS" \
         > requirements.txt \
     && /opt/textcat/bin/pip install --no-cache-dir -r requirements.txt
 
@@ -34,6 +38,7 @@ RUN python -m textcat.cli.warm
 
 VOLUME /data
 EXPOSE 8000
+# For `serve`. A worker has no port, and needs the check in deploy/compose.yaml instead.
 HEALTHCHECK --start-period=2m CMD ["python", "-c", "import http.client, os; \
 server = http.client.HTTPConnection('127.0.0.1', int(os.environ['TEXTCAT_PORT']), timeout=5); \
 server.request('GET', '/health/ready'); \
