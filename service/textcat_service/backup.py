@@ -14,11 +14,11 @@ from sqlalchemy.exc import DatabaseError
 
 from textcat.errors import TextcatError
 from textcat_service.blobs import BlobStore
-from textcat_service.database.connection import Database
+from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
 from textcat_service.disk import sync_folder
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
-from textcat_service.store import DATABASE_FILE, Store
+from textcat_service.store import Store
 
 _ATTEMPTS = 5
 
@@ -64,7 +64,7 @@ def _copy(settings: Settings, copy: Path) -> str:
 
 def _snapshot(source: Path, destination: Path) -> None:
     destination.unlink(missing_ok=True)
-    with closing(Database(source)) as database:
+    with closing(SqliteDatabase(source)) as database:
         database.copy_to(destination)
     with destination.open("rb+") as file:
         os.fsync(file.fileno())

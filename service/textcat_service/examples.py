@@ -1,6 +1,7 @@
 """The labelled texts that a model is retrained on."""
 
 import hashlib
+import sys
 import uuid
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import Any, Literal
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    String,
     bindparam,
     delete,
     func,
@@ -30,6 +30,7 @@ Effect = Literal["added", "replaced", "unchanged"]
 _BATCH_ROWS = 1000
 _TRAINED_ON = examples.c.role != "validation"
 _POSTED = examples.c.posted_at.is_not(None)
+_THIS = examples.c.number == bindparam("this")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,29 +61,35 @@ class StoredExamples:
         return dict(self._connection.execute(query).tuples().all())
 
     def can_train(self) -> bool:
-        return any(self._select(_TRAINED_ON, limit=1))
+        return bool(self._select(_TRAINED_ON, limit=1))
 
     def read(
         self, role: Role | None = None, after: int = 0, limit: int | None = None
     ) -> Generator[Example, None, None]:
         """In the order in which they were stored."""
         of_role = [examples.c.role == role] if role else []
-        return self._select(examples.c.number > after, *of_role, limit=limit)
+        left = sys.maxsize if limit is None else limit
+        # In batches, since PostgreSQL's driver holds the whole of a result in memory.
+        while batch := self._select(
+            examples.c.number > after, *of_role, limit=min(left, _BATCH_ROWS)
+        ):
+            yield from batch
+            after, left = batch[-1].number, left - len(batch)
 
     def called(self, id: RowId) -> list[Example]:
         """An upload can give several rows one id."""
-        return list(self._select(examples.c.key == str(id)))
+        return self._select(examples.c.key_digest == _digest(str(id)))
 
     def post(
         self, id: RowId | None, text: str, label: Labelling, recipe: Recipe
     ) -> tuple[RowId, Effect]:
         """Store a correction. Its label goes to every training row that has its text."""
         same_text = examples.c.text_digest == _digest(text)
-        twins = list(self._select(same_text, _TRAINED_ON))
+        twins = self._select(same_text, _TRAINED_ON)
         if id is None:
             id = twins[0].id if twins else uuid.uuid4().hex
-        same_id = examples.c.key == str(id)
-        namesakes = list(self._select(same_id, _TRAINED_ON))
+        same_id = examples.c.key_digest == _digest(str(id))
+        namesakes = self._select(same_id, _TRAINED_ON)
         is_stored = any(each.text == text for each in namesakes)
         meant = recipe.follow(label, recipe.renamed_in)
         if is_stored and all(each.label_under(recipe) == meant for each in twins):
@@ -111,9 +118,7 @@ class StoredExamples:
         self, upload: Iterable[tuple[RowId, str, Labelling]], job_created_at: float, old: Recipe
     ) -> None:
         """Replace the representative rows. The rest are kept, under the names that `old` gives."""
-        # The new upload's row numbers name other texts.
-        numbered = _POSTED & (examples.c.role == "representative") & examples.c.key.like("row-%")
-        self._update(numbered, key="kept-" + examples.c.number.cast(String))
+        self._rename_numbered_corrections()
         self._update(_POSTED & _TRAINED_ON, role="correction")
         self._delete(examples.c.role == "representative")
         if old.renamings:
@@ -121,7 +126,7 @@ class StoredExamples:
         self.replace("representative", upload, [])
         uploaded = examples.alias()
         fresh = select().where(uploaded.c.name == self._name, uploaded.c.role == "representative")
-        for column in ("key", "text_digest"):
+        for column in ("key_digest", "text_digest"):
             repeated = examples.c[column].in_(fresh.add_columns(uploaded.c[column]))
             self._delete((examples.c.posted_at < job_created_at) & repeated)
 
@@ -132,37 +137,50 @@ class StoredExamples:
     def erase_all(self) -> int:
         return self._connection.execute(delete(examples).where(self._own)).rowcount
 
+    def _rename_numbered_corrections(self) -> None:
+        """A new upload's row numbers name other texts."""
+        corrected = self._select(_POSTED, examples.c.role == "representative")
+        if renamed := [
+            {"this": each.number, **_keys(f"kept-{each.number}")}
+            for each in corrected
+            if str(each.id).startswith("row-")
+        ]:
+            self._connection.execute(update(examples).where(_THIS), renamed)
+
     def _settle_labels(self, recipe: Recipe) -> None:
         labels = {each.number: each.label_under(recipe) for each in self.read()}
-        this = examples.c.number == bindparam("this")
         if retired := [{"this": number} for number, label in labels.items() if label is None]:
-            self._connection.execute(delete(examples).where(this), retired)
+            self._connection.execute(delete(examples).where(_THIS), retired)
         if kept := [
             {"this": number, "label": label, "renamed_in": []}
             for number, label in labels.items()
             if label is not None
         ]:
-            self._connection.execute(update(examples).where(this), kept)
+            self._connection.execute(update(examples).where(_THIS), kept)
 
     def _row(self, id: RowId, role: Role, text: str) -> dict[str, Any]:
-        keys = {"name": self._name, "key": str(id), "text_digest": _digest(text)}
-        return keys | {"id_is_integer": isinstance(id, int), "role": role, "text": _encode(text)}
+        content = {"text": _encode(text), "text_digest": _digest(text)}
+        return {"name": self._name, "role": role, **_keys(id), **content}
 
-    def _select(
-        self, *which: ColumnElement[bool], limit: int | None = None
-    ) -> Generator[Example, None, None]:
+    def _select(self, *which: ColumnElement[bool], limit: int | None = None) -> list[Example]:
         query = select(examples).where(self._own, *which).order_by(examples.c.number).limit(limit)
-        with self._connection.execute(query) as rows:
-            for row in rows:
-                id = int(row.key) if row.id_is_integer else row.key
-                text = row.text.decode(errors="surrogatepass")
-                yield Example(row.number, id, row.role, text, row.label, row.renamed_in)
+        return [_example(row) for row in self._connection.execute(query)]
 
     def _update(self, which: ColumnElement[bool], **values: Any) -> None:
         self._connection.execute(update(examples).where(self._own, which).values(values))
 
     def _delete(self, which: ColumnElement[bool]) -> None:
         self._connection.execute(delete(examples).where(self._own, which))
+
+
+def _example(row: Any) -> Example:
+    id = int(row.key) if row.id_is_integer else row.key
+    text = row.text.decode(errors="surrogatepass")
+    return Example(row.number, id, row.role, text, row.label, row.renamed_in)
+
+
+def _keys(id: RowId) -> dict[str, Any]:
+    return {"key": str(id), "key_digest": _digest(str(id)), "id_is_integer": isinstance(id, int)}
 
 
 def _encode(text: str) -> bytes:

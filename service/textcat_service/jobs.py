@@ -199,8 +199,15 @@ class JobQueue:
             .values(status="running", lease=uuid.uuid4().hex, lease_expires_at=self._expiry())
             .returning(*(jobs.c[name] for name in Claim.__dataclass_fields__))
         )
+        # Leases are judged before the wait for the lock: a worker that is itself waiting for it,
+        # to commit its job, is then ahead in the line or not yet late.
+        with self._database.reading() as connection:
+            now = connection.scalar(select(NOW))
+            expired = (jobs.c.status == "running") & (jobs.c.lease_expires_at < now)
+            if not connection.scalar(select(ready.exists() | exists().where(expired))):
+                return None
         with self._database.writing() as connection:
-            _interrupt(connection, (jobs.c.status == "running") & (jobs.c.lease_expires_at < NOW))
+            _interrupt(connection, expired)
             row = connection.execute(take).mappings().first()
         return Claim(**row) if row else None
 
@@ -208,7 +215,7 @@ class JobQueue:
         """Extend the lease and publish the progress. False means that the lease is lost."""
         renewal = update(jobs).where(_held(claim))
         renewal = renewal.values(lease_expires_at=self._expiry(), stage=stage, progress=progress)
-        with self._database.writing() as connection:
+        with self._database.touching() as connection:
             return connection.execute(renewal).rowcount == 1
 
     def succeed(self, claim: Claim, record: Callable[[Connection], Outcome]) -> None:
@@ -250,8 +257,9 @@ class JobQueue:
         return connection.execute(_finish(unfinished, "cancelled")).rowcount
 
     def restart_retraining(self, connection: Connection, model: str) -> None:
-        retraining = (jobs.c.model == model) & jobs.c.parameters["retrain"].as_boolean()
-        connection.execute(_requeue(retraining & (jobs.c.status == "running")))
+        running = select(jobs.c.id, jobs.c.parameters).filter_by(model=model, status="running")
+        ids = [job.id for job in connection.execute(running) if job.parameters.get("retrain")]
+        connection.execute(_requeue(jobs.c.id.in_(ids)))
 
     def withdraw(self, connection: Connection, ids: Sequence[str], why: Problem) -> set[str]:
         """Fail these jobs, or take the files of those that are done and return their digests."""

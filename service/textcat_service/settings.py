@@ -71,6 +71,7 @@ class Settings(BaseSettings):
             source = variable(name) if flags.get(name) is None else f"--{name}"
             raise OptionError(f"{source} cannot be {error['input']!r}: {error['msg']}.") from None
         _check_keys(settings)
+        _check_sharing(settings)
         if not (settings.keyed or settings.no_auth or _is_loopback(settings.host)):
             raise OptionError(
                 f"Anyone who can reach {settings.host!r} could train and delete models. Set "
@@ -94,6 +95,14 @@ def _check_keys(settings: Settings) -> None:
         raise OptionError(
             f"{variable('classify_key')} equals {variable('api_key')}, so it would open "
             "everything. Choose another."
+        )
+
+
+def _check_sharing(settings: Settings) -> None:
+    if (settings.database_url is None) != (settings.store_url is None):
+        raise OptionError(
+            f"Set both {variable('database_url')} and {variable('store_url')}, or neither. The "
+            "database names the files in the store, so replicas must share both."
         )
 
 

@@ -4,15 +4,13 @@ import math
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from alembic.util import CommandError
 from sqlalchemy import select
-from sqlalchemy.exc import DatabaseError
 
 from textcat.errors import TextcatError
 from textcat_service import drift
 from textcat_service.blobs import BlobStore
 from textcat_service.catalog import Facts, Version, VersionDetails, unknown_model
-from textcat_service.database.connection import Database
+from textcat_service.database.opening import open_database
 from textcat_service.database.schema import jobs, models
 from textcat_service.examples import StoredExamples
 from textcat_service.jobs import JobQueue
@@ -20,8 +18,6 @@ from textcat_service.problems import ServiceError
 from textcat_service.recipe import Recipe
 from textcat_service.registry import Registry
 from textcat_service.settings import Settings
-
-DATABASE_FILE = "registry.sqlite"
 
 # A running job need not touch its staging folder, and its worker may be late to stop it.
 _STAGING_MARGIN_SECONDS = 3600
@@ -33,13 +29,10 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         folder = settings.data.absolute()
-        self.database = Database(folder / DATABASE_FILE)
+        self.database = open_database(settings)
         try:
             self.blobs = BlobStore(folder)
-            self.database.migrate()
-        except CommandError as error:
-            raise TextcatError(f"A newer textcat wrote {folder}. Upgrade this one.") from error
-        except (OSError, DatabaseError, ServiceError) as error:
+        except (OSError, ServiceError) as error:
             cause = error.__cause__ or error
             raise TextcatError(
                 f"Cannot keep models in {folder}: {getattr(cause, 'orig', cause)}. "
@@ -122,7 +115,7 @@ class Store:
             # Even if the disk is too full for the database, since this is what makes room.
             self.blobs.prune(self.digests(), settings.keep_unused_seconds)
             self.blobs.clear_staging(settings.max_job_seconds + _STAGING_MARGIN_SECONDS)
-            self.database.reserve.restore()
+            self.database.restore_reserve()
         self.database.scrub()
 
     def check(self) -> None:

@@ -9,10 +9,13 @@ import sysconfig
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
 import psutil
+
+from tests.service import backends
 
 TEXTCAT = shutil.which("textcat", path=sysconfig.get_path("scripts"))
 SAMPLE = Path(__file__).parents[2] / "corpora" / "support.csv"
@@ -42,6 +45,12 @@ def environment(settings):
     return inherited | {f"TEXTCAT_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+@cache
+def backend_of(data):
+    """The settings that keep a data folder's content in PostgreSQL and S3, if those are running."""
+    return backends.fresh_settings() if backends.ARE_RUNNING else {}
+
+
 def problem(reply, status):
     """Check that a reply is a problem detail with this status, and return its message."""
     assert reply.status_code == status, reply.text
@@ -52,10 +61,16 @@ def problem(reply, status):
 
 
 class Server:
-    def __init__(self, folder, *arguments, **settings):
+    """It keeps its data in `backend_of` its folder, unless it is `embedded` or is given URLs."""
+
+    def __init__(self, folder, *arguments, embedded=False, **settings):
         self.folder = folder
         self.data = folder / "textcat-data"
         self._arguments = arguments
+        serves_files = any(str(argument).endswith(".textcat") for argument in arguments)
+        if not (embedded or serves_files or settings.keys() & {"database_url", "store_url"}):
+            settings |= backend_of(self.data)
+        self.backend = {name: settings[name] for name in settings if name.endswith("_url")}
         self._settings = settings
 
     def __enter__(self):

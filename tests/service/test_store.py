@@ -1,15 +1,13 @@
 """Races and ageing, which a running server cannot be made to show on demand."""
 
 import os
-import sqlite3
 from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
-from tests.service.harness import eventually
+from tests.service.harness import backend_of, eventually
 from textcat import TextcatError
 from textcat_service.catalog import Facts
 from textcat_service.database.schema import metadata
@@ -22,9 +20,13 @@ FACTS = Facts(
 )
 
 
+def open_store(data, **settings):
+    return Store(Settings(data=data, **backend_of(data) | settings))
+
+
 @pytest.fixture
 def store(tmp_path):
-    with closing(Store(Settings(data=tmp_path, lease_seconds=1))) as opened:
+    with closing(open_store(tmp_path, lease_seconds=1)) as opened:
         yield opened
 
 
@@ -42,18 +44,16 @@ def commit(store, claim, digest="digest"):
     store.jobs.succeed(claim, record)
 
 
-def test_the_migrations_build_the_schema(store, tmp_path):
-    engine = create_engine(f"sqlite:///{tmp_path / 'registry.sqlite'}")
-    with engine.connect() as connection:
+def test_the_migrations_build_the_schema(store):
+    with store.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-    engine.dispose()
 
 
 def test_a_newer_schema_is_refused(store, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "registry.sqlite")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with store.database.writing() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(TextcatError, match="A newer textcat"):
-        Store(Settings(data=tmp_path))
+        open_store(tmp_path)
 
 
 def test_a_worker_that_lost_its_lease_cannot_commit(store):
@@ -89,7 +89,7 @@ def test_a_version_and_its_job_commit_together(store):
 
 
 def test_one_job_runs_per_model(tmp_path):
-    with closing(Store(Settings(data=tmp_path))) as store:
+    with closing(open_store(tmp_path)) as store:
         for name in ("a", "a", "b"):
             store.jobs.submit("train", name, {}, "input")
         assert {store.jobs.claim().model, store.jobs.claim().model} == {"a", "b"}
@@ -110,7 +110,7 @@ def test_pruning_spares_blobs_that_are_needed_or_new(store):
 
 
 def test_pruning_keeps_the_newest_versions_and_the_active_one(tmp_path):
-    with closing(Store(Settings(data=tmp_path, keep_versions=2))) as store:
+    with closing(open_store(tmp_path, keep_versions=2)) as store:
         for name, activate in [("a", True), *[("a", False)] * 4, *[("b", False)] * 3]:
             with store.blobs.staging() as staging:
                 (staging / "file").touch()
@@ -129,8 +129,10 @@ def test_a_scored_file_is_kept_as_long_as_its_job(store, tmp_path):
     waiting = store.jobs.submit("audit", None, {}, "input")
     store.prune()
     assert output.exists()
-    with closing(sqlite3.connect(tmp_path / "registry.sqlite")) as connection, connection:
-        connection.execute("UPDATE jobs SET created_at = 0, finished_at = finished_at - 1e6")
+    with store.database.writing() as connection:
+        connection.exec_driver_sql(
+            "UPDATE jobs SET created_at = 0, finished_at = finished_at - 1e6"
+        )
     store.prune()
     assert not output.exists()
     assert [job.id for job in store.jobs.recent(JobFilter())] == [waiting]

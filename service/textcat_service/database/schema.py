@@ -4,7 +4,6 @@ Times are seconds since the epoch, by the database's clock.
 """
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -17,6 +16,8 @@ from sqlalchemy import (
     String,
     Table,
 )
+
+from textcat_service.database.columns import SERIAL, AnyString, Document
 
 # SQLite's migrations can alter only the constraints that have names.
 metadata = MetaData(
@@ -31,7 +32,7 @@ metadata = MetaData(
 models = Table(
     "models",
     metadata,
-    Column("name", String, primary_key=True),
+    Column("name", AnyString, primary_key=True),
     Column("active_version", Integer),
     Column("last_version", Integer, nullable=False),
 )
@@ -39,37 +40,37 @@ models = Table(
 versions = Table(
     "versions",
     metadata,
-    Column("name", String, ForeignKey("models.name"), primary_key=True),
+    Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("created_at", Double, nullable=False),
     Column("digest", String, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("method", String, nullable=False),
-    Column("labels", JSON, nullable=False),
+    Column("labels", Document, nullable=False),
     Column("multi_label", Boolean, nullable=False),
-    Column("options", JSON, nullable=False),
-    Column("report", JSON),
-    Column("warnings", JSON, nullable=False),
-    Column("recipe", JSON, nullable=False),
+    Column("options", Document, nullable=False),
+    Column("report", Document),
+    Column("warnings", Document, nullable=False),
+    Column("recipe", Document, nullable=False),
 )
 
 jobs = Table(
     "jobs",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", AnyString, primary_key=True),
     Column("kind", String, nullable=False),
     Column("status", String, nullable=False, index=True),
-    Column("model", String),
+    Column("model", AnyString),
     Column("version", Integer),
-    Column("parameters", JSON, nullable=False),
+    Column("parameters", Document, nullable=False),
     Column("input_digest", String),
     Column("model_digest", String),
     Column("output_digest", String),
     Column("stage", String),
     Column("progress", Double, nullable=False),
-    Column("result", JSON),
-    Column("warnings", JSON, nullable=False),
-    Column("error", JSON),
+    Column("result", Document),
+    Column("warnings", Document, nullable=False),
+    Column("error", Document),
     Column("interruptions", Integer, nullable=False),
     Column("lease", String),
     Column("lease_expires_at", Double),
@@ -80,17 +81,19 @@ jobs = Table(
 examples = Table(
     "examples",
     metadata,
-    Column("number", Integer, primary_key=True),
-    Column("name", String, ForeignKey("models.name"), nullable=False),
-    Column("key", String, nullable=False),
+    Column("number", SERIAL, primary_key=True),
+    Column("name", AnyString, ForeignKey("models.name"), nullable=False),
+    Column("key", AnyString, nullable=False),
+    # An id can be longer than an entry of PostgreSQL's indexes.
+    Column("key_digest", LargeBinary, nullable=False),
     Column("id_is_integer", Boolean, nullable=False),
     Column("role", String, nullable=False),
-    Column("label", JSON, nullable=False),
-    Column("renamed_in", JSON, nullable=False),
+    Column("label", Document, nullable=False),
+    Column("renamed_in", Document, nullable=False),
     Column("posted_at", Double),
     Column("text_digest", LargeBinary, nullable=False),
     Column("text", LargeBinary, nullable=False),
-    Index("ix_examples_key", "key", "name"),
+    Index("ix_examples_key", "key_digest", "name"),
     Index("ix_examples_number", "name", "number"),
     Index("ix_examples_text", "text_digest", "name"),
     sqlite_autoincrement=True,
@@ -98,15 +101,15 @@ examples = Table(
 
 # A row for each deletion whose bytes may still lie in the database's files.
 scrubs = Table(
-    "scrubs", metadata, Column("number", Integer, primary_key=True), sqlite_autoincrement=True
+    "scrubs", metadata, Column("number", SERIAL, primary_key=True), sqlite_autoincrement=True
 )
 
 # What each version answered in each hour.
 traffic = Table(
     "traffic",
     metadata,
-    Column("name", String, primary_key=True),
+    Column("name", AnyString, primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("hour", Integer, primary_key=True),
-    Column("counts", JSON, nullable=False),
+    Column("counts", Document, nullable=False),
 )

@@ -1,0 +1,80 @@
+"""From the settings to a database that is ready for use, or to a message that says why not."""
+
+from pathlib import Path
+
+from alembic.util import CommandError
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from textcat.errors import OptionError, TextcatError
+from textcat_service.database.connection import Database
+from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
+from textcat_service.problems import ServiceError
+from textcat_service.settings import Settings, variable
+
+_VARIABLE = variable("database_url")
+_SCHEMES = "postgres", "postgresql", "postgresql+psycopg"
+
+
+def open_database(settings: Settings) -> Database:
+    """Create its tables, or bring them up to date."""
+    if settings.database_url is None:
+        return _open_embedded(settings.data.absolute())
+    return _open_shared(_parse(settings.database_url.get_secret_value()))
+
+
+def _open_embedded(folder: Path) -> Database:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return _migrated(SqliteDatabase(folder / DATABASE_FILE), str(folder))
+    except (OSError, DBAPIError, ServiceError) as error:
+        raise TextcatError(
+            f"Cannot keep models in {folder}: {_cause(error)}. Name another folder with --data."
+        ) from error
+
+
+def _open_shared(url: URL) -> Database:
+    try:
+        from textcat_service.database.postgres import PostgresDatabase
+    except ImportError as error:
+        raise TextcatError(
+            f"{_VARIABLE} needs psycopg. Install it with: pip install 'textcat-engine[replicas]'"
+        ) from error
+
+    place = f"the database that {_VARIABLE} names"
+    try:
+        return _migrated(PostgresDatabase(url), place)
+    except (ArgumentError, DBAPIError, ServiceError, UnicodeError) as error:
+        raise TextcatError(f"Cannot use {place}: {_cause(error)}.") from error
+
+
+def _parse(text: str) -> URL:
+    try:
+        url = make_url(text.strip())
+    except (ArgumentError, ValueError):
+        url = None
+    # After a bare @ in a password, the rest of it would be quoted in errors as the host.
+    if url is None or url.drivername not in _SCHEMES or text.count("@") > 1:
+        raise OptionError(
+            f"{_VARIABLE} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE. "
+            "Percent-encode any of @ : / ? % in the password, as in %40 for @."
+        )
+    return url
+
+
+def _migrated(database: Database, place: str) -> Database:
+    try:
+        database.migrate()
+    except BaseException as error:
+        database.close()
+        if isinstance(error, CommandError):
+            raise TextcatError(f"A newer textcat wrote {place}. Upgrade this one.") from error
+        raise
+    return database
+
+
+def _cause(error: BaseException) -> str:
+    """In the driver's own words."""
+    if isinstance(error, ServiceError):
+        error = error.__cause__ or error
+    return str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")

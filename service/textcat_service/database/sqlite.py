@@ -1,0 +1,91 @@
+"""All that is particular to SQLite."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.ext.compiler import compiles
+
+from textcat_service.database.connection import Database, Now
+from textcat_service.disk import Reserve
+from textcat_service.problems import ServiceError
+
+DATABASE_FILE = "registry.sqlite"
+
+
+class SqliteDatabase(Database):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._reserve = Reserve(path.with_name("reserve"))
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": 30},
+            hide_parameters=True,
+        )
+        event.listen(self._engine, "connect", _configure)
+
+    def __reduce__(self) -> tuple[type[Database], tuple[Path]]:
+        return SqliteDatabase, (self._path,)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """Takes the write lock first, because SQLite will not wait for it midway."""
+        self._reserve.release_if_needed()
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def restore_reserve(self) -> None:
+        self._reserve.restore()
+
+    def copy_to(self, path: Path) -> None:
+        """Write a snapshot to a new file, without holding up any writer."""
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _vacuum(self) -> None:
+        """Rewrite the files, so that nothing deleted is left in them.
+
+        `PRAGMA secure_delete` would be cheaper, but it clears only where a row lay last, and rows
+        move between pages as a table grows.
+        """
+        with _as_problems(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise ServiceError(503, "A long read holds the database's log. Try again.")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with _as_problems(), self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+
+@compiles(Now, "sqlite")
+def _now(*_: object, **__: object) -> str:
+    return "((julianday('now') - 2440587.5) * 86400)"
+
+
+@contextmanager
+def _as_problems() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+            raise ServiceError.disk_full() from error
+        raise ServiceError(503, f"The database is unavailable: {error.orig}.") from error
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # Left to itself, the driver begins transactions late, and not at all for DDL.
+    connection.isolation_level = None
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+    # A short log is soon written over from its start, which takes no room on a full disk.
+    connection.execute("PRAGMA wal_autocheckpoint = 50")
