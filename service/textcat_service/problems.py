@@ -87,6 +87,14 @@ class ServiceError(Exception):
         return cls(500, "The server failed. Its log has the cause.")
 
 
+class OutageError(ServiceError):
+    """The database or the store does not answer. Unlike other failures, waiting mends this one."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(503, detail)
+        self.args = (detail,)  # from which it is made again, when a child process sends it
+
+
 def parse_json(shape: type[Shape], body: bytes) -> Shape:
     try:
         return shape.model_validate_json(body)
