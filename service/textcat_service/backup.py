@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy.exc import DatabaseError
 
 from textcat.errors import TextcatError
-from textcat_service.blobs import BlobStore
+from textcat_service.blobs import BlobStore, open_blobs
 from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
 from textcat_service.disk import sync_folder
 from textcat_service.problems import ServiceError
@@ -48,7 +48,7 @@ def back_up(data: Path | None, destination: Path) -> str:
 
 
 def _copy(settings: Settings, copy: Path) -> str:
-    source = BlobStore(settings.data)
+    source = open_blobs(settings)
     for _ in range(_ATTEMPTS):
         _snapshot(settings.data / DATABASE_FILE, copy / DATABASE_FILE)
         with closing(Store(settings.model_copy(update={"data": copy}))) as store:

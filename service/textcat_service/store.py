@@ -1,6 +1,5 @@
 """All that the service keeps, and the operations that span more than one part of it."""
 
-import math
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -8,8 +7,9 @@ from sqlalchemy import select
 
 from textcat.errors import TextcatError
 from textcat_service import drift
-from textcat_service.blobs import BlobStore
+from textcat_service.blobs import open_blobs
 from textcat_service.catalog import Facts, Version, VersionDetails, unknown_model
+from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
 from textcat_service.database.schema import jobs, models
 from textcat_service.examples import StoredExamples
@@ -31,7 +31,7 @@ class Store:
         folder = settings.data.absolute()
         self.database = open_database(settings)
         try:
-            self.blobs = BlobStore(folder)
+            self.blobs = open_blobs(settings)
         except (OSError, ServiceError) as error:
             cause = error.__cause__ or error
             raise TextcatError(
@@ -66,6 +66,7 @@ class Store:
     def activate(self, name: str, version: int) -> VersionDetails:
         # A version that cannot answer must not take the place of one that can.
         self.registry.load(self.registry.find(name, version))
+        self.blobs.check()  # The other replicas may have yet to fetch it.
         with self.database.writing() as connection:
             return self.registry.activate(connection, name, version)
 
@@ -98,9 +99,11 @@ class Store:
     def discard_spent_files(self, outputs: Collection[str]) -> None:
         """Delete the inputs of finished jobs, and these outputs, without the usual grace."""
         with self.database.reading() as connection:
-            spent = self.jobs.spent_inputs(connection) | dict.fromkeys(outputs, math.inf)
-        for digest in spent.keys() - self.digests():
-            self.blobs.discard(digest, written_before=spent[digest])
+            finished = self.jobs.spent_inputs(connection)
+            now = connection.execute(select(NOW)).scalar_one()
+        # As lengths of time, since the blobs may be dated by another clock.
+        spent = {digest: now - at for digest, at in finished.items()} | dict.fromkeys(outputs, 0.0)
+        self.blobs.discard({digest: spent[digest] for digest in spent.keys() - self.digests()})
 
     def prune(self) -> None:
         """Delete what the settings no longer keep."""
@@ -113,10 +116,17 @@ class Store:
                 drift.prune(connection)
         finally:
             # Even if the disk is too full for the database, since this is what makes room.
+            self.prune_scratch()
+            self.prune_scratch()
             self.blobs.prune(self.digests(), settings.keep_unused_seconds)
-            self.blobs.clear_staging(settings.max_job_seconds + _STAGING_MARGIN_SECONDS)
             self.database.restore_reserve()
         self.database.scrub()
+
+    def prune_scratch(self) -> None:
+        """Delete this machine's leftovers and stale copies, which no other replica can reach."""
+        longest_use = self.settings.max_job_seconds + _STAGING_MARGIN_SECONDS
+        self.blobs.clear_staging(longest_use)
+        self.blobs.prune_cache(self.digests(), longest_use)
 
     def check(self) -> None:
         """Raise unless the database answers."""

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select, update
 from textcat.errors import DataError
 from textcat.readers.formats import open_table
 from textcat.readers.table import cell_text
+from textcat_service.blobs import DamagedBlobError
 from textcat_service.database.schema import jobs
 from textcat_service.examples import StoredExamples
 from textcat_service.problems import ServiceError
@@ -36,6 +37,7 @@ def erase(store: Store, settings: Settings, name: str, id: str) -> None:
         raise ServiceError(
             404, f"{name!r} has no example {id!r:.80}. GET /models/{name}/examples lists them."
         )
+    store.blobs.check()  # Once the example is gone, a second attempt could not find its files.
     tainted = [job.id for job in everything if _holds(store, settings, job, texts)]
     with store.database.writing() as connection:
         StoredExamples(connection, name).erase(texts)
@@ -59,7 +61,10 @@ def _holds(store: Store, settings: Settings, job: Any, texts: Collection[str]) -
     digest = job.output_digest if job.finished_at else job.input_digest
     if digest is None:
         return False
-    path = store.blobs.fetch(digest)
+    try:
+        path = store.blobs.fetch(digest)
+    except DamagedBlobError:
+        return True
     if job.kind != "score":
         search = partial(_dataset_holds, path, texts)
     elif job.finished_at:

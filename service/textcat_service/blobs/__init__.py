@@ -1,0 +1,23 @@
+"""Immutable files named by their SHA-256 digest: models, and the inputs and outputs of jobs."""
+
+from textcat.errors import OptionError
+from textcat_service.blobs.base import BlobStore, DamagedBlobError, digest_of
+from textcat_service.blobs.folder import FolderBlobs
+from textcat_service.settings import Settings, variable
+
+__all__ = ["BlobStore", "DamagedBlobError", "digest_of", "open_blobs"]
+
+
+def open_blobs(settings: Settings) -> BlobStore:
+    folder = settings.data.absolute()
+    if settings.store_url is None:
+        return FolderBlobs(folder)
+    try:
+        from textcat_service.blobs.bucket import Bucket
+        from textcat_service.blobs.shared import SharedBlobs
+    except ImportError as error:
+        raise OptionError(
+            f"{variable('store_url')} needs obstore. "
+            "Install it with: pip install 'textcat-engine[replicas]'"
+        ) from error
+    return SharedBlobs(Bucket(settings.store_url.get_secret_value()), folder)

@@ -1,0 +1,137 @@
+"""Blobs in a bucket that replicas share, read through a cache in the data folder.
+
+    blobs/DIGEST                  the content
+    notes/DIGEST/put              touched before, during and after an upload
+    notes/DIGEST/deleting-RANDOM  there while a replica decides whether to delete the blob
+    clock                         touched to read the store's clock, the only one that is used
+
+S3 cannot delete a key on condition that it is still old. So whoever puts or deletes a blob first
+leaves a note and then reads the others: at least one of two rivals sees the other, and gives way.
+The `put` note also dates a blob, since S3 dates a large one by the start of its upload.
+"""
+
+import os
+import re
+import time
+import uuid
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from textcat.errors import TextcatError
+from textcat_service.blobs.base import BlobStore, DamagedBlobError, age_of, digest_of, install
+from textcat_service.blobs.bucket import Bucket
+from textcat_service.problems import ServiceError
+
+_OUR_KEY = re.compile(r"(?:blobs/|notes/)([0-9a-f]{64})(?:/put|/deleting-[0-9a-f]{32})?")
+
+# The store's times are rounded, so the difference of two can be wrong by this much.
+_TICK_SECONDS = 1
+# Longer than a deletion's requests can take, so an older note is that of a dead process.
+_DELETION_SECONDS = 30
+_POLL_SECONDS = 0.2
+# Whoever fetched a file has opened it by then, or is a job, whose files are in use.
+_OPENING_SECONDS = 60
+
+
+class SharedBlobs(BlobStore):
+    def __init__(self, bucket: Bucket, folder: Path) -> None:
+        self._bucket = bucket
+        try:
+            self.check()
+        except ServiceError as error:
+            raise TextcatError(f"Cannot use {bucket.url}. {error.problem.detail}") from None
+        super().__init__(folder)
+        # Not `blobs`, where a folder that was moved to the store still has its own.
+        self._cache = folder / "cache"
+        self._cache.mkdir(exist_ok=True)
+
+    def put(self, staged: Path) -> str:
+        digest = digest_of(staged)
+        note = f"notes/{digest}/put"
+        while self._announce_put(digest):
+            time.sleep(_POLL_SECONDS)
+        self._bucket.upload(f"blobs/{digest}", staged, pulse=lambda: self._bucket.touch(note))
+        self._bucket.touch(note)
+        return digest
+
+    def fetch(self, digest: str) -> Path:
+        cached = self._cache / digest
+        try:
+            os.utime(cached)
+        except FileNotFoundError:
+            with suppress(FileNotFoundError):
+                self._download(digest, cached)
+        return cached
+
+    def copy_out(self, digest: str, destination: Path) -> None:
+        self._bucket.download(f"blobs/{digest}", destination)
+
+    def prune(self, keep: Collection[str], grace_seconds: float) -> None:
+        cutoff = self._now() - grace_seconds - _TICK_SECONDS
+        for digest, written in self._written().items():
+            if digest not in keep and written <= cutoff:
+                self._delete(digest, cutoff)
+
+    def discard(self, unused_for: Mapping[str, float]) -> None:
+        if not unused_for:
+            return
+        now = self._now() + _TICK_SECONDS
+        for digest in unused_for.keys() & self._written().keys():
+            if self._delete(digest, now - unused_for[digest]):
+                with suppress(OSError):
+                    (self._cache / digest).unlink()
+
+    def prune_cache(self, keep: Collection[str], idle_seconds: float) -> None:
+        """A mapped or open file stays readable: POSIX keeps it, and Windows refuses."""
+        for cached in self._cache.iterdir():
+            with suppress(OSError):
+                if age_of(cached) > (idle_seconds if cached.name in keep else _OPENING_SECONDS):
+                    cached.unlink()
+
+    def check(self) -> None:
+        self._now()
+
+    def _download(self, digest: str, cached: Path) -> None:
+        with self.staging() as staging:
+            self.copy_out(digest, staging / digest)
+            if digest_of(staging / digest) != digest:
+                raise DamagedBlobError(
+                    503, f"The store's blobs/{digest} is damaged. Put it back from a backup."
+                )
+            install(staging / digest, cached)
+
+    def _now(self) -> float:
+        self._bucket.touch("clock")
+        return self._bucket.time_of("clock")
+
+    def _written(self) -> dict[str, float]:
+        """When each digest's content or notes were last written."""
+        times = self._bucket.times("blobs") | self._bucket.times("notes")
+        oldest_first = sorted(times, key=times.__getitem__)
+        return {ours[1]: times[key] for key in oldest_first if (ours := _OUR_KEY.fullmatch(key))}
+
+    def _announce_put(self, digest: str) -> bool:
+        """Renew the blob's grace, and tell whether a deletion may have missed that."""
+        notes = self._leave_note(digest, "put")
+        now = notes.pop(f"notes/{digest}/put", None)
+        return now is None or any(now - left < _DELETION_SECONDS for left in notes.values())
+
+    def _delete(self, digest: str, cutoff: float) -> bool:
+        """Delete a blob unless it was put after `cutoff`, and tell whether it is gone."""
+        name = f"deleting-{uuid.uuid4().hex}"
+        own, put = f"notes/{digest}/{name}", f"notes/{digest}/put"
+        notes = self._leave_note(digest, name)
+        if due := notes.get(put, cutoff) <= cutoff:
+            self._bucket.delete([f"blobs/{digest}", put])
+        abandoned = [
+            key for key in notes.keys() - {put} if notes[key] < notes[own] - _DELETION_SECONDS
+        ]
+        self._bucket.delete([own, *abandoned])
+        return due
+
+    def _leave_note(self, digest: str, name: str) -> dict[str, float]:
+        """Return the times of all the blob's notes."""
+        self._bucket.touch(f"notes/{digest}/{name}")
+        notes = self._bucket.times(f"notes/{digest}")
+        return {key: left for key, left in notes.items() if _OUR_KEY.fullmatch(key)}
