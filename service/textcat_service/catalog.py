@@ -1,5 +1,6 @@
 """What the routes know of models, whether they come from the registry or from plain files."""
 
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
@@ -12,6 +13,9 @@ from textcat_service.unicode import sendable
 
 if TYPE_CHECKING:
     from textcat import Model
+
+Wanted = tuple[str, int | None]
+"""A model's name and a version, or None for the active one."""
 
 
 class Facts(BaseModel):
@@ -79,6 +83,9 @@ class Catalog(Protocol):
 
     def find(self, name: str, version: int | None) -> Version:
         """One version; by default the active one."""
+
+    def find_all(self, wanted: Collection[Wanted]) -> dict[Wanted, Version]:
+        """Those that exist."""
 
     def load(self, version: Version) -> "Model": ...
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Annotated
 
+from anyio import to_thread
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.concurrency import run_in_threadpool
 
 from textcat.prediction import Prediction
 from textcat_service.model_cache import Loaded
@@ -50,7 +50,9 @@ async def answer(
     if small and loaded.model.is_linear and not manner.explain:
         predictions, reply = _work(loaded, texts, manner, render)
     else:
-        predictions, reply = await run_in_threadpool(_work, loaded, texts, manner, render)
+        predictions, reply = await to_thread.run_sync(
+            _work, loaded, texts, manner, render, limiter=service.classifying_threads
+        )
     if counted:
         service.metrics.count_predictions(loaded, predictions)
     return reply

@@ -34,6 +34,9 @@ def serve(
     no_auth: Annotated[
         bool, typer.Option("--no-auth", help="Listen beyond loopback without TEXTCAT_API_KEY.")
     ] = False,
+    no_jobs: Annotated[
+        bool, typer.Option("--no-jobs", help="Leave all jobs to `textcat worker`.")
+    ] = False,
 ) -> None:
     """Train and classify over HTTP."""
     if models and data:
@@ -42,8 +45,27 @@ def serve(
     from textcat_service import server
 
     server.serve(
-        models or [], host=host, port=port, data=data, workers=workers, no_auth=no_auth or None
+        models or [],
+        host=host,
+        port=port,
+        data=data,
+        workers=workers,
+        no_auth=no_auth or None,
+        no_jobs=no_jobs or None,
     )
+
+
+@app.command()
+def worker(
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The data folder.", show_default="textcat-data"),
+    ] = None,
+) -> None:
+    """Run the service's jobs, without answering requests."""
+    from textcat_service import server
+
+    server.work(data)
 
 
 @app.command()

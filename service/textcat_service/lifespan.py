@@ -1,4 +1,4 @@
-"""What a serving process does beside answering: warming up, flushing its counts, and stopping."""
+"""What a serving process does beside answering: warming up, keeping up, counting and stopping."""
 
 import asyncio
 import logging
@@ -25,8 +25,12 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         _announce_stop(service, signal.SIGTERM, service.settings.stop_delay_seconds)
         _announce_stop(service, signal.SIGINT, 0)
     # In the background, so that the liveness probe is answered while kernels compile.
-    tasks = [asyncio.create_task(work) for work in (service.warm_up(), _flush(service))]
-    tasks.append(asyncio.create_task(_keep_recording(service)))
+    tasks = [
+        asyncio.create_task(service.warm_up()),
+        asyncio.create_task(service.models.follow_catalog()),
+        asyncio.create_task(_flush(service)),
+        asyncio.create_task(_keep_recording(service)),
+    ]
     yield
     for task in tasks:
         task.cancel()

@@ -1,6 +1,6 @@
 """A read-only catalog of the files named on the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import textcat
@@ -11,6 +11,7 @@ from textcat_service.catalog import (
     ModelSummary,
     Version,
     VersionDetails,
+    Wanted,
     unknown_model,
     unknown_version,
 )
@@ -47,6 +48,9 @@ class ModelFiles:
         if version is not None and version != details.version:
             raise unknown_version(name, version)
         return details
+
+    def find_all(self, wanted: Collection[Wanted]) -> dict[Wanted, Version]:
+        return {key: self.find(*key) for key in wanted}
 
     def load(self, version: Version) -> textcat.Model:
         return self._models[version.name]

@@ -1,5 +1,6 @@
 """The stored catalog: named models, their immutable versions, and which one is active."""
 
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -13,6 +14,7 @@ from textcat_service.catalog import (
     ModelSummary,
     Version,
     VersionDetails,
+    Wanted,
     unknown_model,
     unknown_version,
 )
@@ -55,6 +57,16 @@ class Registry:
     def find(self, name: str, version: int | None) -> Version:
         with self._database.reading() as connection:
             return self.look_up(connection, Version, name, version)
+
+    def find_all(self, wanted: Collection[Wanted]) -> dict[Wanted, Version]:
+        names, numbers = {name for name, _ in wanted}, {number for _, number in wanted if number}
+        query = _select(Version).where(versions.c.name.in_(names))
+        query = query.where(_IS_ACTIVE | versions.c.version.in_(numbers))
+        with self._database.reading() as connection:
+            rows = [Version(**row) for row in connection.execute(query).mappings()]
+        found: dict[Wanted, Version] = {(each.name, each.version): each for each in rows}
+        found |= {(each.name, None): each for each in rows if each.active}
+        return {key: found[key] for key in wanted if key in found}
 
     def look_up(
         self, connection: Connection, shape: type[Shape], name: str, version: int | None

@@ -1,11 +1,16 @@
-"""Run the service: uvicorn's processes answer requests, and the first process also runs jobs."""
+"""Run the service: uvicorn's processes answer requests, and the first process also runs jobs.
+
+Or run only the jobs, for servers that leave them to others.
+"""
 
 import json
+import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,10 +22,14 @@ from textcat_service import logs
 from textcat_service.app import create_app
 from textcat_service.service import Service
 from textcat_service.settings import Settings
+from textcat_service.store import Store
 from textcat_service.worker import Worker
 
 # uvicorn starts each further process from an import path, so arguments travel by environment.
 _ARGUMENTS = "_TEXTCAT_SERVE_ARGUMENTS"
+_ALIVE_SECONDS = 2
+
+_log = logging.getLogger(__name__)
 
 
 def serve(files: Sequence[Path], **flags: Any) -> None:
@@ -33,7 +42,7 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
     with ExitStack() as stack:
         if service.store:
             stack.enter_context(closing(service.store))
-            stack.enter_context(Worker(service.store, settings))
+            stack.enter_context(Worker(service.store, settings, runs_jobs=not settings.no_jobs))
         alone = settings.workers == 1
         if not alone:
             shared = stack.enter_context(TemporaryDirectory(prefix="textcat-"))
@@ -52,6 +61,20 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
             timeout_graceful_shutdown=settings.drain_seconds,
             forwarded_allow_ips=settings.trusted_proxies,
         )
+
+
+def work(data: Path | None) -> None:
+    # It opens no port, so it needs no key whatever the host.
+    settings = Settings.load(data=data, no_auth=True)
+    logs.configure(settings.log_level)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit())
+    with closing(Store(settings)) as store, Worker(store, settings):
+        _log.info("Waiting for jobs")
+        while True:
+            with suppress(OSError):  # A full disk is for the jobs to report.
+                (settings.data / "alive").touch()
+            time.sleep(_ALIVE_SECONDS)
 
 
 def _create_worker_app() -> ASGIApp:

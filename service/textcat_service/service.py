@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from anyio import CapacityLimiter
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from textcat.errors import OptionError
@@ -14,6 +16,8 @@ from textcat_service.model_files import ModelFiles
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings, variable
 from textcat_service.store import Store
+
+_CLASSIFYING_THREADS = 40
 
 
 class Service:
@@ -28,6 +32,8 @@ class Service:
         self.catalog: Catalog = self.store.registry if self.store else ModelFiles(files)
         self.models = ModelCache(self.catalog, settings)
         self.metrics = Metrics(shared, settings.max_metric_labels)
+        # Apart from the common pool, which requests to a hanging database or store can fill.
+        self.classifying_threads = CapacityLimiter(_CLASSIFYING_THREADS)
         self.stopping = False
         self._shared = shared
         self._warming_together = shared is not None
@@ -48,14 +54,15 @@ class Service:
         if self._shared:
             (self._shared / f"{os.getpid()}.warm").touch()
 
-    def check_ready(self) -> None:
-        """Raise unless the server should be sent requests. It waits for the database."""
+    async def check_ready(self) -> None:
+        """Raise unless the server should be sent requests."""
         if self.stopping:
             raise ServiceError(503, "The server is stopping.")
         if not (self.models.warm and self._all_are_warm()):
             raise ServiceError(503, "The models are still loading.")
-        if self.store:
-            self.store.check()
+        # A shared database's outage would take all replicas out of service, and their models too.
+        if self.store and not self.settings.database_url:
+            await run_in_threadpool(self.store.check)
 
     def require_store(self) -> Store:
         if self.store is None:

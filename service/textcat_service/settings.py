@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     classify_key: SecretStr | None = None
     no_auth: bool = False
+    no_jobs: bool = False
     allowed_hosts: str = ""
     root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*/?$")
     trusted_proxies: str = "127.0.0.1,::1"

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,8 +14,9 @@ from textcat_service.analysis.tasks import ScoringTask, StudyTask
 from textcat_service.ceilings import within_memory
 from textcat_service.child import Child, ChildDiedError, Progress
 from textcat_service.jobs import Claim, Kind, Outcome
+from textcat_service.lease import Lease
 from textcat_service.lifecycle.retraining import RetrainingTask
-from textcat_service.problems import ServiceError
+from textcat_service.problems import OutageError, ServiceError
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.task import TrainingTask
@@ -51,18 +53,24 @@ _TASKS: dict[Kind, Callable[[Store, Claim, Path], Task[Any]]] = {
 }
 
 
+class _AbandonedError(Exception):
+    """The worker is stopping, or the job is no longer its own."""
+
+
 class Worker:
     """Works in background threads for the length of a `with` block."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, *, runs_jobs: bool = True) -> None:
+        """One that runs no jobs still prunes, since each replica has a folder of its own."""
         self._store = store
         self._jobs = store.jobs
         self._settings = settings
         self._stopping = threading.Event()
         # Pruning has a thread of its own, so that a long job does not let the disk fill.
+        steps = [self._work, self._prune] if runs_jobs else [self._prune]
         self._threads = [
             threading.Thread(target=self._repeat, args=[step], name=step.__name__, daemon=True)
-            for step in (self._work, self._prune)
+            for step in steps
         ]
 
     def __enter__(self) -> Self:
@@ -98,30 +106,45 @@ class Worker:
 
     def _run(self, claim: Claim) -> None:
         _log.info("Job %s started", claim.id)
-        try:
-            self._perform(claim)
-        except ChildDiedError:
-            self._jobs.retry(claim)
-        except Exception as error:
-            self._jobs.fail(claim, ServiceError.of(error).problem)
+        with Lease(self._jobs, claim) as lease:
+            try:
+                self._perform(claim, lease)
+            except Exception as error:
+                self._patiently(self._ending(claim, error), lease)
         _log.info("Job %s is now %s", claim.id, self._jobs.get(claim.id).status)
 
-    def _perform(self, claim: Claim) -> None:
-        with self._store.blobs.staging() as staging:
-            task = _TASKS[claim.kind](self._store, claim, staging)
-            work = partial(within_memory, self._settings.max_training_memory, task.work())
-            with Child(work, self._settings) as child:
-                if not self._supervise(claim, child):
-                    return
-                result = child.result()
-            self._jobs.succeed(claim, task.keep(result))
+    def _ending(self, claim: Claim, error: Exception) -> Callable[[], None]:
+        """What becomes of a job that did not succeed. Without the lease, none of them acts."""
+        match error:
+            case ChildDiedError() if not self._stopping.is_set():
+                return partial(self._jobs.retry, claim)
+            case ChildDiedError() | _AbandonedError() | OutageError():
+                return partial(self._jobs.release, claim)
+        return partial(self._jobs.fail, claim, ServiceError.of(error).problem)
 
-    def _supervise(self, claim: Claim, child: Child[Any]) -> bool:
-        """Renew the lease until the child is done. False if the job is no longer ours."""
-        while not child.wait():
-            if self._stopping.is_set():
-                self._jobs.release(claim)
-                return False
-            if not self._jobs.renew(claim, child.stage, child.progress):
-                return False
-        return True
+    def _perform(self, claim: Claim, lease: Lease) -> None:
+        with self._store.blobs.staging() as staging:
+            task = self._patiently(partial(_TASKS[claim.kind], self._store, claim, staging), lease)
+            work = self._patiently(task.work, lease)
+            bounded = partial(within_memory, self._settings.max_training_memory, work)
+            with Child(bounded, self._settings) as child:
+                while not child.wait():
+                    if lease.lost or self._stopping.is_set():
+                        raise _AbandonedError
+                    lease.stage, lease.progress = child.stage, child.progress
+                result = child.result()
+            record = self._patiently(partial(task.keep, result), lease)
+            self._patiently(partial(self._jobs.succeed, claim, record), lease)
+
+    def _patiently(self, step: Callable[[], Result], lease: Lease) -> Result:
+        """Try a step again through an outage, so that the work before it is not lost."""
+        # Much later, a blob that awaits its commit could have been pruned.
+        deadline = time.monotonic() + self._settings.keep_unused_seconds / 2
+        while True:
+            try:
+                return step()
+            except OutageError as error:
+                _log.warning("The job waits. %s", error.problem.detail)
+                stopping = self._stopping.wait(_RECOVERY_SECONDS)
+                if stopping or lease.lost or time.monotonic() > deadline:
+                    raise

@@ -21,7 +21,7 @@ async def live() -> Health:
 
 
 @router.get("/ready")
-def ready(request: Request) -> Health:
-    """The active models are loaded, the database answers, and the server is not stopping."""
-    Service.of(request).check_ready()
+async def ready(request: Request) -> Health:
+    """The active models are loaded, an embedded database answers, and no stop has begun."""
+    await Service.of(request).check_ready()
     return Health()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from textcat_service.jobs import Job, JobFilter, JobSummary
-from textcat_service.problems import ServiceError
+from textcat_service.problems import OutageError, ServiceError
 from textcat_service.routes.downloads import FILE_REPLY, download
 from textcat_service.service import Service
 
@@ -60,18 +61,27 @@ def get_job_file(request: Request, id: str) -> Response:
 
 async def await_job(request: Request, response: Response, job_id: str, seconds: float) -> Job:
     """Reply 201 if the job succeeds in time, 202 if it goes on, and its error if it fails."""
-    deadline = time.monotonic() + seconds
-    # Any process may run the job, so only the database knows when it ends.
-    job = await get_job(request, job_id)
-    while not job.finished and time.monotonic() < deadline and not await request.is_disconnected():
-        if Service.of(request).stopping:
-            break
-        await asyncio.sleep(_POLL_SECONDS)
-        job = await get_job(request, job_id)
+    location = f"{request.scope.get('root_path', '')}/jobs/{job_id}"
+    job = await _follow(request, job_id, time.monotonic() + seconds)
+    if job is None:
+        raise OutageError(f"The job is queued, but the database is now down. Follow {location}.")
     if job.error:
         raise ServiceError(job.error.status, job.error.detail)
     if job.status == "cancelled":
         raise ServiceError(409, f"Job {job.id} was cancelled before it finished.")
     response.status_code = 201 if job.finished else 202
-    response.headers["Location"] = f"{request.scope.get('root_path', '')}/jobs/{job.id}"
+    response.headers["Location"] = location
     return job
+
+
+async def _follow(request: Request, job_id: str, deadline: float) -> Job | None:
+    """The job as last seen. It outlives an outage, so the wait for it does too."""
+    service, job = Service.of(request), None
+    while True:
+        # Any process may run the job, so only the database knows when it ends.
+        with suppress(OutageError):
+            job = await get_job(request, job_id)
+        over = time.monotonic() >= deadline or service.stopping
+        if (job and job.finished) or over or await request.is_disconnected():
+            return job
+        await asyncio.sleep(_POLL_SECONDS)

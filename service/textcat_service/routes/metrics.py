@@ -1,13 +1,14 @@
 """GET /metrics, in Prometheus's text format."""
 
+import asyncio
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from anyio import move_on_after, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import Metric, generate_latest
 from prometheus_client.registry import Collector
-from starlette.concurrency import run_in_threadpool
 
 from textcat_service.metrics import Series
 from textcat_service.problems import ServiceError
@@ -24,6 +25,8 @@ FAMILIES = {
     "jobs": ("gauge", "Jobs in the database."),
 }
 
+_CENSUS_SECONDS = 2
+
 router = APIRouter(tags=["health"])
 
 
@@ -34,12 +37,11 @@ async def metrics(request: Request) -> Response:
     samples = service.metrics.totals()
     if service.store:
         # The other figures matter most when the database is down.
-        with suppress(ServiceError):
-            for (kind, status), count in (
-                await run_in_threadpool(service.store.jobs.census)
-            ).items():
+        with suppress(ServiceError), move_on_after(_CENSUS_SECONDS):
+            census = await to_thread.run_sync(service.store.jobs.census, abandon_on_cancel=True)
+            for (kind, status), count in census.items():
                 samples["jobs", (("kind", kind), ("status", status))] = count
-    text = await run_in_threadpool(generate_latest, _Samples(samples))
+    text = await asyncio.to_thread(generate_latest, _Samples(samples))
     return Response(text, media_type="text/plain; version=0.0.4")
 
 

@@ -66,15 +66,15 @@ def v2_server() -> ServerMetadata:
 
 @router.get("/v2/health/live")
 async def v2_live(request: Request) -> ServerHealth:
-    """The process answers. Only `/v2/health/ready` also asks the database."""
+    """The process answers. Only `/v2/health/ready` also asks an embedded database."""
     service = Service.of(request)
     return ServerHealth(live=True, ready=service.models.warm and not service.stopping)
 
 
 @router.get("/v2/health/ready")
-def v2_ready(request: Request) -> ServerHealth:
+async def v2_ready(request: Request) -> ServerHealth:
     """As `/health/ready`."""
-    Service.of(request).check_ready()
+    await Service.of(request).check_ready()
     return ServerHealth(live=True, ready=True)
 
 
