@@ -8,7 +8,7 @@ import subprocess
 import sysconfig
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -49,6 +49,14 @@ def environment(settings):
 def backend_of(data):
     """The settings that keep a data folder's content in PostgreSQL and S3, if those are running."""
     return backends.fresh_settings() if backends.ARE_RUNNING else {}
+
+
+def open_store(data, **settings):
+    """In this process, what a server with this data folder keeps."""
+    from textcat_service.settings import Settings
+    from textcat_service.store import Store
+
+    return closing(Store(Settings(data=data, **backend_of(data) | settings)))
 
 
 def problem(reply, status):

@@ -1,32 +1,26 @@
 """Races and ageing, which a running server cannot be made to show on demand."""
 
 import os
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from tests.service.harness import backend_of, eventually
+from tests.service import backends
+from tests.service.harness import eventually, open_store
 from textcat import TextcatError
 from textcat_service.catalog import Facts
 from textcat_service.database.schema import metadata
 from textcat_service.jobs import JobFilter, Outcome
-from textcat_service.settings import Settings
-from textcat_service.store import Store
 
 FACTS = Facts(
     size=1, method="svm", labels=["a", "b"], multi_label=False, options={}, report=None, warnings=[]
 )
 
 
-def open_store(data, **settings):
-    return Store(Settings(data=data, **backend_of(data) | settings))
-
-
 @pytest.fixture
 def store(tmp_path):
-    with closing(open_store(tmp_path, lease_seconds=1)) as opened:
+    with open_store(tmp_path, lease_seconds=1) as opened:
         yield opened
 
 
@@ -89,7 +83,7 @@ def test_a_version_and_its_job_commit_together(store):
 
 
 def test_one_job_runs_per_model(tmp_path):
-    with closing(open_store(tmp_path)) as store:
+    with open_store(tmp_path) as store:
         for name in ("a", "a", "b"):
             store.jobs.submit("train", name, {}, "input")
         assert {store.jobs.claim().model, store.jobs.claim().model} == {"a", "b"}
@@ -110,7 +104,7 @@ def test_pruning_spares_blobs_that_are_needed_or_new(store):
 
 
 def test_pruning_keeps_the_newest_versions_and_the_active_one(tmp_path):
-    with closing(open_store(tmp_path, keep_versions=2)) as store:
+    with open_store(tmp_path, keep_versions=2) as store:
         for name, activate in [("a", True), *[("a", False)] * 4, *[("b", False)] * 3]:
             with store.blobs.staging() as staging:
                 (staging / "file").touch()
@@ -147,6 +141,7 @@ def test_pages_of_jobs_miss_none(store):
     assert listed == sorted(listed, key=lambda job: job.created_at, reverse=True)
 
 
+@pytest.mark.skipif(backends.ARE_RUNNING, reason="measures SQLite's files")
 def test_a_long_job_does_not_make_the_database_take_more_room(store, tmp_path):
     store.jobs.submit("train", "m", {}, "input")
     claim = store.jobs.claim()

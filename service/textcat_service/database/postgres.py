@@ -19,15 +19,15 @@ _POOL_SECONDS = 5
 # Settings last for the transaction only, so that a pooler may share the session.
 _TRY_LOCK = f"""
     SELECT pg_try_advisory_xact_lock({_LOCK}),
-        set_config('lock_timeout', '{_TURN_SECONDS}s', true),
-        set_config('idle_in_transaction_session_timeout', '{_SILENCE_SECONDS}s', true)
+        set_config('lock_timeout', %(turn)s, true),
+        set_config('idle_in_transaction_session_timeout', %(silence)s, true)
 """
 # The server's own timeout misses a client that froze halfway through sending a batch.
 _END_SILENT_HOLDER = f"""
     SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, {_LOCK}, 1) AND granted
         AND datname = current_database() AND usename = current_user AND wait_event_type = 'Client'
-        AND state_change < clock_timestamp() - interval '{_SILENCE_SECONDS}s'
+        AND state_change < clock_timestamp() - %(silence)s::interval
 """
 
 # What psycopg does not class as operational, though no statement of ours is to blame.
@@ -69,9 +69,10 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
+        limits = {"turn": f"{_TURN_SECONDS}s", "silence": f"{_SILENCE_SECONDS}s"}
         with _transaction(self._writers) as connection:
-            if not connection.exec_driver_sql(_TRY_LOCK).scalar():
-                connection.exec_driver_sql(_END_SILENT_HOLDER)
+            if not connection.exec_driver_sql(_TRY_LOCK, limits).scalar():
+                connection.exec_driver_sql(_END_SILENT_HOLDER, limits)
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
             yield connection
 
