@@ -117,7 +117,6 @@ class Store:
         finally:
             # Even if the disk is too full for the database, since this is what makes room.
             self.prune_scratch()
-            self.prune_scratch()
             self.blobs.prune(self.digests(), settings.keep_unused_seconds)
             self.database.restore_reserve()
         self.database.scrub()

@@ -61,13 +61,13 @@ class Worker:
     """Works in background threads for the length of a `with` block."""
 
     def __init__(self, store: Store, settings: Settings, *, runs_jobs: bool = True) -> None:
-        """One that runs no jobs still prunes, since each replica has a folder of its own."""
+        """One that runs no jobs prunes only this machine's scratch files."""
         self._store = store
         self._jobs = store.jobs
         self._settings = settings
         self._stopping = threading.Event()
         # Pruning has a thread of its own, so that a long job does not let the disk fill.
-        steps = [self._work, self._prune] if runs_jobs else [self._prune]
+        steps = [self._work, self._prune] if runs_jobs else [self._prune_scratch]
         self._threads = [
             threading.Thread(target=self._repeat, args=[step], name=step.__name__, daemon=True)
             for step in steps
@@ -97,6 +97,10 @@ class Worker:
     def _prune(self) -> float:
         self._store.prune()
         return min(_PRUNE_SECONDS, self._settings.keep_unused_seconds)
+
+    def _prune_scratch(self) -> float:
+        self._store.prune_scratch()
+        return _PRUNE_SECONDS
 
     def _work(self) -> float:
         if claim := self._jobs.claim():

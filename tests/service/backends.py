@@ -16,10 +16,11 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 DATABASE_VARIABLE, STORE_VARIABLE = "TEST_DATABASE_URL", "TEST_STORE_URL"
 ARE_RUNNING = DATABASE_VARIABLE in os.environ
@@ -76,6 +77,28 @@ class _Backend:
     def stop(self):
         self.process.send_signal(self.stop_signal)
         self.process.wait(_PATIENCE)
+
+    @contextmanager
+    def stopped(self):
+        """It refuses connections."""
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def paused(self):
+        """It takes connections, and never answers."""
+        main = psutil.Process(self.process.pid)
+        main.suspend()
+        with ExitStack() as stack:
+            stack.callback(main.resume)
+            for child in main.children():
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+                    stack.callback(child.resume)
+            yield
 
 
 class Postgres(_Backend):

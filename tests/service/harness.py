@@ -1,4 +1,4 @@
-"""Real `textcat serve` processes on loopback."""
+"""Real `textcat serve` and `textcat worker` processes on loopback."""
 
 import json
 import os
@@ -68,18 +68,8 @@ def problem(reply, status):
     return reply.json()["detail"]
 
 
-class Server:
-    """It keeps its data in `backend_of` its folder, unless it is `embedded` or is given URLs."""
-
-    def __init__(self, folder, *arguments, embedded=False, **settings):
-        self.folder = folder
-        self.data = folder / "textcat-data"
-        self._arguments = arguments
-        serves_files = any(str(argument).endswith(".textcat") for argument in arguments)
-        if not (embedded or serves_files or settings.keys() & {"database_url", "store_url"}):
-            settings |= backend_of(self.data)
-        self.backend = {name: settings[name] for name in settings if name.endswith("_url")}
-        self._settings = settings
+class _Process:
+    """A command that runs in `folder`, with `_settings`, for the length of a `with` block."""
 
     def __enter__(self):
         self.start()
@@ -88,24 +78,7 @@ class Server:
     def __exit__(self, *exception):
         self.stop()
 
-    def start(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [TEXTCAT, "serve", "--port", str(self.port), *map(str, self._arguments)],
-            cwd=self.folder,
-            env=environment(self._settings),
-            stdout=self._log,
-            stderr=self._log,
-        )
-        self.http = httpx.Client(
-            base_url=f"http://127.0.0.1:{self.port}", timeout=PATIENCE, trust_env=False
-        )
-        eventually(self._is_ready)
-
     def stop(self, *, kill=False):
-        self.http.close()
         self._process.kill() if kill else self._process.terminate()
         self._process.wait(PATIENCE)
         with self._log:
@@ -126,6 +99,78 @@ class Server:
     def log(self):
         """Every line so far, each of which must be JSON."""
         return [json.loads(line) for line in self._read_log().split("\n")[:-1]]
+
+    def said(self, words):
+        """How many lines of the log hold these words."""
+        return sum(words in line["message"] for line in self.log())
+
+    def trainer(self):
+        """The process that a running job has, unless this is a server of several."""
+
+        def spawned():
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(self._process.pid).children():
+                    if "--multiprocessing-fork" in child.cmdline():
+                        return child
+            return None
+
+        return eventually(spawned)
+
+    def _read_log(self):
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
+    def _launch(self, *arguments):
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [TEXTCAT, *map(str, arguments)],
+            cwd=self.folder,
+            env=environment(self._settings),
+            stdout=self._log,
+            stderr=self._log,
+        )
+
+
+class Worker(_Process):
+    def __init__(self, folder, **settings):
+        self.folder = folder
+        self.data = folder / "textcat-data"
+        self._settings = settings
+
+    def start(self):
+        self._launch("worker")
+        eventually(self._is_ready)
+
+    def _is_ready(self):
+        assert self._process.poll() is None, self._read_log()
+        return self.said("Waiting for jobs")
+
+
+class Server(_Process):
+    """It keeps its data in `backend_of` its folder, unless it is `embedded` or is given URLs."""
+
+    def __init__(self, folder, *arguments, embedded=False, **settings):
+        self.folder = folder
+        self.data = folder / "textcat-data"
+        self._arguments = arguments
+        serves_files = any(str(argument).endswith(".textcat") for argument in arguments)
+        if not (embedded or serves_files or settings.keys() & {"database_url", "store_url"}):
+            settings |= backend_of(self.data)
+        self.backend = {name: settings[name] for name in settings if name.endswith("_url")}
+        self._settings = settings
+
+    def start(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._launch("serve", "--port", self.port, *self._arguments)
+        self.http = httpx.Client(
+            base_url=f"http://127.0.0.1:{self.port}", timeout=PATIENCE, trust_env=False
+        )
+        eventually(self._is_ready)
+
+    def stop(self, *, kill=False):
+        self.http.close()
+        super().stop(kill=kill)
 
     def train(self, name, documents=DOCUMENTS, *, wait=PATIENCE, **fields):
         body = {"name": name, "documents": documents, **fields}
@@ -155,18 +200,6 @@ class Server:
         eventually(lambda: self.job(reply)["finished_at"])
         return self.job(reply)
 
-    def trainer(self):
-        """The process that a running job has, on a server with one worker."""
-
-        def spawned():
-            with suppress(psutil.NoSuchProcess):
-                for child in psutil.Process(self._process.pid).children():
-                    if "--multiprocessing-fork" in child.cmdline():
-                        return child
-            return None
-
-        return eventually(spawned)
-
     def stored_files(self):
         return {path for path in self.data.glob("*/**/*") if path.is_file()}
 
@@ -175,7 +208,3 @@ class Server:
         with suppress(httpx.ConnectError):
             return self.http.get("/health/ready").status_code == 200
         return False
-
-    def _read_log(self):
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")

@@ -13,7 +13,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from textcat.errors import OptionError
-from textcat_service.problems import ServiceError
+from textcat_service.problems import OutageError
 from textcat_service.settings import variable
 
 _URL = re.compile(r"s3://(?P<bucket>[\w.-]+)(?P<prefix>(/(?!\.\.?(/|$))[\w.=-]+)*)/?", re.ASCII)
@@ -123,7 +123,7 @@ class Bucket:
             if may_be_missing and isinstance(error, OSError) and "NoSuchBucket" not in message:
                 raise FileNotFoundError from None
             # Not chained, because a store's reply may quote the request with its token.
-            raise ServiceError(503, f"The store is unavailable: {_cause(message)}") from None
+            raise OutageError(f"The store is unavailable: {_cause(message)}") from None
 
 
 def _client(

@@ -9,7 +9,7 @@ from sqlalchemy.ext.compiler import compiles
 
 from textcat_service.database.connection import Database, Now
 from textcat_service.database.postgres_driver import pooled_engine
-from textcat_service.problems import ServiceError
+from textcat_service.problems import OutageError, ServiceError
 
 _LOCK = int.from_bytes(b"tcat")
 _TURN_SECONDS = 60
@@ -121,5 +121,5 @@ def _reason(error: exc.DBAPIError) -> str:
     return str(error.orig).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:")
 
 
-def _unavailable(reason: str) -> ServiceError:
-    return ServiceError(503, f"The database is unavailable: {reason.strip(' .')}.")
+def _unavailable(reason: str) -> OutageError:
+    return OutageError(f"The database is unavailable: {reason.strip(' .')}.")

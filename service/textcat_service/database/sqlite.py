@@ -11,7 +11,7 @@ from sqlalchemy.ext.compiler import compiles
 
 from textcat_service.database.connection import Database, Now
 from textcat_service.disk import Reserve
-from textcat_service.problems import ServiceError
+from textcat_service.problems import OutageError, ServiceError
 
 DATABASE_FILE = "registry.sqlite"
 
@@ -79,7 +79,10 @@ def _as_problems() -> Iterator[None]:
     except OperationalError as error:
         if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
             raise ServiceError.disk_full() from error
-        raise ServiceError(503, f"The database is unavailable: {error.orig}.") from error
+        detail = f"The database is unavailable: {error.orig}."
+        if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise OutageError(detail) from error
+        raise ServiceError(503, detail) from error
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
