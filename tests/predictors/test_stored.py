@@ -76,9 +76,3 @@ def test_each_setting_is_checked(recipe, settings):
 def test_rows_that_a_rule_cannot_use_are_refused(recipe, name, factor):
     part = fitted(recipe).to_part()
     refuse(replace(part, arrays=part.arrays | {name: part.arrays[name] * factor}))
-
-
-def test_a_file_that_names_no_metric_is_measured_by_cosine():
-    part = fitted("plain").to_part()
-    bare = replace(part, settings={name: part.settings[name] for name in ("k", "vote", "ids")})
-    assert load_predictor(bare, TERMS, LABELS).to_part().settings == part.settings

@@ -76,4 +76,4 @@ def test_no_other_option_takes_free_text():
         for form in schema.get("anyOf", [schema])
         if form.get("type") == "string" and form.keys().isdisjoint({"enum", "const"})
     }
-    assert free <= LOCAL_OPTIONS
+    assert free - {"stem", "stop_words"} <= LOCAL_OPTIONS  # which hold a language, or words

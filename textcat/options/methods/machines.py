@@ -6,7 +6,7 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import Changes, LearnerOptions, Penalty
+from textcat.options.methods.base import PENALTY, Changes, LearnerOptions, Penalty
 from textcat.options.methods.kernels import Degree, Gamma, KernelName, check_kernel
 from textcat.options.shape import Shape
 
@@ -74,7 +74,7 @@ class RelaxationOptions(LearnerOptions):
     margin: float = Field(
         1.0, ge=1e-6, le=1e6, description="The score that each training text should reach."
     )
-    l2_penalty: Penalty | None = None
+    l2_penalty: Penalty | None = Field(None, description=PENALTY)
     multiclass: Multiclass = "one_vs_rest"
 
     def defaults_for(self, shape: Shape) -> Changes:
