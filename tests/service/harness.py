@@ -201,7 +201,25 @@ class Server(_Process):
         return self.job(reply)
 
     def stored_files(self):
-        return {path for path in self.data.glob("*/**/*") if path.is_file()}
+        """Blobs and staged files. Copies in the cache do not count."""
+        files = {path for path in self.data.glob("*/**/*") if path.is_file()}
+        if self.backend:
+            files -= set(self.data.glob("cache/*"))
+            files |= self._bucket().times("blobs").keys()
+        return files
+
+    def damage(self, digest):
+        """Overwrite a blob where it is kept."""
+        if not self.backend:
+            (self.data / "blobs" / digest).write_bytes(b"overwritten")
+            return
+        self._bucket().touch(f"blobs/{digest}")
+        (self.data / "cache" / digest).unlink(missing_ok=True)
+
+    def _bucket(self):
+        from textcat_service.blobs.bucket import Bucket
+
+        return Bucket(self.backend["store_url"])
 
     def _is_ready(self):
         assert self._process.poll() is None, self._read_log()

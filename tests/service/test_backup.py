@@ -16,7 +16,7 @@ def test_a_backup_of_a_busy_server_is_served_as_it_is(tmp_path, small_file):
         while not done.wait(0.02):
             assert server.put_model("busy", small_file("two")).status_code == 201
 
-    with Server(tmp_path, lease_seconds=1) as server, ThreadPoolExecutor() as pool:
+    with Server(tmp_path, embedded=True, lease_seconds=1) as server, ThreadPoolExecutor() as pool:
         server.put_model("kept", small_file("one"))
         kept = server.http.get("/models/kept").json()
         unfinished = server.train("pending", wait=0)
@@ -36,7 +36,7 @@ def test_a_backup_of_a_busy_server_is_served_as_it_is(tmp_path, small_file):
             back_up(server.data, tmp_path / "second")
         assert {path.name for path in tmp_path.iterdir()} == {"copy", server.data.name}
 
-    with Server(tmp_path, "--data", "copy") as restored:
+    with Server(tmp_path, "--data", "copy", embedded=True) as restored:
         assert restored.http.get("/models/kept").json() == kept
         for name, label in [("kept", "one"), ("busy", "two")]:
             reply = restored.classify(model=name, text="refund my fee")

@@ -148,7 +148,7 @@ def test_drift_sums_the_traffic_of_every_process(own_server, tmp_path):
     assert drift()["recent"] is None
     assert drift()["training"]["labels"] == {"billing": 0.5, "shipping": 0.5}
     own_server.classify(model="watched", texts=["refund my fee", "refund my bill", "box is late"])
-    with Server(tmp_path, "--data", own_server.data) as other:
+    with Server(tmp_path, "--data", own_server.data, **own_server.backend) as other:
         other.classify(model="watched", text="zzqq")
     eventually(lambda: drift()["recent"]["texts"] == 4)
     shares = {"billing": 0.5, "shipping": 0.25}

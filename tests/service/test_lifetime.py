@@ -24,7 +24,8 @@ def test_a_full_cache_drops_the_model_that_was_used_longest_ago(tmp_path, suppor
 
 
 def test_a_job_over_the_memory_limit_fails_and_a_broken_database_fails_readiness(tmp_path):
-    with Server(tmp_path, max_training_memory=100) as server:
+    # A shared database's outage leaves a replica ready.
+    with Server(tmp_path, embedded=True, max_training_memory=100) as server:
         assert "100, set by TEXTCAT_MAX_TRAINING_MEMORY" in problem(server.train("big"), 422)
         with closing(sqlite3.connect(server.data / "registry.sqlite")) as database:
             database.execute("ALTER TABLE jobs RENAME TO away")

@@ -17,7 +17,7 @@ from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
 from textcat_service.database.schema import jobs, models
 from textcat_service.jobs import Outcome
-from textcat_service.problems import ServiceError
+from textcat_service.problems import OutageError, ServiceError
 from textcat_service.settings import Settings
 
 pytestmark = pytest.mark.skipif(not backends.ARE_RUNNING, reason=backends.ABSENT)
@@ -46,7 +46,7 @@ def names(database):
 
 @contextmanager
 def refused(status, message):
-    with pytest.raises(ServiceError, match=message) as caught:
+    with pytest.raises(OutageError if status == 503 else ServiceError, match=message) as caught:
         yield
     assert caught.value.problem.status == status
     assert "127.0.0.1" not in caught.value.problem.detail

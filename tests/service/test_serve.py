@@ -38,6 +38,7 @@ def test_a_key_or_the_opt_out_allows_any_address(flags):
         (["--host", "0.0.0.0"], {"api_key": ""}, "TEXTCAT_API_KEY"),
         ([], {"max_upload_bytes": "lots"}, "TEXTCAT_MAX_UPLOAD_BYTES cannot be 'lots'"),
         ([], {"api_key": "same", "classify_key": "same"}, "TEXTCAT_CLASSIFY_KEY equals"),
+        ([], {"database_url": "postgresql://"}, "and TEXTCAT_STORE_URL, or neither"),
         ([], {"api_key": " "}, "TEXTCAT_API_KEY cannot be sent"),
         (["cut.textcat"], {}, "cut.textcat"),
         (["--data", "cut.textcat"], {}, "Cannot keep models"),
@@ -92,7 +93,7 @@ def test_a_damaged_model_stops_no_other(tmp_path):
         server.train("sound")
         digest = server.http.get("/models/damaged").json()["digest"]
         server.stop()
-        (server.data / "blobs" / digest).write_bytes(b"overwritten")
+        server.damage(digest)
         server.start()
         assert "cannot be loaded" in problem(server.classify(model="damaged", text="refund"), 503)
         [answer] = server.classify(model="sound", text="refund my fee").json()["predictions"]

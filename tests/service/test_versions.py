@@ -108,7 +108,7 @@ def test_a_damaged_file_is_refused_with_the_cause(server, small_file, damage, ca
 def test_a_version_that_cannot_be_loaded_is_not_promoted(server, small_file):
     digest = server.put_model("rotten", small_file("rot")).json()["digest"]
     server.put_model("rotten", small_file("two"))
-    (server.data / "blobs" / digest).write_bytes(b"overwritten")
+    server.damage(digest)
     detail = problem(server.activate("rotten", 1), 503)
     assert "cannot be loaded" in detail
     assert str(server.data) not in detail

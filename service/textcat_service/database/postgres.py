@@ -30,7 +30,7 @@ _END_SILENT_HOLDER = f"""
         AND state_change < clock_timestamp() - %(silence)s::interval
 """
 
-# What psycopg does not class as operational, though no statement of ours is to blame.
+# No statement of ours is to blame. The last three are a standby, or a restore under way.
 _OUTAGES = (
     errors.OperationalError,
     errors.IdleInTransactionSessionTimeout,
