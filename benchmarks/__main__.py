@@ -13,6 +13,7 @@ from benchmarks import (
     lifecycle,
     methods,
     page,
+    replicas,
     serving,
     size,
     speed,
@@ -39,6 +40,7 @@ def main() -> None:
         "growth": lambda: growth.growth(effort),
         "million": lambda: growth.million(effort),
         "faults": lambda: faults.faults(arguments.kills),
+        "replicas": replicas.replicas,
     }
     parser = argparse.ArgumentParser(description="Measure textcat beside its peers.")
     add = parser.add_argument
