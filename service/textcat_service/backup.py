@@ -1,23 +1,22 @@
-"""A copy of a data folder as it was at one moment, made while it is being served.
+"""A data folder with all that the service kept at one moment, made while it is serving.
 
 The database is copied first, and then the blobs that the copy names. Blobs never change, so the
 only race is with pruning, and a new snapshot no longer names a blob that was pruned.
 """
 
 import os
-import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError
 
-from textcat.errors import TextcatError
-from textcat_service.blobs import BlobStore, open_blobs
+from textcat.errors import OptionError, TextcatError
+from textcat_service import copying
 from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
 from textcat_service.disk import sync_folder
 from textcat_service.problems import ServiceError
-from textcat_service.settings import Settings
+from textcat_service.settings import Settings, variable
 from textcat_service.store import Store
 
 _ATTEMPTS = 5
@@ -26,16 +25,24 @@ _ATTEMPTS = 5
 def back_up(data: Path | None, destination: Path) -> str:
     """Make `destination`, whole or not at all, and say what it holds."""
     settings = Settings.load(data=data, no_auth=True)  # nothing listens
-    if not (settings.data / DATABASE_FILE).is_file():
+    shared = settings.database_url is not None
+    if shared and data:
+        raise OptionError(
+            f"Both --data and {variable('database_url')} name something to back up. Give one."
+        )
+    if not (shared or (settings.data / DATABASE_FILE).is_file()):
         raise TextcatError(f"{settings.data} is not a data folder. Name one with --data.")
     if destination.exists():
         raise TextcatError(f"{destination} exists already. Name a new folder.")
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(".partial", ".", destination.parent) as scratch:
+            if shared:
+                settings = settings.model_copy(update={"data": Path(scratch)})
             copy = Path(scratch, "data")
             copy.mkdir()
-            summary = _copy(settings, copy)
+            with closing(Store(settings, migrate=False)) as source:
+                summary = _copy(source, copy)
             sync_folder(copy)
             copy.rename(destination)
         sync_folder(destination.parent)
@@ -44,39 +51,35 @@ def back_up(data: Path | None, destination: Path) -> str:
     except (OSError, DatabaseError) as error:
         cause = getattr(error, "orig", error)
         raise TextcatError(f"Cannot back up to {destination}: {cause}.") from error
-    return f"Copied {summary} to {destination}. To restore: textcat serve --data {destination}"
+    restore = "move" if shared else "serve"
+    return f"Copied {summary} to {destination}. To restore: textcat {restore} --data {destination}"
 
 
-def _copy(settings: Settings, copy: Path) -> str:
-    source = open_blobs(settings)
+def _copy(source: Store, copy: Path) -> str:
     for _ in range(_ATTEMPTS):
-        _snapshot(settings.data / DATABASE_FILE, copy / DATABASE_FILE)
-        with closing(Store(settings.model_copy(update={"data": copy}))) as store:
-            digests = store.digests()
-            missing = [each for each in digests if not _copy_blob(each, source, store.blobs)]
+        _snapshot(source, copy)
+        with closing(Store(source.settings.embedded_in(copy))) as target:
+            missing = copying.copy_blobs(target.digests(), source.blobs, target.blobs)
             if not missing:
-                return f"{len(store.registry.summaries()):,} models and {len(digests):,} files"
-    raise TextcatError(
-        f"{source.fetch(missing[0])} is missing or damaged. Put it back from an earlier backup, "
-        "or delete the version that has this digest."
-    )
+                # An earlier attempt may have copied a text that has since been erased.
+                target.blobs.prune(target.digests(), grace_seconds=0)
+                return copying.summary(target)
+    url = source.settings.store_url
+    raise copying.lost(missing[0], url.get_secret_value() if url else source.settings.data)
 
 
-def _snapshot(source: Path, destination: Path) -> None:
-    destination.unlink(missing_ok=True)
-    with closing(SqliteDatabase(source)) as database:
-        database.copy_to(destination)
-    with destination.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
-def _copy_blob(digest: str, source: BlobStore, destination: BlobStore) -> bool:
-    """Whether the destination now has the blob, with the content that its name promises."""
-    if destination.fetch(digest).exists():
-        return True
-    with destination.staging() as staging:
-        try:
-            shutil.copyfile(source.fetch(digest), staging / digest)
-        except FileNotFoundError:
-            return False
-        return destination.put(staging / digest) == digest
+def _snapshot(source: Store, copy: Path) -> None:
+    file = copy / DATABASE_FILE
+    file.unlink(missing_ok=True)
+    if isinstance(source.database, SqliteDatabase):
+        source.database.copy_to(file)  # Quicker than by rows, and an erasure waits for any reader.
+    else:
+        with (
+            closing(Store(source.settings.embedded_in(copy))) as target,
+            source.database.reading() as snapshot,
+        ):
+            copying.require_same_schema(snapshot, target, "Back it up with that release.")
+            with target.database.writing() as connection:
+                copying.copy_rows(source, snapshot, target, connection)
+    with file.open("rb+") as written:
+        os.fsync(written.fileno())

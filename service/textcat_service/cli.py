@@ -76,10 +76,23 @@ def backup(
         typer.Option(metavar="DIR", help="The folder to copy.", show_default="textcat-data"),
     ] = None,
 ) -> None:
-    """Copy the service's data folder, even while it is served."""
+    """Copy all that the service keeps to a new data folder, even while it is served."""
     from textcat_service.backup import back_up
 
     print(back_up(data, destination))
+
+
+@app.command()
+def move(
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder to move.", show_default="textcat-data"),
+    ] = None,
+) -> None:
+    """Copy a data folder to TEXTCAT_DATABASE_URL and TEXTCAT_STORE_URL, for replicas to serve."""
+    from textcat_service.move import move_folder
+
+    print(move_folder(data))
 
 
 def main() -> None:

@@ -61,6 +61,9 @@ class Settings(BaseSettings):
     def keyed(self) -> bool:
         return self.api_key is not None or self.classify_key is not None
 
+    def embedded_in(self, folder: Path) -> Self:
+        return self.model_copy(update={"data": folder, "database_url": None, "store_url": None})
+
     @classmethod
     def load(cls, **flags: Any) -> Self:
         """Read the environment, overridden by the flags that are not None."""

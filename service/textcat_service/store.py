@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from textcat.errors import TextcatError
 from textcat_service import drift
@@ -26,18 +26,14 @@ _STAGING_MARGIN_SECONDS = 3600
 class Store:
     """Opening a data folder creates it, or brings its schema up to date."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, migrate: bool = True) -> None:
         self.settings = settings
-        folder = settings.data.absolute()
-        self.database = open_database(settings)
+        self.database = open_database(settings, migrate=migrate)
         try:
             self.blobs = open_blobs(settings)
-        except (OSError, ServiceError) as error:
-            cause = error.__cause__ or error
-            raise TextcatError(
-                f"Cannot keep models in {folder}: {getattr(cause, 'orig', cause)}. "
-                "Name another folder with --data."
-            ) from error
+        except TextcatError:
+            self.database.close()
+            raise
         self.registry = Registry(self.database, self.blobs)
         self.jobs = JobQueue(self.database, settings)
 
@@ -94,7 +90,10 @@ class Store:
     def digests(self) -> set[str]:
         """The blobs that are in use."""
         with self.database.reading() as connection:
-            return self.registry.digests(connection) | self.jobs.digests(connection)
+            return self.digests_in(connection)
+
+    def digests_in(self, connection: Connection) -> set[str]:
+        return self.registry.digests(connection) | self.jobs.digests(connection)
 
     def discard_spent_files(self, outputs: Collection[str]) -> None:
         """Delete the inputs of finished jobs, and these outputs, without the usual grace."""
@@ -116,16 +115,9 @@ class Store:
                 drift.prune(connection)
         finally:
             # Even if the disk is too full for the database, since this is what makes room.
-            self.prune_scratch()
-            self.blobs.prune(self.digests(), settings.keep_unused_seconds)
+            self._prune_blobs()
             self.database.restore_reserve()
         self.database.scrub()
-
-    def prune_scratch(self) -> None:
-        """Delete this machine's leftovers and stale copies, which no other replica can reach."""
-        longest_use = self.settings.max_job_seconds + _STAGING_MARGIN_SECONDS
-        self.blobs.clear_staging(longest_use)
-        self.blobs.prune_cache(self.digests(), longest_use)
 
     def check(self) -> None:
         """Raise unless the database answers."""
@@ -135,3 +127,19 @@ class Store:
 
     def close(self) -> None:
         self.database.close()
+
+    def _prune_blobs(self) -> None:
+        longest_use = self.settings.max_job_seconds + _STAGING_MARGIN_SECONDS
+        self.blobs.clear_staging(longest_use)
+        with self.database.reading() as connection:
+            in_use, blank = self.digests_in(connection), is_blank(connection)
+        self.blobs.prune_cache(in_use, longest_use)
+        # What a blank database finds in a shared store is being moved in, or is another's.
+        if not (blank and self.settings.store_url):
+            self.blobs.prune(in_use, self.settings.keep_unused_seconds)
+
+
+def is_blank(connection: Connection) -> bool:
+    """Whether the database knows of no model, not even a deleted one, and of no job."""
+    keys = models.c.name, jobs.c.id
+    return all(connection.scalar(select(key).limit(1)) is None for key in keys)

@@ -1,6 +1,8 @@
 """Immutable files named by their SHA-256 digest: models, and the inputs and outputs of jobs."""
 
-from textcat.errors import OptionError
+from pathlib import Path
+
+from textcat.errors import OptionError, TextcatError
 from textcat_service.blobs.base import BlobStore, DamagedBlobError, digest_of
 from textcat_service.blobs.folder import FolderBlobs
 from textcat_service.settings import Settings, variable
@@ -10,8 +12,17 @@ __all__ = ["BlobStore", "DamagedBlobError", "digest_of", "open_blobs"]
 
 def open_blobs(settings: Settings) -> BlobStore:
     folder = settings.data.absolute()
-    if settings.store_url is None:
-        return FolderBlobs(folder)
+    try:
+        if settings.store_url is None:
+            return FolderBlobs(folder)
+        return _open_shared(settings.store_url.get_secret_value(), folder)
+    except OSError as error:
+        raise TextcatError(
+            f"Cannot keep models in {folder}: {error}. Name another folder with --data."
+        ) from error
+
+
+def _open_shared(url: str, folder: Path) -> BlobStore:
     try:
         from textcat_service.blobs.bucket import Bucket
         from textcat_service.blobs.shared import SharedBlobs
@@ -20,4 +31,4 @@ def open_blobs(settings: Settings) -> BlobStore:
             f"{variable('store_url')} needs obstore. "
             "Install it with: pip install 'textcat-engine[replicas]'"
         ) from error
-    return SharedBlobs(Bucket(settings.store_url.get_secret_value()), folder)
+    return SharedBlobs(Bucket(url), folder)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import ColumnElement, Connection, Double, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Double, Table, delete, func, insert, select
 from sqlalchemy.sql.functions import FunctionElement
 
 from textcat_service.database.schema import scrubs
@@ -40,6 +40,14 @@ class Database(ABC):
     @abstractmethod
     def restore_reserve(self) -> None:
         """Set aside room for deleting things on a full disk, if the disk is ours."""
+
+    @abstractmethod
+    def last_number(self, connection: Connection, table: Table) -> int:
+        """The highest `number` that the table has given out, also to a row since deleted."""
+
+    @abstractmethod
+    def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
+        """Have the table go on numbering its rows after this."""
 
     @abstractmethod
     def close(self) -> None: ...

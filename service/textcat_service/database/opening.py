@@ -16,24 +16,25 @@ _VARIABLE = variable("database_url")
 _SCHEMES = "postgres", "postgresql", "postgresql+psycopg"
 
 
-def open_database(settings: Settings) -> Database:
-    """Create its tables, or bring them up to date."""
+def open_database(settings: Settings, *, migrate: bool = True) -> Database:
+    """To `migrate` it is to create its tables, or bring them up to date."""
     if settings.database_url is None:
-        return _open_embedded(settings.data.absolute())
-    return _open_shared(_parse(settings.database_url.get_secret_value()))
+        return _open_embedded(settings.data.absolute(), migrate)
+    return _open_shared(_parse(settings.database_url.get_secret_value()), migrate)
 
 
-def _open_embedded(folder: Path) -> Database:
+def _open_embedded(folder: Path, migrate: bool) -> Database:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return _migrated(SqliteDatabase(folder / DATABASE_FILE), str(folder))
+        database = SqliteDatabase(folder / DATABASE_FILE)
+        return _migrated(database, str(folder)) if migrate else database
     except (OSError, DBAPIError, ServiceError) as error:
         raise TextcatError(
             f"Cannot keep models in {folder}: {_cause(error)}. Name another folder with --data."
         ) from error
 
 
-def _open_shared(url: URL) -> Database:
+def _open_shared(url: URL, migrate: bool) -> Database:
     try:
         from textcat_service.database.postgres import PostgresDatabase
     except ImportError as error:
@@ -43,7 +44,8 @@ def _open_shared(url: URL) -> Database:
 
     place = f"the database that {_VARIABLE} names"
     try:
-        return _migrated(PostgresDatabase(url), place)
+        database = PostgresDatabase(url)
+        return _migrated(database, place) if migrate else database
     except (ArgumentError, DBAPIError, ServiceError, UnicodeError) as error:
         raise TextcatError(f"Cannot use {place}: {_cause(error)}.") from error
 

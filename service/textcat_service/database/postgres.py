@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from psycopg import errors
-from sqlalchemy import URL, Connection, Engine, exc
+from sqlalchemy import URL, Connection, Engine, Table, exc, func, select
 from sqlalchemy.ext.compiler import compiles
 
 from textcat_service.database.connection import Database, Now
@@ -81,6 +81,15 @@ class PostgresDatabase(Database):
 
     def restore_reserve(self) -> None:
         """The disk is the server's."""
+
+    def last_number(self, connection: Connection, table: Table) -> int:
+        sequence = connection.scalar(select(func.pg_get_serial_sequence(table.name, "number")))
+        query = f"SELECT last_value - (NOT is_called)::int FROM {sequence}"
+        return int(connection.exec_driver_sql(query).scalar_one())
+
+    def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
+        sequence = func.pg_get_serial_sequence(table.name, "number")
+        connection.execute(select(func.setval(sequence, last_number + 1, False)))
 
     def close(self) -> None:
         self._writers.dispose()

@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Table, create_engine, event
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.compiler import compiles
 
@@ -46,6 +46,15 @@ class SqliteDatabase(Database):
         with self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
+    def last_number(self, connection: Connection, table: Table) -> int:
+        query = "SELECT seq FROM sqlite_sequence WHERE name = ?"
+        return connection.exec_driver_sql(query, (table.name,)).scalar() or 0
+
+    def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
+        run = connection.exec_driver_sql
+        run("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
+        run("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, last_number))
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -65,6 +74,16 @@ class SqliteDatabase(Database):
         with _as_problems(), self._engine.begin() as connection:
             connection.exec_driver_sql(begin)
             yield connection
+
+
+def is_in_use(path: Path) -> bool:
+    """Whether another connection has the file open, even an idle one."""
+    with closing(sqlite3.connect(path, timeout=0)) as connection:
+        try:
+            connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+        except sqlite3.Error as error:
+            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False
 
 
 @compiles(Now, "sqlite")
