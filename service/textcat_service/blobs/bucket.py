@@ -19,6 +19,7 @@ from textcat_service.settings import variable
 _URL = re.compile(r"s3://(?P<bucket>[\w.-]+)(?P<prefix>(/(?!\.\.?(/|$))[\w.=-]+)*)/?", re.ASCII)
 _ENDPOINT = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w./-]*)?", re.ASCII)
 _ENDPOINT_VARIABLES = "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"
+_SIGNING_VARIABLES = "AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION"
 
 _SILENCE = timedelta(seconds=4)
 _BLOCK = 1 << 20
@@ -53,7 +54,7 @@ class Bucket:
                 f"{variable('store_url')} must look like s3://bucket/prefix. The server's address "
                 "goes in AWS_ENDPOINT_URL, its keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
             )
-        _check_endpoint()
+        _check_environment()
         self.url = url
         place = parts["bucket"], parts["prefix"].strip("/") or None
         try:
@@ -145,8 +146,11 @@ def _client(
     )
 
 
-def _check_endpoint() -> None:
-    """obstore panics at an address that it cannot parse."""
+def _check_environment() -> None:
+    """obstore panics at what it cannot put in a request."""
+    for name in _SIGNING_VARIABLES:
+        if not re.fullmatch("[!-~]*", os.environ.get(name, "")):
+            raise OptionError(f"{name} must be visible ASCII. Does it end in a line break?")
     for name in _ENDPOINT_VARIABLES:
         if name in os.environ and not _ENDPOINT.fullmatch(os.environ[name]):
             raise OptionError(f"{name} must look like https://host:port, or not be set.")

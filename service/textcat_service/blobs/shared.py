@@ -38,6 +38,7 @@ class SharedBlobs(BlobStore):
     def __init__(self, bucket: Bucket, folder: Path) -> None:
         self._bucket = bucket
         try:
+            bucket.times("clock")  # The right to list is needed too.
             self.check()
         except ServiceError as error:
             raise TextcatError(f"Cannot use {bucket.url}. {error.problem.detail}") from None
