@@ -115,9 +115,16 @@ class Store:
                 drift.prune(connection)
         finally:
             # Even if the disk is too full for the database, since this is what makes room.
+            self.prune_scratch()
             self._prune_blobs()
             self.database.restore_reserve()
         self.database.scrub()
+
+    def prune_scratch(self) -> None:
+        """Delete this machine's leftovers and stale copies, which no other replica can reach."""
+        longest_use = self.settings.max_job_seconds + _STAGING_MARGIN_SECONDS
+        self.blobs.clear_staging(longest_use)
+        self.blobs.prune_cache(self.digests(), longest_use)
 
     def check(self) -> None:
         """Raise unless the database answers."""
@@ -129,11 +136,8 @@ class Store:
         self.database.close()
 
     def _prune_blobs(self) -> None:
-        longest_use = self.settings.max_job_seconds + _STAGING_MARGIN_SECONDS
-        self.blobs.clear_staging(longest_use)
         with self.database.reading() as connection:
             in_use, blank = self.digests_in(connection), is_blank(connection)
-        self.blobs.prune_cache(in_use, longest_use)
         # What a blank database finds in a shared store is being moved in, or is another's.
         if not (blank and self.settings.store_url):
             self.blobs.prune(in_use, self.settings.keep_unused_seconds)

@@ -166,12 +166,12 @@ def test_a_spent_input_leaves_the_store_at_once_and_every_cache_soon(tmp_path):
         job = one.jobs.submit("audit", None, {}, digest)
         here, there = one.blobs.fetch(digest), two.blobs.fetch(digest)
         os.utime(there, (time.time() - 61,) * 2)
-        two.prune()
+        two.prune_scratch()
         assert there.exists()
         one.jobs.cancel(job)
         one.discard_spent_files([])
         assert not here.exists()
-        two.prune()
+        two.prune_scratch()
         assert not two.blobs.fetch(digest).exists()
 
 
