@@ -128,6 +128,7 @@ class Postgres(_Backend):
 
 
 class Seaweed(_Backend):
+    stop_signal = signal.SIGKILL  # an orderly stop takes it half a minute
     url = "s3://textcat"
 
     def _prepare(self):
