@@ -61,7 +61,7 @@ class StoredExamples:
         return dict(self._connection.execute(query).tuples().all())
 
     def can_train(self) -> bool:
-        return bool(self._select(_TRAINED_ON, limit=1))
+        return bool(self._select(self._own, _TRAINED_ON, limit=1))
 
     def read(
         self, role: Role | None = None, after: int = 0, limit: int | None = None
@@ -71,24 +71,24 @@ class StoredExamples:
         left = sys.maxsize if limit is None else limit
         # In batches, since PostgreSQL's driver holds the whole of a result in memory.
         while batch := self._select(
-            examples.c.number > after, *of_role, limit=min(left, _BATCH_ROWS)
+            self._own, examples.c.number > after, *of_role, limit=min(left, _BATCH_ROWS)
         ):
             yield from batch
             after, left = batch[-1].number, left - len(batch)
 
     def called(self, id: RowId) -> list[Example]:
         """An upload can give several rows one id."""
-        return self._select(examples.c.key_digest == _digest(str(id)))
+        return self._select(self._own_with("key_digest", str(id)))
 
     def post(
         self, id: RowId | None, text: str, label: Labelling, recipe: Recipe
     ) -> tuple[RowId, Effect]:
         """Store a correction. Its label goes to every training row that has its text."""
-        same_text = examples.c.text_digest == _digest(text)
+        same_text = self._own_with("text_digest", text)
         twins = self._select(same_text, _TRAINED_ON)
         if id is None:
             id = twins[0].id if twins else uuid.uuid4().hex
-        same_id = examples.c.key_digest == _digest(str(id))
+        same_id = self._own_with("key_digest", str(id))
         namesakes = self._select(same_id, _TRAINED_ON)
         is_stored = any(each.text == text for each in namesakes)
         meant = recipe.follow(label, recipe.renamed_in)
@@ -106,7 +106,7 @@ class StoredExamples:
     def replace(
         self, role: Role, rows: Iterable[tuple[RowId, str, Labelling]], renamed_in: Sequence[int]
     ) -> None:
-        self._delete(examples.c.role == role)
+        self._delete(self._own & (examples.c.role == role))
         values = (
             self._row(id, role, text) | {"label": label, "renamed_in": renamed_in}
             for id, text, label in rows
@@ -119,33 +119,42 @@ class StoredExamples:
     ) -> None:
         """Replace the representative rows. The rest are kept, under the names that `old` gives."""
         self._rename_numbered_corrections()
-        self._update(_POSTED & _TRAINED_ON, role="correction")
-        self._delete(examples.c.role == "representative")
+        self._update(self._own & _POSTED & _TRAINED_ON, role="correction")
+        self._delete(self._own & (examples.c.role == "representative"))
         if old.renamings:
             self._settle_labels(old)
-        self.replace("representative", upload, [])
-        uploaded = examples.alias()
-        fresh = select().where(uploaded.c.name == self._name, uploaded.c.role == "representative")
-        for column in ("key_digest", "text_digest"):
-            repeated = examples.c[column].in_(fresh.add_columns(uploaded.c[column]))
-            self._delete((examples.c.posted_at < job_created_at) & repeated)
+        rows = list(upload)
+        self._delete_superseded(rows, job_created_at)
+        self.replace("representative", rows, [])
 
     def erase(self, texts: Iterable[str]) -> None:
         for text in texts:
-            self._delete(examples.c.text_digest == _digest(text))
+            self._delete(self._own_with("text_digest", text))
 
     def erase_all(self) -> int:
         return self._connection.execute(delete(examples).where(self._own)).rowcount
 
     def _rename_numbered_corrections(self) -> None:
         """A new upload's row numbers name other texts."""
-        corrected = self._select(_POSTED, examples.c.role == "representative")
+        corrected = self._select(self._own, _POSTED, examples.c.role == "representative")
         if renamed := [
             {"this": each.number, **_keys(f"kept-{each.number}")}
             for each in corrected
             if str(each.id).startswith("row-")
         ]:
             self._connection.execute(update(examples).where(_THIS), renamed)
+
+    def _delete_superseded(
+        self, upload: Sequence[tuple[RowId, str, Labelling]], uploaded_at: float
+    ) -> None:
+        """Not as a join, which without statistics on the new rows can take quadratic time."""
+        ids, texts = {str(id) for id, _, _ in upload}, {text for _, text, _ in upload}
+        if repeated := [
+            {"this": each.number}
+            for each in self._select(self._own, examples.c.posted_at < uploaded_at)
+            if str(each.id) in ids or each.text in texts
+        ]:
+            self._connection.execute(delete(examples).where(_THIS), repeated)
 
     def _settle_labels(self, recipe: Recipe) -> None:
         labels = {each.number: each.label_under(recipe) for each in self.read()}
@@ -158,19 +167,26 @@ class StoredExamples:
         ]:
             self._connection.execute(update(examples).where(_THIS), kept)
 
+    def _own_with(self, column: str, text: str) -> ColumnElement[bool]:
+        """The name is an expression, so that only the digest's index can serve.
+
+        PostgreSQL takes a model that its statistics lack for a tiny one, and would scan it all.
+        """
+        return (examples.c[column] == _digest(text)) & (examples.c.name + "" == self._name)
+
     def _row(self, id: RowId, role: Role, text: str) -> dict[str, Any]:
         content = {"text": _encode(text), "text_digest": _digest(text)}
         return {"name": self._name, "role": role, **_keys(id), **content}
 
     def _select(self, *which: ColumnElement[bool], limit: int | None = None) -> list[Example]:
-        query = select(examples).where(self._own, *which).order_by(examples.c.number).limit(limit)
+        query = select(examples).where(*which).order_by(examples.c.number).limit(limit)
         return [_example(row) for row in self._connection.execute(query)]
 
     def _update(self, which: ColumnElement[bool], **values: Any) -> None:
-        self._connection.execute(update(examples).where(self._own, which).values(values))
+        self._connection.execute(update(examples).where(which).values(values))
 
     def _delete(self, which: ColumnElement[bool]) -> None:
-        self._connection.execute(delete(examples).where(self._own, which))
+        self._connection.execute(delete(examples).where(which))
 
 
 def _example(row: Any) -> Example:

@@ -208,6 +208,24 @@ class Server(_Process):
             files |= self._bucket().times("blobs").keys()
         return files
 
+    def contents(self):
+        """Each place that holds data, and its bytes. Of PostgreSQL, only what a query can see."""
+        for path in self.data.rglob("*"):
+            with suppress(FileNotFoundError):
+                if path.is_file():
+                    yield path.name, path.read_bytes()
+        if not self.backend:
+            return
+        import psycopg
+
+        with psycopg.connect(self.backend["database_url"]) as database:
+            for table in ("examples", "jobs", "versions"):
+                yield table, repr(database.execute(f"TABLE {table}").fetchall()).encode()
+        with tempfile.TemporaryDirectory() as folder:
+            for key in (bucket := self._bucket()).times("blobs"):
+                bucket.download(key, copy := Path(folder, Path(key).name))
+                yield key, copy.read_bytes()
+
     def damage(self, digest):
         """Overwrite a blob where it is kept."""
         if not self.backend:

@@ -80,6 +80,18 @@ def test_names_sort_by_their_bytes(store):
         assert list(connection.scalars(select(models.c.name).order_by("name"))) == [*names, "m"]
 
 
+def test_models_with_the_same_examples_keep_them_apart(store):
+    with store.database.writing() as connection:
+        connection.execute(insert(models).values(name="other", last_version=0))
+        ours, theirs = StoredExamples(connection, "m"), StoredExamples(connection, "other")
+        theirs.start_over([("row-1", "text", "a")], math.inf, Recipe())
+        assert ours.post("row-1", "text", "b", Recipe()) == ("row-1", "added")
+        ours.start_over([("row-2", "new", "c")], math.inf, Recipe())
+        assert [each.label for each in ours.read()] == ["b", "c"]
+        ours.erase(["text"])
+        assert [(each.id, each.label) for each in theirs.read()] == [("row-1", "a")]
+
+
 def test_many_examples_are_read_in_order(store):
     with store.database.writing() as connection:
         stored = StoredExamples(connection, "m")

@@ -167,8 +167,7 @@ def test_an_erased_text_is_in_no_file(own_server, tmp_path):
         return textcat.load(path).classify("Zebulon Quixote").unknown_words
 
     def holders():
-        files = (path for path in server.data.rglob("*") if path.is_file())
-        return [path.name for path in files if SECRET.encode() in path.read_bytes()]
+        return [place for place, content in server.contents() if SECRET.encode() in content]
 
     server, secret = own_server, {"id": "T-1", "text": SECRET, "label": "billing"}
     documents = [secret, {**secret, "id": "T-2", "label": "shipping"}, *DOCUMENTS]

@@ -93,9 +93,9 @@ examples = Table(
     Column("posted_at", Double),
     Column("text_digest", LargeBinary, nullable=False),
     Column("text", LargeBinary, nullable=False),
-    Index("ix_examples_key", "key_digest", "name"),
+    Index("ix_examples_key", "key_digest"),
     Index("ix_examples_number", "name", "number"),
-    Index("ix_examples_text", "text_digest", "name"),
+    Index("ix_examples_text", "text_digest"),
     sqlite_autoincrement=True,
 )
 

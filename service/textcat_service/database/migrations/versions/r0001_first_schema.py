@@ -77,9 +77,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["name"], ["models.name"], name="fk_examples_name"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_examples_key", "examples", ["key_digest", "name"])
+    op.create_index("ix_examples_key", "examples", ["key_digest"])
     op.create_index("ix_examples_number", "examples", ["name", "number"])
-    op.create_index("ix_examples_text", "examples", ["text_digest", "name"])
+    op.create_index("ix_examples_text", "examples", ["text_digest"])
     op.create_table(
         "scrubs",
         sa.Column("number", _SERIAL),
