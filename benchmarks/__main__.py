@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     accuracy,
+    bulk,
     console,
     faults,
     growth,
@@ -22,7 +23,7 @@ from benchmarks import (
 from benchmarks.effort import Effort
 from textcat.cli.warm import warm
 
-SAMPLED_TABLES = "speed", "http", "size", "growth", "million"
+SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk"
 
 
 def main() -> None:
@@ -39,6 +40,7 @@ def main() -> None:
         "size": lambda: size.size(effort),
         "growth": lambda: growth.growth(effort),
         "million": lambda: growth.million(effort),
+        "bulk": lambda: bulk.bulk(effort),
         "faults": lambda: faults.faults(arguments.kills),
         "replicas": replicas.replicas,
     }

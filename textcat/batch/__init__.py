@@ -1,1 +1,1 @@
-"""Scoring a file of any size. `score.score_file` is the way in."""
+"""Scoring files of any size: one with `score.score_file`, many with `bulk.score_parts`."""

@@ -66,5 +66,5 @@ def score_file(
                 else nullcontext(destination)
             ) as stream,
         ):
-            format.write(stream, layout.columns, rows, original=path)
+            format.write(stream, layout.columns, rows, original=path, examples=verdicts.examples())
     return verdicts.totals()

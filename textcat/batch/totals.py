@@ -1,5 +1,7 @@
 """What scoring a file came to."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -27,3 +29,21 @@ class Totals:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"review_share": self.review_share}
+
+
+def summed(parts: Mapping[str, Totals], warnings: Sequence[str]) -> Totals:
+    """The totals of several files, by name. Each one's warnings follow the given ones."""
+    given: Counter[str] = Counter()
+    doubted: Counter[str] = Counter()
+    for totals in parts.values():
+        for label, total in totals.labels.items():
+            given[label] += total.rows
+            doubted[label] += total.needs_review
+    return Totals(
+        sum(totals.rows for totals in parts.values()),
+        sum(totals.needs_review for totals in parts.values()),
+        {label: LabelTotal(rows, doubted[label]) for label, rows in given.most_common()},
+        list(dict.fromkeys(name for totals in parts.values() for name in totals.text_columns)),
+        list(dict.fromkeys(name for totals in parts.values() for name in totals.added_columns)),
+        [*warnings, *(f"{name}: {each}" for name in parts for each in parts[name].warnings)],
+    )

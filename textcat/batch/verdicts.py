@@ -43,6 +43,11 @@ class Verdicts:
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))
 
+    def examples(self) -> dict[str, Cell]:
+        """A cell for each added column, to give it its type even in a file with no rows."""
+        cells = self._label_cell(self._model.labels[:1]), 1.0, False
+        return dict(zip(self._layout.added, cells, strict=True))
+
     def totals(self) -> Totals:
         labels = sorted(self._model.labels, key=lambda label: -self._given[label])
         return Totals(

@@ -4,8 +4,8 @@ import codecs
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import nullcontext, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +21,7 @@ from textcat.cli.terminal import (
     say,
     warn,
 )
-from textcat.errors import DataError, OptionError
+from textcat.errors import DataError, OptionError, TextcatError
 from textcat.prediction import Explanation, Prediction
 from textcat.texts import LONGEST_TEXT, listing
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _SHOWN_REASONS = 8
 _SHOWN_LABELS = 30
+_SHOWN_WARNINGS = 20
 
 
 def classify(
@@ -40,7 +41,12 @@ def classify(
     ] = None,
     file: Annotated[
         str | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Score this file; - is standard input."),
+        typer.Option(
+            "--input",
+            "-i",
+            metavar="FILE",
+            help="Score this file, or the parts that a quoted glob names; - is standard input.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
@@ -48,8 +54,13 @@ def classify(
             "--output",
             "-o",
             metavar="FILE",
-            help="The scored file: .csv, .tsv, .xlsx, .jsonl, .json or .parquet; .gz compresses.",
+            help="The scored file: .csv, .tsv, .xlsx, .jsonl, .json or .parquet; .gz compresses. "
+            "For parts, a folder.",
         ),
+    ] = None,
+    dask: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Score the parts on this Dask scheduler's workers."),
     ] = None,
     text_columns: arguments.TextColumns = None,
     sheet: arguments.Sheet = None,
@@ -64,14 +75,25 @@ def classify(
 ) -> None:
     """Print each text's label and confidence, a line for each. Or add them to a file's rows."""
     if file is not None:
+        from textcat.batch.parts import is_glob
+
+        if texts and all(map(os.path.isfile, texts)):
+            raise OptionError(
+                "--input takes one file or one glob. Put a glob in quotes, so that the shell "
+                "leaves it alone: --input 'parts/*.parquet'"
+            )
         if texts or explain or top_k:
             raise OptionError("--input does not go with TEXT, --top-k or --explain. Drop one.")
         output = None if output == Path("-") else output
-        _score_file(model_path, file, output, text_columns or [], sheet, min_confidence, as_json)
+        columns = text_columns or []
+        if dask is not None or is_glob(file):
+            _score_parts(model_path, file, output, dask, columns, sheet, min_confidence, as_json)
+        else:
+            _score_file(model_path, file, output, columns, sheet, min_confidence, as_json)
         return
-    if output or text_columns or sheet:
+    if output or text_columns or sheet or dask is not None:
         raise OptionError(
-            "--output, --text and --sheet are for a file. Name one with --input FILE."
+            "--output, --dask, --text and --sheet are for a file. Name one with --input FILE."
         )
 
     from textcat.model import load
@@ -126,6 +148,75 @@ def _score_file(
             print_json(totals.to_dict())
         else:
             _print_totals(totals)
+
+
+def _score_parts(
+    model_path: Path,
+    pattern: str,
+    output: Path | None,
+    address: str | None,
+    text_columns: list[str],
+    sheet: str | None,
+    min_confidence: float | None,
+    as_json: bool,
+) -> None:
+    from textcat.batch.bulk import ThisProcess, score_parts
+    from textcat.batch.cluster import connect
+    from textcat.batch.parts import find_parts
+    from textcat.model import load
+
+    if output is None:
+        raise OptionError("Parts are scored into a folder. Name one with --output DIR.")
+    parts = find_parts(pattern, output)
+    model = load(model_path)
+    with (
+        nullcontext(ThisProcess(model)) if address is None else connect(address, model) as workers,
+        _progress_in_parts() as progress,
+    ):
+        outcome = score_parts(
+            model,
+            parts,
+            workers,
+            text=text_columns,
+            sheet=sheet,
+            min_confidence=min_confidence,
+            progress=progress,
+        )
+    totals = outcome.totals
+    for warning in totals.warnings[:_SHOWN_WARNINGS]:
+        warn(warning)
+    if len(totals.warnings) > _SHOWN_WARNINGS:
+        say(f"And {len(totals.warnings) - _SHOWN_WARNINGS:,} more warnings, which --json lists.")
+    columns = f" by {listing(totals.text_columns)}" if totals.text_columns else ""
+    say(f"Scored {outcome.scored:,} of {len(parts.names):,} parts{columns} into {output}.")
+    if outcome.skipped:
+        say(f"Skipped {outcome.skipped:,} that an earlier run finished. The totals include them.")
+    if as_json:
+        print_json(outcome.to_dict())
+    elif totals.rows:
+        _print_totals(totals)
+    for name, reason in outcome.failed.items():
+        say(f"Failed: {name}: {reason}")
+    if outcome.failed:
+        raise TextcatError(
+            f"{len(outcome.failed):,} of {len(parts.names):,} parts failed. "
+            "Mend them and run this again: finished parts are skipped."
+        )
+
+
+@contextmanager
+def _progress_in_parts() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. A run may take hours, so a log gets a line for each hundredth."""
+    with progress_bar() as bar:
+
+        def report(done: int, parts: int) -> None:
+            stage = f"{done:,} of {parts:,} parts"
+            if bar:
+                bar(stage, done / parts)
+            elif 100 * done // parts > 100 * (done - 1) // parts:
+                say(stage)
+
+        yield report
 
 
 def _print_totals(totals: "Totals") -> None:

@@ -10,6 +10,7 @@ from textcat.readers.header import distinct_names
 from textcat.readers.table import Cell, Notes, Row, Table
 
 _ROWS_AT_ONCE = 10_000
+_PLAIN = (str, int, Decimal, datetime.date, datetime.time)
 
 
 def is_frame(source: object) -> bool:
@@ -47,7 +48,7 @@ def _pandas_rows(frame: Any) -> Iterator[Iterable[object]]:
 
 
 def _as_cell(value: object) -> Cell:
-    if value is None or isinstance(value, str | int | Decimal | datetime.date | datetime.time):
+    if value is None or isinstance(value, _PLAIN):
         return value
     if isinstance(value, float):
         return None if math.isnan(value) else float(value)

@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 _BATCH_ROWS = 10_000
 _BATCH_CHARACTERS = 1 << 22
 _SMALL_CELL = 16
+_SCALARS = frozenset([int, float, bool, type(None)])
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -67,6 +68,8 @@ def in_batches(
 
 
 def _size(cell: Cell) -> int:
+    if type(cell) in _SCALARS:
+        return 0
     if isinstance(cell, dict):
         cell = list(cell.values())
     if isinstance(cell, list | tuple):

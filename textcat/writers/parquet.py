@@ -3,7 +3,7 @@
 Only the last row settles a type, so batches wait on disk, each with the types that suit it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,10 +18,15 @@ _MISFITS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 
 def write_parquet(
-    stream: BinaryIO, columns: Sequence[str], rows: Rows, original: Path | None = None
+    stream: BinaryIO,
+    columns: Sequence[str],
+    rows: Rows,
+    original: Path | None = None,
+    examples: Mapping[str, Cell] | None = None,
 ) -> None:
     """Columns that come from a Parquet file, `original`, keep their types. Mixed ones are text."""
     known = _types_in(original)
+    known |= {name: _array([cell], None).type for name, cell in (examples or {}).items()}
     with TemporaryFile(prefix="textcat-") as spool:
         sizes = []
         types = [known.get(name, pa.null()) for name in columns]

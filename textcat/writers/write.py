@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -11,7 +11,7 @@ from typing import BinaryIO, cast
 
 from textcat.errors import OptionError
 from textcat.storage.atomic import replacing
-from textcat.writers.cells import Rows
+from textcat.writers.cells import Cell, Rows
 from textcat.writers.controls import Escaping
 from textcat.writers.delimited import write_csv
 from textcat.writers.json_records import write_json_array, write_json_lines
@@ -51,9 +51,17 @@ class Format:
             check_row_count(rows)
 
     def write(
-        self, stream: BinaryIO, columns: Sequence[str], rows: Rows, original: Path | None = None
+        self,
+        stream: BinaryIO,
+        columns: Sequence[str],
+        rows: Rows,
+        original: Path | None = None,
+        examples: Mapping[str, Cell] | None = None,
     ) -> None:
-        """Rows copied from an `original` file keep its types, and are never cut to fit."""
+        """Rows copied from an `original` file keep its types, and are never cut to fit.
+
+        A column named in `examples` has the type of that cell, whatever its rows hold.
+        """
         with ExitStack() as stack:
             if stream.isatty():
                 if self.gzipped or self.kind in ("xlsx", "parquet"):
@@ -73,7 +81,7 @@ class Format:
                 case "parquet":
                     from textcat.writers.parquet import write_parquet
 
-                    write_parquet(stream, columns, rows, original)
+                    write_parquet(stream, columns, rows, original, examples)
                 case _:
                     write_json_lines(stream, columns, rows)
 

@@ -1,0 +1,200 @@
+"""Score many files into a folder, in this process or on a cluster, and carry on after a stop."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from textcat.batch.layout import survey
+from textcat.batch.ledger import Ledger, stamp
+from textcat.batch.parts import Parts
+from textcat.batch.score import score_file
+from textcat.batch.totals import Totals, summed
+from textcat.errors import TextcatError
+from textcat.model import Model
+from textcat.readers.source import open_bytes, size_of
+from textcat.readers.unlabelled import open_unlabelled
+from textcat.storage import model_file
+from textcat.texts import listing
+from textcat.writers.write import Format, output_file
+
+Result = TypeVar("Result")
+
+_ROWS_TO_CHOOSE_BY = 10_000
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+class Workers(Protocol):
+    def require(self, files: Sequence[Path]) -> None:
+        """Raise unless every worker sees these files."""
+
+    def run(
+        self, task: Callable[[str, Model], Result], names: Sequence[str]
+    ) -> Iterator[tuple[str, Result | Failure]]:
+        """Call `task` with each name and the model. Results come in any order."""
+
+
+@dataclass(frozen=True)
+class ThisProcess:
+    model: Model
+
+    def require(self, files: Sequence[Path]) -> None:
+        pass
+
+    def run(
+        self, task: Callable[[str, Model], Result], names: Sequence[str]
+    ) -> Iterator[tuple[str, Result | Failure]]:
+        return ((name, attempt(task, name, self.model)) for name in names)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    totals: Totals
+    """Of the parts that were scored and those that were skipped."""
+    scored: int
+    skipped: int
+    failed: dict[str, str]
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {"scored": self.scored, "skipped": self.skipped, "failed": self.failed}
+        return self.totals.to_dict() | {"parts": parts}
+
+
+def attempt(task: Callable[[str, Model], Result], name: str, model: Model) -> Result | Failure:
+    """Whatever is wrong with one part must not stop the others."""
+    try:
+        return task(name, model)
+    except TextcatError as error:
+        return Failure(str(error))
+    except Exception as error:
+        return Failure(f"{type(error).__name__}: {error}")
+
+
+def score_parts(
+    model: Model,
+    parts: Parts,
+    workers: Workers,
+    *,
+    text: Sequence[str],
+    sheet: str | None,
+    min_confidence: float | None,
+    progress: Callable[[int, int], None],
+) -> Outcome:
+    """`progress` is told how many parts are dealt with, of how many: first, those skipped."""
+    model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
+    ledger = Ledger(parts.output)
+    settings = {
+        "model": _digest(model),
+        "input folder": os.path.relpath(parts.source, parts.output),
+        "--text": list(text),
+        "--sheet": sheet,
+        "--min-confidence": min_confidence,
+    }
+    job = _Job(parts.source, ledger, ledger.open(settings) or list(text), sheet, min_confidence)
+    done = {name: totals for name in parts.names if (totals := job.finished(name))}
+    left = [name for name in parts.names if name not in done]
+    progress(len(done), len(parts.names))
+
+    files = (path for name in left if (path := parts.source / name).is_file())
+    workers.require([*islice(files, 1), ledger.record])
+    warnings: list[str] = []
+    if not job.text:
+        columns, warnings = _choose_texts(job, left, workers)
+        ledger.write_record(settings, columns)
+        job = replace(job, text=columns)
+
+    failed = {}
+    for name, result in workers.run(job.score, left):
+        if isinstance(result, Failure):
+            failed[name] = result.reason
+        else:
+            done[name] = result
+        progress(len(done) + len(failed), len(parts.names))
+    ledger.sweep()
+
+    if others := sorted(ledger.outputs().difference(parts.names)):
+        warnings.append(
+            f"{parts.output} also holds {listing(others)}, which the input no longer names."
+        )
+    totals = summed(dict(sorted(done.items())), warnings)
+    skipped = len(parts.names) - len(left)
+    return Outcome(totals, len(done) - skipped, skipped, dict(sorted(failed.items())))
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs besides the model."""
+
+    source: Path
+    ledger: Ledger
+    text: list[str]
+    sheet: str | None
+    min_confidence: float | None
+
+    def finished(self, name: str) -> Totals | None:
+        return self.ledger.finished(name, stamp(self.source / name))
+
+    def likeliest_texts(self, name: str, model: Model) -> tuple[list[str], list[str]] | None:
+        """The columns that `score_file` would take, and its remarks. None without rows."""
+        trained_on = model._stages.text_columns
+        with open_unlabelled(self.source / name, name, trained_on, self.sheet) as table:
+            head = replace(table, rows=islice(table.rows, _ROWS_TO_CHOOSE_BY))
+            layout = survey(head, (), trained_on, lambda: None)
+        remarks = [remark for remark in layout.warnings if "--text" in remark]
+        return ([column.name for column in layout.texts], remarks) if layout.rows else None
+
+    def score(self, name: str, model: Model) -> Totals:
+        # A worker may have died between finishing the part and saying so.
+        if totals := self.finished(name):
+            return totals
+        part = self.source / name
+        before = stamp(part)
+        format = Format.of(name)
+        output = self.ledger.begin(name)
+        if format.kind not in ("parquet", "xlsx") and _is_empty(part, name):
+            with output_file(output) as stream:
+                replace(format, kind="jsonl").write(stream, [], [])
+            totals = Totals(0, 0, {}, [], [], [])
+        else:
+            totals = score_file(
+                model,
+                part,
+                output,
+                text=self.text,
+                sheet=self.sheet,
+                min_confidence=self.min_confidence,
+                name=name,
+            )
+        if stamp(part) != before:
+            output.unlink()
+            raise TextcatError(f"{name} changed while it was being scored.")
+        self.ledger.finish(name, before, totals)
+        return totals
+
+
+def _choose_texts(job: _Job, names: Sequence[str], workers: Workers) -> tuple[list[str], list[str]]:
+    """The first part with rows decides for all: left to guess, each might guess otherwise."""
+    for name in names:
+        [(_, choice)] = workers.run(job.likeliest_texts, [name])
+        if choice and not isinstance(choice, Failure):
+            return choice
+    return [], []
+
+
+def _is_empty(part: Path, name: str) -> bool:
+    with open_bytes(part, name) as stream:
+        return size_of(stream) == 0
+
+
+def _digest(model: Model) -> str:
+    digest = hashlib.sha256()
+    for piece in model_file.encode(model._stages.to_parts()):
+        digest.update(piece)
+    return digest.hexdigest()

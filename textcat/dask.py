@@ -1,0 +1,82 @@
+"""Classify the rows of a Dask frame."""
+
+import pickle
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from textcat.batch.cluster import packed, require_dask
+from textcat.batch.layout import Layout, survey
+from textcat.batch.verdicts import Verdicts
+from textcat.errors import DataError, TextcatWarning
+from textcat.model import Confidence, Model
+from textcat.readers.frames import read_frame
+from textcat.readers.table import Table
+
+__all__ = ["classify"]
+
+
+def classify(
+    model: Model, frame: Any, *, text: str | Sequence[str] = (), min_confidence: Confidence = None
+) -> Any:
+    """A lazy copy of `frame` with `predicted_label`, `confidence` and `needs_review` added.
+
+    If the frame has one of those names, all three get a suffix, as in a scored file.
+
+    Args:
+        text: The column of texts, or several to join. By default the model's own.
+        min_confidence: Rows below it need review, in place of the model's threshold.
+    """
+    require_dask()
+    import dask
+    import dask.dataframe
+
+    if not isinstance(frame, dask.dataframe.DataFrame):
+        raise DataError(
+            f"Expected a Dask DataFrame, not a {type(frame).__name__}. "
+            "Make one with dask.dataframe.from_pandas, or use model.classify_many."
+        )
+    model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
+    asked = [text] if isinstance(text, str) else text
+    layout = survey(_table(frame._meta), asked, model._stages.text_columns, lambda: None)
+    for warning in layout.warnings:
+        warnings.warn(warning, TextcatWarning, stacklevel=2)
+
+    score = partial(_scored, layout=layout, min_confidence=min_confidence)
+    shared = dask.delayed(pickle.loads)(packed(model), dask_key_name=f"model-{uuid4().hex}")
+    return frame.map_partitions(score, shared, meta=score(frame._meta, model))
+
+
+def _scored(partition: Any, model: Model, layout: Layout, min_confidence: Confidence) -> Any:
+    import pandas as pd
+
+    # Only the texts are turned into Python objects.
+    texts = _table(partition.iloc[:, [column.index for column in layout.texts]])
+    narrow = survey(replace(texts, rows=iter(())), texts.columns, (), lambda: None)
+    verdicts = Verdicts(model, narrow, min_confidence, has_lists=True)
+    rows = list(verdicts.scored(texts.rows, lambda done: None))
+    added = zip(layout.added, _types(model), strict=True)
+    return partition.assign(
+        **{
+            name: pd.Series([row[at] for row in rows], index=partition.index, dtype=kind)
+            for at, (name, kind) in enumerate(added, start=len(texts.columns))
+        }
+    )
+
+
+def _types(model: Model) -> list[Any]:
+    """Stated outright, so that an empty partition has the same as any other."""
+    import pandas as pd
+    import pyarrow as pa
+
+    label: Any = "string" if isinstance(model.labels[0], str) else "int64"
+    if model.multi_label:  # Dask cannot write a column of Python lists to Parquet
+        label = pd.ArrowDtype(pa.list_(pa.type_for_alias(label)))
+    return [label, "float64", "bool"]
+
+
+def _table(frame: Any) -> Table:
+    return read_frame(frame.reset_index(drop=True), "the frame")
