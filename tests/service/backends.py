@@ -2,8 +2,8 @@
 
     python -m tests.service.backends COMMAND...
 
-runs a command with both started. Each `Server` of the tests then gets a database and a prefix of its
-own there, in place of its data folder. It needs PostgreSQL's programs, and SeaweedFS's `weed`.
+runs a command with both started. Each `Server` of the tests then gets a database and a prefix of
+its own there, in place of its data folder. It needs PostgreSQL's programs, and SeaweedFS's `weed`.
 """
 
 import json

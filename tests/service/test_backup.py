@@ -16,6 +16,7 @@ def test_a_backup_of_a_busy_server_is_served_as_it_is(tmp_path, small_file):
         while not done.wait(0.02):
             assert server.put_model("busy", small_file("two")).status_code == 201
 
+    # A folder's backup. That of replicas is in test_moving.py.
     with Server(tmp_path, embedded=True, lease_seconds=1) as server, ThreadPoolExecutor() as pool:
         server.put_model("kept", small_file("one"))
         kept = server.http.get("/models/kept").json()

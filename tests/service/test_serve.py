@@ -95,6 +95,7 @@ def test_a_damaged_model_stops_no_other(tmp_path):
         server.stop()
         server.damage(digest)
         server.start()
-        assert "cannot be loaded" in problem(server.classify(model="damaged", text="refund"), 503)
+        detail = problem(server.classify(model="damaged", text="refund"), 503)
+        assert ("is damaged" if server.backend else "cannot be loaded") in detail
         [answer] = server.classify(model="sound", text="refund my fee").json()["predictions"]
         assert answer["label"] == "billing"

@@ -110,7 +110,7 @@ def test_a_version_that_cannot_be_loaded_is_not_promoted(server, small_file):
     server.put_model("rotten", small_file("two"))
     server.damage(digest)
     detail = problem(server.activate("rotten", 1), 503)
-    assert "cannot be loaded" in detail
+    assert ("is damaged" if server.backend else "cannot be loaded") in detail
     assert str(server.data) not in detail
     assert answer(server, "rotten") == (2, "two")
 
