@@ -48,7 +48,8 @@ def connect(address: str, model: Model) -> Iterator["Cluster"]:
     if not address.strip():
         raise OptionError("--dask needs the scheduler's address, such as tcp://scheduler:8786.")
     # Dask logs tracebacks for what is reported here in a line.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
