@@ -86,8 +86,8 @@ def link(monkeypatch):
 
 def test_a_blob_of_several_parts_is_whole_for_all_who_fetch_it_at_once(blobs):
     content = os.urandom(20 << 20)
-    digest = put(blobs, content)
     with ThreadPoolExecutor(4) as pool:
+        (digest,) = set(pool.map(put, [blobs] * 2, [content] * 2))
         assert all(pool.map(lambda _: blobs.fetch(digest).read_bytes() == content, range(4)))
     assert not blobs.fetch("0" * 64).exists()
 
@@ -114,11 +114,12 @@ def test_replicas_prune_only_their_own_old_unused_blobs(blobs, raw, monkeypatch)
     with ThreadPoolExecutor(3) as pool:
 
         def pruned():
-            list(pool.map(lambda _: blobs.prune([used], 0), range(3)))
+            list(pool.map(lambda _: blobs.prune([used], 1), range(3)))
             return f"blobs/{unused}" not in keys(raw)
 
         eventually(pruned)
-    assert keys(raw) == foreign | {"clock", f"blobs/{used}", f"notes/{used}/put"}
+    assert {key for key in keys(raw) if used not in key} == foreign
+    assert blobs.fetch(used).exists()
 
 
 @pytest.mark.parametrize("moment", ["touch", "delete"])
@@ -131,7 +132,7 @@ def test_a_blob_that_is_put_while_it_is_being_pruned_survives(tmp_path, url, blo
     step = getattr(bucket, moment)
 
     def overtaken(key):
-        if key != "clock" and not puts:
+        if digest in str(key) and not puts:
             puts.append(pool.submit(put, blobs, b"again"))
             with suppress(TimeoutError):
                 puts[0].result(None if moment == "touch" else 1)

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from datetime import timedelta
@@ -82,9 +82,9 @@ class Bucket:
             found = self._client.list(folder).collect()
         return {each["path"]: each["last_modified"].timestamp() for each in found}
 
-    def delete(self, keys: Sequence[str]) -> None:
+    def delete(self, keys: Collection[str]) -> None:
         with self._as_problems():
-            self._client.delete(keys)
+            self._client.delete(list(keys))
 
     def download(self, key: str, destination: Path) -> None:
         """Raises `FileNotFoundError` if there is no such key."""

@@ -1,19 +1,21 @@
 """Blobs in a bucket that replicas share, read through a cache in the data folder.
 
     blobs/DIGEST                  the content
-    notes/DIGEST/put              touched before, during and after an upload
+    notes/DIGEST/put-RANDOM       touched before, during and after an upload
     notes/DIGEST/deleting-RANDOM  there while a replica decides whether to delete the blob
-    clock                         touched to read the store's clock, the only one that is used
 
 S3 cannot delete a key on condition that it is still old. So whoever puts or deletes a blob first
 leaves a note and then reads the others: at least one of two rivals sees the other, and gives way.
-The `put` note also dates a blob, since S3 dates a large one by the start of its upload.
+A `put` note also dates its blob, since S3 dates a large one by the start of its upload. No two
+writers share a note, because some servers make them wait seconds for each other.
+
+Only the store's clock is used.
 """
 
 import os
 import re
+import secrets
 import time
-import uuid
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +25,7 @@ from textcat_service.blobs.base import BlobStore, DamagedBlobError, age_of, dige
 from textcat_service.blobs.bucket import Bucket
 from textcat_service.problems import ServiceError
 
-_OUR_KEY = re.compile(r"(?:blobs/|notes/)([0-9a-f]{64})(?:/put|/deleting-[0-9a-f]{32})?")
+_OUR_KEY = re.compile(r"(?:blobs/|notes/)([0-9a-f]{64})(?:/(?:put|deleting)-[0-9a-f]{32})?")
 
 # The store's times are rounded, so the difference of two can be wrong by this much.
 _TICK_SECONDS = 1
@@ -38,7 +40,7 @@ class SharedBlobs(BlobStore):
     def __init__(self, bucket: Bucket, folder: Path) -> None:
         self._bucket = bucket
         try:
-            bucket.times("clock")  # The right to list is needed too.
+            bucket.times(f"notes/{secrets.token_hex(32)}")  # The right to list is needed too.
             self.check()
         except ServiceError as error:
             raise TextcatError(f"Cannot use {bucket.url}. {error.problem.detail}") from None
@@ -49,9 +51,8 @@ class SharedBlobs(BlobStore):
 
     def put(self, staged: Path) -> str:
         digest = digest_of(staged)
-        note = f"notes/{digest}/put"
-        while self._announce_put(digest):
-            time.sleep(_POLL_SECONDS)
+        note = _new_note(digest, "put")
+        self._announce_put(digest, note)
         self._bucket.upload(f"blobs/{digest}", staged, pulse=lambda: self._bucket.touch(note))
         self._bucket.touch(note)
         return digest
@@ -103,8 +104,12 @@ class SharedBlobs(BlobStore):
             install(staging / digest, cached)
 
     def _now(self) -> float:
-        self._bucket.touch("clock")
-        return self._bucket.time_of("clock")
+        # Of no blob, so that pruning clears it away if this process cannot.
+        note = _new_note(secrets.token_hex(32), "put")
+        self._bucket.touch(note)
+        now = self._bucket.time_of(note)
+        self._bucket.delete([note])
+        return now
 
     def _written(self) -> dict[str, float]:
         """When each digest's content or notes were last written."""
@@ -112,27 +117,37 @@ class SharedBlobs(BlobStore):
         oldest_first = sorted(times, key=times.__getitem__)
         return {ours[1]: times[key] for key in oldest_first if (ours := _OUR_KEY.fullmatch(key))}
 
-    def _announce_put(self, digest: str) -> bool:
-        """Renew the blob's grace, and tell whether a deletion may have missed that."""
-        notes = self._leave_note(digest, "put")
-        now = notes.pop(f"notes/{digest}/put", None)
-        return now is None or any(now - left < _DELETION_SECONDS for left in notes.values())
+    def _announce_put(self, digest: str, note: str) -> None:
+        """Renew the blob's grace, and wait for any deletion that may have missed that."""
+        while True:
+            notes = self._leave_note(digest, note)
+            if note in notes:  # or such a deletion took it
+                stale = _stale(notes, notes[note])
+                if all("/put-" in key for key in notes.keys() - stale):
+                    self._bucket.delete(stale)
+                    return
+            time.sleep(_POLL_SECONDS)
 
     def _delete(self, digest: str, cutoff: float) -> bool:
         """Delete a blob unless it was put after `cutoff`, and tell whether it is gone."""
-        name = f"deleting-{uuid.uuid4().hex}"
-        own, put = f"notes/{digest}/{name}", f"notes/{digest}/put"
-        notes = self._leave_note(digest, name)
-        if due := notes.get(put, cutoff) <= cutoff:
-            self._bucket.delete([f"blobs/{digest}", put])
-        abandoned = [
-            key for key in notes.keys() - {put} if notes[key] < notes[own] - _DELETION_SECONDS
-        ]
-        self._bucket.delete([own, *abandoned])
+        note = _new_note(digest, "deleting")
+        notes = self._leave_note(digest, note)
+        puts = {key for key in notes if "/put-" in key}
+        if due := all(notes[key] <= cutoff for key in puts):
+            self._bucket.delete({f"blobs/{digest}", *puts})
+        self._bucket.delete({note, *_stale(notes, notes[note]) - puts})
         return due
 
-    def _leave_note(self, digest: str, name: str) -> dict[str, float]:
+    def _leave_note(self, digest: str, note: str) -> dict[str, float]:
         """Return the times of all the blob's notes."""
-        self._bucket.touch(f"notes/{digest}/{name}")
+        self._bucket.touch(note)
         notes = self._bucket.times(f"notes/{digest}")
         return {key: left for key, left in notes.items() if _OUR_KEY.fullmatch(key)}
+
+
+def _new_note(digest: str, kind: str) -> str:
+    return f"notes/{digest}/{kind}-{secrets.token_hex(16)}"
+
+
+def _stale(notes: Mapping[str, float], now: float) -> set[str]:
+    return {key for key, left in notes.items() if now - left > _DELETION_SECONDS}
