@@ -13,6 +13,7 @@ Only the store's clock is used.
 """
 
 import os
+import random
 import re
 import secrets
 import time
@@ -31,7 +32,7 @@ _OUR_KEY = re.compile(r"(?:blobs/|notes/)([0-9a-f]{64})(?:/(?:put|deleting)-[0-9
 _TICK_SECONDS = 1
 # Longer than a deletion's requests can take, so an older note is that of a dead process.
 _DELETION_SECONDS = 30
-_POLL_SECONDS = 0.2
+_PAUSE_SECONDS = 0.5
 # Whoever fetched a file has opened it by then, or is a job, whose files are in use.
 _OPENING_SECONDS = 60
 
@@ -119,19 +120,16 @@ class SharedBlobs(BlobStore):
 
     def _announce_put(self, digest: str, note: str) -> None:
         """Renew the blob's grace, and wait for any deletion that may have missed that."""
-        while True:
-            notes = self._leave_note(digest, note)
-            if note in notes:  # or such a deletion took it
-                stale = _stale(notes, notes[note])
-                if all("/put-" in key for key in notes.keys() - stale):
-                    self._bucket.delete(stale)
-                    return
-            time.sleep(_POLL_SECONDS)
+        while _is_contested(notes := self._leave_note(digest, note), note):
+            _pause()
+        self._bucket.delete(_stale(notes, notes[note]))
 
     def _delete(self, digest: str, cutoff: float) -> bool:
         """Delete a blob unless it was put after `cutoff`, and tell whether it is gone."""
         note = _new_note(digest, "deleting")
-        notes = self._leave_note(digest, note)
+        while _is_contested(notes := self._leave_note(digest, note), note):
+            self._bucket.delete([note])
+            _pause()
         puts = {key for key in notes if "/put-" in key}
         if due := all(notes[key] <= cutoff for key in puts):
             self._bucket.delete({f"blobs/{digest}", *puts})
@@ -151,3 +149,15 @@ def _new_note(digest: str, kind: str) -> str:
 
 def _stale(notes: Mapping[str, float], now: float) -> set[str]:
     return {key for key, left in notes.items() if now - left > _DELETION_SECONDS}
+
+
+def _is_contested(notes: Mapping[str, float], own: str) -> bool:
+    """Whether another process is deleting the blob, and may even have taken our note."""
+    if own not in notes:
+        return True
+    return any("/deleting-" in key for key in notes.keys() - _stale(notes, notes[own]) - {own})
+
+
+def _pause() -> None:
+    """Of a random length, so that two who gave way to each other do not meet again."""
+    time.sleep(random.uniform(0, _PAUSE_SECONDS))
