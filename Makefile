@@ -11,7 +11,7 @@ serve: .venv/installed
 	$(BIN)/textcat serve support.textcat
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(TESTS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check

@@ -23,7 +23,7 @@ from benchmarks import (
 from benchmarks.effort import Effort
 from textcat.cli.warm import warm
 
-SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk"
+SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "largest", "bulk"
 
 
 def main() -> None:
@@ -41,6 +41,7 @@ def main() -> None:
         "growth": lambda: growth.growth(effort),
         "million": lambda: growth.million(effort),
         "bulk": lambda: bulk.bulk(effort),
+        "largest": lambda: growth.largest(effort),
         "faults": lambda: faults.faults(arguments.kills),
         "replicas": replicas.replicas,
     }

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,6 +23,7 @@ Source = Callable[[], Corpus]
 @dataclass(frozen=True)
 class Footprint:
     seconds: float
+    processor_seconds: float
     before: float
     """Megabytes held before the work: Python, the libraries and the texts."""
     peak: float
@@ -49,9 +51,9 @@ def megabytes(field: str = "VmRSS") -> float:
 
 
 def measure(work: Callable[[], Result]) -> tuple[Result, Footprint]:
-    before = megabytes()
+    before, started = megabytes(), time.process_time()
     result, seconds = timed(work)
-    return result, Footprint(seconds, before, megabytes("VmHWM"))
+    return result, Footprint(seconds, time.process_time() - started, before, megabytes("VmHWM"))
 
 
 def train_textcat(source: Source, path: Path, **options: Any) -> Training:
