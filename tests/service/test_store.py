@@ -90,6 +90,7 @@ def test_one_job_runs_per_model(tmp_path):
         assert store.jobs.claim() is None
 
 
+@pytest.mark.skipif(backends.ARE_RUNNING, reason="ages blobs by their files' times")
 def test_pruning_spares_blobs_that_are_needed_or_new(store):
     old = {name: put(store, name.encode()) for name in ("model", "used", "waiting", "orphan")}
     for digest in old.values():
@@ -115,6 +116,7 @@ def test_pruning_keeps_the_newest_versions_and_the_active_one(tmp_path):
     assert [each.version for each in left["b"]] == [2, 3]
 
 
+@pytest.mark.skipif(backends.ARE_RUNNING, reason="ages blobs by their files' times")
 def test_a_scored_file_is_kept_as_long_as_its_job(store, tmp_path):
     output = store.blobs.fetch(put(store, b"scored"))
     os.utime(output, (0, 0))
