@@ -18,7 +18,6 @@ from benchmarks.corpora import load
 from benchmarks.footprint import MB, in_fresh_process, megabytes
 from benchmarks.tables import print_table, verdict
 from benchmarks.timing import timed
-from textcat.features.blocks import Features
 from textcat.options.catalogue import variations
 from textcat.options.methods import METHODS
 from textcat.predictors.protocol import FallsBack
@@ -109,6 +108,6 @@ def _notes(model: textcat.Model, texts: Sequence[str]) -> Iterator[str]:
         yield "did not converge"
     scorer = model._stages.scorer
     if isinstance(predictor := getattr(scorer, "predictor", None), FallsBack):
-        share = predictor.fallbacks(Features.of(scorer.featurizer.vectors(texts)[0])).mean()
+        share = predictor.fallbacks(scorer.features(texts)[0]).mean()
         if share:
             yield f"fell back on {share:.1%}"

@@ -1,5 +1,7 @@
+import json
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,49 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip("needs the public corpora: see corpora/README.md")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The hub name of a small encoder, which the first run downloads."""
+    name = "Xenova/all-MiniLM-L6-v2"
+    try:
+        textcat.Vectorizer(encoder=name).fit(["text"])
+    except textcat.OptionError as error:
+        if "could not be had" not in str(error):
+            raise
+        pytest.skip(f"needs {name} from the Hugging Face hub")
+    return name
+
+
+@pytest.fixture(scope="session")
+def encoder_folder(encoder):
+    from textcat.features.encoder_files import EncoderFiles
+
+    return EncoderFiles.find(encoder).folder
+
+
+@pytest.fixture
+def encoder_copy(encoder_folder, tmp_path):
+    """Makes a folder of the encoder in which these files have other JSON or, for None, are gone."""
+
+    def make(changes):
+        folder = shutil.copytree(encoder_folder, tmp_path / "minilm")
+        for name, content in changes.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(json.dumps(content))
+            if content is None:
+                (folder / name).unlink()
+        return folder
+
+    yield make
+    shutil.rmtree(tmp_path / "minilm", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def few(support):
+    """Six texts for each label."""
+    return _rows(support, lambda row: support.labels[:row].count(support.labels[row]) < 6)
 
 
 @pytest.fixture(scope="session")

@@ -12,12 +12,14 @@ import textcat
 from scripts import reference_tables
 
 ROOT = Path(__file__).parent.parent
-PAGES = "guide", "lifecycle", "methods", "model-file", "options"
+PAGES = "encoders", "guide", "lifecycle", "methods", "model-file", "options"
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
-def test_python_examples_run_and_give_what_they_show(page, tmp_path, monkeypatch):
+def test_python_examples_run_and_give_what_they_show(page, tmp_path, monkeypatch, request):
     """A page's examples run in order. An expression followed by `# => value` must equal it."""
+    if "encoders" in page:
+        request.getfixturevalue("encoder")
     shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

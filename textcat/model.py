@@ -4,6 +4,7 @@ import copy
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -164,25 +165,46 @@ class Model:
     def _in_chunks(
         self, texts: Iterable[str], work: Callable[[Sequence[str]], Result]
     ) -> Iterator[Result]:
-        return in_chunks(work, as_texts(texts), len(self._stages.labels), self._threads)
+        stages = self._stages
+        return in_chunks(work, stages.scorer, as_texts(texts), len(stages.labels), self._threads)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. It holds only arrays and JSON, so opening it runs no code."""
+def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None = None) -> Model:
+    """Open a model file, which holds only arrays and JSON.
+
+    If it was trained with an encoder, that is opened too, and downloaded if need be. `encoder` is
+    another folder or hub name at which to find the same one.
+    """
+    return load_with_encoders(path, None if encoder is None else [os.fspath(encoder)])
+
+
+def load_with_encoders(path: str | os.PathLike[str], encoders: Sequence[str] | None) -> Model:
+    """Like `load`, but with a list of the only places to look for an encoder."""
+    stages = read_stages(path)
+    with _as_errors_of(str(path)):
+        return Model(stages.with_encoder_among(encoders))
+
+
+def read_stages(path: str | os.PathLike[str]) -> Stages:
+    """Enough to describe a model. It opens no encoder."""
     try:
         content = model_file.read_bytes(Path(path).expanduser())
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    return Model(_decode(content, str(path)))
+    with _as_errors_of(str(path)):
+        return Stages.from_parts(model_file.decode(content))
 
 
 def _unpickle(content: bytes, threads: int | None) -> Model:
-    return Model(_decode(content, "The pickled model"), threads)
+    with _as_errors_of("The pickled model"):
+        stages = Stages.from_parts(model_file.decode(content))
+        return Model(stages.with_encoder_among(None), threads)
 
 
-def _decode(content: model_file.Buffer, name: str) -> Stages:
+@contextmanager
+def _as_errors_of(name: str) -> Iterator[None]:
     try:
-        return Stages.from_parts(model_file.decode(content))
+        yield
     except UnreadableError as error:
         raise ModelFileError(f"{name} {error}") from None
     except MalformedError as error:

@@ -34,24 +34,27 @@ class Neighbor:
 
 @dataclass(slots=True)
 class Boundary:
-    """Why the best label rather than its nearest rival. Terms and intercept sum to the lead."""
+    """Why the best label rather than its nearest rival. The weights sum to the lead."""
 
     rival: Label
     distance: float | None
     """How far the text's vector is from where the two tie. None past 300 labels."""
     terms: list[TermWeight]
     intercept: float
+    encoder: float | None = None
 
 
 @dataclass(slots=True)
 class Explanation:
-    """Where there are terms, their weights and the intercept sum to the best label's score."""
+    """Where there is an intercept, it, the terms and the encoder sum to the best label's score."""
 
     terms: list[TermWeight]
     neighbors: list[Neighbor]
     intercept: float | None = None
     boundary: Boundary | None = None
     """For a linear model that gives each text one label."""
+    encoder: float | None = None
+    """What an encoder added to the score. It reads the whole text, so no word is credited."""
 
 
 @dataclass(slots=True)

@@ -8,14 +8,11 @@ from textcat.calibration.calibrator import Calibrator
 from textcat.corpus import Label
 from textcat.decision import UNREACHABLE, Decision
 from textcat.errors import OptionError
-from textcat.features.featurizer import Featurizer
 from textcat.metrics import build_report
 from textcat.outcomes import Outcomes
 from textcat.report import Report
 from textcat.scoring.batches import Scorer
-from textcat.scoring.fused import FusedScorer
-from textcat.scoring.separations import Separations
-from textcat.scoring.weights import Weights
+from textcat.scoring.loading import load_scorer
 from textcat.storage.part import Part, require, require_known
 
 if TYPE_CHECKING:
@@ -58,6 +55,16 @@ class Stages:
         flat = {**self.options, **options.model_dump()}
         return replace(self, decision=decision, options=flat, warnings=warnings)
 
+    def with_encoder_among(self, names: Sequence[str] | None) -> "Stages":
+        """With the encoder open, if there is one. By default it is looked for where it was."""
+        scorer = self.scorer
+        if scorer.block is None:
+            return self
+        block, name = scorer.block.found_among(names)
+        moved = {"encoder": name} if names else {}
+        scorer = replace(scorer, block=block)  # type: ignore[type-var]
+        return replace(self, scorer=scorer, options={**self.options, **moved})
+
     def guessing_rule(self) -> Decision:
         """The rule that never abstains for lack of confidence."""
         return replace(self.default_decision, depth=self.decision.depth)
@@ -93,11 +100,13 @@ class Stages:
             "default_decision": self.default_decision.to_part(),
             "decision": self.decision.to_part(),
         }
-        return parts | ({"outcomes": self.outcomes.to_part()} if self.outcomes else {})
+        optional = {"encoder": self.scorer.block, "outcomes": self.outcomes}
+        return parts | {name: stage.to_part() for name, stage in optional.items() if stage}
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Part]) -> "Stages":
-        require(parts.keys() - {"outcomes"} == _REQUIRED, "its stages are not those of a model")
+        require(parts.keys() >= _REQUIRED, "its stages are not those of a model")
+        require_known(parts.keys() - _REQUIRED <= {"encoder", "outcomes"}, "a stage")
         require_known(all(part.version == 1 for part in parts.values()), "a version of a stage")
         facts = parts["model"]
         require(facts.kind == "classifier", "it is not a classifier")
@@ -109,7 +118,7 @@ class Stages:
         return cls(
             labels,
             multi_label,
-            _load_scorer(parts, width, multi_label),
+            load_scorer(parts, width, multi_label),
             Calibrator.from_part(parts["calibrator"]),
             Decision.from_part(parts["default_decision"], width),
             Decision.from_part(parts["decision"], width),
@@ -120,17 +129,3 @@ class Stages:
             facts.list_of("warnings", str),
             facts.setting("diagnostics", dict),
         )
-
-
-def _load_scorer(parts: Mapping[str, Part], labels: int, multi_label: bool) -> Scorer:
-    featurizer, part = Featurizer.from_part(parts["featurizer"]), parts["predictor"]
-    if part.kind == "linear":
-        separations = None if multi_label else Separations.from_part(part, labels)
-        return FusedScorer(
-            featurizer, Weights.from_part(part, len(featurizer), labels), separations
-        )
-    # These import SciPy, which a linear model starts sooner without.
-    from textcat.predictors.protocol import load_predictor
-    from textcat.scoring.staged import StagedScorer
-
-    return StagedScorer(featurizer, load_predictor(part, len(featurizer), labels), multi_label)

@@ -12,15 +12,14 @@ from textcat_service.settings import Settings, variable
 
 Result = TypeVar("Result")
 
-LOCAL_OPTIONS = frozenset({"encoder"})
-"""Options that name a path or a download. A test finds any other option that takes free text."""
-
 
 def permitted_options(options: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
     """A request's options, checked, and with the operator's caps filled in."""
-    if local := LOCAL_OPTIONS.intersection(options):
+    # The one option that names a path or a download. A test finds any other that takes free text.
+    if options.get("encoder") not in (None, *settings.encoder_names):
+        offered = ", ".join(settings.encoder_names) or "none"
         raise ServiceError(
-            422, f"{min(local)}: a request cannot name a path on the server, or a download."
+            422, f"encoder: this server offers {offered}. Its {variable('encoders')} lists them."
         )
     parsed, permitted = Options.parse(options), dict(options)
     # The number of threads never changes a model, so too many are lowered and not refused.

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import textcat
+from textcat.model import load_with_encoders
 from textcat_service.blobs import digest_of
 from textcat_service.catalog import (
     Facts,
@@ -20,7 +21,7 @@ from textcat_service.catalog import (
 class ModelFiles:
     """Each file is version 1 of the model that is named by the file's stem."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], encoders: Sequence[str]) -> None:
         self._models: dict[str, textcat.Model] = {}
         self._details: dict[str, ModelDetails] = {}
         for path in sorted(paths, key=lambda path: path.stem):
@@ -28,7 +29,7 @@ class ModelFiles:
                 raise textcat.OptionError(
                     f"Two files would both be served as {path.stem!r}. Rename {path}."
                 )
-            model = self._models[path.stem] = textcat.load(path)
+            model = self._models[path.stem] = load_with_encoders(path, encoders)
             self._details[path.stem] = _describe(model, path)
 
     def summaries(self) -> list[ModelSummary]:

@@ -1,6 +1,6 @@
 """The stored catalog: named models, their immutable versions, and which one is active."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -35,9 +35,10 @@ Shape = TypeVar("Shape", bound=Version)
 class Registry:
     """Methods that write take a connection, so that they commit together with a job's change."""
 
-    def __init__(self, database: Database, blobs: BlobStore) -> None:
+    def __init__(self, database: Database, blobs: BlobStore, encoders: Sequence[str]) -> None:
         self._database = database
         self._blobs = blobs
+        self._encoders = encoders
 
     def summaries(self) -> list[ModelSummary]:
         query = _select(ModelSummary).where(_IS_SHOWN).order_by(versions.c.name)
@@ -101,7 +102,7 @@ class Registry:
         return self.stored(version.name, version.version, version.digest).load()
 
     def stored(self, name: str, version: int, digest: str) -> StoredModel:
-        return StoredModel(self._blobs.fetch(digest), name, version)
+        return StoredModel(self._blobs.fetch(digest), name, version, self._encoders)
 
     def add(
         self,

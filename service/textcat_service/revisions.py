@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import textcat
+from textcat.model import load_with_encoders
 from textcat_service.catalog import Facts, Version, VersionDetails
 from textcat_service.ceilings import check_labels
 from textcat_service.problems import ServiceError
@@ -13,7 +14,7 @@ from textcat_service.unicode import sendable
 
 def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> VersionDetails:
     try:
-        model = textcat.load(staged)
+        model = load_with_encoders(staged, store.settings.encoder_names)
     except textcat.ModelFileError as error:
         raise ServiceError(422, str(error).replace(str(staged), "The upload")) from None
     if sendable(model.labels) != model.labels:

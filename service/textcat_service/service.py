@@ -29,7 +29,9 @@ class Service:
         """`shared` is a temporary folder common to the server's processes, if it has several."""
         self.settings = settings
         self.store = None if files else Store(settings)
-        self.catalog: Catalog = self.store.registry if self.store else ModelFiles(files)
+        self.catalog: Catalog = (
+            self.store.registry if self.store else ModelFiles(files, settings.encoder_names)
+        )
         self.models = ModelCache(self.catalog, settings)
         self.metrics = Metrics(shared, settings.max_metric_labels)
         # Apart from the common pool, which requests to a hanging database or store can fill.

@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     store_url: SecretStr | None = None
     default_model: str | None = None
+    encoders: str = ""
     api_key: SecretStr | None = None
     classify_key: SecretStr | None = None
     no_auth: bool = False
@@ -60,6 +61,10 @@ class Settings(BaseSettings):
     @property
     def keyed(self) -> bool:
         return self.api_key is not None or self.classify_key is not None
+
+    @property
+    def encoder_names(self) -> list[str]:
+        return [name.strip() for name in self.encoders.split(",") if name.strip()]
 
     def embedded_in(self, folder: Path) -> Self:
         return self.model_copy(update={"data": folder, "database_url": None, "store_url": None})

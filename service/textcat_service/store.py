@@ -34,7 +34,7 @@ class Store:
         except TextcatError:
             self.database.close()
             raise
-        self.registry = Registry(self.database, self.blobs)
+        self.registry = Registry(self.database, self.blobs, settings.encoder_names)
         self.jobs = JobQueue(self.database, settings)
 
     def add_version(

@@ -1,5 +1,6 @@
 """A version's file, in a form that can be handed to a child process."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,14 @@ class StoredModel:
     path: Path
     name: str
     version: int
+    encoders: Sequence[str]
+    """The only ones that it may use."""
 
     def load(self) -> "textcat.Model":
+        from textcat.model import load_with_encoders  # slow, and a worker may never need it
+
         try:
-            return textcat.load(self.path)
+            return load_with_encoders(self.path, self.encoders)
         except textcat.ModelFileError as error:
             cause = str(error).replace(str(self.path), "Its file")
             raise ServiceError(

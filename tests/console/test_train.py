@@ -75,3 +75,16 @@ def test_a_training_shows_its_progress_on_any_visit_and_can_be_cancelled(visit, 
     button(page, "Cancel").click()
     expect(card(page, "Training slow")).to_contain_text("Cancelled")
     assert server.job(job)["status"] == "cancelled"
+
+
+def test_a_listed_encoder_is_offered_and_its_share_is_shown(visit, encoder, tmp_path):
+    with Server(tmp_path, encoders=encoder) as server:
+        page = visit(server, "#/train")
+        choose_file(page, "tickets.csv", TICKETS)
+        page.get_by_text("Options", exact=True).click()
+        page.locator("[name=encoder]").select_option(encoder)
+        button(page, "Train").click()
+        page.get_by_label("Text", exact=True).fill("reimbursement")
+        expect(page.locator(".verdict")).to_contain_text("billing")
+        expect(page.get_by_text("as the encoder reads it, adds +")).to_be_visible()
+        assert server.log()

@@ -10,7 +10,7 @@ import textcat
 from tests.service.harness import DOCUMENTS, PATIENCE, problem
 from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS
-from textcat_service.ceilings import LOCAL_OPTIONS, permitted_options
+from textcat_service.ceilings import permitted_options
 from textcat_service.settings import Settings
 
 
@@ -68,7 +68,7 @@ def test_a_request_cannot_name_a_folder_on_the_server(server, tmp_path):
 
 
 def test_no_other_option_takes_free_text():
-    """Free text could name a path or a download. Such an option belongs in LOCAL_OPTIONS."""
+    """Free text could name a path or a download. `permitted_options` must check such an option."""
     free = {
         name
         for group in (*COMMON_GROUPS, *METHODS.values())
@@ -76,4 +76,4 @@ def test_no_other_option_takes_free_text():
         for form in schema.get("anyOf", [schema])
         if form.get("type") == "string" and form.keys().isdisjoint({"enum", "const"})
     }
-    assert free - {"stem", "stop_words"} <= LOCAL_OPTIONS  # which hold a language, or words
+    assert free == {"encoder", "stem", "stop_words"}  # the last two hold a language, or words

@@ -28,6 +28,10 @@ Sheet = Annotated[
     str | None,
     typer.Option("--sheet", metavar="NAME", help="A workbook's sheet, or a file in an archive."),
 ]
+MovedEncoder = Annotated[
+    str | None,
+    typer.Option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it moved."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

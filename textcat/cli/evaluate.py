@@ -20,6 +20,7 @@ def evaluate(
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     sheet: arguments.Sheet = None,
+    encoder: arguments.MovedEncoder = None,
     as_json: arguments.AsJson = False,
 ) -> None:
     """Measure a model on a labelled file."""
@@ -28,7 +29,7 @@ def evaluate(
 
     if html:
         arguments.check_output(html, [model_path, file])
-    model = load(model_path)
+    model = load(model_path, encoder=encoder)
     corpus = arguments.read_corpus(
         file, text, label, sheet=sheet, trained_on=model._stages.text_columns
     )

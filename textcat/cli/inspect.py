@@ -21,9 +21,9 @@ def inspect(
     as_json: arguments.AsJson = False,
 ) -> None:
     """Show a model's options, its labels, and each label's strongest terms."""
-    from textcat.model import load
+    from textcat.model import Model, read_stages
 
-    model = load(model_path)
+    model = Model(read_stages(model_path))
     labels: list[dict[str, Any]] = [
         {
             "label": label,

@@ -22,11 +22,12 @@ from textcat.report import Report
 from textcat.runtime.memory import require_memory
 from textcat.texts import listing
 from textcat.training import held_out
+from textcat.training.blend import with_encoder_weight
 from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.held_out import HeldOut
 from textcat.training.jobs import run_jobs
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress
+from textcat.training.progress import Meter, Progress, within
 
 _BYTES_PER_SCORE = 12  # the folds' float32 scores, joined, and copied to be calibrated
 _FEWEST_CONFUSED_ROWS = 3
@@ -53,8 +54,10 @@ def audit(
         f"Auditing {len(examples):,} texts with {len(examples.labels):,} labels",
         "Use a sample of them.",
     )
-    problem = Problem.of(examples, [settings], Meter(progress, "Counting terms", 0, 0.1).of_job())
-    folds = _score_every_fold(problem, settings.for_data(problem.shape), progress)
+    problem = Problem.of(examples, [settings], within(progress, 0, 0.1))
+    settings = settings.for_data(problem.shape)
+    settings = with_encoder_weight(problem, settings, within(progress, 0.1, 0.1))
+    folds = _score_every_fold(problem, settings, progress)
     suspects, confused = _judge(problem, folds)
     duplicates, conflicts = find_repeats(problem)
     overlap = estimate_overlap(problem)

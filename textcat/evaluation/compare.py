@@ -15,6 +15,7 @@ from textcat.learners.protocol import Context
 from textcat.options.methods import METHODS
 from textcat.options.resolved import Options
 from textcat.runtime.threads import available_threads
+from textcat.training.blend import with_encoder_weight
 from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.problem import Problem
 from textcat.training.progress import Meter, Progress, within
@@ -60,7 +61,7 @@ def compare(
     """
     candidates = candidate_options(methods, options)
     examples = Examples.of(texts, labels)
-    problem = Problem.of(examples, candidates, Meter(progress, "Counting terms", 0, 0.05).of_job())
+    problem = Problem.of(examples, candidates, within(progress, 0, 0.05))
     folds = np.unique(problem.folds[problem.folds != NEVER_HELD_OUT]).tolist()
     if not folds:
         raise DataError("No label has two distinct texts, so none can be held out. Add more texts.")
@@ -69,6 +70,7 @@ def compare(
     for candidate, start, end in zip(candidates, shares, shares[1:], strict=False):
         try:
             completed = candidate.for_data(problem.shape)
+            completed = with_encoder_weight(problem, completed, within(progress, start, start))
             figures.append(_measure(problem, completed, folds, within(progress, start, end)))
         except TextcatError as error:
             if len(candidates) == 1:

@@ -14,6 +14,8 @@ from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.examples import Examples
 from textcat.features import chunks
 from textcat.features.blocks import Features, unit_rows
+from textcat.features.encoder import Encoder
+from textcat.features.encoder_files import EncoderFiles
 from textcat.features.featurizer import Featurizer
 from textcat.features.filtered_counts import count_filtered
 from textcat.features.latent import latent_components, rank_warnings
@@ -49,12 +51,12 @@ class Vectorizer:
                 options = options.model_copy(update={"idf": "smooth"})
         counts = count_filtered(documents, options, threads=None)
         vocabulary = Vocabulary.fit(counts, np.arange(len(documents)), targets, options)
-        self._columns = _fit_columns(vocabulary.featurizer(), documents, options.svd)
+        self._columns = _fit_columns(vocabulary.featurizer(), documents, options)
         return self
 
     @property
     def terms(self) -> list[str]:
-        """The columns' names, sorted. With `svd` they are numbered, the strongest first."""
+        """The columns' names, sorted, and then any encoder's. With `svd`, numbered by strength."""
         return self._fitted().names
 
     def transform(self, texts: Iterable[str]) -> Sparse:
@@ -73,6 +75,8 @@ class _Columns:
     names: list[str]
     order: Array
     """The featurizer's columns, sorted by name."""
+    encoder: Encoder | None
+    encoder_weight: float
     components: Array | None = None
 
     def of(self, texts: Sequence[str]) -> Sparse:
@@ -83,13 +87,20 @@ class _Columns:
         matrix.eliminate_zeros()
         if self.featurizer.recipe.normalise:
             matrix = unit_rows(matrix)
+        if self.encoder:
+            dense = self.encoder_weight * self.encoder.embed(texts, threads=None)
+            matrix = sparse.hstack([matrix, sparse.csr_array(dense)], format="csr")
         return matrix if self.components is None else sparse.csr_array(matrix @ self.components)
 
 
-def _fit_columns(featurizer: Featurizer, texts: Sequence[str], dimensions: int | None) -> _Columns:
-    terms = featurizer.terms()
+def _fit_columns(featurizer: Featurizer, texts: Sequence[str], options: FeatureOptions) -> _Columns:
+    terms, dimensions = featurizer.terms(), options.svd
     order = sorted(range(len(terms)), key=terms.__getitem__)
-    columns = _Columns(featurizer, [terms[column] for column in order], np.array(order))
+    encoder = Encoder.of(EncoderFiles.find(options.encoder)) if options.encoder else None
+    names = [terms[column] for column in order]
+    names += [f"encoder{number:04}" for number in range(encoder.dimensions if encoder else 0)]
+    weight = 1.0 if options.encoder_weight is None else options.encoder_weight
+    columns = _Columns(featurizer, names, np.array(order), encoder, weight)
     if dimensions is None:
         return columns
     components = latent_components(Features.of(columns.of(texts)), dimensions, seed=0)

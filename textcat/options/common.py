@@ -1,6 +1,7 @@
 """The options that every method takes."""
 
 import json
+import os
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +19,10 @@ TERMS_TO_PROJECT = 30_000
 def _read_bytes(value: Any) -> Any:
     match = re.fullmatch(r"(\d+\.?\d*)\s*([kmg])b?", str(value).strip().lower()[:30])
     return int(float(match[1]) * 1000 ** " kmg".index(match[2])) if match else value
+
+
+def _read_path(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 class FeatureOptions(Group):
@@ -43,6 +48,18 @@ class FeatureOptions(Group):
     svd: int | None = Field(
         None, ge=1, le=4096, description="Learn from this many latent dimensions, not from terms."
     )
+    encoder: Annotated[str, BeforeValidator(_read_path), Field(min_length=1)] | None = Field(
+        None, description="A pretrained model of what texts mean: a hub name, or a folder."
+    )
+    encoder_weight: float | None = Field(
+        None, ge=0, le=100, description="Its weight beside the terms; by default found by trial."
+    )
+
+    @model_validator(mode="after")
+    def _weighs_an_encoder(self) -> Self:
+        if self.encoder_weight is not None and self.encoder is None:
+            raise ValueError("encoder_weight is an encoder's: set encoder, or leave it out")
+        return self
 
 
 class DecisionOptions(Group):

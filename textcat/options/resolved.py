@@ -73,13 +73,17 @@ class Options:
         return options
 
     def for_data(self, shape: Shape) -> "Options":
+        """With the defaults for such training rows, and checked against them."""
+        completed = self.with_defaults(shape)
+        completed.learner.check(completed.features, shape)
+        return completed
+
+    def with_defaults(self, shape: Shape) -> "Options":
         """With the method's own defaults, which may depend on the training rows."""
         defaults = self.learner.defaults_for(shape)
         if (defaults | dict(self.given)).get("svd"):
             defaults = _latent_defaults(shape) | defaults
-        completed = Options.parse({**defaults, **self.given})
-        completed.learner.check(completed.features, shape)
-        return replace(completed, given=self.given)
+        return replace(Options.parse({**defaults, **self.given}), given=self.given)
 
     def flat(self) -> dict[str, Any]:
         """As a model stores them. `threads` is left out, since it never changes a model."""

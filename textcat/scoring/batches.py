@@ -1,7 +1,7 @@
 """Scoring many texts on all cores, a chunk at a time so that memory stays bounded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,9 +13,13 @@ from textcat.prediction import Explanation
 from textcat.runtime.threads import map_in_threads
 from textcat.storage.part import Part
 
+if TYPE_CHECKING:
+    from textcat.features.encoder_block import EncoderBlock
+
 Result = TypeVar("Result")
 
 _CHUNK_CHARACTERS = 1 << 17
+_CHUNK_CHARACTERS_TO_ENCODE = 1 << 13  # a hundred times slower, and so worth sharing out sooner
 _CHUNK_SCORES = 1 << 20
 
 
@@ -24,6 +28,9 @@ class Scorer(Protocol):
 
     @property
     def featurizer(self) -> Featurizer: ...
+
+    @property
+    def block(self) -> "EncoderBlock | None": ...
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """texts × labels in float32, and the share of each text's words that is unknown."""
@@ -37,14 +44,19 @@ class Scorer(Protocol):
 
 
 def in_chunks(
-    work: Callable[[Sequence[str]], Result], texts: Sequence[str], labels: int, threads: int | None
+    work: Callable[[Sequence[str]], Result],
+    scorer: Scorer,
+    texts: Sequence[str],
+    labels: int,
+    threads: int | None,
 ) -> Iterator[Result]:
-    slices = chunks.cut(texts, _CHUNK_CHARACTERS, _CHUNK_SCORES // labels)
+    characters = _CHUNK_CHARACTERS_TO_ENCODE if scorer.block else _CHUNK_CHARACTERS
+    slices = chunks.cut(texts, characters, _CHUNK_SCORES // labels)
     return map_in_threads(lambda part: work(texts[part]), slices, threads)
 
 
 def score_all(
     scorer: Scorer, texts: Sequence[str], labels: int, threads: int | None
 ) -> tuple[Array, Array]:
-    scores, unknown = zip(*in_chunks(scorer.scores, texts, labels, threads), strict=True)
+    scores, unknown = zip(*in_chunks(scorer.scores, scorer, texts, labels, threads), strict=True)
     return np.concatenate(scores), np.concatenate(unknown)

@@ -30,20 +30,31 @@ class FusedScorer:
     separations: Separations | None
     """None where a text can have several labels, which then have no boundaries between them."""
 
+    @property
+    def block(self) -> None:
+        return None
+
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
         featurizer = self.featurizer
         return score_texts(*featurizer.pack(texts), characters(), featurizer.lexicon, self.weights)
 
-    def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
+    def explain(
+        self, text: str, label: int, labels: Sequence[Label], by_encoder: Array | None = None
+    ) -> Explanation:
+        """`by_encoder` is what an encoder adds to each label's score."""
         encoded = self.featurizer.encode([text], expand=False)
         credit = partial(credit_spans, text, self.featurizer, encoded)
         own, intercepts = self.weights.of_label(label, encoded.columns), self.weights.intercept
         explanation = Explanation(credit(own), [], float(intercepts[label]))
+        if by_encoder is not None:
+            explanation.encoder = float(by_encoder[label])
         if self.separations:
-            rival, distance = self.separations.nearest(self.scores([text])[0][0], label)
+            scores = self.scores([text])[0][0] + (0 if by_encoder is None else by_encoder)
+            rival, distance = self.separations.nearest(scores, label)
             terms = credit(own - self.weights.of_label(rival, encoded.columns))
             offset = float(intercepts[label] - intercepts[rival])
-            explanation.boundary = Boundary(labels[rival], distance, terms, offset)
+            lead = None if by_encoder is None else float(by_encoder[label] - by_encoder[rival])
+            explanation.boundary = Boundary(labels[rival], distance, terms, offset, lead)
         return explanation
 
     def term_strengths(self, label: int) -> Array:

@@ -1,13 +1,14 @@
 """Any predictor's way to scores: vectors first, then the predictor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from textcat.arrays import Array
 from textcat.corpus import Label
 from textcat.features.blocks import Features
+from textcat.features.encoder_block import EncoderBlock
 from textcat.features.featurizer import Featurizer
 from textcat.prediction import Explanation, Neighbor
 from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor
@@ -20,15 +21,20 @@ class StagedScorer:
     featurizer: Featurizer
     predictor: Predictor
     multi_label: bool
+    block: EncoderBlock | None
+
+    def features(self, texts: Sequence[str]) -> tuple[Features, Array]:
+        vectors, unknown = self.featurizer.vectors(texts)
+        dense, unknown = self.block.features(texts, unknown) if self.block else (None, unknown)
+        return replace(Features.of(vectors), dense=dense), unknown
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        vectors, unknown = self.featurizer.vectors(texts)
-        scores = self.predictor.scores(Features.of(vectors))
-        return np.ascontiguousarray(scores, np.float32), unknown
+        features, unknown = self.features(texts)
+        return np.ascontiguousarray(self.predictor.scores(features), np.float32), unknown
 
     def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
         featurizer, predictor, explanation = self.featurizer, self.predictor, Explanation([], [])
-        features = Features.of(featurizer.vectors([text])[0])
+        features = self.features([text])[0]
         if isinstance(predictor, HasNeighbors):
             for row, numbers, similarity in predictor.neighbors(features):
                 own = [labels[number] for number in numbers]
@@ -44,7 +50,10 @@ class StagedScorer:
                 text, featurizer, encoded, weights[columns] * featurizer.weights[columns]
             )
             score = float(predictor.scores(features)[0, label])
-            explanation.terms, explanation.intercept = terms, score - sum(t.weight for t in terms)
+            if features.dense is not None:
+                explanation.encoder = float(features.dense[0] @ weights[len(featurizer) :])
+            credited = sum(term.weight for term in terms) + (explanation.encoder or 0)
+            explanation.terms, explanation.intercept = terms, score - credited
         return explanation
 
     def term_strengths(self, label: int) -> Array:

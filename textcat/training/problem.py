@@ -1,6 +1,6 @@
 """A training set, counted once, and the fitting of a model to any part of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,42 +9,19 @@ import numpy as np
 from textcat.arrays import Array
 from textcat.examples import Examples
 from textcat.features.counting import Counts
+from textcat.features.encoder_block import Embeddings
 from textcat.features.filtered_counts import count_filtered
 from textcat.features.vocabulary import Vocabulary
-from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
+from textcat.learners.protocol import Context, Targets, learn, learn_latent
 from textcat.options.resolved import Options
 from textcat.options.shape import Shape
-from textcat.predictors.linear import Linear
 from textcat.runtime.memory import require_memory
-from textcat.scoring.batches import Scorer
-from textcat.scoring.fused import FusedScorer
-from textcat.scoring.separations import Separations
-from textcat.scoring.staged import StagedScorer
-from textcat.scoring.weights import Weights
+from textcat.training.fitted import Fitted, Space
 from textcat.training.folds import NEVER_HELD_OUT, assign_folds
+from textcat.training.progress import Meter, Progress
 
 _BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
-
-
-@dataclass(frozen=True)
-class Fitted:
-    vocabulary: Vocabulary
-    fit: Fit
-    multi_label: bool
-
-    def scores(self, rows: Array) -> tuple[Array, Array]:
-        """The scores of counted rows, and the share of each one's words that is unknown."""
-        features, unknown = self.vocabulary.features(rows)
-        return np.ascontiguousarray(self.fit.predictor.scores(features), np.float32), unknown
-
-    def scorer(self, *, narrow: bool = False) -> Scorer:
-        featurizer, predictor = self.vocabulary.featurizer(), self.fit.predictor
-        if not isinstance(predictor, Linear):
-            return StagedScorer(featurizer, predictor, self.multi_label)
-        folded = self.vocabulary.fold(predictor.weights)
-        weights = Weights.of(folded, predictor.intercept, narrow=narrow)
-        separations = None if self.multi_label else Separations.of(predictor.weights)
-        return FusedScorer(featurizer, weights, separations)
+_COUNTING_SHARE = 0.05  # of the time, beside embedding
 
 
 @dataclass(frozen=True)
@@ -52,16 +29,19 @@ class Problem:
     examples: Examples
     shape: Shape
     counts: Counts
+    embeddings: Embeddings | None
     seed: int
 
     @classmethod
     def of(
-        cls, examples: Examples, wanted: Sequence[Options], progress: Callable[[float], None]
+        cls, examples: Examples, wanted: Sequence[Options], progress: Progress | None
     ) -> "Problem":
-        """Counted widely enough for each of the `wanted` options, which filter words alike."""
+        """Counted widely enough for each of the `wanted` options, which read texts alike."""
         examples, training = examples.in_canonical_order(), wanted[0].training
         shape = Shape.of(examples.texts, len(examples.labels), examples.multi_label)
-        features = [options.for_data(shape).features for options in wanted]
+        # Alone, options that do not suit are refused before any work. Among others they drop out.
+        complete = Options.for_data if len(wanted) == 1 else Options.with_defaults
+        features = [complete(options, shape).features for options in wanted]
         ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
         require_memory(
             sum(map(len, examples.texts)) * ngrams * _BYTES_PER_CHARACTER,
@@ -69,8 +49,16 @@ class Problem:
             "Use a sample of them, or ngrams=1.",
         )
         widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
-        counts = count_filtered(examples.texts, widest, training.threads, progress)
-        return cls(examples, shape, counts, training.seed)
+        encoder = widest.encoder if widest.encoder_weight != 0 else None
+        counting = Meter(progress, "Counting terms", 0, _COUNTING_SHARE if encoder else 1).of_job()
+        counts, embeddings = (
+            count_filtered(examples.texts, widest, training.threads, counting),
+            None,
+        )
+        if encoder:
+            embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_job()
+            embeddings = Embeddings.of(encoder, examples.texts, training.threads, embedding)
+        return cls(examples, shape, counts, embeddings, training.seed)
 
     @property
     def all_rows(self) -> Array:
@@ -109,8 +97,11 @@ class Problem:
         targets = self.targets(rows, options)
         if vocabulary is None:
             vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
-        context = replace(context, normalised=options.features.norm == "l2")
-        problem = vocabulary.features(rows)[0], targets, options.learner, context
+        embeddings, weight = self.embeddings, options.features.encoder_weight
+        block = embeddings.block(rows, weight) if embeddings and weight else None
+        space = Space(vocabulary, block, embeddings)
+        context = replace(context, normalised=options.features.norm == "l2" and not block)
+        problem = space.features(rows)[0], targets, options.learner, context
         dimensions = options.features.svd
         fit = learn_latent(*problem, dimensions) if dimensions else learn(*problem)
-        return Fitted(vocabulary, fit, targets.multi_label)
+        return Fitted(space, fit, targets.multi_label)

@@ -8,15 +8,14 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
-
 from textcat.errors import OptionError, TextcatError
 from textcat.options.methods import METHODS, Changes
 from textcat.options.resolved import DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
+from textcat.training.blend import with_encoder_weight
 from textcat.training.held_out import enough_folds
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress
+from textcat.training.progress import Meter, Progress, within
 from textcat.training.trials import Trial
 
 # In standard errors of the difference.
@@ -41,6 +40,7 @@ def search(problem: Problem, auto: Options, deadline: float, progress: Progress 
     """The options to train with. `deadline`, on `time.monotonic`, includes that training."""
     given = {name: value for name, value in auto.given.items() if name != "time_budget"}
     default = Options.parse(given | {"method": DEFAULT_METHOD}).for_data(problem.shape)
+    default = with_encoder_weight(problem, default, within(progress, 0, 0))
     folds, started = enough_folds(problem), time.monotonic()
 
     def run(options: Options, reserve: float) -> Trial:
@@ -62,8 +62,8 @@ def search(problem: Problem, auto: Options, deadline: float, progress: Progress 
             tried.append(options.flat())
             with suppress(TextcatError):  # such as a method that would not fit in memory
                 trial = run(options, reserve=_training_seconds(leaders[-1]))
-                leaders += [trial] if _lead(trial, leaders[-1]) > _WORTH_FOLLOWING else []
-    is_better = leaders and _lead(leaders[-1], leaders[0]) > _REALLY_BETTER
+                leaders += [trial] if trial.lead_over(leaders[-1]) > _WORTH_FOLLOWING else []
+    is_better = leaders and leaders[-1].lead_over(leaders[0]) > _REALLY_BETTER
     return leaders[-1].options if is_better else default
 
 
@@ -93,9 +93,3 @@ def _changed(options: Options, changes: Changes) -> Options:
 def _training_seconds(trial: Trial) -> float:
     """A training repeats the folds, and adds a larger fit and the building of the model."""
     return trial.seconds * (1.2 + 2 / len(trial.folds))
-
-
-def _lead(trial: Trial, other: Trial) -> float:
-    """By how many standard errors `trial` is more accurate than `other`."""
-    differences = trial.credits() - other.credits()
-    return float(differences.sum() / np.sqrt(1 + np.square(differences).sum()))

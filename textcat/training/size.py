@@ -11,7 +11,8 @@ from textcat.learners.protocol import Context
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
 from textcat.scoring.batches import Scorer
-from textcat.training.problem import Fitted, Problem
+from textcat.training.fitted import Fitted
+from textcat.training.problem import Problem
 
 OUTCOMES_SHARE = 0.1
 """Of the file: the most that its held-out answers may take."""
@@ -30,30 +31,31 @@ def fit_within_size(problem: Problem, rows: Array, options: Options, context: Co
     budget = limit * (1 - OUTCOMES_SHARE * options.training.calibrate) - fixed
     while (size := stored_size(fitted.scorer(narrow=True))) > budget:
         # Cutting in steps lets the ranking adjust to what is gone.
-        kept = int(len(fitted.vocabulary) * max(0.3, 0.98 * budget / size))
+        kept = int(len(fitted.space.vocabulary) * max(0.3, 0.98 * budget / size))
         if kept < len(labels) or budget <= 0:
             raise OptionError(
                 f"No {options.learner.method} model of these {len(labels):,} labels fits in "
                 f"{limit:,} bytes. Raise max_size."
             )
-        vocabulary = fitted.vocabulary.only(highest(_importance(fitted), kept))
+        vocabulary = fitted.space.vocabulary.only(highest(_importance(fitted), kept))
         fitted = problem.fit(rows, options, context, vocabulary)
     return fitted
 
 
 def stored_size(scorer: Scorer) -> int:
-    """The bytes that the featurizer and the predictor take in a model file."""
-    parts = scorer.featurizer.to_part(), scorer.predictor_part()
+    """The bytes that a scorer takes in a model file."""
+    parts = [scorer.featurizer.to_part(), scorer.predictor_part()]
+    parts += [scorer.block.to_part()] if scorer.block else []
     settings = len(json.dumps(json.dumps([part.settings for part in parts], separators=(",", ":"))))
     return settings + sum(array.nbytes for part in parts for array in part.arrays.values())
 
 
 def _importance(fitted: Fitted) -> Array:
     """About how much the scores of all texts would change without each term."""
-    vocabulary, predictor = fitted.vocabulary, fitted.fit.predictor
+    vocabulary, predictor = fitted.space.vocabulary, fitted.fit.predictor
     importance: Array = np.sqrt(vocabulary.frequencies) * np.square(vocabulary.weights)
     if isinstance(predictor, Linear):
-        weights = predictor.weights
+        weights = predictor.weights[: len(vocabulary)]
         # What a term adds to all labels alike decides nothing.
         importance *= (weights * weights).sum(axis=1) - weights.sum(axis=1) ** 2 / weights.shape[1]
     return importance

@@ -21,6 +21,7 @@ from textcat.scoring.batches import Scorer, score_all
 from textcat.stages import Stages
 from textcat.texts import listing
 from textcat.training import held_out
+from textcat.training.blend import with_encoder_weight
 from textcat.training.folds import group_labels
 from textcat.training.held_out import HeldOut
 from textcat.training.inputs import Rows, training_examples, validation_examples
@@ -57,13 +58,18 @@ def train(
     examples = training_examples(as_corpus(texts, labels), corrections, sample_weight, label_map)
     checks = None if validation is None else validation_examples(validation, label_map, examples)
     _warn(examples.warnings)
-    problem = Problem.of(examples, [settings], Meter(progress, "Counting terms", 0, 0.1).of_job())
+    ready = 0.7 if settings.features.encoder else 0.1
+    problem = Problem.of(examples, [settings], within(progress, 0, ready))
     if isinstance(settings.learner, AutoOptions):
         deadline = started + settings.learner.time_budget
-        settings = search(problem, settings, deadline, within(progress, 0.1, 0.9))
-        fitting = within(progress, 0.9, 0.99)
+        settings = search(problem, settings, deadline, within(progress, ready, 0.9))
+        ready = 0.9
     else:
-        settings, fitting = settings.for_data(problem.shape), within(progress, 0.1, 0.99)
+        weighed = 0.9 if settings.features.encoder else ready
+        settings = settings.for_data(problem.shape)
+        settings = with_encoder_weight(problem, settings, within(progress, ready, weighed))
+        ready = weighed
+    fitting = within(progress, ready, 0.99)
     stages = _fit_stages(problem, settings, checks, fitting).deciding(settings.decision)
     _warn(stages.warnings[len(examples.warnings) :])
     if progress:
@@ -84,6 +90,8 @@ def _fit_stages(
     meter = Meter(progress, "Training", 0, 1, len(jobs))
     (scorer, fit), *scored = run_jobs(jobs, training, meter)
     notes = [*examples.warnings, *fit.warnings]
+    if problem.embeddings and not scorer.block:
+        notes.append("The encoder did not help on held-out rows, so the model does without it.")
     if validation:
         scored = [_score_validation(scorer, validation, examples, training.threads)]
         notes += validation.warnings

@@ -36,6 +36,11 @@ class Trial:
         """Each held-out row's accuracy, from 0 to 1."""
         return np.concatenate([credit(fold) for fold in self.folds])
 
+    def lead_over(self, other: "Trial") -> float:
+        """By how many standard errors this is the more accurate, row by row on the same folds."""
+        differences = self.credits() - other.credits()
+        return float(differences.sum() / np.sqrt(1 + np.square(differences).sum()))
+
 
 def credit(held: HeldOut) -> Array:
     """For a row with r labels, the share of them that is among its r best scores."""

@@ -1,9 +1,10 @@
 """GET /options: what a training takes, for a form to be built from."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from textcat.options.catalogue import Meaning, OptionInfo, catalogue
+from textcat_service.service import Service
 
 router = APIRouter(tags=["train"])
 
@@ -20,10 +21,15 @@ class OptionList(BaseModel):
 
 
 @router.get("/options")
-def list_options() -> OptionList:
+def list_options(request: Request) -> OptionList:
     """Every option. One that means different things to different methods is listed for each."""
     meanings = ((option, meaning) for option in catalogue() for meaning in option.meanings)
-    return OptionList(options=[_described(*each) for each in meanings])
+    options = [_described(*each) for each in meanings]
+    if encoders := Service.of(request).settings.encoder_names:
+        next(option for option in options if option.name == "encoder").choices = encoders
+    else:
+        options = [option for option in options if not option.name.startswith("encoder")]
+    return OptionList(options=options)
 
 
 def _described(option: OptionInfo, meaning: Meaning) -> Option:

@@ -97,10 +97,10 @@ class NaiveBayesOptions(LearnerOptions):
         return {"priors": "uniform", "smoothing": 0.1} if self.variant == "complement" else {}
 
     def check(self, features: FeatureOptions, shape: Shape) -> None:
-        if features.svd:
+        if dense := "svd" if features.svd else features.encoder and "encoder":
             raise OptionError(
-                "naive_bayes counts terms, and latent dimensions can be negative. "
-                "Leave svd out, or use method='gaussian' with covariance='diagonal'."
+                f"naive_bayes counts terms, and the dimensions of {dense} can be negative. "
+                f"Leave {dense} out, or use method='gaussian' with covariance='diagonal'."
             )
 
     def alternatives(self) -> Sequence[Changes]:

@@ -100,7 +100,7 @@ function ranking({ ranking, confidence }) {
   return table("Ranked labels", [label, ...(confidence === null ? [score] : likelihood)], ranking);
 }
 
-function reasons(text, { explanation: { terms, neighbors }, ranking: [best] }) {
+function reasons(text, { explanation: { terms, neighbors, encoder }, ranking: [best] }) {
   return h(
     "div",
     { class: "stack reasons" },
@@ -114,8 +114,15 @@ function reasons(text, { explanation: { terms, neighbors }, ranking: [best] }) {
         h("mark", { class: "against" }, "Speaks against it"),
       ),
     ],
+    encoder !== null && hint(encoderShare(encoder, terms)),
     neighbors.length > 0 && table("Most similar examples", NEIGHBOR_COLUMNS, neighbors.slice(0, 5)),
   );
+}
+
+function encoderShare(encoder, terms) {
+  const signed = (weight) => `${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(2)}`;
+  const words = terms.reduce((sum, { weight }) => sum + weight, 0);
+  return `The meaning of the whole text, as the encoder reads it, adds ${signed(encoder)} to the score, and its words add ${signed(words)}.`;
 }
 
 const NEIGHBOR_COLUMNS = [

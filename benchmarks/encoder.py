@@ -1,0 +1,78 @@
+"""What a pretrained encoder adds in accuracy, and what it costs."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import mean, median
+
+import textcat
+from benchmarks.accuracy import accuracy
+from benchmarks.corpora import load
+from benchmarks.footprint import in_fresh_process, megabytes
+from benchmarks.tables import print_table, verdict
+from benchmarks.timing import timed
+from benchmarks.trust import refused_out_of_scope
+
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+FEW, DRAWS = 10, 5
+# The target, the target with few examples, and a published figure for fine-tuned BERT.
+INTENTS = {"banking77": (93.8, 83.5, 93.7), "clinc150": (95.8, 89, 96.9)}
+LONG_TEXTS = {"20ng": 85.3, "ohsumed": 70.5}
+
+
+def accuracies() -> None:
+    headings = ["Corpus", "TF-IDF alone", "With the encoder", "Target", "Its weight", "BERT"]
+    print_table("Accuracy (%)", headings, _accuracy_rows())
+
+
+def cost() -> None:
+    headings = ["Texts", "Encoder", "One `classify` (ms)", "In a batch (ms a text)", "Process (MB)"]
+    rows = (
+        [name, "yes" if encoder else "no", *in_fresh_process(_cost, name, encoder, texts)]
+        for name, texts in (("banking77", 1000), ("20ng", 200))
+        for encoder in (None, ENCODER)
+    )
+    print_table("Cost", headings, rows)
+
+
+def _accuracy_rows() -> Iterator[list[object]]:
+    for name, (target, few_target, published) in INTENTS.items():
+        models = _both(load(name, "train"))
+        yield [*_row(name, name, [models], target), published]
+        if name == "clinc150":
+            yield ["clinc150, `oos_test` refused", *map(refused_out_of_scope, models), "", "", ""]
+        draws = [_both(_draw(name, seed)) for seed in range(DRAWS)]
+        yield [*_row(f"{name}, {FEW} examples a label", name, draws, few_target), ""]
+    for name, published in LONG_TEXTS.items():
+        yield [*_row(name, name, [_both(load(name, "train"))], None), published]
+
+
+def _both(corpus: textcat.Corpus) -> tuple[textcat.Model, ...]:
+    return textcat.train(corpus), textcat.train(corpus, encoder=ENCODER)
+
+
+def _row(
+    title: str, name: str, pairs: list[tuple[textcat.Model, ...]], target: float | None
+) -> list[object]:
+    alone, blended = (mean(accuracy(pair[side], name) for pair in pairs) for side in (0, 1))
+    weights = sorted({model.options["encoder_weight"] for _, model in pairs})
+    outcome = verdict(target or "no worse", blended >= (target or alone))
+    return [title, alone, blended, outcome, ", ".join(f"{weight:g}" for weight in weights)]
+
+
+def _draw(name: str, seed: int) -> textcat.Corpus:
+    corpus, choice, texts = load(name, "train"), random.Random(seed), defaultdict(list)
+    for text, label in zip(corpus.texts, corpus.labels, strict=True):
+        texts[label].append(text)
+    rows = [(text, label) for label in texts for text in choice.sample(texts[label], FEW)]
+    return textcat.Corpus(*map(list, zip(*rows, strict=True)))
+
+
+def _cost(name: str, encoder: str | None, count: int) -> list[object]:
+    options = {"encoder": encoder, "encoder_weight": 1} if encoder else {}
+    model = textcat.train(_draw(name, 0), **options)
+    texts = random.Random(0).sample(load(name, "test").texts, count)
+    model.classify_many(["warm", "up"])
+    single = median(timed(lambda text=text: model.classify(text))[1] for text in texts[:50])
+    _, seconds = timed(lambda: model.classify_many(texts))
+    return [f"{1000 * single:.2f}", f"{1000 * seconds / count:.3f}", round(megabytes())]

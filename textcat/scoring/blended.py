@@ -1,0 +1,41 @@
+"""A linear model with an encoder: the fused scores of the terms, plus those of the dense block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textcat.arrays import Array
+from textcat.corpus import Label
+from textcat.features.blocks import row_products
+from textcat.features.encoder_block import EncoderBlock
+from textcat.features.featurizer import Featurizer
+from textcat.prediction import Explanation
+from textcat.scoring.fused import FusedScorer
+from textcat.storage.part import Part
+
+
+@dataclass(frozen=True)
+class BlendedScorer:
+    of_terms: FusedScorer
+    block: EncoderBlock
+    weights: Array
+    """dimensions × labels"""
+
+    @property
+    def featurizer(self) -> Featurizer:
+        return self.of_terms.featurizer
+
+    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        scores, unknown = self.of_terms.scores(texts)
+        dense, unknown = self.block.features(texts, unknown)
+        return scores + row_products(dense, self.weights), unknown
+
+    def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
+        dense, _ = self.block.features([text], self.of_terms.scores([text])[1])
+        return self.of_terms.explain(text, label, labels, row_products(dense, self.weights)[0])
+
+    def term_strengths(self, label: int) -> Array:
+        return self.of_terms.term_strengths(label)
+
+    def predictor_part(self) -> Part:
+        part = self.of_terms.predictor_part()
+        return Part(part.kind, part.settings, part.arrays | {"dense": self.weights})
