@@ -1,4 +1,7 @@
-"""What an operator can set. Each field is also an environment variable, `TEXTCAT_<NAME>`."""
+"""What an operator can set. Each field is also an environment variable, `TEXTCAT_<NAME>`.
+
+The descriptions become the manual's tables: `max_` fields are limits, and `keep_` ones retention.
+"""
 
 import ipaddress
 from pathlib import Path
@@ -17,46 +20,125 @@ _PREFIX = "TEXTCAT_"
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
-    host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
-    workers: PositiveInt = 1
-    data: Path = Path("textcat-data")
-    database_url: SecretStr | None = None
-    store_url: SecretStr | None = None
-    default_model: str | None = None
-    encoders: str = ""
-    api_key: SecretStr | None = None
-    classify_key: SecretStr | None = None
-    no_auth: bool = False
-    no_jobs: bool = False
-    allowed_hosts: str = ""
-    root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*/?$")
-    trusted_proxies: str = "127.0.0.1,::1"
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    stop_delay_seconds: float = Field(0, ge=0, le=3600)
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on.")
+    workers: PositiveInt = Field(1, description="How many processes answer requests.")
+    data: Path = Field(Path("textcat-data"), description="The data folder.")
+    database_url: SecretStr | None = Field(
+        None, description="PostgreSQL, for replicas, as in `postgresql://user:password@host/name`."
+    )
+    store_url: SecretStr | None = Field(
+        None, description="The replicas' object store, as in `s3://bucket/prefix`."
+    )
+    default_model: str | None = Field(None, description="Answers the requests that name no model.")
+    encoders: str = Field("", description="The encoders that models may use, with commas between.")
+    api_key: SecretStr | None = Field(None, description="The key to everything.")
+    classify_key: SecretStr | None = Field(None, description="The key to classifying only.")
+    no_auth: bool = Field(False, description="Allows any address without a key.")
+    no_jobs: bool = Field(False, description="Leaves all jobs to `textcat worker`.")
+    allowed_hosts: str = Field(
+        "", description="Names that a server with no key answers to, with commas between."
+    )
+    root_path: str = Field(
+        "",
+        pattern=r"^(/[A-Za-z0-9._~-]+)*/?$",
+        description="The path prefix behind a proxy, as in `/textcat`.",
+    )
+    trusted_proxies: str = Field(
+        "127.0.0.1,::1", description="Addresses or networks whose `X-Forwarded-For` is believed."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="`debug`, `info`, `warning` or `error`."
+    )
+    stop_delay_seconds: float = Field(
+        0, ge=0, le=3600, description="How long a stopping server still takes requests."
+    )
     # Docker waits ten seconds before it kills, and a running job has yet to be handed back.
-    drain_seconds: PositiveInt = 5
+    drain_seconds: PositiveInt = Field(
+        5, description="How long a stopping server then waits for those that it has."
+    )
 
-    max_text_characters: int = Field(LONGEST_TEXT, ge=1, le=LONGEST_TEXT)
-    max_classify_texts: PositiveInt = 10_000
-    max_classify_bytes: ByteSize = ByteSize(32_000_000)
-    max_ranked_labels: PositiveInt = 1_000_000
-    max_upload_bytes: ByteSize = ByteSize(1_000_000_000)
-    max_model_labels: int = Field(MOST_LABELS, ge=2, le=MOST_LABELS)
-    max_training_memory: ByteSize | None = None
-    max_threads: int | None = Field(None, ge=1, le=1024)
-    max_time_budget: PositiveFloat = 3600
-    max_queued_jobs: PositiveInt = 100
-    max_job_seconds: PositiveFloat = 6 * 3600
-    max_loaded_models: PositiveInt = 32
-    max_loaded_bytes: ByteSize = ByteSize(4_000_000_000)
-    max_metric_labels: int = Field(200, ge=0)
-    lease_seconds: float = Field(30, ge=1)
-    max_job_memory: ByteSize | None = None
+    max_text_characters: int = Field(
+        LONGEST_TEXT,
+        ge=1,
+        le=LONGEST_TEXT,
+        description="One text; 422 beyond it. It can only be lowered.",
+    )
+    max_classify_texts: PositiveInt = Field(
+        10_000, description="Texts in one request to classify; 422 beyond it."
+    )
+    max_classify_bytes: ByteSize = Field(
+        ByteSize(32_000_000), description="The body of a request to classify; 413 beyond it."
+    )
+    max_ranked_labels: PositiveInt = Field(
+        1_000_000, description="Texts × `top_k` in one reply; 422 beyond it."
+    )
+    max_upload_bytes: ByteSize = Field(
+        ByteSize(1_000_000_000),
+        description="One upload, and each of its files once unpacked; 413 beyond it.",
+    )
+    max_model_labels: int = Field(
+        MOST_LABELS,
+        ge=2,
+        le=MOST_LABELS,
+        description="Labels in a model; 422 beyond it. It can only be lowered.",
+    )
+    max_training_memory: ByteSize | None = Field(
+        None,
+        description="The estimate made before each large step of a job, which fails beyond it. If"
+        " unset, what is available, within a container's limit.",
+    )
+    max_threads: int | None = Field(
+        None,
+        ge=1,
+        le=1024,
+        description="Threads for one job or one batch; a higher `threads` is lowered. If unset, "
+        "the cores available.",
+    )
+    max_time_budget: PositiveFloat = Field(
+        3600, description="The option `time_budget`; 422 beyond it."
+    )
+    max_queued_jobs: PositiveInt = Field(100, description="Jobs waiting; 429 beyond it.")
+    max_job_seconds: PositiveFloat = Field(
+        6 * 3600, description="One job's running time. It fails beyond it."
+    )
+    max_loaded_models: PositiveInt = Field(
+        32,
+        description="Versions that each process keeps loaded. The one used longest ago is dropped.",
+    )
+    max_loaded_bytes: ByteSize = Field(
+        ByteSize(4_000_000_000),
+        description="The total size of those versions' files. One model always fits.",
+    )
+    max_metric_labels: int = Field(
+        200,
+        ge=0,
+        description="A model's labels that have their own series, in sorted order. The rest count"
+        " as `__other__`.",
+    )
+    lease_seconds: float = Field(
+        30, ge=1, description="How long a killed server's or worker's job waits to start again."
+    )
+    max_job_memory: ByteSize | None = Field(
+        None,
+        description="The resident memory of a job's process, checked four times a second. The job"
+        " fails beyond it.",
+    )
 
-    keep_versions: PositiveInt | None = None
-    keep_jobs_seconds: float = Field(7 * 24 * 3600, ge=1)
-    keep_unused_seconds: float = Field(600, ge=1)
+    keep_versions: PositiveInt | None = Field(
+        None,
+        description="This many of each model's newest versions, and its active one; if unset, "
+        "all. A request that pins a pruned version gets 404.",
+    )
+    keep_jobs_seconds: float = Field(
+        7 * 24 * 3600, ge=1, description="A finished job, with its result and its scored file."
+    )
+    keep_unused_seconds: float = Field(
+        600,
+        ge=1,
+        description="A blob that nothing needs, counted from when it was written. Keep it well "
+        "above the time that a commit can take.",
+    )
 
     @property
     def keyed(self) -> bool:
