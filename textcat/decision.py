@@ -10,7 +10,7 @@ from textcat.corpus import Label
 from textcat.errors import OptionError
 from textcat.outcomes import Outcomes
 from textcat.storage.part import Part, require_known
-from textcat.texts import listing
+from textcat.wording import listing
 
 if TYPE_CHECKING:
     from textcat.options.common import DecisionOptions

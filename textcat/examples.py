@@ -13,7 +13,8 @@ from scipy import sparse
 from textcat.arrays import Array, Sparse
 from textcat.corpus import Corpus, Label, RowId
 from textcat.errors import DataError
-from textcat.texts import as_list, as_texts, listing
+from textcat.texts import as_list, as_texts
+from textcat.wording import listing
 
 MOST_LABELS = 10_000
 _HEAVIEST_WEIGHT = 1e9  # learners work in float32, which far larger weights overflow

@@ -25,7 +25,8 @@ from textcat.stages import Stages
 from textcat.storage import model_file
 from textcat.storage.atomic import replacing
 from textcat.storage.part import MalformedError, UnreadableError
-from textcat.texts import as_texts, check_text, listing
+from textcat.texts import as_texts, check_text
+from textcat.wording import listing
 
 Result = TypeVar("Result")
 Confidence = float | Mapping[Any, float] | None

@@ -1,4 +1,4 @@
-"""Checks on the texts that a caller passes, and the wording of lists in messages."""
+"""Checks on the texts that a caller passes."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -35,9 +35,3 @@ def check_text(text: object, where: str = "The text") -> None:
         raise DataError(
             f"{where} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}. Shorten it."
         )
-
-
-def listing(values: Iterable[object], most: int = 8) -> str:
-    names = [f"{value!r:.60}" for value in values]
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

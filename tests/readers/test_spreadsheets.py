@@ -47,7 +47,7 @@ def test_a_sheet_is_chosen_by_name_or_number(read_file, sheet):
 def test_a_missing_sheet_is_an_error(read_file):
     with pytest.raises(textcat.DataError, match=r"no sheet 'Train'. Its sheets are 'Cover'"):
         read_file(workbook(SHEETS), sheet="Train")
-    with pytest.raises(textcat.DataError, match="Leave out --sheet"):
+    with pytest.raises(textcat.DataError, match="Leave out the sheet setting"):
         read_file("text,label\nt,a\n", sheet="Train")
 
 

@@ -18,7 +18,7 @@ from textcat.model import Model
 from textcat.readers.source import open_bytes, size_of
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.storage import model_file
-from textcat.texts import listing
+from textcat.wording import how_to_pass, listing
 from textcat.writers.write import Format, output_file
 
 Result = TypeVar("Result")
@@ -147,7 +147,7 @@ class _Job:
         with open_unlabelled(self.source / name, name, trained_on, self.sheet) as table:
             head = replace(table, rows=islice(table.rows, _ROWS_TO_CHOOSE_BY))
             layout = survey(head, (), trained_on, lambda: None)
-        remarks = [remark for remark in layout.warnings if "--text" in remark]
+        remarks = [remark for remark in layout.warnings if how_to_pass("text") in remark]
         return ([column.name for column in layout.texts], remarks) if layout.rows else None
 
     def score(self, name: str, model: Model) -> Totals:

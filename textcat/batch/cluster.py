@@ -18,7 +18,7 @@ from typing import Any
 from textcat.batch.bulk import Failure, Result, attempt
 from textcat.errors import OptionError, TextcatError
 from textcat.model import Model
-from textcat.texts import listing
+from textcat.wording import listing
 
 _INSTALL = "pip install 'textcat-engine[dask]'"
 _SECONDS_TO_CONNECT = 5

@@ -8,8 +8,9 @@ from itertools import chain, count
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import Column
-from textcat.readers.table import Cell, Row, Table, listing
+from textcat.readers.table import Cell, Row, Table
 from textcat.readers.unlabelled import choose_texts
+from textcat.wording import enumerated
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000
@@ -67,7 +68,7 @@ def survey(
     spill = _unused([f"column {len(kept) + n + 1}" for n in range(spill_width)], kept)
     added = _unused(_ADDED, kept)
     if added != list(_ADDED):
-        table.notes.add(f"The usual names were taken, so the new columns are {listing(added)}.")
+        table.notes.add(f"The usual names were taken, so the new columns are {enumerated(added)}.")
     return Layout(rows, kept, spill, added, texts, table.delimiter, list(table.notes))
 
 

@@ -10,7 +10,7 @@ import typer
 from textcat.cli.terminal import say
 from textcat.corpus import Corpus
 from textcat.errors import OptionError
-from textcat.texts import listing
+from textcat.wording import listing
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is standard input.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]

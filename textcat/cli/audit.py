@@ -10,7 +10,7 @@ from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_fitting_flags
 from textcat.cli.terminal import excerpt, percent, print_json, print_table, progress_bar, say
 from textcat.options.resolved import Options
-from textcat.texts import listing
+from textcat.wording import listing
 
 if TYPE_CHECKING:
     from textcat.evaluation.findings import Audit, RowLabel

@@ -17,7 +17,7 @@ from textcat.cli.terminal import (
     warn,
 )
 from textcat.errors import OptionError, TextcatError
-from textcat.texts import listing
+from textcat.wording import listing
 
 if TYPE_CHECKING:
     from textcat.batch.totals import Totals

@@ -20,7 +20,6 @@ from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.report import Report
 from textcat.runtime.memory import require_memory
-from textcat.texts import listing
 from textcat.training import held_out
 from textcat.training.blend import with_encoder_weight
 from textcat.training.folds import NEVER_HELD_OUT
@@ -28,6 +27,7 @@ from textcat.training.held_out import HeldOut
 from textcat.training.jobs import run_jobs
 from textcat.training.problem import Problem
 from textcat.training.progress import Meter, Progress, within
+from textcat.wording import listing
 
 _BYTES_PER_SCORE = 12  # the folds' float32 scores, joined, and copied to be calibrated
 _FEWEST_CONFUSED_ROWS = 3

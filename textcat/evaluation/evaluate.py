@@ -14,7 +14,7 @@ from textcat.examples import Examples
 from textcat.model import Model
 from textcat.outcomes import Outcomes
 from textcat.report import Report
-from textcat.texts import listing
+from textcat.wording import listing
 
 
 def evaluate(

@@ -7,7 +7,7 @@ from textcat.errors import OptionError
 from textcat.learners.protocol import Targets
 from textcat.options.group import suggestion
 from textcat.options.methods.densities import Priors
-from textcat.texts import listing
+from textcat.wording import listing
 
 _NEVER = 1e-9  # the prior of what the rows do not show, as happens to a rare label in a fold
 

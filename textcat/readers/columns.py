@@ -11,7 +11,8 @@ from textcat.readers import flags, names
 from textcat.readers.label_lists import evident_separator
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile
-from textcat.readers.table import Row, Table, cell_text, how_to_pass, listing
+from textcat.readers.table import Row, Table, cell_text
+from textcat.wording import enumerated, how_to_pass
 
 _ROWS_JUDGED = 1000
 _TOO_FEW_TO_REPEAT = 20
@@ -52,7 +53,9 @@ def choose_columns(
     labels = [look_up(table, columns, name, "label") for name in label]
     id_column = look_up(table, columns, id, "id") if id is not None else None
     if shared := [column.name for column in texts if column in labels]:
-        raise DataError(f"{listing(shared)} cannot be both the text and the label of {table.name}.")
+        raise DataError(
+            f"{enumerated(shared)} cannot be both the text and the label of {table.name}."
+        )
 
     def free() -> list[Column]:
         return [column for column in columns if column not in (*texts, *labels, id_column)]
@@ -62,7 +65,7 @@ def choose_columns(
     labels = labels or _label_by_name(table, free())
     texts = texts or texts_by_content(table, free())
     if nested := [column.name for column in texts if column.profile.kind is Kind.STRUCTURE]:
-        raise DataError(f"{listing(nested)} in {table.name} holds objects. A text is a string.")
+        raise DataError(f"{enumerated(nested)} in {table.name} holds objects. A text is a string.")
     labels = labels or _label_by_content(table, free())
     return Roles(texts, labels, id_column or _id_by_name(table, free(), rows))
 
@@ -86,7 +89,7 @@ def look_up(table: Table, columns: list[Column], name: str, role: str) -> Column
     advice = f"Did you mean {close[0]!r}?" if close else _how_to_name(role)
     raise DataError(
         f"{table.name} has no column {name!r} for the {role}. "
-        f"Its columns are {listing(table.columns)}. {advice}"
+        f"Its columns are {enumerated(table.columns)}. {advice}"
     )
 
 
@@ -151,7 +154,7 @@ def _label_by_name(table: Table, columns: list[Column]) -> list[Column]:
         raise _ambiguous(table, named)
     if others := [c.name for c in plausible if c not in named and _looks_like_label(c)]:
         table.notes.add(
-            f"Took the labels from {named[0].name!r}, not {listing(others, 'or')}. "
+            f"Took the labels from {named[0].name!r}, not {enumerated(others, 'or')}. "
             f"To change that, use {how_to_pass('label')}."
         )
     return named
@@ -165,8 +168,8 @@ def _label_by_content(table: Table, columns: list[Column]) -> list[Column]:
         if rivals and len(ticked) <= _MOST_STRAY_FLAGS:
             raise _ambiguous(table, rivals + ticked)
         table.notes.add(
-            f"Took each of {listing(column.name for column in ticked)} for a label that a row has "
-            f"or lacks. To change that, use {how_to_pass('label')}."
+            f"Took each of {enumerated(column.name for column in ticked)} for a label that a row "
+            f"has or lacks. To change that, use {how_to_pass('label')}."
         )
         return ticked
     if not likely:
@@ -232,12 +235,12 @@ def _id_by_name(table: Table, columns: list[Column], rows: Sequence[Row]) -> Col
 def _not_found(table: Table, role: str) -> DataError:
     return DataError(
         f"No column of {table.name} looks like the {role}. "
-        f"Its columns are {listing(table.columns)}. {_how_to_name(role)}"
+        f"Its columns are {enumerated(table.columns)}. {_how_to_name(role)}"
     )
 
 
 def _ambiguous(table: Table, columns: list[Column]) -> DataError:
-    candidates = listing((column.name for column in columns), "or")
+    candidates = enumerated((column.name for column in columns), "or")
     return DataError(f"The label in {table.name} could be {candidates}. {_how_to_name('label')}")
 
 

@@ -10,8 +10,9 @@ from textcat.readers.archives import Member
 from textcat.readers.encoding import is_binary, open_text
 from textcat.readers.limits import SizeLimit, text_too_long
 from textcat.readers.source import peek, size_of
-from textcat.readers.table import Notes, Row, Table, how_to_pass, listing
+from textcat.readers.table import Notes, Row, Table
 from textcat.texts import LONGEST_TEXT
+from textcat.wording import how_to_pass, listing
 
 _LITTER = re.compile(r"(^|/)(\.|__MACOSX/|~\$|(Thumbs\.db|desktop\.ini|_SUCCESS)$)", re.IGNORECASE)
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)\b[^/]*$", re.IGNORECASE)
@@ -46,7 +47,7 @@ def choose(
         choices = sorted(member.path for member in tables or members)
     raise DataError(
         f"{name} has neither one subfolder for each label nor a single table. "
-        f"It holds {listing(choices, limit=8)}. Choose one with {how_to_pass('sheet')}."
+        f"It holds {listing(choices, conjunction='and')}. Choose one with {how_to_pass('sheet')}."
     )
 
 

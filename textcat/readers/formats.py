@@ -17,7 +17,8 @@ from textcat.readers.limits import SizeLimit, check_width
 from textcat.readers.parquet import is_parquet, read_parquet
 from textcat.readers.source import Source, as_folder, open_bytes, peek, size_of, source_name
 from textcat.readers.spreadsheets import is_spreadsheet, read_spreadsheet
-from textcat.readers.table import Notes, Table, how_to_pass
+from textcat.readers.table import Notes, Table
+from textcat.wording import how_to_pass
 
 _UNSUPPORTED = {
     rb"%PDF-": "a PDF",

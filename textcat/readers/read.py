@@ -11,8 +11,9 @@ from textcat.readers.labels import read_labels
 from textcat.readers.limits import load_rows, text_too_long
 from textcat.readers.overflow import mend_overflow
 from textcat.readers.source import Source
-from textcat.readers.table import Row, Table, cell_text, how_to_pass, listing
+from textcat.readers.table import Row, Table, cell_text
 from textcat.texts import LONGEST_TEXT
+from textcat.wording import enumerated, how_to_pass
 
 
 def read(
@@ -78,9 +79,9 @@ def _corpus(table: Table, rows: Sequence[Row], roles: Roles) -> Corpus:
     label_columns = [column.name for column in roles.labels]
     if not texts:
         raise DataError(
-            f"No row of {table.name} has both a text in {listing(text_columns, 'or')} and a label "
-            f"in {listing(label_columns, 'or')}. {' '.join(table.notes)} "
-            f"Fill them in, or name other columns with {how_to_pass('text')} and --label."
+            f"No row of {table.name} has both a text in {enumerated(text_columns, 'or')} and a "
+            f"label in {enumerated(label_columns, 'or')}. {' '.join(table.notes)} "
+            f"Fill them in, or name other columns with {how_to_pass('text')} or the label setting."
         )
     return Corpus(
         texts,

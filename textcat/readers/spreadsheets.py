@@ -20,8 +20,9 @@ from textcat.readers.archives import Member
 from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import SizeLimit
 from textcat.readers.source import peek
-from textcat.readers.table import Cell, Notes, Row, Table, cell_text, how_to_pass, listing
+from textcat.readers.table import Cell, Notes, Row, Table, cell_text
 from textcat.runtime.memory import available_memory
+from textcat.wording import enumerated, how_to_pass
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
@@ -56,7 +57,7 @@ def read_spreadsheet(
     summary = _export(stream, size, name, sheet, folder)
     titles: list[str] = summary["names"]
     if sheet is not None and not summary["heights"]:
-        raise DataError(f"{name} has no sheet {sheet!r}. Its sheets are {listing(titles)}.")
+        raise DataError(f"{name} has no sheet {sheet!r}. Its sheets are {enumerated(titles)}.")
     limit.check(sum(file.stat().st_size for file in folder.iterdir()), name)
     heights = {title: height for title, height in summary["heights"].items() if height}
     if not heights:
@@ -75,7 +76,7 @@ def read_spreadsheet(
     chosen = table(best, stack)
     if others := [title for title in heights if title != best]:
         chosen.notes.add(
-            f"Read the sheet {best!r}, not {listing(others, 'or')}. "
+            f"Read the sheet {best!r}, not {enumerated(others, 'or')}. "
             f"To change that, use {how_to_pass('sheet')}."
         )
     return chosen

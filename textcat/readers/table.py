@@ -1,7 +1,7 @@
 """The shape that every file format is read into."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
@@ -86,18 +86,3 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, list):
         return "\n".join(str(item) for item in cell if item is not None)
     return "" if cell is None else str(cell)
-
-
-def how_to_pass(argument: str) -> str:
-    """An argument as each interface spells it, since they all show the same message."""
-    return f"--{argument} ({argument}= in Python or an HTTP form)"
-
-
-def listing(names: Iterable[str], conjunction: str = "and", limit: int = 20) -> str:
-    """Column names for a message: 'a', 'b' and 'c'."""
-    quoted = [repr(name if len(name) <= 60 else f"{name[:60]}…") for name in names]
-    if len(quoted) > limit:
-        quoted[limit:] = [f"{len(quoted) - limit:,} more"]
-    if len(quoted) < 2:
-        return "".join(quoted)
-    return f"{', '.join(quoted[:-1])} {conjunction} {quoted[-1]}"

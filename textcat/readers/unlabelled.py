@@ -19,7 +19,8 @@ from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile, word_count
 from textcat.readers.source import Source, open_bytes
-from textcat.readers.table import Notes, Row, Table, cell_text, how_to_pass, listing
+from textcat.readers.table import Notes, Row, Table, cell_text
+from textcat.wording import enumerated, how_to_pass
 
 _ROWS_JUDGED = 1000
 _CHARACTERS_JUDGED = 1 << 19
@@ -80,8 +81,8 @@ def choose_texts(
     chosen = [column for column in columns if column in known or column in likely]
     if any(not _is_placeholder(name) for name in trained_on):
         table.notes.add(
-            f"The model was trained on {listing(trained_on)}, but the texts were taken from "
-            f"{listing(column.name for column in chosen)}. "
+            f"The model was trained on {enumerated(trained_on)}, but the texts were taken from "
+            f"{enumerated(column.name for column in chosen)}. "
             f"To change that, use {how_to_pass('text')}."
         )
     return chosen

@@ -7,7 +7,8 @@ from typing import Any
 from textcat.corpus import Corpus
 from textcat.errors import DataError
 from textcat.examples import Examples, LabelMap, as_corpus
-from textcat.texts import as_list, as_texts, listing
+from textcat.texts import as_list, as_texts
+from textcat.wording import listing
 
 Rows = Corpus | tuple[Iterable[str], Iterable[Any]]
 

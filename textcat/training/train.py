@@ -19,7 +19,6 @@ from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.scoring.batches import Scorer, score_all
 from textcat.stages import Stages
-from textcat.texts import listing
 from textcat.training import held_out
 from textcat.training.blend import with_encoder_weight
 from textcat.training.folds import group_labels
@@ -30,6 +29,7 @@ from textcat.training.problem import Problem
 from textcat.training.progress import Meter, Progress, within
 from textcat.training.search import search
 from textcat.training.size import fit_within_size
+from textcat.wording import listing
 
 _FEW_TEXTS = 5
 _GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out

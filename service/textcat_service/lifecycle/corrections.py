@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from textcat.corpus import Label, RowId
 from textcat.errors import DataError
-from textcat.texts import listing
+from textcat.wording import listing
 from textcat.writers.write import Format
 from textcat_service.catalog import ModelSummary
 from textcat_service.examples import Effect, Example, Role, StoredExamples

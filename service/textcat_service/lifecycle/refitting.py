@@ -10,7 +10,7 @@ from textcat.corpus import Label
 from textcat.errors import DataError
 from textcat.evaluation.succession import judge_succession
 from textcat.options.resolved import Options
-from textcat.texts import listing
+from textcat.wording import listing
 from textcat_service.catalog import Facts
 from textcat_service.child import Progress
 from textcat_service.database.connection import Database
