@@ -36,6 +36,7 @@ class Model:
     """Made by `train` or `load`. It is immutable, and safe to share between threads."""
 
     def __init__(self, stages: Stages, threads: int | None = None) -> None:
+        """Private: `Stages` may change in any release."""
         self._stages = stages
         self._threads = threads
         self._answerer = Answerer(stages)
@@ -48,11 +49,6 @@ class Model:
     @property
     def multi_label(self) -> bool:
         return self._stages.multi_label
-
-    @property
-    def is_linear(self) -> bool:
-        """Whether scores are sums of term weights, so that a short text takes microseconds."""
-        return isinstance(self._stages.scorer, FusedScorer)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -150,6 +146,11 @@ class Model:
         return (
             f"<Model: {stages.options['method']}, {len(stages.labels):,} labels, {terms:,} terms>"
         )
+
+    @property
+    def _is_linear(self) -> bool:
+        """Whether scores are sums of term weights, so that a short text takes microseconds."""
+        return isinstance(self._stages.scorer, FusedScorer)
 
     def _rule(self, min_confidence: Confidence) -> Decision:
         stages = self._stages

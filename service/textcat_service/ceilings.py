@@ -41,7 +41,7 @@ def check_labels(labels: Sized, settings: Settings) -> None:
 
 
 def within_memory(most: int | None, work: Callable[..., Result], *arguments: Any) -> Result:
-    """Run a job's work under `max_training_memory`, which then binds the whole process."""
+    """Run a job's work under `max_job_memory`, which then binds the whole process."""
     if most is not None:
-        limit_memory(most, variable("max_training_memory"))
+        limit_memory(most, variable("max_job_memory"))
     return work(*arguments)

@@ -47,7 +47,7 @@ async def answer(
     ranked = len(texts) * min(manner.top_k, len(loaded.labels))
     characters = _check_limits(texts, ranked, service.settings)
     small = characters <= _QUICK_CHARACTERS and ranked <= _QUICK_RANKED_LABELS
-    if small and loaded.model.is_linear and not manner.explain:
+    if small and loaded.model._is_linear and not manner.explain:
         predictions, reply = _work(loaded, texts, manner, render)
     else:
         predictions, reply = await to_thread.run_sync(

@@ -83,11 +83,6 @@ class Settings(BaseSettings):
         le=MOST_LABELS,
         description="Labels in a model; 422 beyond it. It can only be lowered.",
     )
-    max_training_memory: ByteSize | None = Field(
-        None,
-        description="The estimate made before each large step of a job, which fails beyond it. If"
-        " unset, what is available, within a container's limit.",
-    )
     max_threads: int | None = Field(
         None,
         ge=1,
@@ -121,8 +116,9 @@ class Settings(BaseSettings):
     )
     max_job_memory: ByteSize | None = Field(
         None,
-        description="The resident memory of a job's process, checked four times a second. The job"
-        " fails beyond it.",
+        description="A job fails beyond it: by the estimate made before each large step, or by its"
+        " process's resident memory, checked four times a second. If unset, estimates must fit in"
+        " what is available, within a container's limit.",
     )
 
     keep_versions: PositiveInt | None = Field(

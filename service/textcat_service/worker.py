@@ -130,7 +130,7 @@ class Worker:
         with self._store.blobs.staging() as staging:
             task = self._patiently(partial(_TASKS[claim.kind], self._store, claim, staging), lease)
             work = self._patiently(task.work, lease)
-            bounded = partial(within_memory, self._settings.max_training_memory, work)
+            bounded = partial(within_memory, self._settings.max_job_memory, work)
             with Child(bounded, self._settings) as child:
                 while not child.wait():
                     if lease.lost or self._stopping.is_set():

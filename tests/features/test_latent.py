@@ -60,7 +60,7 @@ def test_least_squares_is_principal_component_regression_folded_back_to_terms(su
     one_hot = np.equal.outer(labels, model.labels).astype(float)
     ridge = Ridge(alpha=0.1).fit(svd.transform(vectorizer.transform(texts)), one_hot)
     expected = ridge.predict(svd.transform(vectorizer.transform(unseen.texts)))
-    assert model.is_linear
+    assert model._is_linear
     np.testing.assert_allclose(model.decision_function(unseen.texts), expected, atol=2e-3)
 
 

@@ -24,8 +24,10 @@ def test_a_stream_is_read_from_where_it_stands_and_left_open():
 
 
 def test_messages_call_a_stream_by_its_name():
+    stream = io.BytesIO()
+    stream.name = "upload.csv"
     with pytest.raises(textcat.DataError, match=r"upload\.csv is empty"):
-        textcat.read(io.BytesIO(), name="upload.csv")
+        textcat.read(stream)
 
 
 def test_standard_input_is_read_without_the_numerical_libraries():

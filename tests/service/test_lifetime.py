@@ -25,8 +25,11 @@ def test_a_full_cache_drops_the_model_that_was_used_longest_ago(tmp_path, suppor
 
 def test_a_job_over_the_memory_limit_fails_and_a_broken_database_fails_readiness(tmp_path):
     # A shared database's outage leaves a replica ready.
-    with Server(tmp_path, embedded=True, max_training_memory=100) as server:
-        assert "100, set by TEXTCAT_MAX_TRAINING_MEMORY" in problem(server.train("big"), 422)
+    with Server(tmp_path, embedded=True, max_job_memory="2GB") as server:
+        documents = [{"text": f"w{n} x{n} y{n}", "label": n // 2} for n in range(1000)]
+        options = {"method": "gaussian", "covariance": "full", "svd": 400, "calibrate": False}
+        refusal = problem(server.train("big", documents, options=options), 422)
+        assert "2,000,000,000, set by TEXTCAT_MAX_JOB_MEMORY" in refusal
         with closing(sqlite3.connect(server.data / "registry.sqlite")) as database:
             database.execute("ALTER TABLE jobs RENAME TO away")
             assert "database" in problem(server.http.get("/health/ready"), 503)

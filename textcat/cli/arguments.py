@@ -44,7 +44,7 @@ def read_corpus(
     trained_on: Sequence[str] = (),
 ) -> Corpus:
     """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
-    from textcat.readers.read import read
+    from textcat.readers.read import read_named
     from textcat.readers.source import source_name
     from textcat.readers.unlabelled import has_columns, rereadable
 
@@ -52,7 +52,7 @@ def read_corpus(
     with rereadable(file, name) as path:
         if trained_on and not text and has_columns(path, name, trained_on, sheet):
             text = list(trained_on)
-        corpus = read(path, text=text, label=label, id=id, sheet=sheet, name=name)
+        corpus = read_named(path, name, text, label, id, sheet)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."

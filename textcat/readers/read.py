@@ -23,7 +23,6 @@ def read(
     label: str | Sequence[str] | None = None,
     id: str | None = None,
     sheet: str | int | None = None,
-    name: str | None = None,
     max_bytes: int | None = None,
 ) -> Corpus:
     """Read texts and their labels from a file, a folder or a DataFrame.
@@ -37,12 +36,24 @@ def read(
         label: The column of labels. Several make the corpus multi-label.
         id: The column that names each row. Without one, row numbers do.
         sheet: A workbook's sheet, by name or by number from 1, or a file or folder in an archive.
-        name: What messages call the source.
         max_bytes: The most that the source may hold once unpacked. Free memory always bounds it.
 
     Raises:
         DataError: The file cannot be read, holds no documents, or leaves a column in doubt.
     """
+    return read_named(source, None, text, label, id, sheet, max_bytes)
+
+
+def read_named(
+    source: Source,
+    name: str | None,
+    text: str | Sequence[str] | None,
+    label: str | Sequence[str] | None,
+    id: str | None,
+    sheet: str | int | None,
+    max_bytes: int | None = None,
+) -> Corpus:
+    """Like `read`, for a temporary copy that messages should call by its original's `name`."""
     text, label = _as_list(text), _as_list(label)
     with open_table(
         source, name=name, expected=[*text, *label], sheet=sheet, max_bytes=max_bytes

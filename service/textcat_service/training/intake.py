@@ -13,6 +13,7 @@ import textcat
 from textcat.corpus import Corpus, Label, RowId
 from textcat.examples import Examples
 from textcat.readers.limits import TooLargeError
+from textcat.readers.read import read_named
 from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import run_in_child
 from textcat_service.problems import ServiceError, parse_json
@@ -81,14 +82,8 @@ class FormSubmission:
 def read_upload(
     upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None
 ) -> Corpus:
-    return textcat.read(
-        upload.path,
-        text=form.text,
-        label=form.label,
-        id=form.id,
-        sheet=sheet,
-        name=upload.filename,
-        max_bytes=max_bytes,
+    return read_named(
+        upload.path, upload.filename, form.text, form.label, form.id, sheet, max_bytes
     )
 
 
