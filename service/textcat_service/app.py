@@ -10,29 +10,29 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
-from textcat_service.access import OPEN, Access
 from textcat_service.lifespan import lifespan
-from textcat_service.middleware import Shortcut, Supervision, problem_response
+from textcat_service.middleware.access import OPEN, Access
+from textcat_service.middleware.proxy import Prefixed
+from textcat_service.middleware.shortcut import Shortcut
+from textcat_service.middleware.supervision import Supervision, problem_response
 from textcat_service.problems import MEDIA_TYPE, ClientProblem, Problem
-from textcat_service.proxy import Prefixed
 from textcat_service.routes import (
     analysis,
     classify,
     console,
     health,
-    hugging_face,
     jobs,
     lifecycle,
     metrics,
     models,
-    open_inference,
     options,
     review,
     train,
     versions,
 )
 from textcat_service.routes.bodies import SCHEMA_REFERENCE, failures
-from textcat_service.routes.tensors import InferenceRequest
+from textcat_service.routes.protocols import hugging_face, open_inference
+from textcat_service.routes.protocols.tensors import InferenceRequest
 from textcat_service.service import Service
 from textcat_service.training.requests import TrainForm, TrainRequest
 

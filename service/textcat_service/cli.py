@@ -77,7 +77,7 @@ def backup(
     ] = None,
 ) -> None:
     """Copy all that the service keeps to a new data folder, even while it is served."""
-    from textcat_service.backup import back_up
+    from textcat_service.transfer.backup import back_up
 
     print(back_up(data, destination))
 
@@ -90,7 +90,7 @@ def move(
     ] = None,
 ) -> None:
     """Copy a data folder to TEXTCAT_DATABASE_URL and TEXTCAT_STORE_URL, for replicas to serve."""
-    from textcat_service.move import move_folder
+    from textcat_service.transfer.move import move_folder
 
     print(move_folder(data))
 

@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from textcat.errors import OptionError
-from textcat_service.catalog import Catalog
-from textcat_service.metrics import Metrics
-from textcat_service.model_cache import ModelCache
-from textcat_service.model_files import ModelFiles
+from textcat_service.models.cache import ModelCache
+from textcat_service.models.catalog import Catalog
+from textcat_service.models.files import ModelFiles
+from textcat_service.monitoring.metrics import Metrics
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings, variable
 from textcat_service.store import Store

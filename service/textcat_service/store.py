@@ -6,17 +6,17 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from textcat.errors import TextcatError
-from textcat_service import drift
 from textcat_service.blobs import open_blobs
-from textcat_service.catalog import Facts, Version, VersionDetails, unknown_model
 from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
 from textcat_service.database.schema import jobs, models
-from textcat_service.examples import StoredExamples
-from textcat_service.jobs import JobQueue
+from textcat_service.jobs.queue import JobQueue
+from textcat_service.models.catalog import Facts, Version, VersionDetails, unknown_model
+from textcat_service.models.examples import StoredExamples
+from textcat_service.models.recipe import Recipe
+from textcat_service.models.registry import Registry
+from textcat_service.monitoring import drift
 from textcat_service.problems import ServiceError
-from textcat_service.recipe import Recipe
-from textcat_service.registry import Registry
 from textcat_service.settings import Settings
 
 # A running job need not touch its staging folder, and its worker may be late to stop it.

@@ -13,8 +13,9 @@ from sqlalchemy import Connection
 from textcat_service.analysis.tasks import ScoringTask, StudyTask
 from textcat_service.ceilings import within_memory
 from textcat_service.child import Child, ChildDiedError, Progress
-from textcat_service.jobs import Claim, Kind, Outcome
-from textcat_service.lease import Lease
+from textcat_service.jobs.lease import Lease
+from textcat_service.jobs.queue import Claim, Outcome
+from textcat_service.jobs.shapes import Kind
 from textcat_service.lifecycle.retraining import RetrainingTask
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.settings import Settings

@@ -9,9 +9,10 @@ from alembic.migration import MigrationContext
 from tests.service import backends
 from tests.service.harness import eventually, open_store
 from textcat import TextcatError
-from textcat_service.catalog import Facts
 from textcat_service.database.schema import metadata
-from textcat_service.jobs import JobFilter, Outcome
+from textcat_service.jobs.queue import Outcome
+from textcat_service.jobs.shapes import JobFilter
+from textcat_service.models.catalog import Facts
 
 FACTS = Facts(
     size=1, method="svm", labels=["a", "b"], multi_label=False, options={}, report=None, warnings=[]

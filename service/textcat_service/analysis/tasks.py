@@ -11,9 +11,9 @@ from textcat.readers.formats import open_table
 from textcat.writers.write import Format
 from textcat_service.analysis import work
 from textcat_service.analysis.requests import OutputFormat, ScoreForm, UncertainForm
-from textcat_service.catalog import Version
 from textcat_service.child import Progress, run_in_child
-from textcat_service.jobs import Claim, Outcome
+from textcat_service.jobs.queue import Claim, Outcome
+from textcat_service.models.catalog import Version
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, read_within_limits

@@ -10,7 +10,7 @@ from textcat.batch.doubts import Doubts, least_certain
 from textcat.batch.score import score_file
 from textcat.report import Report
 from textcat_service.child import Progress
-from textcat_service.stored_model import StoredModel
+from textcat_service.models.stored import StoredModel
 from textcat_service.training.dataset import Dataset
 from textcat_service.unicode import sendable
 

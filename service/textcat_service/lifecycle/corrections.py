@@ -11,9 +11,9 @@ from textcat.corpus import Label, RowId
 from textcat.errors import DataError
 from textcat.wording import listing
 from textcat.writers.write import Format
-from textcat_service.catalog import ModelSummary
-from textcat_service.examples import Effect, Example, Role, StoredExamples
-from textcat_service.recipe import Labelling, Recipe
+from textcat_service.models.catalog import ModelSummary
+from textcat_service.models.examples import Effect, Example, Role, StoredExamples
+from textcat_service.models.recipe import Labelling, Recipe
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset

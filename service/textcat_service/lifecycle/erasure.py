@@ -12,7 +12,7 @@ from textcat.readers.formats import open_table
 from textcat.readers.table import cell_text
 from textcat_service.blobs import DamagedBlobError
 from textcat_service.database.schema import jobs
-from textcat_service.examples import StoredExamples
+from textcat_service.models.examples import StoredExamples
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 from textcat_service.store import Store

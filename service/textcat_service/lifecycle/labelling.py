@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from textcat.corpus import Corpus, Label, RowId
-from textcat_service.recipe import Labelling
+from textcat_service.models.recipe import Labelling
 
 Row = tuple[RowId, str, Labelling]
 

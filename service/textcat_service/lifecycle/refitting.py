@@ -11,14 +11,14 @@ from textcat.errors import DataError
 from textcat.evaluation.succession import judge_succession
 from textcat.options.resolved import Options
 from textcat.wording import listing
-from textcat_service.catalog import Facts
 from textcat_service.child import Progress
 from textcat_service.database.connection import Database
-from textcat_service.examples import StoredExamples
 from textcat_service.lifecycle.labelling import Row, corpus_of, listed, of_one_type, shaped
 from textcat_service.lifecycle.promotion import Promotion
-from textcat_service.recipe import Labelling, Recipe
-from textcat_service.stored_model import StoredModel
+from textcat_service.models.catalog import Facts
+from textcat_service.models.examples import StoredExamples
+from textcat_service.models.recipe import Labelling, Recipe
+from textcat_service.models.stored import StoredModel
 from textcat_service.training.dataset import Dataset
 
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from textcat_service.catalog import Facts
 from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import Progress
-from textcat_service.examples import StoredExamples
-from textcat_service.jobs import Claim, Outcome
+from textcat_service.jobs.queue import Claim, Outcome
 from textcat_service.lifecycle.promotion import Promotion
 from textcat_service.lifecycle.refitting import Plan, refit
 from textcat_service.lifecycle.requests import RetrainSubmission
+from textcat_service.models.catalog import Facts
+from textcat_service.models.examples import StoredExamples
+from textcat_service.models.recipe import Recipe
 from textcat_service.problems import ServiceError
-from textcat_service.recipe import Recipe
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from textcat import Model
 from textcat.evaluation.behind import rows_behind
-from textcat_service.catalog import VersionDetails
 from textcat_service.ceilings import permitted_options
-from textcat_service.examples import Role, StoredExamples
 from textcat_service.lifecycle.corrections import ListedExample
 from textcat_service.lifecycle.labelling import Row, corpus_of, of_one_type, shaped
+from textcat_service.models.catalog import VersionDetails
+from textcat_service.models.examples import Role, StoredExamples
 from textcat_service.problems import ServiceError
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset

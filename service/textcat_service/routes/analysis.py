@@ -13,7 +13,7 @@ from textcat_service.analysis.requests import (
     ScoreForm,
 )
 from textcat_service.analysis.work import Evaluation
-from textcat_service.jobs import Job
+from textcat_service.jobs.shapes import Job
 from textcat_service.routes.bodies import request_body
 from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
 from textcat_service.routes.train import queue_request

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from textcat.prediction import Prediction
-from textcat_service.classifying import Count, Manner, Texts, answer
-from textcat_service.model_cache import Loaded
+from textcat_service.models.cache import Loaded
 from textcat_service.problems import ServiceError, parse_json
+from textcat_service.routes.answers import Count, Manner, Texts, answer
 from textcat_service.routes.bodies import read_body, request_body
 from textcat_service.service import Service
 

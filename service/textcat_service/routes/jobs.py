@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from textcat_service.jobs import Job, JobFilter, JobSummary
+from textcat_service.jobs.shapes import Job, JobFilter, JobSummary
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.routes.downloads import FILE_REPLY, download
 from textcat_service.service import Service

@@ -8,8 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from textcat.writers.write import Format
 from textcat_service.analysis.requests import OutputFormat
-from textcat_service.examples import Role
-from textcat_service.jobs import Job
+from textcat_service.jobs.shapes import Job
 from textcat_service.lifecycle import corrections
 from textcat_service.lifecycle.corrections import ExamplePage, Receipt
 from textcat_service.lifecycle.erasure import erase
@@ -20,6 +19,7 @@ from textcat_service.lifecycle.requests import (
     RetrainRequest,
 )
 from textcat_service.lifecycle.retraining import queue_retraining
+from textcat_service.models.examples import Role
 from textcat_service.routes.bodies import content
 from textcat_service.routes.downloads import FILE_CONTENT, download_file
 from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job

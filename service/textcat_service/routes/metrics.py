@@ -10,7 +10,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import Metric, generate_latest
 from prometheus_client.registry import Collector
 
-from textcat_service.metrics import Series
+from textcat_service.monitoring.metrics import Series
 from textcat_service.problems import ServiceError
 from textcat_service.service import Service
 

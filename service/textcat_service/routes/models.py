@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from textcat_service.catalog import ModelDetails, ModelSummary
-from textcat_service.drift import Drift
+from textcat_service.models.catalog import ModelDetails, ModelSummary
+from textcat_service.monitoring.drift import Drift
 from textcat_service.service import Service
 
 router = APIRouter(tags=["models"])

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from textcat_service.analysis import tasks
 from textcat_service.analysis.requests import UncertainForm
 from textcat_service.analysis.work import Uncertain
-from textcat_service.jobs import Job
+from textcat_service.jobs.shapes import Job
 from textcat_service.lifecycle import review
 from textcat_service.routes.bodies import request_body
 from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job

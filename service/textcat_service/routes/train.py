@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from textcat_service.jobs import Job, Kind
+from textcat_service.jobs.shapes import Job, Kind
 from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
 from textcat_service.routes.uploads import documents_body, received_documents
 from textcat_service.service import Service

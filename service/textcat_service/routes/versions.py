@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from textcat.options.common import DecisionOptions
-from textcat_service.catalog import VersionDetails
+from textcat_service.lifecycle.revisions import change_decision, import_file
+from textcat_service.models.catalog import VersionDetails
 from textcat_service.problems import ServiceError, parse_json
-from textcat_service.revisions import change_decision, import_file
 from textcat_service.routes.bodies import read_body, request_body
 from textcat_service.routes.downloads import FILE_CONTENT, FILE_REPLY, download
 from textcat_service.routes.uploads import is_form, received_bytes, received_form

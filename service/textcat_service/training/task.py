@@ -6,11 +6,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from textcat_service.catalog import Facts
 from textcat_service.child import Progress
-from textcat_service.examples import StoredExamples
-from textcat_service.jobs import Claim, Kind, Outcome
-from textcat_service.recipe import Recipe
+from textcat_service.jobs.queue import Claim, Outcome
+from textcat_service.jobs.shapes import Kind
+from textcat_service.models.catalog import Facts
+from textcat_service.models.examples import StoredExamples
+from textcat_service.models.recipe import Recipe
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset

@@ -1,0 +1,38 @@
+"""Versions that are made without training: imported, or with other decision options."""
+
+from pathlib import Path
+from typing import Any
+
+import textcat
+from textcat.model import load_with_encoders
+from textcat_service.ceilings import check_labels
+from textcat_service.models.catalog import Facts, Version, VersionDetails
+from textcat_service.problems import ServiceError
+from textcat_service.store import Store
+from textcat_service.unicode import sendable
+
+
+def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> VersionDetails:
+    try:
+        model = load_with_encoders(staged, store.settings.encoder_names)
+    except textcat.ModelFileError as error:
+        raise ServiceError(422, str(error).replace(str(staged), "The upload")) from None
+    if sendable(model.labels) != model.labels:
+        raise ServiceError(422, "A label of the model is not valid Unicode. Retype it, and train.")
+    check_labels(model.labels, store.settings)
+    facts = Facts.of(model, staged)
+    return store.add_version(name, staged, facts, activate=activate)
+
+
+def change_decision(store: Store, name: str, options: dict[str, Any]) -> VersionDetails:
+    with store.database.reading() as connection:
+        active = store.registry.look_up(connection, Version, name, None)
+        recipe = store.registry.recipe(connection, name).with_options(options)
+    model = store.registry.load(active).with_options(**options)
+    with store.blobs.staging() as staging:
+        path = staging / "model.textcat"
+        model.save(path)
+        facts = Facts.of(model, path)
+        return store.add_version(
+            name, path, facts, activate=True, replaces=active.version, recipe=recipe
+        )

@@ -1,0 +1,1 @@
+"""Counts of requests and answers, for Prometheus and for drift."""

@@ -1,0 +1,90 @@
+"""Answering texts within the limits, for every protocol that asks."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from anyio import to_thread
+from pydantic import BaseModel, ConfigDict, Field
+
+from textcat.prediction import Prediction
+from textcat_service.models.cache import Loaded
+from textcat_service.problems import ServiceError
+from textcat_service.service import Service
+from textcat_service.settings import Settings
+
+# Up to here a linear model answers in less time than the hop to a thread takes.
+_QUICK_CHARACTERS = 4000
+_QUICK_RANKED_LABELS = 50
+
+Count = Annotated[int, Field(ge=1, lt=2**31)]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Texts = Annotated[list[str], Field(fail_fast=True)]
+Render = Callable[[Loaded, list[Prediction]], bytes]
+
+
+class Manner(BaseModel):
+    """How to answer."""
+
+    model_config = ConfigDict(strict=True)
+
+    top_k: Count = Field(3, description="How many labels each ranking has.")
+    explain: bool = False
+    min_confidence: Share | dict[str, Share] | None = Field(
+        None, description="Overrides the model's threshold: one number, or one per label."
+    )
+
+
+async def answer(
+    service: Service,
+    loaded: Loaded,
+    texts: list[str],
+    manner: Manner,
+    render: Render,
+    *,
+    counted: bool = True,
+) -> bytes:
+    """Classify and count. `render` makes the reply, off the event loop if there is much to do."""
+    ranked = len(texts) * min(manner.top_k, len(loaded.labels))
+    characters = _check_limits(texts, ranked, service.settings)
+    small = characters <= _QUICK_CHARACTERS and ranked <= _QUICK_RANKED_LABELS
+    if small and loaded.model._is_linear and not manner.explain:
+        predictions, reply = _work(loaded, texts, manner, render)
+    else:
+        predictions, reply = await to_thread.run_sync(
+            _work, loaded, texts, manner, render, limiter=service.classifying_threads
+        )
+    if counted:
+        service.metrics.count_predictions(loaded, predictions)
+    return reply
+
+
+def _check_limits(texts: list[str], ranked: int, settings: Settings) -> int:
+    """Returns how many characters the texts have."""
+    if len(texts) > settings.max_classify_texts:
+        what = f"The request has {len(texts):,} texts"
+        raise ServiceError.over_limit(422, what, settings, "max_classify_texts")
+    characters = 0
+    for index, text in enumerate(texts):
+        if len(text) > settings.max_text_characters:
+            what = f"The text at {index} has {len(text):,} characters"
+            raise ServiceError.over_limit(422, what, settings, "max_text_characters")
+        characters += len(text)
+    if ranked > settings.max_ranked_labels:
+        what = f"The reply would rank {ranked:,} labels: lower top_k, or send fewer texts"
+        raise ServiceError.over_limit(422, what, settings, "max_ranked_labels")
+    return characters
+
+
+def _work(
+    loaded: Loaded, texts: list[str], manner: Manner, render: Render
+) -> tuple[list[Prediction], bytes]:
+    model = loaded.model
+    top_k, explain, threshold = manner.top_k, manner.explain, manner.min_confidence
+    if len(texts) == 1:  # spared the cutting of a batch into chunks
+        only = model.classify(texts[0], top_k=top_k, explain=explain, min_confidence=threshold)
+        predictions = [only]
+    else:
+        predictions = model.classify_many(
+            texts, top_k=top_k, explain=explain, min_confidence=threshold
+        )
+    return predictions, render(loaded, predictions)

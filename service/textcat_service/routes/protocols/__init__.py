@@ -1,0 +1,1 @@
+"""Classifying as other products' clients ask for it."""
