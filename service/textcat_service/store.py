@@ -9,7 +9,7 @@ from textcat.errors import TextcatError
 from textcat_service.blobs import open_blobs
 from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
-from textcat_service.database.schema import jobs, models
+from textcat_service.database.schema import identity, jobs, models
 from textcat_service.jobs.queue import JobQueue
 from textcat_service.models.catalog import Facts, Version, VersionDetails, unknown_model
 from textcat_service.models.examples import StoredExamples
@@ -31,6 +31,8 @@ class Store:
         self.database = open_database(settings, migrate=migrate)
         try:
             self.blobs = open_blobs(settings)
+            if migrate:
+                self._dedicate_blobs()
         except TextcatError:
             self.database.close()
             raise
@@ -135,10 +137,18 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
+    def _dedicate_blobs(self) -> None:
+        try:
+            with self.database.reading() as connection:
+                database = connection.execute(select(identity.c.id)).scalar_one()
+            self.blobs.dedicate(database)
+        except ServiceError as error:
+            raise TextcatError(error.problem.detail) from error
+
     def _prune_blobs(self) -> None:
         with self.database.reading() as connection:
             in_use, blank = self.digests_in(connection), is_blank(connection)
-        # What a blank database finds in a shared store is being moved in, or is another's.
+        # What a blank database finds in a shared store is being moved in.
         if not (blank and self.settings.store_url):
             self.blobs.prune(in_use, self.settings.keep_unused_seconds)
 

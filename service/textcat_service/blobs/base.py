@@ -28,6 +28,10 @@ class BlobStore(ABC):
         self._staging.mkdir(parents=True, exist_ok=True)
 
     @abstractmethod
+    def dedicate(self, database: str) -> None:
+        """Raise if the blobs are those of a database with another identity."""
+
+    @abstractmethod
     def put(self, staged: Path) -> str:
         """Durably store a file from a staging folder, and return its digest."""
 

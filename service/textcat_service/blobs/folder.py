@@ -16,6 +16,9 @@ class FolderBlobs(BlobStore):
         self._blobs = folder / "blobs"
         self._blobs.mkdir(exist_ok=True)
 
+    def dedicate(self, database: str) -> None:
+        """The folder holds only one."""
+
     def put(self, staged: Path) -> str:
         require_room(self._blobs)
         digest = digest_of(staged)

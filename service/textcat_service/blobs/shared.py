@@ -1,5 +1,6 @@
 """Blobs in a bucket that replicas share, read through a cache in the data folder.
 
+    owner/IDENTITY                the one database that names these blobs
     blobs/DIGEST                  the content
     notes/DIGEST/put-RANDOM       touched before, during and after an upload
     notes/DIGEST/deleting-RANDOM  there while a replica decides whether to delete the blob
@@ -25,6 +26,7 @@ from textcat.errors import TextcatError
 from textcat_service.blobs.base import BlobStore, DamagedBlobError, age_of, digest_of, install
 from textcat_service.blobs.bucket import Bucket
 from textcat_service.problems import ServiceError
+from textcat_service.settings import variable
 
 _OUR_KEY = re.compile(r"(?:blobs/|notes/)([0-9a-f]{64})(?:/(?:put|deleting)-[0-9a-f]{32})?")
 
@@ -49,6 +51,19 @@ class SharedBlobs(BlobStore):
         # Not `blobs`, where a folder that was moved to the store still has its own.
         self._cache = folder / "cache"
         self._cache.mkdir(exist_ok=True)
+
+    def dedicate(self, database: str) -> None:
+        own = f"owner/{database}"
+        owners = self._bucket.times("owner")
+        if not owners:
+            self._bucket.touch(own)
+            owners = self._bucket.times("owner")  # Of two that start at once, one sees the other.
+        if others := sorted(owners.keys() - {own}):
+            raise TextcatError(
+                f"{self._bucket.url} belongs to another database, and each would delete the "
+                f"other's files. Give {variable('store_url')} a new prefix or, if that database "
+                f"is gone for good, delete the key {others[0]} under this one."
+            )
 
     def put(self, staged: Path) -> str:
         digest = digest_of(staged)

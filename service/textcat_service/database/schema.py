@@ -104,6 +104,9 @@ scrubs = Table(
     "scrubs", metadata, Column("number", SERIAL, primary_key=True), sqlite_autoincrement=True
 )
 
+# One row, by which a shared store knows its own database from another.
+identity = Table("identity", metadata, Column("id", String, primary_key=True))
+
 # What each version answered in each hour.
 traffic = Table(
     "traffic",

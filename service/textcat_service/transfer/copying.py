@@ -8,13 +8,13 @@ from sqlalchemy import Connection, func, insert, select
 
 from textcat.errors import TextcatError
 from textcat_service.blobs import BlobStore, digest_of
-from textcat_service.database.schema import examples, jobs, metadata, scrubs, versions
+from textcat_service.database.schema import examples, identity, jobs, metadata, scrubs, versions
 from textcat_service.store import Store
 
 # Few, since one text or report can take megabytes.
 _BATCH_ROWS = 200
-# What was deleted is not copied, so a copy has nothing to scrub.
-_TABLES = [table for table in metadata.sorted_tables if table is not scrubs]
+# What was deleted is not copied, so a copy has nothing to scrub. It is another database, too.
+_TABLES = [table for table in metadata.sorted_tables if table not in (scrubs, identity)]
 
 
 def require_same_schema(snapshot: Connection, target: Store, advice: str) -> None:

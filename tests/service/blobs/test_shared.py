@@ -246,3 +246,19 @@ def test_without_the_extra_the_error_names_it(tmp_path, url, monkeypatch):
     monkeypatch.delitem(sys.modules, "textcat_service.blobs.bucket", raising=False)
     with pytest.raises(TextcatError, match=r"pip install 'textcat-engine\[replicas\]'"):
         open_blobs(Settings(data=tmp_path, store_url=url))
+
+
+def test_a_prefix_serves_one_database_until_its_owner_is_deleted(tmp_path, url, raw):
+    first, second = (
+        Settings(data=tmp_path, **backends.fresh_settings() | {"store_url": url}) for _ in range(2)
+    )
+    Store(first).close()
+    (owner,) = keys(raw)
+    with pytest.raises(TextcatError, match=f"belongs to another database.* {owner} "):
+        Store(second)
+    Store(first).close()
+
+    raw.delete(owner)
+    Store(second).close()
+    with pytest.raises(TextcatError, match="belongs to another database"):
+        Store(first)

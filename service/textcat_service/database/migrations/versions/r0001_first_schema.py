@@ -1,5 +1,7 @@
 """Models, versions, jobs, examples and traffic."""
 
+import uuid
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -94,6 +96,10 @@ def upgrade() -> None:
         sa.Column("counts", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("name", "version", "hour", name="pk_traffic"),
     )
+    identity = op.create_table(
+        "identity", sa.Column("id", sa.String), sa.PrimaryKeyConstraint("id", name="pk_identity")
+    )
+    op.bulk_insert(identity, [{"id": uuid.uuid4().hex}])
     if op.get_bind().dialect.name == "postgresql":
         # The planner's statistics quote sample values, which would outlive an erasure.
         op.execute("ALTER TABLE examples ALTER text SET STATISTICS 0")
