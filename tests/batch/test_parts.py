@@ -26,10 +26,10 @@ GLOB = "parts/**/*.*"
 # Notes each model that a worker unpickles. A worker that takes the file `trap` stops mid-write.
 PRELOAD = """
 import os, pathlib, time
-import textcat.model
+from textcat.storage import model_file
 
 def dask_setup(worker):
-    decode, fsync = textcat.model._decode, os.fsync
+    decode, fsync = model_file.decode, os.fsync
 
     def noted_decode(*arguments):
         with open("unpickled", "a") as log:
@@ -43,7 +43,7 @@ def dask_setup(worker):
             return fsync(file)
         time.sleep(600)
 
-    textcat.model._decode, os.fsync = noted_decode, trapped_fsync
+    model_file.decode, os.fsync = noted_decode, trapped_fsync
 """
 
 
@@ -176,6 +176,12 @@ def test_a_glob_that_the_shell_expanded_is_explained():
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "textcat-engine[dask]" in str(classify("--dask", "127.0.0.1:1").exception)
+
+
+@pytest.mark.parametrize("address", [" ", "inproc://scheduler/1/1"])
+def test_an_address_off_the_network_is_refused_before_dask_sees_it(monkeypatch, address):
+    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("Dask was asked"))
+    assert "network address" in str(classify("--dask", address).exception)
 
 
 def test_no_scheduler(monkeypatch):

@@ -45,8 +45,11 @@ def connect(address: str, model: Model) -> Iterator["Cluster"]:
     require_dask()
     from distributed import Client
 
-    if not address.strip():
-        raise OptionError("--dask needs the scheduler's address, such as tcp://scheduler:8786.")
+    # No scheduler is in this process, and to look for one Dask aims a socket at a public address.
+    if not address.strip() or "inproc://" in address.lower():
+        raise OptionError(
+            "--dask needs the scheduler's network address, such as tcp://scheduler:8786."
+        )
     # Dask logs tracebacks for what is reported here in a line.
     for logger in ("distributed", "distributed.client"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
