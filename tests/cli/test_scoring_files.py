@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -43,8 +42,9 @@ def test_a_pipe_gets_only_the_rows(model_path):
     assert b"1 of 2 rows (50.0%) need review" in result.stderr
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_no_control_characters(model_path):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     try:
         assert run("classify", model_path, "--input", "-", stdout=terminal).returncode == 0
         os.write(terminal, b"END")

@@ -1,4 +1,5 @@
 import gzip
+import os
 
 import pytest
 
@@ -68,6 +69,7 @@ def test_an_archives_paths_never_leave_it(read_file, pack, path):
         read_file(pack({**FILES, path: "text"}))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")
 def test_a_link_out_of_the_folder_is_not_followed(tmp_path):
     folder = make(tmp_path / "data", FILES)
     (tmp_path / "private").write_text("private")

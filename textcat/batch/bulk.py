@@ -1,7 +1,6 @@
 """Score many files into a folder, in this process or on a cluster, and carry on after a stop."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -92,7 +91,7 @@ def score_parts(
     ledger = Ledger(parts.output)
     settings = {
         "model": _digest(model),
-        "input folder": os.path.relpath(parts.source, parts.output),
+        "input folder": parts.way_back,
         "--text": list(text),
         "--sheet": sheet,
         "--min-confidence": min_confidence,

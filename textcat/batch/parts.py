@@ -10,7 +10,7 @@ from pathlib import Path
 from textcat.errors import DataError, OptionError
 
 _WILDCARD = re.compile(r"[*?[]")
-_URL = re.compile(r"\w{2,}:/")  # pathlib drops the second slash
+_URL = re.compile(r"\w{2,}:[/\\]")  # pathlib drops the second slash
 # What Spark and Dask leave beside the parts.
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 
@@ -23,6 +23,14 @@ class Parts:
     output: Path
     names: list[str]
     """Each part's path below `source`, which is also its output's path below `output`."""
+
+    @property
+    def way_back(self) -> str:
+        """From `output` to `source`, which stays the same when the two are moved together."""
+        try:
+            return os.path.relpath(self.source, self.output)
+        except ValueError:  # they are on different Windows drives
+            return str(self.source)
 
 
 def is_glob(path: str) -> bool:

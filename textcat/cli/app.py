@@ -1,7 +1,7 @@
 """The command line. Each command imports the engine only when it runs, so that help is instant."""
 
+import errno
 import gc
-import io
 import os
 import sys
 import warnings
@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from textcat.cli import audit, classify, compare, evaluate, inspect, train
-from textcat.cli.terminal import printable, warn
+from textcat.cli.terminal import printable, warn, write_utf8_to_pipes
 from textcat.errors import TextcatError, TextcatWarning
 
 app = typer.Typer(
@@ -48,18 +48,26 @@ def _main(
 
 def run() -> None:
     """Run `app`. A user's mistake ends in one message rather than a traceback."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    write_utf8_to_pipes()
     warnings.simplefilter("default", TextcatWarning)
     warnings.showwarning = lambda message, *_, **__: warn(str(message))
     try:
-        app(prog_name="textcat")
+        # On Windows, Typer would expand a quoted glob, and any ?, ~ or % in a text.
+        app(prog_name="textcat", windows_expand_args=False)
     except TextcatError as error:
         sys.exit(f"Error: {printable(str(error))}")
     except MemoryError:
         sys.exit("Error: Out of memory. Use fewer texts, --ngrams 1 or a lower --max-terms.")
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
+    except OSError as error:
+        if not _is_closed_pipe_on_windows(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     finally:
         gc.freeze()  # spares the exit a tenth of a second of looking through Numba's objects
+
+
+def _is_closed_pipe_on_windows(error: OSError) -> bool:
+    """Typer exits quietly when a reader such as `head` has had enough, but knows only EPIPE."""
+    is_bare = error.filename is None and getattr(error, "winerror", None) is None
+    return os.name == "nt" and error.errno == errno.EINVAL and is_bare and not sys.stdout.isatty()

@@ -1,9 +1,7 @@
 """`textcat classify`"""
 
-import codecs
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -11,14 +9,10 @@ import typer
 
 from textcat.cli import arguments
 from textcat.cli.scored_files import score_many_parts, score_one_file
-from textcat.cli.terminal import (
-    print_json,
-    printable,
-    say,
-)
-from textcat.errors import DataError, OptionError
+from textcat.cli.standard_input import arriving_lines
+from textcat.cli.terminal import print_json, printable
+from textcat.errors import OptionError
 from textcat.prediction import Explanation, Prediction
-from textcat.texts import LONGEST_TEXT
 
 _SHOWN_REASONS = 8
 
@@ -78,23 +72,21 @@ def classify(
         if texts or explain or top_k:
             raise OptionError("--input does not go with TEXT, --top-k or --explain. Drop one.")
         output = None if output == Path("-") else output
-        model, manner = (
-            load(model_path, encoder=encoder),
-            (text_columns or [], sheet, min_confidence),
-        )
+        model = load(model_path, encoder=encoder)
+        columns = text_columns or []
         if dask is not None or is_glob(file):
-            score_many_parts(model, file, output, dask, *manner, as_json)
+            score_many_parts(model, file, output, dask, columns, sheet, min_confidence, as_json)
             return
         if output:
             arguments.check_output(output, [model_path, file])
-        score_one_file(model, file, output, *manner, as_json)
+        score_one_file(model, file, output, columns, sheet, min_confidence, as_json)
         return
     if output or text_columns or sheet or dask is not None:
         raise OptionError(
             "--output, --dask, --text and --sheet are for a file. Name one with --input FILE."
         )
     model = load(model_path, encoder=encoder)
-    for batch in [texts] if texts else _lines_of_standard_input():
+    for batch in [texts] if texts else arriving_lines():
         for prediction in model.classify_many(
             batch, top_k=top_k or 3, explain=explain, min_confidence=min_confidence
         ):
@@ -103,29 +95,6 @@ def classify(
             else:
                 _print_prediction(prediction, show_ranking=(top_k or 1) > 1)
         sys.stdout.flush()
-
-
-def _lines_of_standard_input() -> Iterator[list[str]]:
-    """Batches of whatever has arrived, so that both a pipe and a person are answered at once."""
-    if sys.stdin.isatty():
-        say("Type a text on each line.")
-    decoder, rest = None, ""
-    while data := os.read(sys.stdin.fileno(), 1 << 20):
-        if decoder is None:
-            is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            decoder = codecs.getincrementaldecoder("utf-16" if is_utf16 else "utf-8-sig")()
-        try:
-            # Only a newline ends a line: str.splitlines would also split at U+2028 and others.
-            *lines, rest = (rest + decoder.decode(data)).split("\n")
-        except UnicodeDecodeError:
-            raise DataError(
-                "Standard input is not UTF-8. Convert it, with iconv for one."
-            ) from None
-        if len(rest) > LONGEST_TEXT:
-            raise DataError(f"A line of standard input is over {LONGEST_TEXT:,} characters long.")
-        yield lines
-    if rest:
-        yield [rest]
 
 
 def _print_prediction(prediction: Prediction, show_ranking: bool) -> None:

@@ -8,14 +8,7 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textcat.cli.terminal import (
-    percent,
-    print_json,
-    print_table,
-    progress_bar,
-    say,
-    warn,
-)
+from textcat.cli.terminal import percent, print_json, print_table, progress_bar, say, warn
 from textcat.errors import OptionError, TextcatError
 from textcat.wording import listing
 

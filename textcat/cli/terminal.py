@@ -1,6 +1,8 @@
 """Writing to a terminal. Users' texts and labels are shown, never obeyed."""
 
+import io
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +20,14 @@ def printable(text: object) -> str:
 def excerpt(text: str, length: int = 70) -> str:
     line = " ".join(text[: 4 * length].split())
     return line if len(line) <= length else f"{line[: length - 1]}…"
+
+
+def write_utf8_to_pipes() -> None:
+    """Windows would give a pipe or a file its legacy code page. No character is ever an error."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_settled = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
 
 
 def say(message: str) -> None:

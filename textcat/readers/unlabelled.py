@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from textcat.readers import names
@@ -34,11 +34,12 @@ def rereadable(source: Source, name: str) -> Iterator[Path]:
     if path and (path.is_file() or path.is_dir()):
         yield path
         return
-    with NamedTemporaryFile(prefix="textcat-") as copy:
-        with open_bytes(source, name) as stream:
-            shutil.copyfileobj(stream, copy)
-        copy.flush()
-        yield Path(copy.name)
+    # Windows would not let a NamedTemporaryFile be opened a second time.
+    with TemporaryDirectory(prefix="textcat-") as folder:
+        copy = Path(folder, "source")
+        with open_bytes(source, name) as stream, copy.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        yield copy
 
 
 @contextmanager

@@ -16,7 +16,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     path = path.resolve()
-    partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
+    # A name may take 255 bytes, and a character four.
+    partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as stream:
             if path.exists():
