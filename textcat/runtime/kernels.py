@@ -8,6 +8,7 @@ Neither checks bounds: arrays that come from a file are validated before they ge
 import contextlib
 import functools
 import logging
+import pickle
 import re
 import zlib
 from collections.abc import Callable
@@ -16,7 +17,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,19 +53,24 @@ def specialised(compiled: Function, *example: object) -> Function:
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache watches only a kernel's own file, not the routines compiled into it."""
+    """Numba's cache watches only a kernel's own file, not the routines compiled into it.
+
+    What has an underscore is private to Numba. tests/runtime notices if a release changes it.
+    """
 
     def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
         sources = _checksum(self._py_func.__module__)
         return *super()._index_key(signature, codegen), sources, numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: object, context: object) -> object:
-        # Numba would first import its whole compiler and SciPy's linear algebra, which takes half a
-        # second. Code that is already compiled needs only the memory allocator.
-        rtsys.initialize(context)
-        loaded = None
-        with contextlib.suppress(OSError):
-            loaded = self._load_overload(signature, context)
+        try:
+            loaded = self._load_quickly(signature, context)
+        except OSError:
+            loaded = None
+        except (EOFError, pickle.UnpicklingError):  # a crash cut a file short
+            loaded = None
+            with contextlib.suppress(OSError):
+                self.flush()
         # Processes that compile two signatures at once can write both under one name.
         if loaded is None or loaded.signature.args != signature:
             _announce_compiling()
@@ -74,8 +79,19 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def save_overload(self, signature: object, compiled: object) -> None:
         # A full disk should cost the next start some time, not fail this run.
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             super().save_overload(signature, compiled)
+
+    def _load_quickly(self, signature: object, context: object) -> Any:
+        # Numba would first import its whole compiler and SciPy's linear algebra, which takes half a
+        # second. Code that is already compiled needs only the memory allocator.
+        try:
+            from numba.core.runtime import rtsys
+
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
+        except (AttributeError, ImportError, TypeError):
+            return super().load_overload(signature, context)
 
 
 @functools.cache
