@@ -16,6 +16,7 @@ DATA = ["refund", "parcel"], ["billing", "shipping"]
         ({"C": 1}, "Use l2_penalty"),
         ({"method": "svm", "k": 3}, "svm does not take k, which is for .*knn"),
         ({"tf": "augmentd"}, "tf cannot be 'augmentd'.*Did you mean 'augmented'"),
+        ({"method": "least_squares", "l2_penalty": "gvc"}, "Did you mean 'gcv'"),
         ({"ngrams": 0}, "ngrams cannot be 0"),
         ({"ngrams": 1.5}, "ngrams cannot be 1.5"),
         ({"ngrams": True}, "not an on/off option"),

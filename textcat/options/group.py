@@ -45,7 +45,10 @@ def _describe(failure: ValidationError, values: Mapping[str, Any]) -> str:
         return f"{reason}."
     name = str(error["loc"][0])
     message = f"{name} cannot be {values[name]!r:.80}: {reason}{'.' * (not reason.endswith('?'))}"
-    if error["type"] == "literal_error":
-        choices = error.get("ctx", {})["expected"].split("'")[1::2]
-        return f"{message} {suggestion(values[name], choices)}".rstrip()
-    return message
+    choices = [
+        choice
+        for each in failure.errors()
+        if each["type"] == "literal_error" and each["loc"][0] == name
+        for choice in each.get("ctx", {})["expected"].split("'")[1::2]
+    ]
+    return f"{message} {suggestion(values[name], choices)}".rstrip()
