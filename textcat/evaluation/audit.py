@@ -26,7 +26,7 @@ from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.held_out import HeldOut
 from textcat.training.jobs import run_jobs
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress, within
+from textcat.training.progress import Meter, Phases, Progress
 from textcat.wording import listing
 
 _BYTES_PER_SCORE = 12  # the folds' float32 scores, joined, and copied to be calibrated
@@ -54,10 +54,11 @@ def audit(
         f"Auditing {len(examples):,} texts with {len(examples.labels):,} labels",
         "Use a sample of them.",
     )
-    problem = Problem.of(examples, [settings], within(progress, 0, 0.1))
+    phases = Phases(progress)
+    problem = Problem.of(examples, [settings], phases.until(0.1))
     settings = settings.for_data(problem.shape)
-    settings = with_encoder_weight(problem, settings, within(progress, 0.1, 0.1))
-    folds = _score_every_fold(problem, settings, progress)
+    settings = with_encoder_weight(problem, settings, phases.uncounted())
+    folds = _score_every_fold(problem, settings, phases.until(0.95))
     suspects, confused = _judge(problem, folds)
     duplicates, conflicts = find_repeats(problem)
     overlap = estimate_overlap(problem)
@@ -77,7 +78,7 @@ def _score_every_fold(
     if not folds:
         return []
     jobs = [partial(held_out.score_fold, problem, options, fold) for fold in folds]
-    meter = Meter(progress, "Checking labels", 0.1, 0.95, len(jobs))
+    meter = Meter(progress, "Checking labels", 0, 1, len(jobs))
     return [fold for fold in run_jobs(jobs, options.training, meter) if fold.is_informative]
 
 

@@ -18,7 +18,7 @@ from textcat.runtime.threads import available_threads
 from textcat.training.blend import with_encoder_weight
 from textcat.training.folds import NEVER_HELD_OUT
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress, within
+from textcat.training.progress import Meter, Phases, Progress
 from textcat.training.size import fit_within_size, stored_size
 from textcat.training.trials import Trial, credit
 
@@ -61,17 +61,18 @@ def compare(
     """
     candidates = candidate_options(methods, options)
     examples = Examples.of(texts, labels)
-    problem = Problem.of(examples, candidates, within(progress, 0, 0.05))
+    phases = Phases(progress)
+    problem = Problem.of(examples, candidates, phases.until(0.05))
     folds = np.unique(problem.folds[problem.folds != NEVER_HELD_OUT]).tolist()
     if not folds:
         raise DataError("No label has two distinct texts, so none can be held out. Add more texts.")
     figures, notes = [], list(examples.warnings)
-    shares = np.linspace(0.05, 1, len(candidates) + 1).tolist()
-    for candidate, start, end in zip(candidates, shares, shares[1:], strict=False):
+    ends = np.linspace(0.05, 1, len(candidates) + 1)[1:].tolist()
+    for candidate, end in zip(candidates, ends, strict=True):
         try:
             completed = candidate.for_data(problem.shape)
-            completed = with_encoder_weight(problem, completed, within(progress, start, start))
-            figures.append(_measure(problem, completed, folds, within(progress, start, end)))
+            completed = with_encoder_weight(problem, completed, phases.uncounted())
+            figures.append(_measure(problem, completed, folds, phases.until(end)))
         except TextcatError as error:
             if len(candidates) == 1:
                 raise

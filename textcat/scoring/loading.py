@@ -28,8 +28,7 @@ def load_scorer(parts: Mapping[str, Part], labels: int, multi_label: bool) -> Sc
 
     block = EncoderBlock.from_part(parts["encoder"]) if "encoder" in parts else None
     if fused and block:
-        return BlendedScorer(
-            fused, block, part.array("dense", np.float32, block.dimensions, labels)
-        )
+        dense = part.array("dense", np.float32, block.dimensions, labels)
+        return BlendedScorer(fused, block, dense)
     predictor = load_predictor(part, len(featurizer) + (block.dimensions if block else 0), labels)
     return StagedScorer(featurizer, predictor, multi_label, block)

@@ -51,10 +51,8 @@ class Problem:
         widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
         encoder = widest.encoder if widest.encoder_weight != 0 else None
         counting = Meter(progress, "Counting terms", 0, _COUNTING_SHARE if encoder else 1).of_job()
-        counts, embeddings = (
-            count_filtered(examples.texts, widest, training.threads, counting),
-            None,
-        )
+        counts = count_filtered(examples.texts, widest, training.threads, counting)
+        embeddings = None
         if encoder:
             embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_job()
             embeddings = Embeddings.of(encoder, examples.texts, training.threads, embedding)

@@ -6,9 +6,20 @@ Progress = Callable[[str, float], None]
 """Takes the stage's name and the share of all the work that is done, from any thread."""
 
 
-def within(report: Progress | None, start: float, end: float) -> Progress | None:
-    """For a part of the work that counts from 0 to 1 on its own."""
-    return report and (lambda stage, done: report(stage, start + (end - start) * done))
+class Phases:
+    """Parts of the work that follow one another, each counting from 0 to 1 on its own."""
+
+    def __init__(self, report: Progress | None) -> None:
+        self._report, self._reached = report, 0.0
+
+    def until(self, end: float) -> Progress | None:
+        """For the next part, after which `end` of the whole is done."""
+        report, start, self._reached = self._report, self._reached, end
+        return report and (lambda stage, done: report(stage, start + (end - start) * done))
+
+    def uncounted(self) -> Progress | None:
+        """For a part that names its stage and can be cancelled, but moves no figure."""
+        return self.until(self._reached)
 
 
 class Meter:

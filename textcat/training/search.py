@@ -15,7 +15,7 @@ from textcat.options.shape import Shape
 from textcat.training.blend import with_encoder_weight
 from textcat.training.held_out import enough_folds
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress, within
+from textcat.training.progress import Meter, Phases, Progress
 from textcat.training.trials import Trial
 
 # In standard errors of the difference.
@@ -40,7 +40,7 @@ def search(problem: Problem, auto: Options, deadline: float, progress: Progress 
     """The options to train with. `deadline`, on `time.monotonic`, includes that training."""
     given = {name: value for name, value in auto.given.items() if name != "time_budget"}
     default = Options.parse(given | {"method": DEFAULT_METHOD}).for_data(problem.shape)
-    default = with_encoder_weight(problem, default, within(progress, 0, 0))
+    default = with_encoder_weight(problem, default, Phases(progress).uncounted())
     folds, started = enough_folds(problem), time.monotonic()
 
     def run(options: Options, reserve: float) -> Trial:

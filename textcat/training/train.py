@@ -26,7 +26,7 @@ from textcat.training.held_out import HeldOut
 from textcat.training.inputs import Rows, training_examples, validation_examples
 from textcat.training.jobs import run_jobs
 from textcat.training.problem import Problem
-from textcat.training.progress import Meter, Progress, within
+from textcat.training.progress import Meter, Phases, Progress
 from textcat.training.search import search
 from textcat.training.size import fit_within_size
 from textcat.wording import listing
@@ -58,19 +58,16 @@ def train(
     examples = training_examples(as_corpus(texts, labels), corrections, sample_weight, label_map)
     checks = None if validation is None else validation_examples(validation, label_map, examples)
     _warn(examples.warnings)
-    ready = 0.7 if settings.features.encoder else 0.1
-    problem = Problem.of(examples, [settings], within(progress, 0, ready))
+    phases, has_encoder = Phases(progress), settings.features.encoder is not None
+    problem = Problem.of(examples, [settings], phases.until(0.7 if has_encoder else 0.1))
     if isinstance(settings.learner, AutoOptions):
         deadline = started + settings.learner.time_budget
-        settings = search(problem, settings, deadline, within(progress, ready, 0.9))
-        ready = 0.9
+        settings = search(problem, settings, deadline, phases.until(0.9))
     else:
-        weighed = 0.9 if settings.features.encoder else ready
         settings = settings.for_data(problem.shape)
-        settings = with_encoder_weight(problem, settings, within(progress, ready, weighed))
-        ready = weighed
-    fitting = within(progress, ready, 0.99)
-    stages = _fit_stages(problem, settings, checks, fitting).deciding(settings.decision)
+        if has_encoder:
+            settings = with_encoder_weight(problem, settings, phases.until(0.9))
+    stages = _fit_stages(problem, settings, checks, phases.until(0.99)).deciding(settings.decision)
     _warn(stages.warnings[len(examples.warnings) :])
     if progress:
         progress("Done", 1.0)

@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from textcat.arrays import Array
-from textcat.learners.protocol import Context
 from textcat.options.resolved import Options
 from textcat.training import held_out
 from textcat.training.held_out import HeldOut
@@ -25,11 +24,9 @@ class Trial:
 
     @classmethod
     def run(cls, problem: Problem, options: Options, folds: Sequence[int], meter: Meter) -> "Trial":
-        def score(fold: int, context: Context) -> HeldOut:
-            return held_out.score_fold(problem, options, fold, context)
-
+        jobs = [partial(held_out.score_fold, problem, options, fold) for fold in folds]
         started = time.perf_counter()
-        scored = run_jobs([partial(score, fold) for fold in folds], options.training, meter)
+        scored = run_jobs(jobs, options.training, meter)
         return cls(options, scored, time.perf_counter() - started)
 
     def credits(self) -> Array:
