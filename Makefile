@@ -1,19 +1,24 @@
 # Needs only Python 3.11 or later. Each target first installs what it uses into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Python compiles the few modules that are used, which is much quicker than pip compiling them all.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test check bench
+.PHONY: serve test dev check bench
 
 # Train on the sample corpus, and serve that model.
 serve: .venv/installed
 	$(BIN)/textcat train corpora/support.csv --output support.textcat
 	$(BIN)/textcat serve support.textcat
 
-test: .venv/installed-dev
+# Tests of the browser, Dask and encoders, and the API's fuzzing, skip until `make dev`.
+test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(TESTS)
 
-check: .venv/installed-dev
+dev: .venv/installed-dev
+
+check: dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -33,10 +38,6 @@ $(BIN)/python:
 	$(INSTALL) .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[dev]'
-	@touch $@ .venv/installed
-
-.venv/installed-bench: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[bench]'
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$*]'
 	@touch $@ .venv/installed

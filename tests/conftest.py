@@ -25,6 +25,7 @@ def shared():
 @pytest.fixture(scope="session")
 def encoder():
     """The hub name of a small encoder, which the first run downloads."""
+    pytest.importorskip("tokenizers", reason="needs the encoder extra: run `make dev`")
     name = "Xenova/all-MiniLM-L6-v2"
     try:
         textcat.Vectorizer(encoder=name).fit(["text"])

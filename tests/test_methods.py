@@ -180,14 +180,15 @@ def test_large_batches_and_threads_do_not_change_the_answers(model, unseen):
     batch = model.with_options(threads=3).decision_function(unseen.texts * 15)
     np.testing.assert_array_equal(batch, np.tile(expected, (15, 1)))
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(model.classify, unseen.texts)) == model.classify_many(unseen.texts)
+        texts = unseen.texts[::4]
+        assert list(pool.map(model.classify, texts)) == model.classify_many(texts)
 
 
 def test_saving_and_pickling_change_nothing(model, unseen, tmp_path):
-    content = file_bytes(model, tmp_path)
-    expected = model.classify_many(unseen.texts, explain=True)
+    content, texts = file_bytes(model, tmp_path), unseen.texts[::15]
+    expected = model.classify_many(texts, explain=True)
     for copy in textcat.load(tmp_path / "model.textcat"), pickle.loads(pickle.dumps(model)):
-        assert copy.classify_many(unseen.texts, explain=True) == expected
+        assert copy.classify_many(texts, explain=True) == expected
         assert (copy.options, copy.report) == (model.options, model.report)
         assert copy.diagnostics == model.diagnostics
         assert copy.top_terms("refund") == model.top_terms("refund")

@@ -9,11 +9,14 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import dask.dataframe as dd
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
+
+pytest.importorskip("distributed", reason="needs Dask: run `make dev`")
+
+import dask.dataframe as dd
 
 import textcat
 import textcat.dask

@@ -5,6 +5,9 @@ import re
 import shutil
 
 import pytest
+
+pytest.importorskip("playwright", reason="needs Playwright: run `make dev`")
+
 from playwright.sync_api import expect, sync_playwright
 
 from tests.console.pages import MISLABELLED

@@ -7,7 +7,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.service.harness import API_KEY, AS_MANAGER, Server
+
+pytest.importorskip("schemathesis", reason="needs Schemathesis: run `make dev`")
 
 CHECKS = (
     "not_a_server_error",
