@@ -18,6 +18,7 @@ from benchmarks.corpora import load
 from benchmarks.footprint import MB, in_fresh_process, megabytes
 from benchmarks.tables import print_table, verdict
 from benchmarks.timing import timed
+from textcat.model import stages_of
 from textcat.options.catalogue import variations
 from textcat.options.methods import METHODS
 from textcat.predictors.protocol import FallsBack
@@ -106,7 +107,7 @@ def _run(name: str, **options: Any) -> Run:
 def _notes(model: textcat.Model, texts: Sequence[str]) -> Iterator[str]:
     if model.diagnostics.get("converged") is False:
         yield "did not converge"
-    scorer = model._stages.scorer
+    scorer = stages_of(model).scorer
     if isinstance(predictor := getattr(scorer, "predictor", None), FallsBack):
         share = predictor.fallbacks(scorer.features(texts)[0]).mean()
         if share:

@@ -12,7 +12,7 @@ from textcat.batch.cluster import packed, require_dask
 from textcat.batch.layout import Layout, survey
 from textcat.batch.verdicts import Verdicts
 from textcat.errors import DataError, TextcatWarning
-from textcat.model import Confidence, Model
+from textcat.model import Confidence, Model, stages_of
 from textcat.readers.frames import read_frame
 from textcat.readers.table import Table
 
@@ -41,7 +41,7 @@ def classify(
         )
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
     asked = [text] if isinstance(text, str) else text
-    layout = survey(_table(frame._meta), asked, model._stages.text_columns, lambda: None)
+    layout = survey(_table(frame._meta), asked, stages_of(model).text_columns, lambda: None)
     for warning in layout.warnings:
         warnings.warn(warning, TextcatWarning, stacklevel=2)
 

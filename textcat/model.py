@@ -171,6 +171,11 @@ class Model:
         return in_chunks(work, stages.scorer, as_texts(texts), len(stages.labels), self._threads)
 
 
+def stages_of(model: Model) -> Stages:
+    """For the engine's own modules. It is no attribute, since those are promised to users."""
+    return model._stages
+
+
 def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None = None) -> Model:
     """Open a model file, which holds only arrays and JSON.
 

@@ -13,7 +13,7 @@ from textcat.batch.parts import Parts
 from textcat.batch.score import score_file
 from textcat.batch.totals import Totals, summed
 from textcat.errors import TextcatError
-from textcat.model import Model
+from textcat.model import Model, stages_of
 from textcat.readers.source import open_bytes, size_of
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.storage import model_file
@@ -142,7 +142,7 @@ class _Job:
 
     def likeliest_texts(self, name: str, model: Model) -> tuple[list[str], list[str]] | None:
         """The columns that `score_file` would take, and its remarks. None without rows."""
-        trained_on = model._stages.text_columns
+        trained_on = stages_of(model).text_columns
         with open_unlabelled(self.source / name, name, trained_on, self.sheet) as table:
             head = replace(table, rows=islice(table.rows, _ROWS_TO_CHOOSE_BY))
             layout = survey(head, (), trained_on, lambda: None)
@@ -194,6 +194,6 @@ def _is_empty(part: Path, name: str) -> bool:
 
 def _digest(model: Model) -> str:
     digest = hashlib.sha256()
-    for piece in model_file.encode(model._stages.to_parts()):
+    for piece in model_file.encode(stages_of(model).to_parts()):
         digest.update(piece)
     return digest.hexdigest()

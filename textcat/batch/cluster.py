@@ -17,7 +17,7 @@ from typing import Any
 
 from textcat.batch.bulk import Failure, Result, attempt
 from textcat.errors import OptionError, TextcatError
-from textcat.model import Model
+from textcat.model import Model, stages_of
 from textcat.wording import listing
 
 _INSTALL = "pip install 'textcat-engine[dask]'"
@@ -37,7 +37,7 @@ def packed(model: Model) -> bytes:
     Dask copies that task's result to each worker that needs it. Unlike scattered data, it can be
     made again when the workers that held it are dead. Dask fills the cores, so it gets one thread.
     """
-    return pickle.dumps(Model(model._stages, threads=1))
+    return pickle.dumps(Model(stages_of(model), threads=1))
 
 
 @contextmanager

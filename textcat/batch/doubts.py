@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textcat.batch.layout import Layout, survey
-from textcat.model import Model
+from textcat.model import Model, stages_of
 from textcat.prediction import Prediction
 from textcat.readers.table import Row
 from textcat.readers.unlabelled import open_unlabelled, text_of
@@ -36,7 +36,7 @@ def least_certain(
     model: Model, path: Path, name: str, limit: int, text: Sequence[str], sheet: str | None
 ) -> Doubts:
     """The columns are chosen as `score_file` chooses them. Memory does not grow with the file."""
-    trained_on = model._stages.text_columns
+    trained_on = stages_of(model).text_columns
     with open_unlabelled(path, name, text or trained_on, sheet) as table:
         layout = survey(table, text, trained_on, lambda: None)
     kept: list[Doubt] = []

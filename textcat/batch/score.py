@@ -9,9 +9,9 @@ from typing import BinaryIO
 from textcat.batch.layout import survey
 from textcat.batch.totals import Totals
 from textcat.batch.verdicts import Verdicts
-from textcat.model import Confidence, Model
-from textcat.readers.source import Source, source_name
-from textcat.readers.unlabelled import open_unlabelled, rereadable
+from textcat.model import Confidence, Model, stages_of
+from textcat.readers.source import Source, rereadable, source_name
+from textcat.readers.unlabelled import open_unlabelled
 from textcat.writers.write import Format, output_file
 
 Destination = str | os.PathLike[str] | BinaryIO
@@ -49,7 +49,7 @@ def score_file(
     else:
         format = Format.of(extension or ".csv")
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
-    trained_on = model._stages.text_columns
+    trained_on = stages_of(model).text_columns
     expected = text or trained_on
 
     with rereadable(source, name) as path:

@@ -45,8 +45,8 @@ def read_corpus(
 ) -> Corpus:
     """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
     from textcat.readers.read import read_named
-    from textcat.readers.source import source_name
-    from textcat.readers.unlabelled import has_columns, rereadable
+    from textcat.readers.source import rereadable, source_name
+    from textcat.readers.unlabelled import has_columns
 
     name = source_name(file)
     with rereadable(file, name) as path:

@@ -25,16 +25,16 @@ def evaluate(
 ) -> None:
     """Measure a model on a labelled file."""
     from textcat.evaluation.evaluate import examine
-    from textcat.model import load
+    from textcat.model import load, stages_of
 
     if html:
         arguments.check_output(html, [model_path, file])
     model = load(model_path, encoder=encoder)
     corpus = arguments.read_corpus(
-        file, text, label, sheet=sheet, trained_on=model._stages.text_columns
+        file, text, label, sheet=sheet, trained_on=stages_of(model).text_columns
     )
     examples, outcomes = examine(model, corpus)
-    report = model._stages.report_on(outcomes, examples.labels)
+    report = stages_of(model).report_on(outcomes, examples.labels)
     if html:
         from textcat.evaluation.html.page import render_page
         from textcat.writers.write import output_file

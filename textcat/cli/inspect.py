@@ -23,14 +23,15 @@ def inspect(
     """Show a model's options, its labels, and each label's strongest terms."""
     from textcat.model import Model, read_stages
 
-    model = Model(read_stages(model_path))
+    stages = read_stages(model_path)
+    model = Model(stages)
     labels: list[dict[str, Any]] = [
         {
             "label": label,
             "rows": rows,
             "terms": [{"text": t, "weight": weight} for t, weight in model.top_terms(label, terms)],
         }
-        for label, rows in zip(model.labels, model._stages.label_counts, strict=True)
+        for label, rows in zip(model.labels, stages.label_counts, strict=True)
     ]
     if as_json:
         print_json(

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from textcat.features.counting import fingerprints
 from textcat.metrics import confusion_cells, guessed_labels
-from textcat.model import Model
+from textcat.model import Model, stages_of
 
 Row = TypeVar("Row")
 
@@ -32,7 +32,8 @@ def rows_behind(
 
 def _confidences(model: Model, label: str, guess: str) -> dict[int, list[float]]:
     """By fingerprint, with an entry for each copy of a text."""
-    stages, outcomes = model._stages, model._stages.outcomes
+    stages = stages_of(model)
+    outcomes = stages.outcomes
     numbers = {str(name): number for number, name in enumerate(stages.labels)}
     if outcomes is None or not {label, guess} <= numbers.keys():
         return {}

@@ -11,7 +11,7 @@ from textcat.calibration.calibrator import Ranking
 from textcat.corpus import Corpus
 from textcat.errors import TextcatWarning
 from textcat.examples import Examples
-from textcat.model import Model
+from textcat.model import Model, stages_of
 from textcat.outcomes import Outcomes
 from textcat.report import Report
 from textcat.wording import listing
@@ -22,14 +22,14 @@ def evaluate(
 ) -> Report:
     """How `model` does on a corpus, or on texts and their labels, matched by their string form."""
     examples, outcomes = examine(model, texts, labels)
-    return model._stages.report_on(outcomes, examples.labels)
+    return stages_of(model).report_on(outcomes, examples.labels)
 
 
 def examine(
     model: Model, texts: Corpus | Iterable[str], labels: Iterable[Any] | None = None
 ) -> tuple[Examples, Outcomes]:
     """The examples, with the model's labels first among theirs, and the model's answers."""
-    stages = model._stages
+    stages = stages_of(model)
     examples = Examples.labelled(texts, labels).in_terms_of(stages.labels, stages.multi_label)
     notes = list(examples.warnings)
     if strangers := examples.labels[len(stages.labels) :]:

@@ -14,7 +14,7 @@ import numpy as np
 from textcat.corpus import Corpus, Label
 from textcat.errors import TextcatWarning
 from textcat.evaluation.evaluate import examine
-from textcat.model import Model
+from textcat.model import Model, stages_of
 from textcat.outcomes import Outcomes
 
 _STANDARD_ERRORS = 1.5  # an equally good model is turned down one time in fifteen
@@ -90,7 +90,7 @@ def judge_succession(
 
 def _answers(model: Model, validation: Corpus | None) -> dict[int, _Answer]:
     """By validation row, or by the fingerprint of a held-out text."""
-    stages = model._stages
+    stages = stages_of(model)
     outcomes: Outcomes | None = stages.outcomes
     labels = stages.labels
     if validation is not None:

@@ -6,6 +6,7 @@ import io
 import lzma
 import os
 import re
+import shutil
 import sys
 import tempfile
 import zlib
@@ -69,6 +70,20 @@ def open_bytes(source: Source, name: str, limit: SizeLimit = FREE_MEMORY) -> Ite
         yield decompressed(stream, name, limit, stack)
 
 
+@contextmanager
+def rereadable(source: Source, name: str) -> Iterator[Path]:
+    """A path to the source's content. Whatever can be read only once is copied to disk."""
+    if isinstance(source, str | os.PathLike) and _is_file_or_folder(source):
+        yield Path(source)
+        return
+    # Windows would not let a NamedTemporaryFile be opened a second time.
+    with tempfile.TemporaryDirectory(prefix="textcat-") as folder:
+        copy = Path(folder, "source")
+        with open_bytes(source, name) as stream, copy.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        yield copy
+
+
 def decompressed(stream: IO[bytes], name: str, limit: SizeLimit, stack: ExitStack) -> IO[bytes]:
     """A seekable stream's content, in a temporary file if it had to be unpacked."""
     for _ in range(_MOST_LAYERS):
@@ -110,6 +125,10 @@ def spool(
         copy.write(block)
     copy.seek(0)
     return copy
+
+
+def _is_file_or_folder(path: str | os.PathLike[str]) -> bool:
+    return path != _STANDARD_INPUT and (os.path.isfile(path) or os.path.isdir(path))  # noqa: PTH112, PTH113
 
 
 def _open(source: Any, stack: ExitStack, check_size: Callable[[int], None]) -> IO[bytes]:

@@ -1,15 +1,12 @@
 """Read a file for its texts alone, keeping every row: a table without labels, or a text a line."""
 
 import io
-import os
-import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from textcat.readers import names
@@ -18,28 +15,12 @@ from textcat.readers.dialect import Dialect
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile, word_count
-from textcat.readers.source import Source, open_bytes
 from textcat.readers.table import Notes, Row, Table, cell_text
 from textcat.wording import enumerated, how_to_pass
 
 _ROWS_JUDGED = 1000
 _CHARACTERS_JUDGED = 1 << 19
 _TABULAR_SHARE = 0.8
-
-
-@contextmanager
-def rereadable(source: Source, name: str) -> Iterator[Path]:
-    """A path to the source's content. Whatever can be read only once is copied to disk."""
-    path = Path(source) if isinstance(source, str | os.PathLike) and source != "-" else None
-    if path and (path.is_file() or path.is_dir()):
-        yield path
-        return
-    # Windows would not let a NamedTemporaryFile be opened a second time.
-    with TemporaryDirectory(prefix="textcat-") as folder:
-        copy = Path(folder, "source")
-        with open_bytes(source, name) as stream, copy.open("wb") as file:
-            shutil.copyfileobj(stream, file)
-        yield copy
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from textcat.corpus import Label
 from textcat.evaluation.html.maps import label_maps
 from textcat.evaluation.html.mistakes import worst_mistakes
 from textcat.examples import Examples
-from textcat.model import Model
+from textcat.model import Model, stages_of
 from textcat.outcomes import Outcomes
 from textcat.report import LabelFigures, Report
 
@@ -29,7 +29,7 @@ def render_page(
     file_name: str,
 ) -> str:
     """`examples` and `outcomes` are what `examine` returns, and `report` is made from them."""
-    guessing_rule = model._stages.guessing_rule()
+    guessing_rule = stages_of(model).guessing_rule()
     style, script = _asset("charts.css", "page.css"), _asset("charts.js", "page.js")
     return _template().render(
         model=model,
