@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.console.pages import as_csv, button, card, choose_file, drop_file, rows
+from tests.readers.savers import workbook
 from tests.service.harness import SAMPLE, Server
 
 TICKETS = as_csv(
@@ -74,6 +75,7 @@ def test_a_training_shows_its_progress_on_any_visit_and_can_be_cancelled(visit, 
     expect(card(page, "Training slow").get_by_role("progressbar")).to_be_visible()
     button(page, "Cancel").click()
     expect(card(page, "Training slow")).to_contain_text("Cancelled")
+    expect(page.get_by_text("Cancelled")).to_be_focused()
     assert server.job(job)["status"] == "cancelled"
 
 
@@ -88,3 +90,27 @@ def test_a_listed_encoder_is_offered_and_its_share_is_shown(visit, encoder, tmp_
         expect(page.locator(".verdict")).to_contain_text("billing")
         expect(page.get_by_text("as the encoder reads it, adds +")).to_be_visible()
         assert server.log()
+
+
+def test_a_wrong_column_is_chosen_back_and_no_other_is_guessed(visit, server):
+    page = visit(server, "#/train")
+    choose_file(page, "tickets.csv", TICKETS)
+    page.get_by_label("Use of Category").select_option("Text")
+    expect(page.get_by_role("alert")).to_have_text("Choose the column that holds the label.")
+    expect(page.get_by_label("Use of Team")).to_have_value("")
+    expect(button(page, "Train")).to_be_hidden()
+    page.get_by_label("Use of Category").select_option("Label")
+    expect(card(page, "Labels")).to_contain_text("billing")
+
+
+def test_an_unclear_workbook_is_explained_without_flags(visit, server):
+    table = [("Beitrag", "Wer", "Was")]
+    table += [(f"mein Paket ist {n} Tage zu spät", "AB"[n % 2], "XYZ"[n % 3]) for n in range(30)]
+    page = visit(server, "#/train")
+    choose_file(page, "Mappe.xlsx", workbook({"Januar": table, "Februar": table}))
+    expect(page.get_by_role("alert")).to_contain_text("Name the column with the label setting.")
+    expect(card(page, "First rows")).to_contain_text("not 'Februar'")
+    page.get_by_label("Sheet, or file inside").fill("März")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("no sheet 'März'")
+    expect(card(page, "First rows")).to_be_hidden()

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import textcat
 from tests.console.pages import button, choose_file, downloaded, rows
+from tests.readers.savers import workbook
 
 
 def test_a_spreadsheet_comes_back_with_predictions(visit, server, sample_model):
@@ -30,3 +31,12 @@ def test_a_model_is_downloaded_and_deleted(visit, server, own_model):
     button(page, "Delete the model").click()
     expect(page).to_have_url(f"{server.http.base_url}/#/")
     assert server.http.get(f"/models/{own_model}").status_code == 404
+
+
+def test_another_sheet_is_scored(visit, server, sample_model):
+    sheets = {"May": [["text"], ["refund my fee"]], "June": [["text"], ["where is my parcel"]]}
+    page = visit(server, f"#/models/{sample_model}/use")
+    page.get_by_text("Text and sheet settings").click()
+    page.get_by_label("Sheet", exact=True).fill("June")
+    choose_file(page, "year.xlsx", workbook(sheets))
+    assert [row[0] for row in rows(page, "Rows for each label")] == ["shipping"]

@@ -76,7 +76,7 @@ def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
     ) as table:
         rows = islice(table.rows, _ROWS_SHOWN)
         cells = [[cell_text(cell)[:_CHARACTERS_SHOWN] for cell in row.cells] for row in rows]
-        return {"columns": list(table.columns), "first_rows": cells}
+        return {"columns": list(table.columns), "first_rows": cells, "warnings": list(table.notes)}
 
 
 def _documents(corpus: Corpus) -> dict[str, Any]:

@@ -36,6 +36,10 @@ export async function followJob(region, job, signal) {
   }
   if (job.error) throw new Problem(job.error.status, job.error.detail);
   const cancelled = job.status === "cancelled";
-  fill(region, cancelled && notice("info", "Cancelled. Nothing has changed."));
+  const hadFocus = region.contains(document.activeElement);
+  const farewell = cancelled && notice("info", "Cancelled. Nothing has changed.");
+  fill(region, farewell);
+  // The button is gone, and would take the keyboard's place on the page with it.
+  if (farewell && hadFocus) Object.assign(farewell, { tabIndex: -1 }).focus();
   return cancelled ? null : job;
 }

@@ -8,13 +8,19 @@ const LONGEST_SHOWN = 20_000;
 export const notice = (kind, ...content) =>
   h("div", { class: `notice ${kind}`, role: kind === "error" ? "alert" : null }, content);
 
+/** The server's message, without the advice that is for programs and the command line. */
+export const plain = (message) =>
+  message
+    .replace(/ \(--(\w+), or \1= in Python and over HTTP\)/g, "")
+    .replace(/ with label_map\.$/, " under Improve.");
+
 export const warningList = (warnings) =>
   warnings.length > 0 &&
   notice(
     "warning",
     h(
       "ul",
-      warnings.map((warning) => h("li", warning)),
+      warnings.map((warning) => h("li", plain(warning))),
     ),
   );
 
@@ -68,7 +74,7 @@ export async function attempt(region, work) {
   try {
     return await work();
   } catch (error) {
-    if (error.name !== "AbortError") fill(region, notice("error", error.message));
+    if (error.name !== "AbortError") fill(region, notice("error", plain(error.message)));
   }
 }
 
@@ -118,6 +124,23 @@ export function table(name, columns, rows) {
       h("tbody", lines),
     ),
   );
+}
+
+/** Says where in a file the texts are. `form()` gives that as a request's fields. */
+export function textsLocator() {
+  const [text, sheet] = [1, 2].map(() =>
+    h("input", { dir: "auto", placeholder: "Found by itself" }),
+  );
+  const fields = [field("Column of the texts", text), field("Sheet", sheet)];
+  return {
+    element: h(
+      "details",
+      h("summary", "Text and sheet settings"),
+      h("div", { class: "row fields" }, fields),
+      hint("They apply to the next file that you drop."),
+    ),
+    form: () => ({ text: text.value, sheet: sheet.value }),
+  };
 }
 
 /** Takes one file, dropped or chosen. */

@@ -17,6 +17,7 @@ import {
   latestOnly,
   liveRegion,
   readOnlyNotice,
+  textsLocator,
   warningList,
 } from "../widgets.js";
 
@@ -50,6 +51,7 @@ async function unpromoted({ version, versions }, jobs, signal) {
 
 function reviewCard({ model, signal }) {
   const [region, queue] = [liveRegion(), h("div", { class: "stack" })];
+  const locator = textsLocator();
   const nextSignal = latestOnly(signal);
   const start = (items, ifNone) => {
     fill(queue, items.length ? reviewQueue(model, items) : hint(ifNone));
@@ -65,7 +67,8 @@ function reviewCard({ model, signal }) {
       fill(queue);
       fill(region, busy("Looking for the least certain texts"));
       const route = path`models/${model.name}/uncertain`;
-      const reply = await request("POST", route, { form: { file }, signal: nextSignal() });
+      const form = { file, ...locator.form() };
+      const reply = await request("POST", route, { form, signal: nextSignal() });
       fill(region, warningList(reply.warnings));
       start(reply.texts.map(ofDoubt), "The file has no texts.");
     });
@@ -82,10 +85,15 @@ function reviewCard({ model, signal }) {
         ),
         action("Find probably wrong labels", region, findWrong),
       ),
-      fileDrop(
-        "Or drop a file of new texts",
-        "Labelling the least certain ones teaches it most.",
-        findUncertain,
+      h(
+        "div",
+        { class: "stack" },
+        fileDrop(
+          "Or drop a file of new texts",
+          "Labelling the least certain ones teaches it most.",
+          findUncertain,
+        ),
+        locator.element,
       ),
     ),
     region,

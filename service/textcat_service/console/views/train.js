@@ -17,6 +17,7 @@ import {
   latestOnly,
   liveRegion,
   notice,
+  plain,
   table,
   warningList,
 } from "../widgets.js";
@@ -37,6 +38,15 @@ export async function show({ signal }) {
   let source;
   const starter = startCard(options, models, () => source, signal);
 
+  const present = (preview) => {
+    const focused = document.activeElement.id;
+    fill(status, !preview.obstacle && notice("success", summary(source.file, preview)));
+    const onChoice = (chosen) => choose(chosen, preview);
+    fill(findings, rowsCard(preview, source, onChoice), preview.rows > 0 && labelsCard(preview));
+    starter.hidden = Boolean(preview.obstacle);
+    document.getElementById(focused)?.focus();
+  };
+
   const read = (changes) =>
     attempt(status, async () => {
       source = { ...source, ...changes };
@@ -45,20 +55,29 @@ export async function show({ signal }) {
       const preview = await request("POST", "preview", { form: source, signal: nextSignal() });
       if (preview.rows)
         Object.assign(source, { text: preview.text_columns, label: preview.label_columns });
-      const focused = document.activeElement.id;
-      fill(status, !preview.obstacle && notice("success", summary(source.file, preview)));
-      fill(findings, rowsCard(preview, source, read), preview.rows > 0 && labelsCard(preview));
-      starter.hidden = Boolean(preview.obstacle);
-      document.getElementById(focused)?.focus();
+      present(preview);
     });
 
+  // The server would fill an emptied role with a guess, which the user would then have to undo.
+  const choose = (chosen, preview) => {
+    const missing = ["text", "label"].find((role) => !chosen[role].length);
+    if (!missing || !preview.text_columns.length) return read(chosen);
+    nextSignal();
+    Object.assign(source, chosen);
+    present({ ...preview, rows: 0, obstacle: `Choose the column that holds the ${missing}.` });
+  };
+
+  const readAfresh = (changes) => {
+    fill(findings);
+    read({ ...changes, text: [], label: [] });
+  };
+
   const open = (file) => {
-    const onchange = ({ target }) => read({ sheet: target.value, text: [], label: [] });
+    const onchange = ({ target }) => readAfresh({ sheet: target.value });
     const sheet = h("input", { onchange, placeholder: "The likeliest" });
     fill(sheetField, HAS_SHEETS.test(file.name) && field("Sheet, or file inside", sheet));
-    fill(findings);
     starter.querySelector("[name=name]").value = nameFor(file, models);
-    read({ file, sheet: null, text: [], label: [] });
+    readAfresh({ file, sheet: null });
   };
 
   return [
@@ -84,12 +103,12 @@ const summary = (file, { rows, labels, multi_label }) => [
   multi_label && " A text can have several labels.",
 ];
 
-const rowsCard = (preview, source, read) =>
+const rowsCard = (preview, source, onChoice) =>
   card(
     "First rows",
     hint("Check which columns hold the text and the label."),
-    firstRows(preview, source, read),
-    preview.obstacle && notice("error", preview.obstacle),
+    firstRows(preview, source, onChoice),
+    preview.obstacle && notice("error", plain(preview.obstacle)),
     warningList(preview.warnings),
   );
 

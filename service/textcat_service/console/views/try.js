@@ -63,10 +63,11 @@ export function show({ model, signal }) {
   ];
 }
 
-const expectation = ({ name, report }) =>
+const expectation = ({ name, report, multi_label }) =>
   report &&
   hint(
-    `Its best guess was right for ${percent(report.accuracy)} of texts that it had not seen. `,
+    multi_label ? "All its labels were" : "Its best guess was",
+    ` right for ${percent(report.accuracy)} of texts that it had not seen. `,
     h("a", { href: path`#/models/${name}/judge` }, "See the figures"),
   );
 

@@ -8,7 +8,6 @@ import {
   attempt,
   bar,
   card,
-  field,
   figure,
   fileDrop,
   hint,
@@ -18,6 +17,7 @@ import {
   readOnlyNotice,
   showDialog,
   table,
+  textsLocator,
   warningList,
 } from "../widgets.js";
 
@@ -26,12 +26,12 @@ export const show = (context) =>
 
 function scoringCard({ model, signal }) {
   const [region, outcome] = [liveRegion(), liveRegion()];
-  const column = h("input", { dir: "auto", placeholder: "Found by itself" });
+  const locator = textsLocator();
   const nextSignal = latestOnly(signal);
   const score = (file) =>
     attempt(region, async () => {
       fill(outcome);
-      const form = { file, text: column.value };
+      const form = { file, ...locator.form() };
       const job = await runJob(region, path`models/${model.name}/score`, {
         form,
         signal: nextSignal(),
@@ -54,11 +54,7 @@ function scoringCard({ model, signal }) {
       hint(
         "It answers even when it is unsure. To have such rows marked for review, save a precision under Judge.",
       ),
-    h(
-      "details",
-      h("summary", "Options"),
-      h("div", { class: "row fields" }, field("Column of the texts", column)),
-    ),
+    locator.element,
   );
 }
 
