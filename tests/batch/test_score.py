@@ -209,3 +209,11 @@ def test_a_failure_leaves_the_earlier_output(model, tmp_path, content, output, o
     with pytest.raises(textcat.TextcatError, match=message):
         score_file(model, io.BytesIO(content.encode()), tmp_path / output, **options)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["good"]
+
+
+def test_semicolons_come_back_with_decimal_commas(model):
+    output = io.BytesIO()
+    score_file(model, io.BytesIO(b"Version;text\n1.10;my parcel is late\n"), output)
+    header, (version, _, label, confidence, _) = read_csv(output.getvalue(), ";")
+    assert (header, version, label) == (["Version", "text", *ADDED], "1.10", "shipping")
+    assert confidence.startswith("0,9")

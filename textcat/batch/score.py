@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -56,6 +57,9 @@ def score_file(
         with open_unlabelled(path, name, expected, sheet) as table:
             layout = survey(table, text, trained_on, lambda: report("Reading", 0.0))
         format.check_size(layout.rows)
+        if layout.delimiter == ";":
+            # The Excel that saved it would open a file with commas as one column.
+            format = replace(format, csv_delimiter=";")
         verdicts = Verdicts(model, layout, min_confidence, format.has_lists)
         with (
             open_unlabelled(path, name, expected, sheet) as table,

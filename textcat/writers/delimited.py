@@ -21,8 +21,15 @@ def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: s
     # would only become part of the first column's name.
     if stream.seekable() and not stream.isatty():
         text.write("\ufeff")
+    if delimiter == ";":
+        rows = ([*map(_with_decimal_comma, row)] for row in rows)
     writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(map(_inert, row) for row in chain([columns], rows))
+
+
+def _with_decimal_comma(cell: Cell) -> Cell:
+    """An Excel that separates by semicolons takes a point for a mark of thousands."""
+    return str(cell).replace(".", ",") if isinstance(cell, float) else cell
 
 
 def _inert(cell: Cell) -> Cell:

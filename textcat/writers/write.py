@@ -25,6 +25,7 @@ _GZIP_LEVEL = 4
 class Format:
     kind: str
     gzipped: bool
+    csv_delimiter: str = ","
 
     @classmethod
     def of(cls, name: str | Path) -> "Format":
@@ -72,8 +73,10 @@ class Format:
                 packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
                 stream = cast("BinaryIO", stack.enter_context(io.BufferedWriter(packed)))
             match self.kind:
-                case "csv" | "tsv":
-                    write_csv(stream, columns, rows, "," if self.kind == "csv" else "\t")
+                case "csv":
+                    write_csv(stream, columns, rows, self.csv_delimiter)
+                case "tsv":
+                    write_csv(stream, columns, rows, "\t")
                 case "xlsx":
                     write_xlsx(stream, columns, rows, may_cut=original is None)
                 case "json":
