@@ -1,14 +1,16 @@
 """Labelled texts, as they pass from a reader to training and evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from textcat.display.blocks import Block, Displayable
 
 Label = str | int
 RowId = str | int
 
 
 @dataclass(frozen=True, repr=False)
-class Corpus:
+class Corpus(Displayable):
     """Texts with one label each, or with a list of labels each."""
 
     texts: Sequence[str]
@@ -23,6 +25,11 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def _blocks(self) -> Iterator[Block]:
+        from textcat.display.corpus import describe_corpus
+
+        return describe_corpus(self)
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} texts>"

@@ -16,6 +16,7 @@ from textcat.answerer import Answerer
 from textcat.arrays import Array
 from textcat.corpus import Label
 from textcat.decision import Decision
+from textcat.display.blocks import Block, Displayable
 from textcat.errors import DataError, ModelFileError, OptionError
 from textcat.prediction import Prediction
 from textcat.report import Report
@@ -32,7 +33,7 @@ Result = TypeVar("Result")
 Confidence = float | Mapping[Any, float] | None
 
 
-class Model:
+class Model(Displayable):
     """Made by `train` or `load`. It is immutable, and safe to share between threads."""
 
     def __init__(self, stages: Stages, threads: int | None = None) -> None:
@@ -139,6 +140,11 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (b"".join(model_file.encode(self._stages.to_parts())), self._threads)
+
+    def _blocks(self) -> Iterator[Block]:
+        from textcat.display.model import describe_model
+
+        return describe_model(self)
 
     def __repr__(self) -> str:
         stages = self._stages

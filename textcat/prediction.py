@@ -1,9 +1,11 @@
 """What a model answers for one text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from textcat.corpus import Label, RowId
+from textcat.display.blocks import Block, Displayable
 
 Reason = Literal["low_confidence", "no_known_terms"]
 
@@ -57,8 +59,8 @@ class Explanation:
     """What an encoder added to the score. It reads the whole text, so no word is credited."""
 
 
-@dataclass(slots=True)
-class Prediction:
+@dataclass(slots=True, repr=False)
+class Prediction(Displayable):
     label: Label | None
     """The best label; None when the model abstains."""
     labels: list[Label]
@@ -75,6 +77,16 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = _plain(self)
         return plain
+
+    def _blocks(self) -> Iterator[Block]:
+        from textcat.display.prediction import describe_prediction
+
+        return describe_prediction(self)
+
+    def __repr__(self) -> str:
+        from textcat.display.prediction import verdict
+
+        return f"<Prediction: {verdict(self)}>"
 
 
 def _plain(value: Any) -> Any:

@@ -1,9 +1,11 @@
 """How well a model does on rows that it was not trained on."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from textcat.corpus import Label
+from textcat.display.blocks import Block, Displayable
 
 Source = Literal["held_out", "validation", "test"]
 
@@ -47,7 +49,7 @@ class MeasuredOn:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Displayable):
     """Shares are 0 to 1. The first four judge the best guess, ignoring abstention."""
 
     accuracy: float
@@ -80,6 +82,11 @@ class Report:
         rows = _keyed_by_text(self.confusion)
         plain["confusion"] = {label: _keyed_by_text(row) for label, row in rows.items()}
         return plain
+
+    def _blocks(self) -> Iterator[Block]:
+        from textcat.display.report import describe_report
+
+        return describe_report(self)
 
     def __repr__(self) -> str:
         return (

@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from textcat.cli import audit, classify, compare, evaluate, inspect, train
-from textcat.cli.terminal import printable, warn, write_utf8_to_pipes
+from textcat.cli.terminal import warn, write_utf8_to_pipes
+from textcat.display.cells import printable
 from textcat.errors import TextcatError, TextcatWarning
 
 app = typer.Typer(

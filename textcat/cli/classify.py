@@ -10,11 +10,11 @@ import typer
 from textcat.cli import arguments
 from textcat.cli.scored_files import score_many_parts, score_one_file
 from textcat.cli.standard_input import arriving_lines
-from textcat.cli.terminal import print_json, printable
+from textcat.cli.terminal import print_json
+from textcat.display.cells import printable
+from textcat.display.prediction import evidence
 from textcat.errors import OptionError
-from textcat.prediction import Explanation, Prediction
-
-_SHOWN_REASONS = 8
+from textcat.prediction import Prediction
 
 
 def classify(
@@ -104,16 +104,5 @@ def _print_prediction(prediction: Prediction, show_ranking: bool) -> None:
     for ranked in prediction.ranking if show_ranking else []:
         figure = ranked.raw_score if ranked.probability is None else ranked.probability
         print(f"  {figure:6.3f}  {printable(ranked.label)}")
-    if prediction.explanation:
-        _print_explanation(prediction.explanation)
-
-
-def _print_explanation(explanation: Explanation) -> None:
-    for term in sorted(explanation.terms, key=lambda term: -abs(term.weight))[:_SHOWN_REASONS]:
-        print(f'  {term.weight:+.3f}  "{printable(term.text)}"')
-    if explanation.encoder is not None:
-        print(f"  {explanation.encoder:+.3f}  the whole text, by the encoder")
-    if (boundary := explanation.boundary) and boundary.distance is not None:
-        print(f"  {boundary.distance:6.3f}  from the boundary with {printable(boundary.rival)}")
-    for neighbor in explanation.neighbors[:_SHOWN_REASONS]:
-        print(printable(f"  {neighbor.similarity:6.3f}  like row {neighbor.id}: {neighbor.label}"))
+    for reason in evidence(prediction.explanation) if prediction.explanation else []:
+        print(f"  {reason.figure:>6}  {printable(reason.what)}")

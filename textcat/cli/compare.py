@@ -6,7 +6,7 @@ import typer
 
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_fitting_flags
-from textcat.cli.terminal import percent, print_json, print_table, progress_bar
+from textcat.cli.terminal import print_json, progress_bar
 
 
 @with_fitting_flags
@@ -34,17 +34,5 @@ def compare(
         comparison = compare(corpus, methods=methods, progress=progress, **options)
     if as_json:
         print_json(comparison.to_dict())
-        return
-    print_table(
-        ["Method", "accuracy", f"spread over {comparison.folds} folds", "seconds", "MB"],
-        [
-            [
-                row.method,
-                percent(row.accuracy),
-                f"±{100 * row.spread:.1f}",
-                f"{row.seconds:.2f}",
-                f"{row.size / 1e6:.1f}",
-            ]
-            for row in comparison.methods
-        ],
-    )
+    else:
+        print(comparison)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from textcat.cli import arguments
-from textcat.cli.reports import print_report
 from textcat.cli.terminal import print_json, say
 
 
@@ -47,4 +46,4 @@ def evaluate(
     if as_json:
         print_json(report.to_dict())
     else:
-        print_report(report, model.multi_label, most_labels=20)
+        print(report)

@@ -8,7 +8,9 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textcat.cli.terminal import percent, print_json, print_table, progress_bar, say, warn
+from textcat.cli.terminal import print_json, progress_bar, say, show, warn
+from textcat.display.blocks import Table
+from textcat.display.cells import percent
 from textcat.errors import OptionError, TextcatError
 from textcat.wording import listing
 
@@ -125,13 +127,11 @@ def _progress_in_parts() -> Iterator[Callable[[int, int], None]]:
 
 def _print_totals(totals: "Totals") -> None:
     given = [(label, total) for label, total in totals.labels.items() if total.rows]
-    print_table(
-        ["label", "rows", "share", "need review"],
-        (
-            [label, f"{total.rows:,}", percent(total.rows / totals.rows), f"{total.needs_review:,}"]
-            for label, total in given[:_SHOWN_LABELS]
-        ),
-    )
+    rows = [
+        [label, f"{total.rows:,}", percent(total.rows / totals.rows), f"{total.needs_review:,}"]
+        for label, total in given[:_SHOWN_LABELS]
+    ]
+    show(Table(["label", "rows", "share", "need review"], rows))
     if len(given) > _SHOWN_LABELS:
         print(f"And {len(given) - _SHOWN_LABELS:,} more labels, which --json lists.")
     share = percent(totals.review_share)

@@ -3,23 +3,14 @@
 import io
 import json
 import os
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def printable(text: object) -> str:
-    """`text` on one line, with control characters spelled out."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
-
-
-def excerpt(text: str, length: int = 70) -> str:
-    line = " ".join(text[: 4 * length].split())
-    return line if len(line) <= length else f"{line[: length - 1]}…"
+from textcat.display.blocks import Block
+from textcat.display.cells import printable
+from textcat.display.plain import as_text
 
 
 def write_utf8_to_pipes() -> None:
@@ -42,20 +33,8 @@ def print_json(value: Any) -> None:
     print(json.dumps(value))
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
-    """The first `left` columns are text; the rest are figures, and align to the right."""
-    from rich.cells import cell_len
-
-    lines = [[printable(cell) for cell in row] for row in [headings, *rows]]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = enumerate(zip(line, gaps, strict=True))
-        print("  ".join(c + gap if at < left else gap + c for at, (c, gap) in cells).rstrip())
+def show(*blocks: Block) -> None:
+    print(as_text(blocks))
 
 
 @contextmanager

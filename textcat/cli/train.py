@@ -9,9 +9,9 @@ import typer
 
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_option_flags
-from textcat.cli.reports import print_report
-from textcat.cli.terminal import print_json, printable, progress_bar
+from textcat.cli.terminal import print_json, progress_bar, show
 from textcat.corpus import Label
+from textcat.display.report import describe_report
 from textcat.errors import OptionError
 from textcat.options.resolved import Options
 
@@ -67,12 +67,12 @@ def train(
         facts = {"labels": model.labels, "options": model.options, "warnings": model.warnings}
         print_json({"model": str(output), **facts, "report": report})
         return
-    print(
+    show(
         f"Trained {model.options['method']} on {len(model.labels):,} labels in {seconds:.1f} s, "
-        f"and saved it as {printable(output)}."
+        f"and saved it as {output}."
     )
     if model.report:
-        print_report(model.report, model.multi_label, most_labels=8)
+        show(*describe_report(model.report, most_labels=8))
 
 
 def _read_label_map(entries: list[str]) -> dict[str, Label | None]:

@@ -2,13 +2,14 @@
 
 import time
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from textcat.corpus import Corpus
+from textcat.display.blocks import Block, Displayable
 from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
 from textcat.examples import Examples
 from textcat.learners.protocol import Context
@@ -36,8 +37,8 @@ class MethodFigures:
     """Of the model, in bytes."""
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayable):
     methods: list[MethodFigures]
     """The most accurate first."""
     folds: int
@@ -45,6 +46,15 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _blocks(self) -> Iterator[Block]:
+        from textcat.display.comparison import describe_comparison
+
+        return describe_comparison(self)
+
+    def __repr__(self) -> str:
+        ranking = ", ".join(f"{row.method} {row.accuracy:.1%}" for row in self.methods)
+        return f"<Comparison: {ranking}>"
 
 
 def compare(

@@ -4,11 +4,12 @@ A row is its number in the file, or else its index from 0 in the caller's list. 
 corpus, each `label` and `suggested_label` is a list.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from textcat.corpus import Label, RowId
+from textcat.display.blocks import Block, Displayable
 from textcat.examples import Examples
 
 RowLabel = Label | list[Label]
@@ -67,7 +68,7 @@ class Overlap:
 
 
 @dataclass(frozen=True, repr=False)
-class Audit:
+class Audit(Displayable):
     """Each list starts with what most deserves a look."""
 
     rows: int
@@ -80,6 +81,11 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _blocks(self) -> Iterator[Block]:
+        from textcat.display.audit import describe_audit
+
+        return describe_audit(self)
 
     def __repr__(self) -> str:
         return (
