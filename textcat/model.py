@@ -144,7 +144,7 @@ class Model(Displayable):
     def _blocks(self) -> Iterator[Block]:
         from textcat.display.model import describe_model
 
-        return describe_model(self)
+        return describe_model(self, self._stages.label_counts)
 
     def __repr__(self) -> str:
         stages = self._stages

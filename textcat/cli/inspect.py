@@ -48,7 +48,7 @@ def inspect(
         *overview(model, str(model_path)),
         *_values("Option", model.options),
         *_values("Diagnostic", model.diagnostics),
-        label_table(model, terms),
+        label_table(model, stages.label_counts, terms),
     )
 
 

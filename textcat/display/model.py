@@ -1,6 +1,6 @@
 """A model in words and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from textcat.display.blocks import Block, Table
@@ -14,9 +14,9 @@ _SHOWN_LABELS = 10
 _SHOWN_TERMS = 5
 
 
-def describe_model(model: "Model") -> Iterator[Block]:
+def describe_model(model: "Model", counts: Sequence[int]) -> Iterator[Block]:
     yield from overview(model, f"This {model.options['method']} model")
-    yield label_table(model, _SHOWN_TERMS, _SHOWN_LABELS)
+    yield label_table(model, counts, _SHOWN_TERMS, _SHOWN_LABELS)
 
 
 def overview(model: "Model", name: str) -> Iterator[str]:
@@ -26,9 +26,11 @@ def overview(model: "Model", name: str) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in model.warnings)
 
 
-def label_table(model: "Model", terms: int, most: int | None = None) -> Table:
-    """Past `most` labels, only those with the most training rows are listed."""
-    counted = list(zip(model.labels, model._stages.label_counts, strict=True))
+def label_table(
+    model: "Model", counts: Sequence[int], terms: int, most: int | None = None
+) -> Table:
+    """`counts` are training rows. Past `most` labels, only the largest are listed."""
+    counted = list(zip(model.labels, counts, strict=True))
     heading = "Label"
     if most and len(counted) > most:
         heading, counted = "Largest labels", sorted(counted, key=lambda pair: -pair[1])[:most]
