@@ -72,7 +72,8 @@ def _types(model: Model) -> list[Any]:
     import pandas as pd
     import pyarrow as pa
 
-    label: Any = "string" if isinstance(model.labels[0], str) else "int64"
+    kinds = set(map(type, model.labels))
+    label: Any = "string" if str in kinds else "int64" if int in kinds else "bool"
     if model.multi_label:  # Dask cannot write a column of Python lists to Parquet
         label = pd.ArrowDtype(pa.list_(pa.type_for_alias(label)))
     return [label, "float64", "bool"]

@@ -210,6 +210,13 @@ def test_a_frame_keeps_its_columns_and_index_and_may_lack_texts(model, unseen):
         textcat.dask.classify(model, frame, text="bodi")
 
 
+def test_a_frame_gets_yes_or_no_labels_as_they_were_given():
+    model = textcat.train(["refund", "parcel"], [True, False])
+    frame = dd.from_pandas(pd.DataFrame({"text": ["refund", "parcel"]}))
+    labels = textcat.dask.classify(model, frame).compute(scheduler="sync")["predicted_label"]
+    assert (labels.dtype, list(labels)) == (bool, [True, False])
+
+
 def test_a_multi_label_frame_equals_the_scored_file(tagger):
     lazy = textcat.dask.classify(tagger, dd.read_parquet("parts/a.parquet"))
     lazy.to_parquet("frame", write_index=False, compute_kwargs={"scheduler": "sync"})

@@ -17,8 +17,8 @@ def available_memory() -> int:
     available = int(psutil.virtual_memory().available)
     group = Path("/sys/fs/cgroup")
     try:
-        limit = int((group / "memory.max").read_text())
-        usage = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+        limit = int((group / "memory.max").read_text("ascii"))
+        usage = dict(map(str.split, (group / "memory.stat").read_text("ascii").splitlines()))
         return min(available, limit - int(usage["anon"]))
     except (OSError, ValueError, KeyError):
         return available

@@ -15,7 +15,7 @@ def available_threads() -> int:
     """The cores that this process may use, a container's quota included."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     try:
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text("ascii").split()
         return min(cores or 1, -(-int(quota) // int(period)))
     except (OSError, ValueError):
         return cores or 1
