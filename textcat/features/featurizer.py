@@ -172,7 +172,10 @@ class Lexicon(NamedTuple):
 def encode(
     data: bytes, start: int, end: int, alphabet: Characters, lexicon: Lexicon, expand: bool
 ) -> tuple[Array, Array, Array, float]:
-    """One text's row of `Encoded`: its columns, values, owners and unknown share."""
+    """One text's row of `Encoded`: its columns, values, owners and unknown share.
+
+    `vocabulary._weigh` weighs counted rows alike. tests/features/test_vocabulary.py compares them.
+    """
     tokens = split(fold(data, start, end, alphabet)[0], alphabet.kinds)
     line, starts, words = tokens.line, tokens.starts, len(tokens.keys) - 2
     table, squared_lengths = lexicon.table, lexicon.squared_lengths

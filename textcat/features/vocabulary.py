@@ -190,6 +190,7 @@ def _link(subwords: Compressed, columns: Array, weights: Array) -> Compressed:
 def _weigh(
     runs: Compressed, rows: Array, totals: Array, recipe: Recipe, lookup: _Lookup, most: int
 ) -> tuple[Compressed, Compressed, Array]:
+    """As `featurizer.encode` weighs a new text. tests/features/test_vocabulary.py compares them."""
     direct, words = room_for(len(rows), most), room_for(len(rows), most * recipe.subwords)
     unknown = np.empty(len(rows), np.float32)
     size = word_count = 0
