@@ -31,7 +31,7 @@ def inspect(
                 "rows": rows,
                 "terms": [{"text": t, "weight": w} for t, w in model.top_terms(label, terms)],
             }
-            for label, rows in zip(model.labels, model._stages.label_counts, strict=True)
+            for label, rows in zip(model.labels, stages.label_counts, strict=True)
         ]
         print_json(
             {
