@@ -73,6 +73,8 @@ def test_evaluate_prints_the_report(model, model_path, support_file):
     [
         ("train one-label.csv -o new", "Two labels are needed"),
         ("train one-label.csv -o new --tf lgo", "Did you mean 'log'"),
+        ("train one-label.csv -o new --target-precision 95", "Write 95% as 0.95"),
+        ("train one-label.csv -o new --target-precision 0,9", "written as in 0.95"),
         ("train one-label.csv -o new --label topic", "topic"),
         ("train one-label.csv -o one-label.csv", "also an input"),
         ("classify cut.textcat refund", "cut short"),

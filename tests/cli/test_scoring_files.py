@@ -65,3 +65,7 @@ def test_evaluate_prefers_the_models_columns(model_path):
     result = run("evaluate", model_path, "-")
     assert result.returncode == 0
     assert b"texts from 'details'" in result.stderr
+
+
+def test_a_file_given_as_a_text_is_pointed_out(model_path):
+    assert b"put --input before it" in run("classify", model_path, __file__).stderr

@@ -10,7 +10,7 @@ import typer
 from textcat.cli import arguments
 from textcat.cli.scored_files import score_many_parts, score_one_file
 from textcat.cli.standard_input import arriving_lines
-from textcat.cli.terminal import print_json
+from textcat.cli.terminal import print_json, warn
 from textcat.display.cells import printable
 from textcat.display.prediction import evidence
 from textcat.errors import OptionError
@@ -86,6 +86,8 @@ def classify(
             "--output, --dask, --text and --sheet are for a file. Name one with --input FILE."
         )
     model = load(model_path, encoder=encoder)
+    if path := next(filter(os.path.isfile, texts or []), None):
+        warn(f"Took {path!r} for a text. To classify that file's rows, put --input before it.")
     for batch in [texts] if texts else arriving_lines():
         for prediction in model.classify_many(
             batch, top_k=top_k or 3, explain=explain, min_confidence=min_confidence

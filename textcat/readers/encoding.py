@@ -75,7 +75,7 @@ def _other_encoding(stream: IO[bytes], notes: Notes) -> str:
         notes.add(f"The file is UTF-8 with some bytes that are not; those were read as {WESTERN}.")
         return _UTF8
     encoding = guess_code_page(sample)
-    example = re.search(r"\w{0,10}[^\x00-\x7f]\S{0,10}", sample.decode(encoding, "replace"))
+    example = re.search(r"\w{0,10}[^\x00-\x7f][^\s,;|]{0,10}", sample.decode(encoding, "replace"))
     notes.add(
         f"The file is not UTF-8, and was read as {encoding}. "
         f"If {example[0] if example else 'its text'!r} looks wrong, save it as UTF-8."
