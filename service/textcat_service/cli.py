@@ -41,6 +41,8 @@ def serve(
     """Train and classify over HTTP."""
     if models and data:
         raise OptionError("Model files are served without a data folder. Give them or --data.")
+    if folder := next(filter(Path.is_dir, models or []), None):
+        raise OptionError(f"{folder} is a folder. Name model files, or put --data before it.")
     # The server takes a second to import, which the other commands should not pay.
     from textcat_service import server
 

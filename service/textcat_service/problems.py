@@ -114,4 +114,5 @@ def _lacked_space(error: BaseException | None) -> bool:
 def _describe(error: Mapping[str, Any]) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step:.80}" for step in error["loc"])
     place = "".join(steps).removeprefix(".") or "The request"
-    return f"{place}: {error['msg'].removeprefix('Value error, ')}."
+    advice = " Send JSON, encoded as UTF-8." if error["type"] == "json_invalid" else ""
+    return f"{place}: {error['msg'].removeprefix('Value error, ')}.{advice}"

@@ -27,6 +27,8 @@ def test_every_setting_has_a_row_in_the_manual_and_every_row_a_setting():
 
 
 def test_a_wrong_path_or_method_is_a_problem_detail(server):
-    assert problem(server.http.get("/absent"), 404) == "Not Found"
+    assert "/docs" in problem(server.http.get("/absent"), 404)
     reply = server.http.get("/classify")
-    assert (problem(reply, 405), reply.headers["allow"]) == ("Method Not Allowed", "POST")
+    assert "another HTTP method" in problem(reply, 405)
+    assert reply.headers["allow"] == "POST"
+    assert "as UTF-8" in problem(server.http.post("/classify", content=b'{"text": "\xf6"}'), 422)

@@ -41,6 +41,7 @@ def test_a_key_or_the_opt_out_allows_any_address(flags):
         ([], {"database_url": "postgresql://"}, "and TEXTCAT_STORE_URL, or neither"),
         ([], {"api_key": " "}, "TEXTCAT_API_KEY cannot be sent"),
         (["cut.textcat"], {}, "cut.textcat"),
+        (["."], {}, "put --data before it"),
         (["--data", "cut.textcat"], {}, "Cannot keep models"),
         (["cut.textcat", "--data", "data"], {}, "without a data folder"),
     ],

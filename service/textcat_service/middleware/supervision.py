@@ -20,6 +20,10 @@ from textcat_service.middleware.proxy import route_path
 from textcat_service.monitoring.metrics import Metrics
 from textcat_service.problems import MEDIA_TYPE, ClientProblem, ServiceError
 
+_ADVICE = {
+    404: "There is no such route. /docs lists them.",
+    405: "This route takes another HTTP method, which curl sets with -X. /docs says which.",
+}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
 _OTHERS_PROTOCOLS = re.compile(r"/v2(/.*)?|/models/[^/]+/hf")
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,128}")
@@ -34,7 +38,7 @@ async def problem_response(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException():
             headers = error.headers
-            error = ServiceError(error.status_code, error.detail)
+            error = ServiceError(error.status_code, _ADVICE.get(error.status_code, error.detail))
         case RequestValidationError():
             error = ServiceError.invalid(error.errors())
         case ClientDisconnect():

@@ -51,8 +51,13 @@ def back_up(data: Path | None, destination: Path) -> str:
     except (OSError, DatabaseError) as error:
         cause = getattr(error, "orig", error)
         raise TextcatError(f"Cannot back up to {destination}: {cause}.") from error
-    restore = "move" if shared else "serve"
-    return f"Copied {summary} to {destination}. To restore: textcat {restore} --data {destination}"
+    # Serving the backup itself would change it.
+    restore = (
+        f"textcat move --data {destination}"
+        if shared
+        else "copy it, and run textcat serve --data COPY"
+    )
+    return f"Copied {summary} to {destination}. To restore: {restore}"
 
 
 def _copy(source: Store, copy: Path) -> str:
