@@ -128,7 +128,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _texts(given: Any) -> Any:
-    shape = getattr(given, "shape", ())
+    shape: tuple[int, ...] = getattr(given, "shape", ())
     if len(shape) != 2:
         return given
     if sparse.issparse(given) or shape[1] != 1:
