@@ -10,18 +10,17 @@ from benchmarks import (
     bulk,
     console,
     encoder,
-    faults,
     growth,
     lifecycle,
     methods,
     page,
-    replicas,
     serving,
     size,
     speed,
     trust,
 )
 from benchmarks.effort import Effort
+from benchmarks.faults import one_server, replicas
 from textcat.cli.warm import warm
 
 SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "largest", "bulk"
@@ -45,7 +44,7 @@ def main() -> None:
         "million": lambda: growth.million(effort),
         "bulk": lambda: bulk.bulk(effort),
         "largest": lambda: growth.largest(effort),
-        "faults": lambda: faults.faults(arguments.kills),
+        "faults": lambda: one_server.faults(arguments.kills),
         "replicas": replicas.replicas,
     }
     parser = argparse.ArgumentParser(description="Measure textcat beside its peers.")
@@ -54,7 +53,7 @@ def main() -> None:
     add("--corpus", nargs="+", default=list(accuracy.TARGETS), metavar="NAME")
     add("--no-peers", dest="peers", action="store_false", help="for accuracy, trust and methods")
     add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
-    add("--kills", type=int, default=faults.KILLS, metavar="N", help="shorten the fault run")
+    add("--kills", type=int, default=one_server.KILLS, metavar="N", help="shorten the fault run")
     add("--chart", type=Path, metavar="SVG", help="draw the speed table's ratios")
     add("--screenshots", type=Path, metavar="FOLDER", help="keep a picture of each console step")
     add("--write", type=Path, metavar="DOCS", help="put each table in its place in this folder")

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from benchmarks import corpora
-from benchmarks.servers import TEXTCAT, Server, running
+from benchmarks.servers import Server, serve
 from benchmarks.tables import print_table, verdict
 
 Document = dict[str, Any]
@@ -50,8 +50,7 @@ def lifecycle() -> None:
 def _story(
     data: str, upload: list[Document], later: list[Document], test: list[Document]
 ) -> Iterator[Row]:
-    command = TEXTCAT, "serve", "--data", data
-    with running(*command) as server:
+    with serve(data=data) as server:
         request = {"name": "bank", "documents": upload, "options": {"target_precision": 0.95}}
         server.ask("/train?wait=300", request)
         standings, posted, promotions = [_standing(server, test)], [], []
@@ -67,7 +66,7 @@ def _story(
         yield _wrong_batch(server, spare[:_WRONG])
         yield from _merge(server, test)
         job, acknowledged = _post_and_kill(server, spare[_WRONG : _WRONG + _POSTED])
-    with running(*command) as server:
+    with serve(data=data) as server:
         kept = len(acknowledged & _correction_ids(server))
         yield "Corrections kept through kill -9", f"{kept}", verdict(_POSTED, kept == _POSTED)
         server.wait_until(lambda: server.ask(job)["finished_at"])
@@ -142,7 +141,7 @@ def _post_and_kill(server: Server, documents: list[Document]) -> tuple[str, set[
             server.wait_until(lambda: server.ask(job)["finished_at"] or posts[-1].done())  # noqa: B023
             if server.ask(job)["finished_at"]:
                 job = start_retraining()
-    server.process.kill()
+    server.kill()
     return job, {each.result() for each in posts}
 
 

@@ -13,7 +13,7 @@ from statistics import mean, median
 from benchmarks import peers
 from benchmarks.effort import Effort
 from benchmarks.races import Comparison, duration, spread
-from benchmarks.servers import CONNECTIONS, TEXTCAT, Load, Server, running
+from benchmarks.servers import CONNECTIONS, Load, Server, serve
 from benchmarks.tables import print_table
 from textcat import Corpus
 
@@ -88,8 +88,8 @@ def _serving(effort: Effort) -> Iterator[_Servers]:
         pipeline = Path(folder, "pipeline.pickle")
         pipeline.write_bytes(pickle.dumps(peers.on_words().fit(train.texts, train.labels)))
         with (
-            running(TEXTCAT, "serve", "--data", Path(folder, "data")) as ours,
-            running(sys.executable, "-m", "benchmarks.peer_server", pipeline) as theirs,
+            serve(data=Path(folder, "data")) as ours,
+            Server(sys.executable, "-m", "benchmarks.peer_server", pipeline) as theirs,
         ):
             job = f"/jobs/{ours.ask('/train', _training('banking', train))['id']}"
             ours.wait_until(lambda: ours.ask(job)["status"] not in ("queued", "running"))

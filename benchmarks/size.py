@@ -15,7 +15,7 @@ from benchmarks import footprint, synthetic
 from benchmarks.effort import Effort
 from benchmarks.footprint import MB, in_fresh_process, train_textcat
 from benchmarks.growth import tenfold
-from benchmarks.servers import TEXTCAT, running
+from benchmarks.servers import TEXTCAT, serve
 from benchmarks.tables import print_table, verdict
 from benchmarks.timing import timed
 
@@ -84,7 +84,7 @@ def _accuracy(effort: Effort, path: Path) -> float:
 def _served_megabytes(model: Path, effort: Effort) -> float:
     """The proportional set size of all of a server's processes: a shared page counts once."""
     bodies = [{"text": text[:1000]} for text in effort.load("20ng", "test").texts]
-    with running(TEXTCAT, "serve", model, "--workers", str(_WORKERS), workers=_WORKERS) as server:
+    with serve(model, workers=_WORKERS) as server:
         parent = psutil.Process(server.process.pid)
         processes = [parent, *parent.children(recursive=True)]
         # Each worker loads the model in the background, and then falls idle.

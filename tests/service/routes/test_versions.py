@@ -124,7 +124,7 @@ def test_a_bad_name_touches_nothing(server, small_file, name):
 
 
 def test_two_workers_answer_throughout_twenty_swaps(tmp_path, small_file):
-    """Version n answers `v<n>`. benchmarks/faults.py does this at length, and watches memory."""
+    """Version n answers `v<n>`. The `faults` benchmark does this at length, and watches memory."""
     done, seen = threading.Event(), set()
 
     def classify():

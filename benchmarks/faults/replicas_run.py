@@ -14,7 +14,8 @@ from typing import Any
 
 import httpx
 
-from benchmarks.faults_server import PATIENCE, QUESTION, training, until
+from benchmarks.faults.requests import QUESTION, training
+from benchmarks.servers import PATIENCE, until
 from tests.service.harness import Server, Worker
 
 _RATE_PER_REPLICA = 50

@@ -5,9 +5,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.faults_disk import Step, fill_the_disk
-from benchmarks.faults_kills import Tally, kill_repeatedly
-from benchmarks.faults_load import PERIODS, Period, load
+from benchmarks.faults.disk import Step, fill_the_disk
+from benchmarks.faults.kills import Tally, kill_repeatedly
+from benchmarks.faults.load import PERIODS, Period, load
 from benchmarks.footprint import MB
 from benchmarks.tables import print_table, verdict
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.faults_server import PATIENCE, QUESTION, Server, send, training, until
+from benchmarks.faults.requests import QUESTION, training
+from benchmarks.servers import PATIENCE, Server, send, serve
 
 PERIODS = 10
 
@@ -36,8 +37,7 @@ class Period:
 
 def load(folder: Path, seconds: float) -> list[Period]:
     settings = {"workers": _WORKERS, "keep_versions": 5, "keep_unused_seconds": 30}
-    with Server(folder / "data", folder / "log", **settings) as server:
-        until(lambda: server.log.read_text().count("startup complete") == _WORKERS)
+    with serve(data=folder, **settings) as server:
         # Taken now, so that a worker that dies and is replaced stops the run.
         processes = [psutil.Process(server.process.pid), *server.children()]
         server.expect("POST", f"/train?wait={PATIENCE}", training("live", 1))
@@ -51,7 +51,7 @@ def load(folder: Path, seconds: float) -> list[Period]:
                     time.sleep(seconds / PERIODS)
                     period = traffic.periods[-1]
                     period.memory = sum(process.memory_info().rss for process in processes)
-                    period.disk = _size(server.data)
+                    period.disk = _size(folder)
             finally:
                 traffic.over.set()
             for task in tasks:

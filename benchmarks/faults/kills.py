@@ -16,7 +16,8 @@ from typing import Any
 
 import psutil
 
-from benchmarks.faults_server import QUESTION, Server, training, until
+from benchmarks.faults.requests import QUESTION, training
+from benchmarks.servers import Server, serve, until
 
 _STAGED_MODELS = "staging/*/model.textcat"
 
@@ -36,8 +37,8 @@ class Tally:
 
 
 def kill_repeatedly(folder: Path, kills: int, seed: int) -> Tally:
-    with Server(folder / "data", folder / "log", lease_seconds=1) as server:
-        run = _Run(server, random.Random(seed))
+    with serve(data=folder, lease_seconds=1) as server:
+        run = _Run(server, folder, random.Random(seed))
         # A kill can come just too late for its job. It then counts towards the other half.
         endings = cycle([run.kill_in_training, run.kill_in_commit, run.kill_before_the_row])
         while (wanted := min(kills // 2 - run.tally.interruptions, kills - run.done, 2)) > 0:
@@ -45,16 +46,17 @@ def kill_repeatedly(folder: Path, kills: int, seed: int) -> Tally:
         while run.done < kills:
             run.kill_among_writes(again=kills - run.done > 1)
         run.verify()
-    with closing(sqlite3.connect(server.data / "registry.sqlite")) as database:
+    with closing(sqlite3.connect(folder / "registry.sqlite")) as database:
         verdicts = database.execute("PRAGMA integrity_check").fetchall()
     run.tally.database_is_sound = verdicts == [("ok",)]
     return run.tally
 
 
 class _Run:
-    def __init__(self, server: Server, chance: random.Random) -> None:
+    def __init__(self, server: Server, data: Path, chance: random.Random) -> None:
         self.tally = Tally()
         self._server = server
+        self._data = data
         self._chance = chance
         self._digests: dict[tuple[str, int], str] = {}
         self._jobs: list[str] = []
@@ -142,7 +144,7 @@ class _Run:
         """Watches the folder, since a commit is over sooner than a request could tell of it."""
         self._await_training()
         for turn in count():
-            for staged in set(self._server.data.glob(_STAGED_MODELS)) - self._left_by_kills:
+            for staged in set(self._data.glob(_STAGED_MODELS)) - self._left_by_kills:
                 return staged
             if turn % 200 == 0 and self._server.job(self._jobs[-1])["finished_at"]:
                 break
@@ -164,7 +166,7 @@ class _Run:
 
     def _restart(self, moment: str) -> None:
         self._kill(moment)
-        self._left_by_kills = set(self._server.data.glob(_STAGED_MODELS))
+        self._left_by_kills = set(self._data.glob(_STAGED_MODELS))
         self._start_seconds = self._server.start()
 
     def _kill(self, moment: str) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.replicas_run import Event, Run
+from benchmarks.faults.replicas_run import Event, Run
 from benchmarks.tables import print_table, verdict
 from tests.service.backends import STORE_VARIABLE, Postgres, Seaweed, fresh_settings
 from tests.service.harness import Server, Worker

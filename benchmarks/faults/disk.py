@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.faults_server import PATIENCE, QUESTION, Reply, Server, training, until
+from benchmarks.faults.requests import QUESTION, training
+from benchmarks.servers import PATIENCE, Reply, Server, serve, until
 
 _DISK_MB = 32
 # The database's log stays under this in so short a run, and a model of the sample does not.
@@ -25,11 +26,9 @@ class Step:
     detail: str
 
 
-def fill_the_disk(folder: Path) -> tuple[str, list[Step]]:
+def fill_the_disk(disk: Path) -> tuple[str, list[Step]]:
     """How the space was limited, and what the service answered."""
-    disk = folder / "disk"
-    disk.mkdir()
-    with _small_disk(disk) as mounted, Server(disk / "data", folder / "log") as server:
+    with _small_disk(disk) as mounted, serve(data=disk / "data") as server:
         space = _Filler(disk) if mounted else _FileLimit(server)
         return space.description, list(_steps(server, space))
 
