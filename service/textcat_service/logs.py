@@ -3,10 +3,14 @@
 import json
 import logging
 import logging.config
+import os
 import traceback
+import warnings
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
+
+from textcat.errors import TextcatWarning
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
@@ -49,6 +53,11 @@ def configuration(level: str) -> dict[str, Any]:
 
 def configure(level: str = "warning") -> None:
     logging.config.dictConfig(configuration(level))
+    logging.captureWarnings(True)
+    # These quote users' data, so they belong in a result and not in the log.
+    warnings.simplefilter("ignore", TextcatWarning)
+    # On import, the hub's library adds a plain-text handler and takes its level from here.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "critical")
 
 
 def _without_messages(error: BaseException) -> str:

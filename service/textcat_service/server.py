@@ -5,9 +5,11 @@ Or run only the jobs, for servers that leave them to others.
 
 import json
 import logging
+import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
@@ -42,7 +44,7 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
     with ExitStack() as stack:
         if service.store:
             stack.enter_context(closing(service.store))
-            stack.enter_context(Worker(service.store, settings, runs_jobs=not settings.no_jobs))
+            stack.enter_context(Worker(service.store, runs_jobs=not settings.no_jobs))
         alone = settings.workers == 1
         if not alone:
             shared = stack.enter_context(TemporaryDirectory(prefix="textcat-"))
@@ -69,7 +71,7 @@ def work(data: Path | None) -> None:
     logs.configure(settings.log_level)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit())
-    with closing(Store(settings)) as store, Worker(store, settings):
+    with closing(Store(settings)) as store, Worker(store):
         _log.info("Waiting for jobs")
         while True:
             with suppress(OSError):  # A full disk is for the jobs to report.
@@ -80,6 +82,14 @@ def work(data: Path | None) -> None:
 def _create_worker_app() -> ASGIApp:
     arguments = json.loads(os.environ[_ARGUMENTS])
     files = [Path(file) for file in arguments["files"]]
-    return create_app(
-        Service(Settings.load(**arguments["flags"]), files, Path(arguments["shared"]))
-    )
+    settings = Settings.load(**arguments["flags"])
+    logs.configure(settings.log_level)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    return create_app(Service(settings, files, Path(arguments["shared"])))
+
+
+def _stop_with_parent() -> None:
+    """uvicorn's processes outlive a killed parent: they would hold the port, and run no job."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)

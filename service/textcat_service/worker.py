@@ -18,7 +18,6 @@ from textcat_service.jobs.queue import Claim, Outcome
 from textcat_service.jobs.shapes import Kind
 from textcat_service.lifecycle.retraining import RetrainingTask
 from textcat_service.problems import OutageError, ServiceError
-from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.task import TrainingTask
 
@@ -61,11 +60,11 @@ class _AbandonedError(Exception):
 class Worker:
     """Works in background threads for the length of a `with` block."""
 
-    def __init__(self, store: Store, settings: Settings, *, runs_jobs: bool = True) -> None:
+    def __init__(self, store: Store, *, runs_jobs: bool = True) -> None:
         """One that runs no jobs prunes only this machine's scratch files."""
         self._store = store
         self._jobs = store.jobs
-        self._settings = settings
+        self._settings = store.settings
         self._stopping = threading.Event()
         # Pruning has a thread of its own, so that a long job does not let the disk fill.
         steps = [self._work, self._prune] if runs_jobs else [self._prune_scratch]

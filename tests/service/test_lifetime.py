@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
+import psutil
 import pytest
 
 from tests.service.harness import DOCUMENTS, PATIENCE, Server, eventually, problem
+from tests.service.platforms import needs_signals
 
 
 @pytest.mark.parametrize("bound", [{"max_loaded_models": 1}, {"max_loaded_bytes": 1}])
@@ -40,6 +42,7 @@ def test_a_job_over_the_memory_limit_fails_and_a_broken_database_fails_readiness
         server.excuse_failures()
 
 
+@needs_signals
 def test_a_stop_fails_readiness_first_and_finishes_what_it_began(tmp_path):
     body = json.dumps({"model": "kept", "text": "refund my fee"}).encode()
     with Server(tmp_path, stop_delay_seconds=1, drain_seconds=PATIENCE) as server:
@@ -63,3 +66,18 @@ def test_a_stop_fails_readiness_first_and_finishes_what_it_began(tmp_path):
         with closing(slow):
             slow.send(body[5:])
             assert json.load(slow.getresponse())["predictions"][0]["label"] == "billing"
+
+
+def test_the_processes_of_a_killed_server_stop_too(tmp_path, model_file):
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    with Server(tmp_path, model_file, "--workers", 2) as server:
+        parent = psutil.Process(server.pid)
+        children = parent.children(recursive=True)
+        assert len(children) >= 2
+        parent.kill()
+        eventually(lambda: all(map(has_ended, children)))
