@@ -128,7 +128,8 @@ class Postgres(_Backend):
 
 
 class Seaweed(_Backend):
-    stop_signal = signal.SIGKILL  # an orderly stop takes it half a minute
+    # An orderly stop takes it half a minute. On Windows, which has no SIGKILL, SIGTERM kills.
+    stop_signal = getattr(signal, "SIGKILL", signal.SIGTERM)
     url = "s3://textcat"
 
     def _prepare(self):

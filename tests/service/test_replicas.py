@@ -10,6 +10,7 @@ import pytest
 
 from tests.service import backends
 from tests.service.harness import TEXTCAT, Server, Worker, environment, eventually, problem
+from tests.service.platforms import needs_signals
 
 shared = pytest.mark.skipif(not backends.ARE_RUNNING, reason=backends.ABSENT)
 
@@ -64,6 +65,7 @@ def versions(replica, name):
     return [each["version"] for each in replica.http.get(f"/models/{name}").json()["versions"]]
 
 
+@needs_signals
 def test_a_worker_beside_an_embedded_server_hands_its_job_back_when_stopped(tmp_path):
     with Server(tmp_path, "--no-jobs", embedded=True) as server:
         reply = server.train("tickets", wait=0.5)

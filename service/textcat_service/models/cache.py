@@ -19,6 +19,9 @@ _REFRESH_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
 _THREADS = 16
 
+# Times here order events, for which `monotonic` ticks too slowly on Windows.
+_now = time.perf_counter
+
 _log = logging.getLogger(__name__)
 
 
@@ -72,7 +75,7 @@ class ModelCache:
 
     def expire(self) -> None:
         """Check every name anew, so that a client sees the change that it was just told of."""
-        self._changed_at = time.monotonic()
+        self._changed_at = _now()
         self._cut_off = False
 
     async def warm_up(self) -> None:
@@ -117,7 +120,7 @@ class ModelCache:
         """One query, however many are loaded. Only those that differ get a check of their own."""
         if not self._loaded:
             return
-        started = time.monotonic()
+        started = _now()
         current = await asyncio.to_thread(self._catalog.find_all, list(self._loaded))
         for key, loaded in list(self._loaded.items()):
             if current.get(key) == loaded.version:
@@ -129,7 +132,7 @@ class ModelCache:
     def _check(self, key: Wanted) -> tuple[float, asyncio.Task[Loaded]]:
         """The one check of this key that is under way, and when it began."""
         if key not in self._checks:
-            started = time.monotonic()
+            started = _now()
             check = asyncio.create_task(self._update(key, started))
             # Nobody may be waiting, and asyncio logs an error that was never looked at.
             check.add_done_callback(lambda _: check.cancelled() or check.exception())
@@ -163,7 +166,7 @@ class ModelCache:
         name, version = loaded.version.name, loaded.version.version
         if key not in self._failed_at:
             _log.warning("Version %d of %s goes on answering. %s", version, name, problem.detail)
-        self._failed_at[key] = time.monotonic()
+        self._failed_at[key] = _now()
         try:
             await to_thread.run_sync(self._catalog.find, name, version, limiter=self._threads)
         except ServiceError as doubt:

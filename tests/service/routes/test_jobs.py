@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from tests.service.harness import SAMPLE, Server, eventually, problem
+from tests.service.platforms import needs_signals
 
 
 def test_an_unknown_job_is_not_found(server):
@@ -42,6 +43,7 @@ def test_a_job_that_keeps_dying_fails(server):
     assert "interrupted 4 times" in job["error"]["detail"]
 
 
+@needs_signals
 def test_a_job_outlives_a_stop_and_a_kill_of_the_server(tmp_path):
     with Server(tmp_path, lease_seconds=1) as server:
         reply = server.train("durable", wait=0)

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.service.harness import PATIENCE, TEXTCAT, Server, environment
+from tests.service.platforms import needs_signals
 from textcat import TextcatError
 from textcat_service.transfer.backup import back_up
 
 
+@needs_signals
 def test_a_backup_of_a_busy_server_is_served_as_it_is(tmp_path, small_file):
     done = threading.Event()
 
@@ -16,7 +18,7 @@ def test_a_backup_of_a_busy_server_is_served_as_it_is(tmp_path, small_file):
         while not done.wait(0.02):
             assert server.put_model("busy", small_file("two")).status_code == 201
 
-    # A folder's backup. That of replicas is in test_moving.py.
+    # A folder's backup. That of replicas is in test_move.py.
     with Server(tmp_path, embedded=True, lease_seconds=1) as server, ThreadPoolExecutor() as pool:
         server.put_model("kept", small_file("one"))
         kept = server.http.get("/models/kept").json()
