@@ -14,7 +14,6 @@ from textcat_service.analysis.requests import OutputFormat, ScoreForm, Uncertain
 from textcat_service.child import Progress, run_in_child
 from textcat_service.jobs.queue import Claim, Outcome
 from textcat_service.models.catalog import Version
-from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, read_within_limits
 from textcat_service.training.requests import FileForm
@@ -22,13 +21,11 @@ from textcat_service.training.requests import FileForm
 Findings = dict[str, Any]
 
 
-def evaluate(
-    store: Store, settings: Settings, version: Version, submission: Submission
-) -> work.Evaluation:
+def evaluate(store: Store, version: Version, submission: Submission) -> work.Evaluation:
     model = store.registry.stored(version.name, version.version, version.digest)
     with store.blobs.staging() as staging:
-        admit(submission, staging / "dataset", settings, to_train=False)
-        return run_in_child(partial(work.evaluate, model, staging / "dataset"), settings)
+        admit(submission, staging / "dataset", store.settings, to_train=False)
+        return run_in_child(partial(work.evaluate, model, staging / "dataset"), store.settings)
 
 
 def find_uncertain(
@@ -40,15 +37,13 @@ def find_uncertain(
     return run_in_child(partial(work.find_uncertain, model, arguments), store.settings)
 
 
-def queue_scoring(
-    store: Store, settings: Settings, version: Version, form: ScoreForm, upload: Upload
-) -> str:
+def queue_scoring(store: Store, version: Version, form: ScoreForm, upload: Upload) -> str:
     """Check that an upload can be opened, store it as it is, and return the new job's id."""
     original = PureWindowsPath(upload.filename.removesuffix(".gz"))  # takes either kind of slash
     own_format = original.suffix.lower().removeprefix(".")
     format = form.format or (own_format if own_format in get_args(OutputFormat) else "csv")
     Format.of(format)
-    read_within_limits(partial(_check_readable, upload, form), [upload.path], settings)
+    read_within_limits(partial(_check_readable, upload, form), [upload.path], store.settings)
     arguments = form.model_dump(exclude={"format"}) | {"name": upload.filename, "extension": format}
     parameters = {"arguments": arguments, "output_name": f"{original.stem}-scored.{format}"}
     digest = store.blobs.put(upload.path)

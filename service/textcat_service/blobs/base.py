@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from textcat_service.problems import ServiceError
 
@@ -64,6 +65,10 @@ class BlobStore(ABC):
         """A temporary folder in which to write files for `put`."""
         with tempfile.TemporaryDirectory(dir=self._staging, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
+
+    def scratch_file(self) -> BinaryIO:
+        """It goes when it is closed, also on Windows, where an open file cannot be deleted."""
+        return cast("BinaryIO", tempfile.TemporaryFile(dir=self._staging))
 
     def clear_staging(self, idle_seconds: float) -> None:
         """Delete what killed processes left behind."""

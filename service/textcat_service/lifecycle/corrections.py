@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
+from typing import BinaryIO
 
 from pydantic import BaseModel, Field
 
@@ -11,10 +11,10 @@ from textcat.corpus import Label, RowId
 from textcat.errors import DataError
 from textcat.wording import listing
 from textcat.writers.write import Format
+from textcat_service.lifecycle.labelling import listed
 from textcat_service.models.catalog import ModelSummary
 from textcat_service.models.examples import Effect, Example, Role, StoredExamples
 from textcat_service.models.recipe import Labelling, Recipe
-from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.intake import Submission, admit
@@ -52,11 +52,11 @@ class ExamplePage(BaseModel):
     next: int | None = Field(description="The `after` of the next page; null on the last.")
 
 
-def post(store: Store, settings: Settings, name: str, submission: Submission) -> Receipt:
+def post(store: Store, name: str, submission: Submission) -> Receipt:
     with store.database.reading() as connection:
         model = store.registry.shown(connection, name)
     with store.blobs.staging() as staging:
-        admit(submission, staging / "dataset", settings, to_train=False)
+        admit(submission, staging / "dataset", store.settings, to_train=False)
         dataset = Dataset.read(staging / "dataset")
     corpus = dataset.corpus
     labels = [_fitting(label, row, model) for row, label in enumerate(corpus.labels)]
@@ -89,8 +89,8 @@ def page(store: Store, name: str, role: Role | None, after: int, limit: int) -> 
     )
 
 
-def export(store: Store, name: str, role: Role | None, format: Format, destination: Path) -> None:
-    with store.database.reading() as connection, destination.open("wb") as file:
+def export(store: Store, name: str, role: Role | None, format: Format, file: BinaryIO) -> None:
+    with store.database.reading() as connection:
         recipe = store.registry.recipe(connection, name)
         rows = (
             (each.id, sendable(each.text), each.label_under(recipe), each.role)
@@ -113,7 +113,7 @@ def _fitting(label: object, row: int, model: ModelSummary) -> Labelling:
 
 
 def _label_warnings(given: list[Labelling], model: ModelSummary, recipe: Recipe) -> Iterator[str]:
-    labels = {str(one) for each in given for one in (each if isinstance(each, list) else [each])}
+    labels = {str(one) for each in given for one in listed(each)}
     now = {label: recipe.follow(label, recipe.renamed_in) for label in sorted(labels)}
     if retired := [label for label, name in now.items() if name is None]:
         yield f"These labels are retired, so they will not be trained on: {listing(retired)}."

@@ -14,7 +14,6 @@ from textcat_service.blobs import DamagedBlobError
 from textcat_service.database.schema import jobs
 from textcat_service.models.examples import StoredExamples
 from textcat_service.problems import ServiceError
-from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.intake import read_within_limits
@@ -27,7 +26,7 @@ _WITHDRAWN = ServiceError(
 ).problem
 
 
-def erase(store: Store, settings: Settings, name: str, id: str) -> None:
+def erase(store: Store, name: str, id: str) -> None:
     with store.database.reading() as connection:
         store.registry.shown(connection, name)
         texts = {example.text for example in StoredExamples(connection, name).called(id)}
@@ -38,7 +37,7 @@ def erase(store: Store, settings: Settings, name: str, id: str) -> None:
             404, f"{name!r} has no example {id!r:.80}. GET /models/{name}/examples lists them."
         )
     store.blobs.check()  # Once the example is gone, a second attempt could not find its files.
-    tainted = [job.id for job in everything if _holds(store, settings, job, texts)]
+    tainted = [job.id for job in everything if _holds(store, job, texts)]
     with store.database.writing() as connection:
         StoredExamples(connection, name).erase(texts)
         _redact_audits(connection, texts)
@@ -56,7 +55,7 @@ _JOB_FILES = [
 ]
 
 
-def _holds(store: Store, settings: Settings, job: Any, texts: Collection[str]) -> bool:
+def _holds(store: Store, job: Any, texts: Collection[str]) -> bool:
     """Whether an unfinished job's input has one of the texts, or a finished job's output."""
     digest = job.output_digest if job.finished_at else job.input_digest
     if digest is None:
@@ -73,7 +72,7 @@ def _holds(store: Store, settings: Settings, job: Any, texts: Collection[str]) -
         arguments = job.parameters["arguments"]
         search = partial(_table_holds, path, texts, arguments["name"], arguments["sheet"])
     try:
-        return read_within_limits(search, [path], settings)
+        return read_within_limits(search, [path], store.settings)
     except FileNotFoundError:
         return False
     except (DataError, ServiceError) as error:

@@ -37,7 +37,7 @@ def listed(label: Labelling) -> list[Label]:
     return label if isinstance(label, list) else [label]
 
 
-def corpus_of(rows: Sequence[Row]) -> Corpus | None:
+def corpus_of_rows(rows: Sequence[Row]) -> Corpus | None:
     if not rows:
         return None
     ids, texts, labels = map(list, zip(*rows, strict=True))

@@ -13,7 +13,7 @@ from textcat.options.resolved import Options
 from textcat.wording import listing
 from textcat_service.child import Progress
 from textcat_service.database.connection import Database
-from textcat_service.lifecycle.labelling import Row, corpus_of, listed, of_one_type, shaped
+from textcat_service.lifecycle.labelling import Row, corpus_of_rows, listed, of_one_type, shaped
 from textcat_service.lifecycle.promotion import Promotion
 from textcat_service.models.catalog import Facts
 from textcat_service.models.examples import StoredExamples
@@ -40,13 +40,13 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     request = Dataset.read(plan.request)
     label_map = request.label_map or {}
     rows, notes = _gather(plan, request)
-    validation = corpus_of(rows["validation"])
-    upload = corpus_of(rows["representative"])
+    validation = corpus_of_rows(rows["validation"])
+    upload = corpus_of_rows(rows["representative"])
     if upload is None:
         raise DataError("No example is left to train on. Post some, or retire fewer labels.")
     model = textcat.train(
         upload,
-        corrections=corpus_of(rows["correction"]),
+        corrections=corpus_of_rows(rows["correction"]),
         validation=validation if Options.parse(plan.options).training.calibrate else None,
         progress=progress,
         **plan.options,

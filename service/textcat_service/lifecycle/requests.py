@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
 from textcat.corpus import Corpus, Label
 from textcat_service.problems import parse_json
 from textcat_service.training.dataset import Dataset
-from textcat_service.training.intake import Upload, corpus_of, ids_in_file, read_upload
+from textcat_service.training.intake import Upload, corpus_of_documents, ids_in_file, read_upload
 from textcat_service.training.requests import Documents, LabelMap, OptionsForm, Order
 from textcat_service.unicode import sendable
 
@@ -59,7 +59,7 @@ class JsonRetraining:
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         request = parse_json(RetrainRequest, self.body.read_bytes() or b"{}")
         documents = request.validation
-        validation = None if documents is None else corpus_of(documents)
+        validation = None if documents is None else corpus_of_documents(documents)
         ids = [document.id for document in documents or []]
         dataset = Dataset(_NO_DOCUMENTS, validation, request.label_map, [], ids)
         return _order(request.options or {}, request), dataset

@@ -25,9 +25,8 @@ from textcat_service.training.intake import check_validation, read_within_limits
 from textcat_service.training.requests import Order
 
 
-def queue_retraining(
-    store: Store, settings: Settings, name: str, submission: RetrainSubmission
-) -> str:
+def queue_retraining(store: Store, name: str, submission: RetrainSubmission) -> str:
+    settings = store.settings
     with store.database.reading() as connection:
         recipe = store.registry.recipe(connection, name)
         if not StoredExamples(connection, name).can_train():

@@ -1,7 +1,8 @@
 """What a person should look at next: a model's mistakes, and its examples' doubtful labels."""
 
 from contextlib import closing
-from itertools import islice
+from heapq import nlargest
+from operator import itemgetter
 
 from pydantic import BaseModel, Field
 
@@ -9,7 +10,7 @@ from textcat import Model
 from textcat.evaluation.behind import rows_behind
 from textcat_service.ceilings import permitted_options
 from textcat_service.lifecycle.corrections import ListedExample
-from textcat_service.lifecycle.labelling import Row, corpus_of, of_one_type, shaped
+from textcat_service.lifecycle.labelling import Row, corpus_of_rows, of_one_type, shaped
 from textcat_service.models.catalog import VersionDetails
 from textcat_service.models.examples import Role, StoredExamples
 from textcat_service.problems import ServiceError
@@ -34,11 +35,12 @@ def cell(store: Store, name: str, model: Model, label: str, guess: str, limit: i
         recipe = store.registry.recipe(connection, name)
         with closing(StoredExamples(connection, name).read(role)) as stored:
             found = rows_behind(model, label, guess, stored, lambda example: example.text)
-            examples = [
-                GuessedExample(**dict(ListedExample.of(example, recipe)), confidence=confidence)
-                for example, confidence in islice(found, limit)
-            ]
-    return Cell(examples=sorted(examples, key=lambda example: -example.confidence))
+            surest = nlargest(limit, found, key=itemgetter(1))
+    examples = [
+        GuessedExample(**dict(ListedExample.of(example, recipe)), confidence=confidence)
+        for example, confidence in surest
+    ]
+    return Cell(examples=examples)
 
 
 def queue_audit(store: Store, name: str) -> str:
@@ -53,7 +55,7 @@ def queue_audit(store: Store, name: str) -> str:
             if each.role != "validation"
             and (label := shaped(each.label_under(recipe), model.multi_label)) is not None
         ]
-    corpus = corpus_of(of_one_type({"all": rows}, model.labels)["all"])
+    corpus = corpus_of_rows(of_one_type({"all": rows}, model.labels)["all"])
     if corpus is None:
         raise ServiceError.no_examples(name)
     options = {option: value for option, value in model.options.items() if value is not None}

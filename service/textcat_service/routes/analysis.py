@@ -58,11 +58,10 @@ async def compare(request: Request, response: Response, wait: Wait = 30) -> Job:
 @router.post("/models/{name}/evaluate", openapi_extra=documents_body(*_PLAIN))
 async def evaluate(request: Request, name: str, version: ChosenVersion = None) -> Evaluation:
     """Measure a version on labelled documents."""
-    service = Service.of(request)
-    store = service.require_store()
+    store = Service.of(request).require_store()
     chosen = await run_in_threadpool(store.registry.find, name, version)
     async with received_documents(request, *_PLAIN) as submission:
-        return await run_in_threadpool(tasks.evaluate, store, service.settings, chosen, submission)
+        return await run_in_threadpool(tasks.evaluate, store, chosen, submission)
 
 
 @router.post(
@@ -75,12 +74,9 @@ async def score(
     request: Request, response: Response, name: str, version: ChosenVersion = None, wait: Wait = 30
 ) -> Job:
     """Add a prediction to every row of a file. GET /jobs/{id}/file then gives it back."""
-    service = Service.of(request)
-    store = service.require_store()
+    store = Service.of(request).require_store()
     chosen = await run_in_threadpool(store.registry.find, name, version)
     await run_in_threadpool(store.jobs.check_room)
     async with received_form(request, ScoreForm) as (form, files):
-        job_id = await run_in_threadpool(
-            tasks.queue_scoring, store, service.settings, chosen, form, files["file"]
-        )
+        job_id = await run_in_threadpool(tasks.queue_scoring, store, chosen, form, files["file"])
     return await await_job(request, response, job_id, wait)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
 
@@ -20,22 +19,26 @@ FILE_REPLY: dict[int | str, dict[str, Any]] = {200: {"description": "The file.",
 
 
 def download(blobs: BlobStore, digest: str, name: str) -> StreamingResponse:
-    reply = download_file(blobs.fetch(digest), name)
-    reply.headers["ETag"] = f'"{digest}"'
-    return reply
-
-
-def download_file(path: Path, name: str) -> StreamingResponse:
-    """The file is opened at once, so that deleting it cannot cut the reply short."""
+    """The blob is opened at once, so that deleting it cannot cut the reply short."""
+    path = blobs.fetch(digest)
     try:
         file = path.open("rb")
     except OSError as error:
         raise ServiceError(503, f"The stored file cannot be read: {error.strerror}.") from error
+    reply = download_file(file, name)
+    reply.headers["ETag"] = f'"{digest}"'
+    return reply
+
+
+def download_file(file: BinaryIO, name: str) -> StreamingResponse:
+    """All of the file, which the reply then closes."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
     quoted = quote(name, safe="")
     filename = f'filename="{name}"' if quoted == name else f"filename*=UTF-8''{quoted}"
     headers = {
         "Content-Disposition": f"attachment; {filename}",
-        "Content-Length": str(os.fstat(file.fileno()).st_size),
+        "Content-Length": str(size),
     }
     return StreamingResponse(_blocks(file), headers=headers, media_type=_BYTES)
 

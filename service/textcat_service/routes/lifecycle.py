@@ -1,5 +1,6 @@
 """A model's stored examples, and retraining on them."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -49,10 +50,9 @@ class Selection(BaseModel):
 @router.post("/examples", openapi_extra=documents_body(DocumentsRequest, DocumentsForm))
 async def post_examples(request: Request, name: str) -> Receipt:
     """Store corrections for the next retraining. Each replaces by id or, without one, by text."""
-    service = Service.of(request)
-    store = service.require_store()
+    store = Service.of(request).require_store()
     async with received_documents(request, DocumentsRequest, DocumentsForm) as submission:
-        return await run_in_threadpool(corrections.post, store, service.settings, name, submission)
+        return await run_in_threadpool(corrections.post, store, name, submission)
 
 
 @router.get(
@@ -67,16 +67,18 @@ def list_examples(
     store = Service.of(request).require_store()
     if wanted.format is None:
         return corrections.page(store, name, wanted.role, wanted.after, wanted.limit)
-    with store.blobs.staging() as staging:
-        corrections.export(store, name, wanted.role, Format.of(wanted.format), staging / "export")
-        return download_file(staging / "export", f"{name}-examples.{wanted.format}")
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(store.blobs.scratch_file())
+        corrections.export(store, name, wanted.role, Format.of(wanted.format), file)
+        reply = download_file(file, f"{name}-examples.{wanted.format}")
+        on_failure.pop_all()
+    return reply
 
 
 @router.delete("/examples/{id:path}", status_code=204)
 def erase_example(request: Request, name: str, id: str) -> None:
     """Erase an example, the model's other copies of its text, and what jobs have kept of it."""
-    service = Service.of(request)
-    erase(service.require_store(), service.settings, name, id)
+    erase(Service.of(request).require_store(), name, id)
 
 
 @router.post(
@@ -87,13 +89,12 @@ def erase_example(request: Request, name: str, id: str) -> None:
 )
 async def retrain(request: Request, response: Response, name: str, wait: Wait = 30) -> Job:
     """Train a new version on the stored examples. By default it is promoted if it is not worse."""
-    service = Service.of(request)
-    arguments = service.require_store(), service.settings, name
+    store = Service.of(request).require_store()
     if is_form(request):
         async with received_form(request, RetrainForm) as (form, files):
             submission = FormRetraining(form, files.get("validation"))
-            job_id = await run_in_threadpool(queue_retraining, *arguments, submission)
+            job_id = await run_in_threadpool(queue_retraining, store, name, submission)
     else:
         async with received_bytes(request) as body:
-            job_id = await run_in_threadpool(queue_retraining, *arguments, JsonRetraining(body))
+            job_id = await run_in_threadpool(queue_retraining, store, name, JsonRetraining(body))
     return await await_job(request, response, job_id, wait)

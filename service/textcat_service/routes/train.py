@@ -34,8 +34,7 @@ async def queue_request(
     request: Request, kind: Kind, json: type[DocumentsRequest], form: type[DocumentsForm]
 ) -> str:
     """Make a job of a request's labelled documents, and return its id."""
-    service = Service.of(request)
-    store = service.require_store()
+    store = Service.of(request).require_store()
     await run_in_threadpool(store.jobs.check_room)
     async with received_documents(request, json, form) as submission:
-        return await run_in_threadpool(queue_documents, kind, store, service.settings, submission)
+        return await run_in_threadpool(queue_documents, kind, store, submission)

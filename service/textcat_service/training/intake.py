@@ -52,10 +52,11 @@ class JsonSubmission:
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         request = parse_json(self.shape, self.body.read_bytes())
-        corpus, ids = corpus_of(request.documents), [each.id for each in request.documents]
+        corpus = corpus_of_documents(request.documents)
+        ids = [each.id for each in request.documents]
         if not isinstance(request, TrainRequest):
             return request.order(), Dataset(corpus, None, None, ids, [])
-        validation = None if request.validation is None else corpus_of(request.validation)
+        validation = None if request.validation is None else corpus_of_documents(request.validation)
         validation_ids = [each.id for each in request.validation or []]
         return request.order(), Dataset(corpus, validation, request.label_map, ids, validation_ids)
 
@@ -144,7 +145,7 @@ def check_validation(dataset: Dataset, settings: Settings) -> None:
             raise textcat.DataError(f"validation: {error}") from None
 
 
-def corpus_of(documents: Sequence[Document]) -> Corpus:
+def corpus_of_documents(documents: Sequence[Document]) -> Corpus:
     labels: list[object] = [document.label for document in documents]
     if any(document.labels is not None for document in documents):
         labels = [[each.label] if each.labels is None else each.labels for each in documents]

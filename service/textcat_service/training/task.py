@@ -12,18 +12,17 @@ from textcat_service.jobs.shapes import Kind
 from textcat_service.models.catalog import Facts
 from textcat_service.models.examples import StoredExamples
 from textcat_service.models.recipe import Recipe
-from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.fitting import fit
 from textcat_service.training.intake import Submission, admit
 
 
-def queue_documents(kind: Kind, store: Store, settings: Settings, submission: Submission) -> str:
+def queue_documents(kind: Kind, store: Store, submission: Submission) -> str:
     """Check a submission, store its documents, and return the new job's id."""
     with store.blobs.staging() as staging:
         dataset = staging / "dataset"
-        order = admit(submission, dataset, settings)
+        order = admit(submission, dataset, store.settings)
         digest = store.blobs.put(dataset)
     parameters = {"options": order.options, **order.parameters}
     return store.jobs.submit(kind, order.name, parameters, digest)

@@ -33,6 +33,11 @@ def test_a_multi_label_cell_has_as_many_texts_as_it_counts(server, tagged):
     server.train("tags", documents(tagged, "labels"))
     for label, _, rows, examples in cells(server, "tags"):
         assert [label in each["label"] for each in examples] == [True] * rows
+    query = {"label": "billing", "guess": "billing"}
+    everything = server.http.get("/models/tags/confusion", params=query | {"limit": 1000})
+    few = server.http.get("/models/tags/confusion", params=query | {"limit": 3})
+    few, everything = few.json()["examples"], everything.json()["examples"]
+    assert few == everything[:3] != everything
     query = {"label": "none such", "guess": "billing"}
     assert server.http.get("/models/tags/confusion", params=query).json() == {"examples": []}
 
