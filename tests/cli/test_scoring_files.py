@@ -69,3 +69,9 @@ def test_evaluate_prefers_the_models_columns(model_path):
 
 def test_a_file_given_as_a_text_is_pointed_out(model_path):
     assert b"put --input before it" in run("classify", model_path, __file__).stderr
+
+
+def test_evaluate_takes_the_column_that_holds_the_models_labels(model_path, tmp_path):
+    rows = "my parcel is late,Anna,shipping\nwhat is this fee,Bernd,billing\n" * 15
+    (tmp_path / "a.csv").write_text(f"details,Wer,Was\n{rows}")
+    assert b"labelled by 'Was'" in run("evaluate", model_path, tmp_path / "a.csv").stderr

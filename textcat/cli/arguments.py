@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -42,6 +42,7 @@ def read_corpus(
     id: str | None = None,
     sheet: str | None = None,
     trained_on: Sequence[str] = (),
+    known_labels: Collection[str] = (),
 ) -> Corpus:
     """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
     from textcat.readers.read import read_named
@@ -52,7 +53,7 @@ def read_corpus(
     with rereadable(file, name) as path:
         if trained_on and not text and has_columns(path, name, trained_on, sheet):
             text = list(trained_on)
-        corpus = read_named(path, name, text, label, id, sheet)
+        corpus = read_named(path, name, text, label, id, sheet, known_labels=known_labels)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."

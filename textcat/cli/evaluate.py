@@ -30,7 +30,12 @@ def evaluate(
         arguments.check_output(html, [model_path, file])
     model = load(model_path, encoder=encoder)
     corpus = arguments.read_corpus(
-        file, text, label, sheet=sheet, trained_on=stages_of(model).text_columns
+        file,
+        text,
+        label,
+        sheet=sheet,
+        trained_on=stages_of(model).text_columns,
+        known_labels=set(map(str, model.labels)),
     )
     examples, outcomes = examine(model, corpus)
     report = stages_of(model).report_on(outcomes, examples.labels)

@@ -2,7 +2,7 @@
 
 import difflib
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,9 +44,17 @@ class Roles:
 
 
 def choose_columns(
-    table: Table, rows: Sequence[Row], text: Sequence[str], label: Sequence[str], id: str | None
+    table: Table,
+    rows: Sequence[Row],
+    text: Sequence[str],
+    label: Sequence[str],
+    id: str | None,
+    known_labels: Collection[str] = (),
 ) -> Roles:
-    """Look up the columns that the user named, and find the others."""
+    """Look up the columns that the user named, and find the others.
+
+    A model's `known_labels` decide between columns that look equally like the label.
+    """
     sample = _sample(rows)
     columns = [Column(index, name, sample) for index, name in enumerate(table.columns)]
     texts = [look_up(table, columns, name, "text") for name in text]
@@ -66,7 +74,7 @@ def choose_columns(
     texts = texts or texts_by_content(table, free())
     if nested := [column.name for column in texts if column.profile.kind is Kind.STRUCTURE]:
         raise DataError(f"{enumerated(nested)} in {table.name} holds objects. A text is a string.")
-    labels = labels or _label_by_content(table, free())
+    labels = labels or _label_by_content(table, free(), known_labels)
     return Roles(texts, labels, id_column or _id_by_name(table, free(), rows))
 
 
@@ -160,7 +168,7 @@ def _label_by_name(table: Table, columns: list[Column]) -> list[Column]:
     return named
 
 
-def _label_by_content(table: Table, columns: list[Column]) -> list[Column]:
+def _label_by_content(table: Table, columns: list[Column], known: Collection[str]) -> list[Column]:
     eligible = [column for column in columns if _may_be_label(column)]
     likely = [column for column in eligible if _looks_like_label(column)]
     if ticked := _flag_columns(columns):
@@ -183,9 +191,15 @@ def _label_by_content(table: Table, columns: list[Column]) -> list[Column]:
         ]
     if not likely:
         raise _not_found(table, "label")
+    likely = [column for column in likely if _mostly_holds(column, known)] or likely
     if len(likely) > 1:
         raise _ambiguous(table, likely)
     return likely
+
+
+def _mostly_holds(column: Column, labels: Collection[str]) -> bool:
+    values = column.profile.values
+    return 2 * sum(values[label] for label in labels) > values.total()
 
 
 def _flag_columns(columns: list[Column]) -> list[Column]:

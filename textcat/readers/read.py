@@ -1,6 +1,6 @@
 """Read a labelled file into a corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import cast
 
 from textcat.corpus import Corpus, RowId
@@ -52,6 +52,7 @@ def read_named(
     id: str | None,
     sheet: str | int | None,
     max_bytes: int | None = None,
+    known_labels: Collection[str] = (),
 ) -> Corpus:
     """Like `read`, for a temporary copy that messages should call by its original's `name`."""
     text, label = _as_list(text), _as_list(label)
@@ -62,7 +63,7 @@ def read_named(
     if not rows:
         state = "has column names but no rows" if table.columns else "is empty"
         raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
-    roles = choose_columns(table, rows, text, label, id)
+    roles = choose_columns(table, rows, text, label, id, known_labels)
     return _corpus(table, list(mend_overflow(table, rows, roles)), roles)
 
 
