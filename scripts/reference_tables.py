@@ -1,4 +1,4 @@
-"""Rewrite the manual's tables of methods, options and flags from their definitions.
+"""Rewrite the manual's tables of methods, options, flags and settings from their definitions.
 
 Each page keeps what stands above its marker. tests/test_docs.py fails while a page is stale.
 
@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 
 import typer
+from pydantic import ByteSize
 from typer.core import TyperArgument, TyperOption
 
 import textcat_service.cli  # noqa: F401 - it adds the service's commands to the app
@@ -20,6 +21,7 @@ from textcat.options.catalogue import catalogue
 from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
+from textcat_service.settings import Settings, variable
 
 Parameter = TyperArgument | TyperOption
 
@@ -37,7 +39,11 @@ SHAPES = [
 
 def pages() -> dict[Path, str]:
     """What each page should hold."""
-    sections = {DOCS / "options.md": option_sections(), DOCS / "command-line.md": flag_sections()}
+    sections = {
+        DOCS / "options.md": option_sections(),
+        DOCS / "command-line.md": flag_sections(),
+        DOCS / "settings.md": setting_sections(),
+    }
     return {
         path: "\n\n".join([path.read_text("utf-8").partition(MARKER)[0] + MARKER, *blocks]) + "\n"
         for path, blocks in sections.items()
@@ -127,6 +133,35 @@ def flag_row(parameter: Parameter) -> list[str]:
 
 def spellings(parameter: Parameter) -> list[str]:
     return [*parameter.opts, *parameter.secondary_opts]
+
+
+def setting_sections() -> Iterator[str]:
+    limits = [name for name in Settings.model_fields if name.startswith("max_")]
+    retention = [name for name in Settings.model_fields if name.startswith("keep_")]
+    general = [name for name in Settings.model_fields if name not in limits + retention]
+    for title, heading, names in (
+        ("General", "Meaning", general),
+        ("Limits", "What it limits", limits),
+        ("Retention", "What is kept", retention),
+    ):
+        yield f"## {title}"
+        yield table(["Variable", "Default", heading], map(setting_row, names))
+
+
+def setting_row(name: str) -> list[str]:
+    field = Settings.model_fields[name]
+    if not field.description:
+        raise ValueError(f"The setting {name} needs a description.")
+    return [code(variable(name)), as_typed(field.default), field.description]
+
+
+def as_typed(default: object) -> str:
+    """A setting's default, as its variable would give it."""
+    if default in (None, ""):
+        return ""
+    if isinstance(default, ByteSize):
+        return code(default.human_readable(decimal=True).replace(".0", ""))
+    return code(str(default).lower() if isinstance(default, bool) else str(default))
 
 
 def first_paragraph(text: str | None) -> str:
