@@ -1,37 +1,74 @@
-"""The manual against the code: its examples run, and its tables are current."""
+"""The manual against the code: its Python examples run, its links lead on, its tables are current.
+
+tests/docs/ has the shell examples, and says how to mark a block that cannot run as it stands.
+"""
 
 import ast
 import dataclasses
 import re
-import shutil
-from pathlib import Path
+import subprocess
+import sys
+from urllib.parse import unquote, urlsplit
 
 import pytest
 
 import textcat
 from scripts import reference_tables
+from tests.docs.needs import staged
+from tests.docs.pages import ONLY_SHOWN, PAGES, ROOT, RUN, Page, examples
 
-ROOT = Path(__file__).parent.parent
-PAGES = "encoders", "guide", "lifecycle", "methods", "model-file", "options"
+
+@pytest.mark.parametrize("example", examples("python"), ids=str)
+def test_a_python_example_runs_and_gives_what_it_shows(example, request, monkeypatch):
+    with staged(example.needs, request) as stage:
+        monkeypatch.chdir(stage.folder)
+        program = "\n".join(map(with_assertions, example.sources(stage.ports)))
+        if stage.python == sys.executable:
+            exec(program, {"__name__": "example"})
+        else:
+            subprocess.run([stage.python, "-c", program], check=True)
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
-def test_python_examples_run_and_give_what_they_show(page, tmp_path, monkeypatch, request):
-    """A page's examples run in order. An expression followed by `# => value` must equal it."""
-    if "encoders" in page:
-        request.getfixturevalue("encoder")
-    shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
-    monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert examples
-    names = {}
-    for example in examples:
-        for statement in ast.parse(example).body:
-            code = ast.unparse(statement)
-            if shown := example.splitlines()[statement.end_lineno - 1].partition("# => ")[2]:
-                assert eval(code, names) == ast.literal_eval(shown), code
-            else:
-                exec(code, names)
+def with_assertions(source):
+    """An expression followed by `# => value` must equal it."""
+    statements = []
+    for statement in ast.parse(source).body:
+        code = ast.unparse(statement)
+        shown = source.splitlines()[statement.end_lineno - 1].partition("# => ")[2]
+        check = f"assert (_ := ({code})) == ({shown}), ({code!r}, _)"
+        statements.append(check if shown else code)
+    return "\n".join(statements)
+
+
+def test_every_block_names_its_language():
+    """A block with none, or with `bash` for `sh`, would never be run."""
+    unknown = [
+        f"{page}:{block.line}"
+        for page in PAGES
+        for block in page.blocks()
+        if block.language not in RUN | ONLY_SHOWN
+    ]
+    assert unknown == []
+
+
+def test_every_relative_link_and_anchor_resolves():
+    broken = [f"{page}: {link}" for page in PAGES for link in page.links() if is_broken(link, page)]
+    assert broken == []
+
+
+def is_broken(link, page):
+    parts = urlsplit(link)
+    if parts.scheme:
+        return False
+    target = page.path.parent / unquote(parts.path) if parts.path else page.path
+    if not target.exists():
+        return True
+    return bool(parts.fragment) and unquote(parts.fragment) not in Page(target).anchors()
+
+
+def test_the_readme_lists_every_page():
+    pages = {str(page) for page in PAGES if page.path.parent.name == "docs"}
+    assert pages - set(Page(ROOT / "README.md").links()) == set()
 
 
 def test_generated_tables_are_current():
