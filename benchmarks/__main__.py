@@ -23,7 +23,7 @@ from benchmarks.effort import Effort
 from benchmarks.faults import one_server, replicas
 from textcat.cli.warm import warm
 
-SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "largest", "bulk"
+SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk"
 
 
 def main() -> None:
@@ -43,7 +43,6 @@ def main() -> None:
         "growth": lambda: growth.growth(effort),
         "million": lambda: growth.million(effort),
         "bulk": lambda: bulk.bulk(effort),
-        "largest": lambda: growth.largest(effort),
         "faults": lambda: one_server.faults(arguments.kills),
         "replicas": replicas.replicas,
     }

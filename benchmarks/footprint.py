@@ -2,7 +2,6 @@
 
 import multiprocessing
 import pickle
-import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -23,7 +22,6 @@ Source = Callable[[], Corpus]
 @dataclass(frozen=True)
 class Footprint:
     seconds: float
-    processor_seconds: float
     before: float
     """Megabytes held before the work: Python, the libraries and the texts."""
     peak: float
@@ -51,9 +49,9 @@ def megabytes(field: str = "VmRSS") -> float:
 
 
 def measure(work: Callable[[], Result]) -> tuple[Result, Footprint]:
-    before, started = megabytes(), time.process_time()
+    before = megabytes()
     result, seconds = timed(work)
-    return result, Footprint(seconds, time.process_time() - started, before, megabytes("VmHWM"))
+    return result, Footprint(seconds, before, megabytes("VmHWM"))
 
 
 def train_textcat(source: Source, path: Path, **options: Any) -> Training:

@@ -11,7 +11,6 @@ import textcat
 from benchmarks import synthetic
 from benchmarks.effort import Effort
 from benchmarks.footprint import (
-    MB,
     Footprint,
     Training,
     in_fresh_process,
@@ -24,7 +23,6 @@ from textcat.texts import LONGEST_TEXT
 
 MILLION_WORDS_EACH = 30
 
-_MOST_TEXTS = 5_000_000
 _STREAM_WORDS_EACH = 50
 _COSTS = ["Time", "MB before", "peak MB"]
 _HEADINGS = ["Corpus", "Texts", "Labels", "Characters a text", "Distinct words", *_COSTS, "file MB"]
@@ -44,22 +42,6 @@ def million(effort: Effort) -> None:
         training = in_fresh_process(train_textcat, source, Path(folder, "model.textcat"))
     row = _training_row(f"20ng resampled, {MILLION_WORDS_EACH} words a text", training)
     print_table("A million documents", _HEADINGS, [row])
-
-
-def largest(effort: Effort) -> None:
-    source = partial(synthetic.resampled, effort, effort.rows(_MOST_TEXTS), MILLION_WORDS_EACH)
-    with tempfile.TemporaryDirectory() as folder:
-        run = in_fresh_process(train_textcat, source, Path(folder, "model.textcat"))
-    sizes = run.characters / MB, run.peak
-    row = [
-        f"{run.texts:,}",
-        *(f"{size:,.0f}" for size in sizes),
-        run.processor_seconds / 60,
-        run.file,
-    ]
-    print_table(
-        "Five million documents", ["Texts", "Text MB", "Peak MB", "Minutes", "File MB"], [row]
-    )
 
 
 def tenfold(effort: Effort, path: Path) -> Iterator[Training]:
