@@ -30,13 +30,6 @@ def test_it_says_when_it_stopped_early(system):
     assert (solution.iterations, solution.converged) == (3, False)
 
 
-def test_the_exact_inverse_as_preconditioner_leaves_one_step(system):
-    matrix, right = system
-    solution = solve(matrix.dot, right, precondition=np.linalg.inv(matrix).dot, **EXACTLY)
-    assert (solution.iterations, solution.converged) == (1, True)
-    np.testing.assert_allclose(matrix @ solution.values, right)
-
-
 def test_a_singular_system_gets_its_shortest_solution(system):
     factor = system[0][:, :5]
     matrix = factor @ factor.T

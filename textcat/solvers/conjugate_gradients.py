@@ -27,18 +27,16 @@ def solve(
     tolerance: float,
     most_iterations: int,
     progress: Callable[[float], None] = lambda _done: None,
-    precondition: Callable[[Array], Array] = lambda residuals: residuals,
 ) -> Solution:
     """Stops when each column's residual is within `tolerance` of its right-hand side's length.
 
-    `right` is unknowns × columns. `times` multiplies an array of that shape by A, and
-    `precondition` by an approximation of A's inverse, in whose norm lengths are then measured.
+    `right` is unknowns × columns. `times` multiplies an array of that shape by A.
     """
     # Columns are solved at a common size, since squares of large or small ones overflow float32.
     sizes = np.abs(right).max(axis=0, initial=0)
     sizes[sizes == 0] = 1
     residuals = np.ascontiguousarray(right / sizes)
-    values, directions = np.zeros_like(residuals), precondition(residuals).copy()
+    values, directions = np.zeros_like(residuals), residuals.copy()
     squares = first = _dots(residuals, directions)
     iterations, done = 0, 0.0
     while (unsolved := squares > tolerance**2 * first).any() and iterations < most_iterations:
@@ -50,10 +48,9 @@ def solve(
         steps = _ratios(squares, curvatures, moving)
         values += steps * directions
         residuals -= steps * products
-        preconditioned = precondition(residuals)
-        previous, squares = squares, _dots(residuals, preconditioned)
+        previous, squares = squares, _dots(residuals, residuals)
         directions *= _ratios(squares, previous, moving)
-        directions += preconditioned
+        directions += residuals
         iterations += 1
         worst = max(float(_ratios(squares, first, unsolved).max()), tolerance**2)
         done = max(done, iterations / most_iterations, np.log(worst) / np.log(tolerance**2))
