@@ -7,7 +7,7 @@ from scipy import sparse
 
 from textcat.arrays import Array, Sparse, as_dense
 from textcat.features.blocks import Compressed, Features, to_csr
-from textcat.storage.part import Part
+from textcat.storage.part import Part, require_known
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Linear:
 
     @classmethod
     def from_part(cls, part: Part, terms: int, width: int) -> "Linear":
+        require_known(part.kind in ("matrix", "sparse_matrix"), "a kind of matrix")
         intercept = part.array("intercept", np.float32, width)
         if part.kind == "matrix":
             return cls(part.array("values", np.float32, terms, width), intercept)
