@@ -15,7 +15,7 @@ from textcat.options.methods.neighbors import (
 )
 from textcat.predictors import gram_lasso
 from textcat.predictors.similarity import Similarity
-from textcat.predictors.stored import gaussian_window, shares
+from textcat.predictors.votes import gaussian_window, shares
 from textcat.storage.part import LARGEST, Part, require_known
 
 _NEGLIGIBLE = 1e-6

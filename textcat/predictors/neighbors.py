@@ -8,13 +8,8 @@ from textcat.arrays import Array
 from textcat.corpus import RowId
 from textcat.features.blocks import Features
 from textcat.options.methods.neighbors import NARROWEST, WIDEST
-from textcat.predictors.stored import (
-    StoredRows,
-    gaussian_window,
-    in_blocks,
-    rounding_error,
-    shares,
-)
+from textcat.predictors.stored import StoredRows, in_blocks, rounding_error
+from textcat.predictors.votes import gaussian_window, shares
 from textcat.storage.part import Part, require_known
 
 _VOTES = "majority", "similarity", "inverse_distance", "parzen"

@@ -49,11 +49,8 @@ class StoredRows:
             # An empty row is nearer to most texts than any that shares a few of their words.
             kept = np.flatnonzero(squares) if squares.any() else np.arange(len(squares))
             rows = _with_column(rows, -squares / 2)[kept]
-            targets, weights, ids = (
-                targets[kept],
-                weights[kept],
-                [ids[row] for row in kept.tolist()],
-            )
+            targets, weights = targets[kept], weights[kept]
+            ids = [ids[row] for row in kept.tolist()]
         weights = np.maximum(weights / weights.max(), _LIGHTEST).astype(features.dtype)
         return cls(Index.of(rows), targets, weights, ids, metric, scales)
 
@@ -140,18 +137,6 @@ def in_blocks(work: Callable[[Features], Array], features: Features, values: int
         return work(features)
     blocks = (features.take(slice(start, start + size)) for start in range(0, count, size))
     return np.concatenate(list(map(work, blocks)))
-
-
-def shares(votes: Array) -> Array:
-    """Each row as parts of its sum, or zeros."""
-    parts: Array = votes / np.maximum(votes.sum(axis=1, keepdims=True), np.finfo(votes.dtype).tiny)
-    return parts
-
-
-def gaussian_window(closeness: Array, bandwidth: float) -> Array:
-    """exp(−d²/2h²) as a share of each query's largest, which therefore cannot underflow."""
-    window: Array = np.exp((closeness - closeness.max(axis=1, keepdims=True)) / bandwidth**2)
-    return window
 
 
 def rounding_error(products: Array) -> float:
