@@ -10,6 +10,7 @@ from textcat.options.group import Group
 from textcat.options.shape import Shape
 
 Changes = dict[str, Any]
+VARIANT = "Which form of the method to use."
 PENALTY = "λ in: summed loss + λ‖W‖². An SVM's C is 1/2λ."
 Penalty = Annotated[float, Field(ge=1e-9, le=1e9, description=PENALTY)]
 

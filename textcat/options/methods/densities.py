@@ -8,10 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import Changes, LearnerOptions
+from textcat.options.methods.base import VARIANT, Changes, LearnerOptions
 from textcat.options.shape import Shape
-
-_VARIANT = "Which form of the method to use."
 
 
 def _read_priors(value: Any) -> Any:
@@ -39,10 +37,10 @@ class GaussianOptions(LearnerOptions):
         0.9,
         ge=1e-4,
         le=1,
-        description="A kernel's γ, or how far a covariance is shrunk towards a single variance.",
+        description="How far a covariance is shrunk towards a single variance.",
     )
     priors: Priors = "data"
-    variant: Literal["plain", "fisher"] = Field("plain", description=_VARIANT)
+    variant: Literal["plain", "fisher"] = Field("plain", description=VARIANT)
     directions: int | None = Field(
         None,
         ge=1,
@@ -87,7 +85,7 @@ class GaussianOptions(LearnerOptions):
 class NaiveBayesOptions(LearnerOptions):
     method = "naive_bayes"
 
-    variant: Literal["multinomial", "complement"] = Field("multinomial", description=_VARIANT)
+    variant: Literal["multinomial", "complement"] = Field("multinomial", description=VARIANT)
     smoothing: float = Field(
         0.01, ge=1e-9, le=1e9, description="What is added to each term's total in each label."
     )

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import PENALTY, Changes, LearnerOptions, Penalty
+from textcat.options.methods.base import PENALTY, VARIANT, Changes, LearnerOptions, Penalty
 from textcat.options.methods.kernels import Degree, Gamma, KernelName, check_kernel
 from textcat.options.shape import Shape
 
@@ -14,7 +14,6 @@ Multiclass = Annotated[
     Literal["one_vs_rest", "one_vs_one", "kesler"],
     Field(description="A machine for each label, one for each pair, or one for all labels."),
 ]
-_VARIANT = "Which form of the method to use."
 _MOST_PAIRED_LABELS = 300  # the weights of their 44,850 pairs take up to 180 MB
 
 
@@ -34,9 +33,7 @@ class SvmOptions(LearnerOptions):
 class PerceptronOptions(LearnerOptions):
     method = "perceptron"
 
-    variant: Literal["online", "batch", "averaged", "dual"] = Field(
-        "averaged", description=_VARIANT
-    )
+    variant: Literal["online", "batch", "averaged", "dual"] = Field("averaged", description=VARIANT)
     multiclass: Multiclass = "one_vs_rest"
     kernel: KernelName = "linear"
     gamma: Gamma = 1.0
@@ -70,7 +67,7 @@ class PerceptronOptions(LearnerOptions):
 class RelaxationOptions(LearnerOptions):
     method = "relaxation"
 
-    variant: Literal["online", "batch"] = Field("batch", description=_VARIANT)
+    variant: Literal["online", "batch"] = Field("batch", description=VARIANT)
     margin: float = Field(
         1.0, ge=1e-6, le=1e6, description="The score that each training text should reach."
     )

@@ -94,7 +94,7 @@ class SparseCodingOptions(LearnerOptions):
 
     k: int = Field(80, ge=1, le=LARGEST_NEIGHBORHOOD, description=_K)
     l1_penalty: float = Field(
-        0.05, ge=LEAST_PENALTY, le=1e9, description="μ in: summed loss + μ‖W‖₁."
+        0.05, ge=LEAST_PENALTY, le=1e9, description="μ in: a text's squared residual + μ‖code‖₁."
     )
     kernel: KernelName = "rbf"
     gamma: Gamma = 1.0

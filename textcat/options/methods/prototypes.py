@@ -6,7 +6,7 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import Changes, LearnerOptions
+from textcat.options.methods.base import VARIANT, Changes, LearnerOptions
 from textcat.options.shape import Shape
 
 
@@ -16,9 +16,7 @@ class RocchioOptions(LearnerOptions):
     prototypes: int = Field(
         1, ge=1, le=256, examples=[3], description="The most vectors that stand for one label."
     )
-    variant: Literal["kmeans", "em"] = Field(
-        "kmeans", description="Which form of the method to use."
-    )
+    variant: Literal["kmeans", "em"] = Field("kmeans", description=VARIANT)
 
     def defaults_for(self, shape: Shape) -> Changes:
         features: Changes = {"subwords": False} if shape.has_many_words else {"idf": "plain"}
