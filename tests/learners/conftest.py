@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse
 
 from textcat.features.blocks import Features
-from textcat.learners.protocol import Context, Targets, learn
+from textcat.learners.dispatch import learn
+from textcat.learners.protocol import Context, Targets
 from textcat.options.methods import METHODS
 from textcat.solvers import dual_descent
 

@@ -4,7 +4,8 @@ from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 
 from textcat.features.blocks import Features
-from textcat.learners.protocol import Context, Targets, learn
+from textcat.learners.dispatch import learn
+from textcat.learners.protocol import Context, Targets
 from textcat.options.methods import METHODS
 
 

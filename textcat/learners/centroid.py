@@ -17,7 +17,7 @@ from textcat.runtime.memory import require_memory
 
 
 def fit(features: Features, targets: Targets, options: CentroidOptions, context: Context) -> Fit:
-    members = targets.matrix.T.multiply(targets.weights / targets.weights.sum()).tocsr()
+    members = targets.members(as_shares=True)
     shares = members.sum(axis=1)
     averaging = members.multiply(_reciprocal(shares)[:, None]).tocsr().astype(features.dtype)
     means: Sparse = features.summed_by(averaging)

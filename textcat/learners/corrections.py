@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textcat.arrays import Sparse
 from textcat.features.blocks import Features
-from textcat.learners.dual import fit_in_blocks
+from textcat.learners.label_blocks import fit_in_blocks
 from textcat.learners.one_vs_one import fit_pairs
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.machines import Multiclass

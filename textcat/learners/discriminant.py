@@ -32,7 +32,7 @@ def fit_shared(
 ) -> Fit:
     gamma, shares = options.gamma, targets.weights / targets.weights.sum()
     floor = gamma * moments.pooled
-    warnings, diagnostics = [], dict[str, float]()
+    solution, diagnostics = None, dict[str, float]()
     if gamma == 1:
         basis = moments.contrast(moments.means).T
     elif features.direct.shape[1] or targets.multi_label:
@@ -41,10 +41,6 @@ def fit_shared(
             features, targets.matrix, costs, SQUARED, seed=context.seed, progress=context.progress
         )
         basis = solution.weights.astype(float)
-        diagnostics |= {"iterations": solution.epochs, "converged": solution.converged}
-        if not solution.converged:
-            passes = f"{solution.epochs} passes"
-            warnings.append(f"The solver stopped after {passes} without converging. Raise gamma.")
     else:  # dense features are few enough to keep them all
         basis = np.eye(features.shape[1])
 
@@ -65,7 +61,10 @@ def fit_shared(
         weights = means @ whitening @ whitening.T
     intercept = moments.contrast(-np.sum(weights * (means / 2 + centre), axis=1)) + priors
     linear = Linear((basis @ moments.contrast(weights).T).astype(features.dtype), intercept)
-    return Fit(linear, warnings, gives_log_odds=True, diagnostics=diagnostics)
+    fit = Fit(linear, gives_log_odds=True, diagnostics=diagnostics)
+    if solution is None:
+        return fit
+    return fit.after_passes(solution.epochs, solution.converged, "Raise gamma.")
 
 
 def _whitening(covariance: Array) -> Array:

@@ -41,7 +41,7 @@ def _scales(features: Features, targets: Targets, options: KnnOptions) -> Array 
     """√v, sized to keep the documents' mean squared length, and so the meaning of `bandwidth`."""
     if options.term_weights is None:
         return None
-    rows, members = features.expanded(), targets.matrix.T.multiply(targets.weights).tocsr()
+    rows, members = features.expanded(), targets.members()
     relevance = _STATISTICS[options.term_weights](rows, members)
     if not relevance.any():
         return None

@@ -15,6 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from textcat.arrays import Array
 from textcat.features.blocks import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
@@ -55,20 +56,16 @@ def fit(
 
 
 def _solve(problem: Centred, penalty: float, context: Context, *, dual: bool) -> Fit:
-    warnings, diagnostics = [], {}
     if problem.features.shape[0 if dual else 1] <= SMALL_SIDE:
         context.progress(0)
-        weights = solve_directly(problem, penalty, dual=dual)
-    else:
-        weights, steps, converged = solve_iteratively(problem, penalty, context.progress, dual=dual)
-        diagnostics = {"iterations": steps, "converged": converged}
-        if not converged:
-            warnings = [
-                f"The solver stopped after {steps} passes without converging. Raise l2_penalty."
-            ]
+        return _as_fit(problem, solve_directly(problem, penalty, dual=dual))
+    weights, steps, converged = solve_iteratively(problem, penalty, context.progress, dual=dual)
+    return _as_fit(problem, weights).after_passes(steps, converged, "Raise l2_penalty.")
+
+
+def _as_fit(problem: Centred, weights: Array) -> Fit:
     weights = np.ascontiguousarray(weights, problem.features.dtype)
-    predictor = Linear(weights, problem.intercept(weights))
-    return Fit(predictor, warnings, boundary=0.5, diagnostics=diagnostics)
+    return Fit(Linear(weights, problem.intercept(weights)), boundary=0.5)
 
 
 def _path(problem: Centred, context: Context) -> RidgePath:

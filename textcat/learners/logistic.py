@@ -3,8 +3,8 @@
     minimise  −Σ_i ln softmax(Wᵀx_i + b)[y_i] + λ‖W‖² + λ₁‖W‖₁
 
 With several labels to a text, each label has a sigmoid of its own instead. All solvers seek the
-same optimum, and one pass of any costs O(non-zeros × labels). `dual` and `sgd` take about ten
-passes, and the batch solvers up to some hundreds. Only `proximal` can take λ₁.
+same optimum, and one pass of any costs O(non-zeros × labels). `coordinate_descent` and `sgd`
+take about ten passes, and the batch solvers up to some hundreds. Only `proximal` can take λ₁.
 """
 
 from collections.abc import Callable

@@ -33,7 +33,7 @@ def fit(features: Features, targets: Targets, options: NaiveBayesOptions, contex
             "Use method='gaussian'."
         )
     intercept = log_priors(targets, options.priors)
-    members = targets.matrix.T.multiply(targets.weights).tocsr()
+    members = targets.members()
     counts = sparse.csr_array(features.summed_by(members).T)
     context.progress(0.5)
     (terms, labels), smoothing = counts.shape, options.smoothing

@@ -16,8 +16,8 @@ from scipy import sparse
 from textcat.arrays import Array
 from textcat.features.blocks import Features
 from textcat.learners.corrections import fit_by_corrections
-from textcat.learners.dual import iterated
 from textcat.learners.protocol import Context, Fit, Targets
+from textcat.learners.storing import expanded_size
 from textcat.options.methods.machines import PerceptronOptions
 from textcat.predictors.kernel import Basis, KernelMachine
 from textcat.predictors.linear import Linear
@@ -41,17 +41,14 @@ def _fit_kernel(
     features: Features, targets: Targets, options: PerceptronOptions, context: Context
 ) -> Fit:
     documents, labels = targets.matrix.shape
-    subwords = np.diff(features.links.indptr)[features.words.indices].sum()
-    values = features.direct.nnz + subwords + features.rows.dense.size
+    values = expanded_size(features) + documents * (labels + dual_corrections.BLOCK)
     require_memory(
-        _BYTES_PER_VALUE * (values + documents * (labels + dual_corrections.BLOCK)),
+        _BYTES_PER_VALUE * values,
         f"A dual perceptron on {documents:,} texts and {labels:,} labels",
         "Use variant='averaged'.",
     )
-    rows, similarity = (
-        features.expanded(),
-        Similarity(options.kernel, options.gamma, options.degree),
-    )
+    rows = features.expanded()
+    similarity = Similarity(options.kernel, options.gamma, options.degree)
     everything = Basis.of(rows, similarity)
 
     def among(numbers: Array) -> Array:
@@ -74,4 +71,4 @@ def _fit_kernel(
         targets.matrix[mistaken],
         [targets.ids[row] for row in mistaken.tolist()],
     )
-    return iterated(machine, epochs, converged, _MEND)
+    return Fit(machine).after_passes(epochs, converged, _MEND)

@@ -7,15 +7,10 @@ A learner is a module here, named after its method, with one function:
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 
-from textcat.arrays import Array, Sparse, as_dense
+from textcat.arrays import Array, Sparse
 from textcat.corpus import Label, RowId
-from textcat.features.blocks import Features
-from textcat.features.latent import latent_components, rank_warnings
-from textcat.options.methods import LearnerOptions
 from textcat.predictors.linear import Linear
-from textcat.predictors.projected import Projected
 from textcat.predictors.protocol import Predictor
 
 
@@ -28,6 +23,11 @@ class Targets:
     multi_label: bool = False
     labels: Sequence[Label] = ()
     """The columns' names, for options that are given per label."""
+
+    def members(self, *, as_shares: bool = False) -> Sparse:
+        """labels × documents: each document's weight, or its share of all, under its labels."""
+        weights = self.weights / self.weights.sum() if as_shares else self.weights
+        return self.matrix.T.multiply(weights).tocsr()
 
 
 @dataclass(frozen=True)
@@ -55,26 +55,9 @@ class Fit:
     diagnostics: Mapping[str, float | int | bool] = field(default_factory=dict)
     """What the fit found out, such as `iterations` and `converged`. The model keeps it."""
 
-
-def learn(features: Features, targets: Targets, options: LearnerOptions, context: Context) -> Fit:
-    learner = import_module(f"textcat.learners.{options.method}")
-    fit: Fit = learner.fit(features, targets, options, context)
-    return fit
-
-
-def learn_latent(
-    features: Features, targets: Targets, options: LearnerOptions, context: Context, dimensions: int
-) -> Fit:
-    """Learn on latent dimensions, and give a predictor that takes terms."""
-    first_half = context.between(0, 0.5).progress
-    components = latent_components(features, dimensions, context.seed, first_half)
-    latent = Features.of_dense(features.times(components))
-    fit = learn(latent, targets, options, context.between(0.5, 1))
-    inner = fit.predictor
-    predictor = (
-        Linear(components @ as_dense(inner.weights), inner.intercept)
-        if isinstance(inner, Linear)
-        else Projected(components, inner)
-    )
-    warnings = [*rank_warnings(components, dimensions), *fit.warnings]
-    return replace(fit, predictor=predictor, warnings=warnings)
+    def after_passes(self, passes: int, converged: bool, mend: str) -> "Fit":
+        """With how its solver ended. `mend` says what to do if that did not converge."""
+        warning = f"The solver stopped after {passes} passes without converging. {mend}"
+        warnings = self.warnings if converged else [*self.warnings, warning]
+        diagnostics = {"iterations": passes, "converged": converged, **self.diagnostics}
+        return replace(self, warnings=warnings, diagnostics=diagnostics)

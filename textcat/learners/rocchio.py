@@ -46,7 +46,7 @@ def fit(features: Features, targets: Targets, options: RocchioOptions, context: 
 
 
 def _fit_sums(features: Features, targets: Targets, context: Context) -> Fit:
-    members = targets.matrix.T.multiply(targets.weights).tocsr().astype(features.dtype)
+    members = targets.members().astype(features.dtype)
     labels = members.shape[0]
     linear = Linear.compact(unit_rows(features.summed_by(members)).T.tocsr(), np.zeros(labels))
     predictor = linear if context.normalised else Prototypes(linear, np.arange(labels + 1))
@@ -95,7 +95,7 @@ def _cluster_each_label(
 
 
 def _variance_floor(points: Array, targets: Targets) -> float:
-    members = targets.matrix.T.multiply(targets.weights / targets.weights.sum()).tocsr()
+    members = targets.members(as_shares=True)
     priors, sums = members.sum(axis=1), members @ points
     total = np.average(np.square(points).sum(axis=1), weights=targets.weights)
     between = np.sum(np.square(sums[priors > 0]).sum(axis=1) / priors[priors > 0])

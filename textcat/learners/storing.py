@@ -12,12 +12,17 @@ from textcat.runtime.memory import require_memory
 _BYTES_PER_VALUE = 32
 
 
+def expanded_size(features: Features) -> int:
+    """The most values that `features.expanded()` can hold."""
+    linked = np.diff(features.links.indptr)[features.words.indices].sum()
+    dense = 0 if features.dense is None else features.dense.size
+    return int(features.direct.nnz + linked + dense)
+
+
 def require_room(features: Features) -> None:
     """For the documents multiplied out, and the copies made on the way to an index."""
-    linked = np.diff(features.links.indptr)[features.words.indices].sum()
-    values = features.direct.nnz + linked + (0 if features.dense is None else features.dense.size)
     require_memory(
-        _BYTES_PER_VALUE * int(values),
+        _BYTES_PER_VALUE * expanded_size(features),
         f"Keeping these {features.shape[0]:,} texts in the model",
         "Use subwords=False and ngrams=1, or method='svm'.",
     )

@@ -12,7 +12,8 @@ from textcat.features.counting import Counts
 from textcat.features.encoder_block import Embeddings
 from textcat.features.filtered_counts import count_filtered
 from textcat.features.vocabulary import Vocabulary
-from textcat.learners.protocol import Context, Targets, learn, learn_latent
+from textcat.learners.dispatch import learn, learn_latent
+from textcat.learners.protocol import Context, Targets
 from textcat.options.resolved import Options
 from textcat.options.shape import Shape
 from textcat.runtime.memory import require_memory
