@@ -58,6 +58,8 @@ def main() -> None:
     add("--write", type=Path, metavar="DOCS", help="put each table in its place in this folder")
     arguments = parser.parse_args()
     names, effort = arguments.tables or ["accuracy", "trust"], Effort(arguments.sample)
+    if arguments.kills < one_server.FEWEST_KILLS:
+        parser.error(f"--kills must be {one_server.FEWEST_KILLS} or more")
     for name in names:
         if name not in tables:
             parser.error(f"no table is called {name}")

@@ -16,6 +16,8 @@ KILLS = 200
 _LOAD_SECONDS_PER_KILL = 3
 # Most of a kill's time goes on starting Python again, so two servers share the kills.
 _KILLED_SERVERS = 2
+# Each server needs a job to interrupt, whose model it then imports.
+FEWEST_KILLS = 2 * _KILLED_SERVERS
 _LEVEL_GROWTH = 0.02
 
 
