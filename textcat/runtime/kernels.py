@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (textcat[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_COMPILED = re.compile(rb"^@(routine|kernel|intrinsic)", re.MULTILINE)
+_COMPILED = re.compile(rb"^(@routine|@kernel|from numba.extending import)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
