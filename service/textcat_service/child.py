@@ -10,7 +10,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -19,7 +18,6 @@ from typing import Generic, Self, TypeVar
 
 import psutil
 
-from textcat.errors import TextcatWarning
 from textcat_service import logs
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
@@ -126,8 +124,6 @@ def _main(work: Callable[[Progress], object], outbox: Connection) -> None:
         with lock:
             outbox.send((kind, content))
 
-    # Warnings quote users' data, so they belong in a result and not in the log.
-    warnings.simplefilter("ignore", TextcatWarning)
     try:
         send("result", work(lambda stage, share: send("progress", (stage, float(share)))))
     except Exception as error:
