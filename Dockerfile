@@ -4,23 +4,19 @@ ARG BASE_IMAGE=python:3.13-slim
 FROM ${BASE_IMAGE} AS dependencies
 RUN python -m venv /opt/textcat
 WORKDIR /source
-COPY pyproject.toml .
-# Optional dependencies of pyproject.toml, with commas between.
+COPY pyproject.toml constraints.txt ./
+# Any of dask, encoder, parquet, replicas, sklearn and stem, with commas between.
 ARG EXTRAS=replicas,parquet,stem
 RUN python -c "import sys, tomllib; \
 project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
 extras = [project['optional-dependencies'][name] for name in sys.argv[1].replace(',', ' ').split()]; \
 print(*sum(extras, project['dependencies']), sep='\n')" "$EXTRAS" \
         > requirements.txt \
-    && /opt/textcat/bin/pip install --no-cache-dir -r requirements.txt
+    && /opt/textcat/bin/pip install --no-cache-dir -r requirements.txt -c constraints.txt
 
 FROM dependencies AS build
 COPY . .
-# The kernel cache is keyed by the sources' times, of which an image layer keeps whole seconds.
-RUN /opt/textcat/bin/pip install --no-cache-dir --no-deps --no-compile . \
-    && cd /opt/textcat/lib/python*/site-packages \
-    && find textcat -name '*.py' -exec touch -d "@$(date +%s)" {} + \
-    && python -m compileall -q textcat textcat_service
+RUN /opt/textcat/bin/pip install --no-cache-dir --no-deps .
 
 FROM ${BASE_IMAGE}
 RUN useradd --uid 10001 --user-group --create-home textcat \
