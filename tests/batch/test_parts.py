@@ -267,7 +267,7 @@ def test_workers_give_the_local_result_and_get_the_model_once(cluster, home):
     assert list(parts_of(remote)["failed"]) == ["bad.parquet"]
     assert remote.exit_code == 1
     assert contents("out") == contents("local")
-    assert list(unpicklings(home).values()) == [1, 1]
+    assert set(unpicklings(home).values()) == {1}  # Dask may give one worker all these small parts
     assert parts_of(classify("--json", "--dask", cluster.address))["skipped"] == 7
 
 
