@@ -5,16 +5,19 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test dev check bench
+.PHONY: serve test test-all dev check bench
 
 # Train on the sample corpus, and serve that model.
 serve: .venv/installed
 	$(BIN)/textcat train corpora/support.csv --output support.textcat
 	$(BIN)/textcat serve support.textcat
 
-# Tests of the browser, Dask and encoders, and the API's fuzzing, skip until `make dev`.
+# Skips the slow tests, and those of extras that only `make dev` installs.
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(TESTS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(TESTS)
+
+test-all: dev
+	$(MAKE) test TESTS="--all $(TESTS)"
 
 dev: .venv/installed-dev
 
@@ -40,4 +43,4 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[$*]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed $(if $(filter dev,$*),.venv/installed-test)

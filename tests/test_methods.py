@@ -26,7 +26,11 @@ def method(request):
 
 @pytest.fixture(
     scope="module",
-    params=[*variations(), {"method": "svm", "svd": 60}, {"method": "knn", "svd": 60}],
+    params=[
+        *(pytest.param(each, marks=[pytest.mark.slow] * (len(each) > 1)) for each in variations()),
+        {"method": "svm", "svd": 60},
+        {"method": "knn", "svd": 60},
+    ],
     ids=lambda options: "-".join(f"{name}={value}" for name, value in options.items())[7:],
 )
 def options(request):

@@ -46,7 +46,9 @@ def _describe(failure: ValidationError, values: Mapping[str, Any]) -> str:
     name = str(error["loc"][0])
     message = f"{name} cannot be {values[name]!r:.80}: {reason}{'.' * (not reason.endswith('?'))}"
     if error["type"] == "float_parsing":
-        return f"{name} cannot be {values[name]!r:.80}: it should be a number, written as in 0.95."
+        message = (
+            f"{name} cannot be {values[name]!r:.80}: it should be a number, written as in 0.95."
+        )
     limits = error.get("ctx", {})
     if limits.get("lt", limits.get("le")) == 1:
         return f"{message} Write 95% as 0.95."
