@@ -79,6 +79,7 @@ def test_an_encoder_that_cannot_be_followed_is_refused(encoder_copy, files, mess
         vectors(encoder_copy(files), ["text"])
 
 
+@pytest.mark.usefixtures("encoder")
 def test_a_name_that_is_nowhere_is_explained():
     with pytest.raises(textcat.OptionError, match="neither a folder nor a hub name"):
         vectors("./no/such/folder", ["text"])
