@@ -52,7 +52,7 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
         **plan.options,
     )
     model.save(destination)
-    facts = Facts.of(model, destination)
+    facts = Facts.of(model, destination.stat().st_size)
     facts.warnings += notes
     if plan.active is None:
         return facts, Promotion.unopposed()

@@ -20,7 +20,7 @@ def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> Ver
     if sendable(model.labels) != model.labels:
         raise ServiceError(422, "A label of the model is not valid Unicode. Retype it, and train.")
     check_labels(model.labels, store.settings)
-    facts = Facts.of(model, staged)
+    facts = Facts.of(model, staged.stat().st_size)
     return store.add_version(name, staged, facts, activate=activate)
 
 
@@ -32,7 +32,7 @@ def change_decision(store: Store, name: str, options: dict[str, Any]) -> Version
     with store.blobs.staging() as staging:
         path = staging / "model.textcat"
         model.save(path)
-        facts = Facts.of(model, path)
+        facts = Facts.of(model, path.stat().st_size)
         return store.add_version(
             name, path, facts, activate=True, replaces=active.version, recipe=recipe
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from pydantic import BaseModel, Field
@@ -30,9 +29,9 @@ class Facts(BaseModel):
     warnings: list[str]
 
     @classmethod
-    def of(cls, model: "Model", path: Path) -> Self:
+    def of(cls, model: "Model", size: int) -> Self:
         return cls(
-            size=path.stat().st_size,
+            size=size,
             method=model.options["method"],
             labels=list(model.labels),
             multi_label=model.multi_label,

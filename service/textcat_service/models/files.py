@@ -1,6 +1,7 @@
 """A read-only catalog of the files named on the command line."""
 
 from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import textcat
@@ -23,32 +24,34 @@ class ModelFiles:
 
     def __init__(self, paths: Sequence[Path], encoders: Sequence[str]) -> None:
         self._models: dict[str, textcat.Model] = {}
-        self._details: dict[str, ModelDetails] = {}
+        self._summaries: dict[str, ModelSummary] = {}
         for path in sorted(paths, key=lambda path: path.stem):
             if path.stem in self._models:
                 raise textcat.OptionError(
                     f"Two files would both be served as {path.stem!r}. Rename {path}."
                 )
             model = self._models[path.stem] = load_with_encoders(path, encoders)
-            self._details[path.stem] = _describe(model, path)
+            self._summaries[path.stem] = _summarise(model, path)
 
     def summaries(self) -> list[ModelSummary]:
-        return list(self._details.values())
+        return list(self._summaries.values())
 
     def details(self, name: str) -> ModelDetails:
-        if name not in self._details:
-            raise unknown_model(name)
-        return self._details[name]
+        """The report is made only now, as it leaves each process holding a megabyte or more."""
+        summary = self.find(name, None)
+        fields = Facts.of(self._models[name], summary.size).model_dump() | summary.model_dump()
+        return ModelDetails.model_validate(fields | {"versions": [fields]})
 
     def version_details(self, name: str, version: int) -> VersionDetails:
         self.find(name, version)
         return self.details(name)
 
     def find(self, name: str, version: int | None) -> Version:
-        details = self.details(name)
-        if version is not None and version != details.version:
+        if name not in self._summaries:
+            raise unknown_model(name)
+        if version is not None and version != self._summaries[name].version:
             raise unknown_version(name, version)
-        return details
+        return self._summaries[name]
 
     def find_all(self, wanted: Collection[Wanted]) -> dict[Wanted, Version]:
         return {key: self.find(*key) for key in wanted}
@@ -57,12 +60,16 @@ class ModelFiles:
         return self._models[version.name]
 
 
-def _describe(model: textcat.Model, path: Path) -> ModelDetails:
-    fields = Facts.of(model, path).model_dump() | {
-        "name": path.stem,
-        "version": 1,
-        "active": True,
-        "created_at": path.stat().st_mtime,
-        "digest": digest_of(path),
-    }
-    return ModelDetails.model_validate(fields | {"versions": [fields]})
+def _summarise(model: textcat.Model, path: Path) -> ModelSummary:
+    stat = path.stat()
+    return ModelSummary(
+        name=path.stem,
+        version=1,
+        active=True,
+        created_at=datetime.fromtimestamp(stat.st_mtime, UTC),
+        digest=digest_of(path),
+        size=stat.st_size,
+        method=model.options["method"],
+        multi_label=model.multi_label,
+        labels=model.labels,
+    )

@@ -19,4 +19,4 @@ def fit(source: Path, options: dict[str, Any], destination: Path, progress: Prog
         **options,
     )
     model.save(destination)
-    return Facts.of(model, destination)
+    return Facts.of(model, destination.stat().st_size)
