@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from statistics import mean, median
+from statistics import mean
 
 import textcat
 from benchmarks.accuracy import accuracy
@@ -73,6 +73,7 @@ def _cost(name: str, encoder: str | None, count: int) -> list[object]:
     model = textcat.train(_draw(name, 0), **options)
     texts = random.Random(0).sample(load(name, "test").texts, count)
     model.classify_many(["warm", "up"])
-    single = median(timed(lambda text=text: model.classify(text))[1] for text in texts[:50])
+    model.classify("warm up")
+    _, alone = timed(lambda: list(map(model.classify, texts)))
     _, seconds = timed(lambda: model.classify_many(texts))
-    return [f"{1000 * single:.2f}", f"{1000 * seconds / count:.3f}", round(megabytes())]
+    return [*(f"{1000 * each / count:.3f}" for each in (alone, seconds)), round(megabytes())]
