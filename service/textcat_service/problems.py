@@ -5,11 +5,12 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from textcat.errors import DataError, OptionError
+from textcat.errors import DataError, OptionError, TextcatError
 from textcat_service.settings import Settings, variable
 
 MEDIA_TYPE = "application/problem+json"
@@ -93,6 +94,12 @@ class OutageError(ServiceError):
     def __init__(self, detail: str) -> None:
         super().__init__(503, detail)
         self.args = (detail,)  # from which it is made again, when a child process sends it
+
+
+def unusable_folder(folder: Path, cause: object) -> TextcatError:
+    return TextcatError(
+        f"Cannot keep models in {folder}: {cause}. Name another folder with --data."
+    )
 
 
 def parse_json(shape: type[Shape], body: bytes) -> Shape:

@@ -25,9 +25,10 @@ def rows_behind(
     while wanted and (batch := list(islice(rows, _ROWS_AT_ONCE))):
         found = fingerprints(list(map(text_of, batch)), threads=1).tolist()
         for row, fingerprint in zip(batch, found, strict=True):
-            if confidences := wanted.pop(fingerprint, None):
+            if confidences := wanted.get(fingerprint):
                 yield row, confidences.pop()
-                wanted |= {fingerprint: confidences} if confidences else {}
+                if not confidences:
+                    del wanted[fingerprint]
 
 
 def _confidences(model: Model, label: str, guess: str) -> dict[int, list[float]]:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from textcat.errors import OptionError, TextcatError
+from textcat.errors import OptionError
 from textcat_service.blobs.base import BlobStore, DamagedBlobError, digest_of
 from textcat_service.blobs.folder import FolderBlobs
+from textcat_service.problems import unusable_folder
 from textcat_service.settings import Settings, variable
 
 __all__ = ["BlobStore", "DamagedBlobError", "digest_of", "open_blobs"]
@@ -17,9 +18,7 @@ def open_blobs(settings: Settings) -> BlobStore:
             return FolderBlobs(folder)
         return _open_shared(settings.store_url.get_secret_value(), folder)
     except OSError as error:
-        raise TextcatError(
-            f"Cannot keep models in {folder}: {error}. Name another folder with --data."
-        ) from error
+        raise unusable_folder(folder, error) from error
 
 
 def _open_shared(url: str, folder: Path) -> BlobStore:

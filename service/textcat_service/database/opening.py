@@ -9,7 +9,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from textcat.errors import OptionError, TextcatError
 from textcat_service.database.connection import Database
 from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
-from textcat_service.problems import ServiceError
+from textcat_service.problems import ServiceError, unusable_folder
 from textcat_service.settings import Settings, variable
 
 _VARIABLE = variable("database_url")
@@ -29,9 +29,7 @@ def _open_embedded(folder: Path, migrate: bool) -> Database:
         database = SqliteDatabase(folder / DATABASE_FILE)
         return _migrated(database, str(folder)) if migrate else database
     except (OSError, DBAPIError, ServiceError) as error:
-        raise TextcatError(
-            f"Cannot keep models in {folder}: {_cause(error)}. Name another folder with --data."
-        ) from error
+        raise unusable_folder(folder, _cause(error)) from error
 
 
 def _open_shared(url: URL, migrate: bool) -> Database:
