@@ -18,7 +18,7 @@ from benchmarks.corpora import load
 from benchmarks.footprint import MB, in_fresh_process, megabytes
 from benchmarks.tables import print_table, verdict
 from benchmarks.timing import timed
-from textcat.model import stages_of
+from textcat.model.model import stages_of
 from textcat.options.catalogue import variations
 from textcat.options.methods import METHODS
 from textcat.predictors.protocol import FallsBack
@@ -62,11 +62,11 @@ def methods(with_peers: bool) -> None:
 def options(names: Sequence[str] = ("r8", "banking77")) -> None:
     def row(method: str, **change: Any) -> Iterator[object]:
         yield from (f"`{method}`", *(f"`{option}={value!r}`" for option, value in change.items()))
-        runs = [_run(name, method=method, calibrate=False, **change) for name in names]
-        for run in runs:
+        ngram_terms = [_run(name, method=method, calibrate=False, **change) for name in names]
+        for run in ngram_terms:
             yield from (run.accuracy, run.training + run.classifying)
         yield "; ".join(
-            f"{name}: {run.note}" for name, run in zip(names, runs, strict=True) if run.note
+            f"{name}: {run.note}" for name, run in zip(names, ngram_terms, strict=True) if run.note
         )
 
     figures = [heading for name in names for heading in (f"{name} (%)", "Seconds")]

@@ -19,8 +19,8 @@ import textcat_service.cli  # noqa: F401 - it adds the service's commands to the
 from textcat.cli.app import app
 from textcat.options.catalogue import catalogue
 from textcat.options.methods import METHODS
+from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
-from textcat.options.shape import Shape
 from textcat_service.settings import Settings, variable
 
 Parameter = TyperArgument | TyperOption
@@ -30,7 +30,7 @@ MARKER = "<!-- The rest is written by scripts/reference_tables.py. -->"
 
 # A default that differs between any two of these is shown as following the data.
 SHAPES = [
-    Shape.of(["word " * words] * texts, labels, multi_label)
+    CorpusShape.of(["word " * words] * texts, labels, multi_label)
     for words, texts, labels, multi_label in product(
         (5, 300), (200, 100_000), (2, 100), (False, True)
     )

@@ -3,7 +3,7 @@
 Stored models depend on the table, so a released one is never rewritten. Newer Unicode data goes
 into a new file, under a new tokeniser version. Version 1 is Unicode 15.1 (Python 3.13).
 
-    python scripts/unicode_table.py textcat/features/characters-1.npz
+    python scripts/unicode_table.py textcat/features/terms/characters-1.npz
 """
 
 import sys

@@ -38,7 +38,7 @@ def encoder():
 
 @pytest.fixture(scope="session")
 def encoder_folder(encoder):
-    from textcat.features.encoder_files import EncoderFiles
+    from textcat.features.encoder.files import EncoderFiles
 
     return EncoderFiles.find(encoder).folder
 

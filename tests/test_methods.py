@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import textcat
-from textcat.examples import _HEAVIEST_WEIGHT
-from textcat.features.term_frequency import VARIANTS
+from textcat.data.examples import _HEAVIEST_WEIGHT
+from textcat.features.terms.featurizer import VARIANTS
 from textcat.options.catalogue import variations
 from textcat.options.methods import METHODS
 

@@ -1,6 +1,6 @@
 import pytest
 
-from textcat.wording import listing
+from textcat.display.wording import listing
 
 
 @pytest.mark.parametrize(

@@ -7,19 +7,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from textcat.corpus import Corpus
+from textcat.data.corpus import Corpus
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatError, TextcatWarning
 
 if TYPE_CHECKING:
     from textcat.evaluation.audit import audit
     from textcat.evaluation.compare import compare
     from textcat.evaluation.evaluate import evaluate
-    from textcat.features.tokenizer import tokenize
+    from textcat.features.terms.tokenizer import tokenize
     from textcat.features.vectorizer import Vectorizer
-    from textcat.model import Model, load
-    from textcat.prediction import Prediction
+    from textcat.metrics.report import Report
+    from textcat.model.model import Model, load
+    from textcat.model.prediction import Prediction
     from textcat.readers.read import read
-    from textcat.report import Report
     from textcat.training.train import train
 
 __all__ = [
@@ -44,16 +44,16 @@ __all__ = [
 
 # Numba and SciPy take most of a second to import, so each name is loaded on first use.
 _HOMES = {
-    "Model": "model",
-    "Prediction": "prediction",
-    "Report": "report",
+    "Model": "model.model",
+    "Prediction": "model.prediction",
+    "Report": "metrics.report",
     "Vectorizer": "features.vectorizer",
     "audit": "evaluation.audit",
     "compare": "evaluation.compare",
     "evaluate": "evaluation.evaluate",
-    "load": "model",
+    "load": "model.model",
     "read": "readers.read",
-    "tokenize": "features.tokenizer",
+    "tokenize": "features.terms.tokenizer",
     "train": "training.train",
 }
 

@@ -10,9 +10,9 @@ from uuid import uuid4
 
 from textcat.batch.cluster import packed, require_dask
 from textcat.batch.layout import Layout, survey
-from textcat.batch.verdicts import Verdicts
+from textcat.batch.scored_rows import RowScorer
 from textcat.errors import DataError, TextcatWarning
-from textcat.model import Confidence, Model, stages_of
+from textcat.model.model import Confidence, Model
 from textcat.readers.frames import read_frame
 from textcat.readers.table import Table
 
@@ -41,7 +41,7 @@ def classify(
         )
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
     asked = [text] if isinstance(text, str) else text
-    layout = survey(_table(frame._meta), asked, stages_of(model).text_columns, lambda: None)
+    layout = survey(_table(frame._meta), asked, model.text_columns, lambda: None)
     for warning in layout.warnings:
         warnings.warn(warning, TextcatWarning, stacklevel=2)
 
@@ -56,8 +56,8 @@ def _scored(partition: Any, model: Model, layout: Layout, min_confidence: Confid
     # Only the texts are turned into Python objects.
     texts = _table(partition.iloc[:, [column.index for column in layout.texts]])
     narrow = survey(replace(texts, rows=iter(())), texts.columns, (), lambda: None)
-    verdicts = Verdicts(model, narrow, min_confidence, has_lists=True)
-    rows = list(verdicts.scored(texts.rows, lambda done: None))
+    row_scorer = RowScorer(model, narrow, min_confidence, has_lists=True)
+    rows = list(row_scorer.scored(texts.rows, lambda done: None))
     added = zip(layout.added, _types(model), strict=True)
     return partition.assign(
         **{

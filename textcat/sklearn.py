@@ -7,21 +7,20 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array
+from textcat.data.texts import as_list
+from textcat.display.wording import needs_extra
 from textcat.errors import DataError
-from textcat.model import Model
+from textcat.model.model import Model
 from textcat.options.catalogue import catalogue
 from textcat.options.resolved import Options
-from textcat.texts import as_list
+from textcat.runtime.arrays import Array
 from textcat.training.train import train
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "textcat.sklearn needs scikit-learn: pip install 'textcat-engine[sklearn]'", name=error.name
-    ) from error
+    raise ModuleNotFoundError(needs_extra("textcat.sklearn", "sklearn"), name=error.name) from error
 
 __all__ = ["TextClassifier"]
 

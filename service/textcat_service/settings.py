@@ -10,9 +10,9 @@ from typing import Any, Literal, Self
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from textcat.data.labels import MOST_LABELS
+from textcat.data.texts import LONGEST_TEXT
 from textcat.errors import OptionError
-from textcat.examples import MOST_LABELS
-from textcat.texts import LONGEST_TEXT
 
 _PREFIX = "TEXTCAT_"
 

@@ -11,14 +11,14 @@ from typing import Any, Protocol, Self, TypeVar
 from sqlalchemy import Connection
 
 from textcat_service.analysis.tasks import ScoringTask, StudyTask
-from textcat_service.ceilings import within_memory
 from textcat_service.child import Child, ChildDiedError, Progress
 from textcat_service.jobs.lease import Lease
 from textcat_service.jobs.queue import Claim, Outcome
 from textcat_service.jobs.shapes import Kind
-from textcat_service.lifecycle.retraining import RetrainingTask
+from textcat_service.limits import within_memory
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.store import Store
+from textcat_service.training.retraining import RetrainingTask
 from textcat_service.training.task import TrainingTask
 
 Result = TypeVar("Result")

@@ -12,7 +12,7 @@ import pytest
 
 import textcat
 from tests.cli.test_commands import run
-from textcat.evaluation.evaluate import examine
+from textcat.evaluation.evaluate import evaluate_rows
 from textcat.evaluation.html.page import render_page
 
 MARKUP = '</script><img src="x" onerror="document.title=1">'
@@ -73,7 +73,7 @@ def with_charts(folder, script):
 
 def page_for(model, corpus):
     report = textcat.evaluate(model, corpus)
-    return parse(render_page(model, *examine(model, corpus), report, "model", "file"))
+    return parse(render_page(model, *evaluate_rows(model, corpus), report, "model", "file"))
 
 
 @pytest.fixture(scope="module")

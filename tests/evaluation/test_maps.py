@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import textcat
-from textcat.evaluation.evaluate import examine
+from textcat.evaluation.evaluate import evaluate_rows
 from textcat.evaluation.html.maps import label_maps
 
 
 def maps_of(model, *corpus):
-    return label_maps(model, *examine(model, *corpus), textcat.evaluate(model, *corpus))
+    return label_maps(model, *evaluate_rows(model, *corpus), textcat.evaluate(model, *corpus))
 
 
 def sizes(drawing):

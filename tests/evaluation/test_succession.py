@@ -1,7 +1,7 @@
 import pytest
 
 import textcat
-from textcat.evaluation.succession import judge_succession
+from textcat.evaluation.version_comparison import compare_versions
 
 
 @pytest.fixture(scope="module")
@@ -12,37 +12,37 @@ def poisoned(support, unseen):
 
 
 def test_wrong_corrections_are_worse_on_the_rows_both_held_out(model, poisoned):
-    verdict = judge_succession(model, poisoned)
+    verdict = compare_versions(model, poisoned)
     assert verdict.is_worse
     assert verdict.rows == model.report.measured_on.rows
     assert verdict.old_accuracy == pytest.approx(model.report.accuracy)
     assert verdict.new_accuracy == pytest.approx(poisoned.report.accuracy)
     assert "billing" in [change.label for change in verdict.lost]
-    assert not judge_succession(poisoned, model).is_worse
+    assert not compare_versions(poisoned, model).is_worse
 
 
 def test_validation_rows_are_scored_by_both(model, poisoned, unseen):
-    verdict = judge_succession(model, poisoned, unseen)
+    verdict = compare_versions(model, poisoned, unseen)
     assert verdict.old_accuracy == pytest.approx(textcat.evaluate(model, unseen).accuracy)
     assert verdict.new_accuracy == pytest.approx(textcat.evaluate(poisoned, unseen).accuracy)
 
 
 def test_another_seed_is_only_noise(support, model):
-    assert not judge_succession(model, textcat.train(support, seed=1)).is_worse
+    assert not compare_versions(model, textcat.train(support, seed=1)).is_worse
 
 
 def test_old_answers_follow_renamed_labels(support, model):
     renamed = {"billing": "money", "refund": "money", "feedback": None}
-    verdict = judge_succession(model, textcat.train(support, label_map=renamed), renamed=renamed)
+    verdict = compare_versions(model, textcat.train(support, label_map=renamed), renamed=renamed)
     assert verdict.old_accuracy > model.report.accuracy - 0.02
     assert not verdict.is_worse
 
 
 def test_lists_of_labels_are_compared_by_f1(tagger, tagged, unseen_tagged):
-    assert judge_succession(tagger, tagger).rows > 200
+    assert compare_versions(tagger, tagger).rows > 200
     muddled = textcat.train(tagged.texts, tagged.labels[::-1])
-    assert judge_succession(tagger, muddled, unseen_tagged).is_worse
+    assert compare_versions(tagger, muddled, unseen_tagged).is_worse
 
 
 def test_without_shared_rows_there_is_no_verdict(support, model):
-    assert judge_succession(textcat.train(support, calibrate=False), model) is None
+    assert compare_versions(textcat.train(support, calibrate=False), model) is None

@@ -5,8 +5,8 @@ import pytest
 
 import textcat
 from tests.features import reference
-from textcat.features.counting import count_terms
-from textcat.features.term_weights import _SUBWORD_WEIGHT
+from textcat.features.terms.counting import count_terms
+from textcat.features.terms.weights import _SUBWORD_WEIGHT
 
 COUNTS = {"tf": "raw", "idf": "none", "norm": "none", "min_df": 1, "max_terms": None}
 
@@ -22,7 +22,7 @@ def by_name(matrix, names):
 @pytest.mark.parametrize("ngrams", [1, 2, 5])
 def test_training_texts_are_counted_as_in_plain_python(ngrams):
     texts = reference.random_texts(ngrams, 300)
-    runs = count_terms(texts, ngrams, False, threads=1).runs
+    runs = count_terms(texts, ngrams, False, threads=1).ngrams
     expected = [reference.runs(text, ngrams) for text in texts]
     assert by_name(runs.matrix, runs.names.to_list()) == expected
 
@@ -60,7 +60,7 @@ def test_chunks_of_a_large_corpus_share_one_numbering(threads):
     generator = random.Random(0)
     # The vocabulary keeps growing, so the table that joins the chunks has to as well.
     rows = [[f"{generator.randrange(9 + n * n):030}" for _ in range(100)] for n in range(1200)]
-    runs = count_terms(list(map(" ".join, rows)), 1, False, threads).runs
+    runs = count_terms(list(map(" ".join, rows)), 1, False, threads).ngrams
     names = runs.names.to_list()
     assert names == list(dict.fromkeys(word for row in rows for word in row))
     assert by_name(runs.matrix, names) == list(map(Counter, rows))

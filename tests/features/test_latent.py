@@ -5,8 +5,8 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.linear_model import Ridge
 
 import textcat
-from textcat.features.blocks import Features
 from textcat.features.latent import latent_components
+from textcat.features.matrix import Features
 
 WORDS = {"idf": "smooth", "ngrams": 1, "subwords": False}
 

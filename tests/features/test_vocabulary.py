@@ -5,10 +5,10 @@ import pytest
 
 import textcat
 from tests.features.reference import random_texts
-from textcat.examples import Examples
-from textcat.features.counting import count_terms
-from textcat.features.term_frequency import VARIANTS
-from textcat.features.vocabulary import Vocabulary
+from textcat.data.examples import Examples
+from textcat.features.terms.counting import count_terms
+from textcat.features.terms.featurizer import VARIANTS
+from textcat.features.terms.vocabulary import Vocabulary
 from textcat.options.common import FeatureOptions
 
 SETTINGS = [
@@ -48,7 +48,7 @@ def test_held_out_rows_leave_no_trace_in_the_vocabulary(support):
 
 def test_a_large_corpus_keeps_only_the_terms_that_count(support, unseen, monkeypatch):
     whole = textcat.Vectorizer().fit(support).terms
-    monkeypatch.setattr("textcat.features.counting._MANY_WORDS", 100)
+    monkeypatch.setattr("textcat.features.terms.economy._MANY_WORDS", 100)
     terms = set(textcat.Vectorizer().fit(support).terms)
     assert {"refund", "a refund", "-efun-", "ref-"} <= terms < set(whole)
     assert {"-efu-", "-efund-"} <= set(whole) - terms

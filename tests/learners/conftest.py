@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat.features.blocks import Features
+from textcat.data.labels import LabelSet
+from textcat.features.matrix import Features
 from textcat.learners.dispatch import learn
 from textcat.learners.protocol import Context, Targets
 from textcat.options.methods import METHODS
@@ -36,8 +37,8 @@ class Toy:
         return (np.random.default_rng(1).random((ROWS, count)) < 0.3).astype(float)
 
     def fit(self, method, truth, **options):
-        multi_label = bool((truth.sum(axis=1) != 1).any())
-        targets = Targets(sparse.csr_array(truth), self.weights, range(ROWS), multi_label)
+        labels = LabelSet(range(truth.shape[1]), multi_label=bool((truth.sum(axis=1) != 1).any()))
+        targets = Targets(sparse.csr_array(truth), self.weights, range(ROWS), labels)
         return learn(self.features, targets, METHODS[method](**options), Context())
 
     def scores(self, method, truth, **options):

@@ -3,7 +3,7 @@ import pytest
 from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.dispatch import learn
 from textcat.learners.protocol import Context, Targets
 from textcat.options.methods import METHODS

@@ -9,7 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.naive_bayes import GaussianNB
 
 import textcat
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.runtime import memory
 from textcat.solvers import dual_descent
 

@@ -19,7 +19,7 @@ KERNELS = [
 @pytest.fixture(autouse=True)
 def _several_blocks(monkeypatch):
     monkeypatch.setattr(cholesky, "_HEIGHT", 16)
-    monkeypatch.setattr(kernel, "_BLOCK_VALUES", 500)
+    monkeypatch.setattr(kernel, "_BATCH_VALUES", 500)
 
 
 @pytest.mark.parametrize("settings", KERNELS)

@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 import textcat
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners import least_squares
 from textcat.learners.dispatch import learn
 from textcat.learners.protocol import Context, Targets

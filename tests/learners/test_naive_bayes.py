@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
 import textcat
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners import naive_bayes
 
 UNEVEN = np.eye(4)[np.repeat(range(4), [8, 12, 16, 24])]

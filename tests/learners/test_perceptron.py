@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 import textcat
 from textcat.errors import OptionError
-from textcat.solvers import dual_corrections
+from textcat.solvers import dual_perceptron
 
 PERCEPTRON = {"loss": "perceptron", "learning_rate": "constant", "eta0": 1}
 RELAXATION = {"loss": "hinge", "learning_rate": "pa1", "eta0": 1e12}
@@ -98,7 +98,7 @@ def test_a_batch_sums_its_mistakes_and_is_averaged_unless_it_converges(toy):
 @pytest.mark.parametrize("multiclass", ["one_vs_rest", "kesler"])
 @pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf"])
 def test_the_dual_agrees_with_sgd_in_the_kernels_space(toy, kernel, multiclass, monkeypatch):
-    monkeypatch.setattr(dual_corrections, "BLOCK", 16)
+    monkeypatch.setattr(dual_perceptron, "BATCH", 16)
     truth = toy.one_hot(3)
     fit = toy.fit("perceptron", truth, variant="dual", kernel=kernel, multiclass=multiclass)
     settings = {"filter_params": True, "gamma": 1, "degree": 2}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat.features.blocks import Compressed
+from textcat.features.matrix import Compressed
 from textcat.predictors.gram import gram_matrices
 
 

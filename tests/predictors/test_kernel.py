@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.predictors.kernel import Basis, KernelMachine
 from textcat.predictors.linear import Linear
 from textcat.predictors.protocol import load_predictor

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.predictors.linear import Linear
 from textcat.predictors.protocol import load_predictor
 from textcat.predictors.prototypes import Prototypes

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.predictors.linear import Linear
 from textcat.predictors.offset import Offset
 from textcat.predictors.protocol import load_predictor

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.dispatch import learn
 from textcat.learners.protocol import Context, Targets
 from textcat.options.methods import METHODS

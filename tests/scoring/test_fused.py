@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 
 from tests.features.reference import random_texts
-from textcat.examples import Examples
-from textcat.features.counting import count_terms
-from textcat.features.vocabulary import Vocabulary
+from textcat.data.examples import Examples
+from textcat.features.terms.counting import count_terms
+from textcat.features.terms.vocabulary import Vocabulary
 from textcat.options.common import FeatureOptions
 from textcat.scoring.fused import FusedScorer
 from textcat.scoring.weights import Weights
@@ -36,7 +36,7 @@ def test_agrees_with_vectors_times_weights(vocabulary, unseen, layout, narrow, l
     texts, featurizer = [*unseen.texts, *random_texts(1, 100)], vocabulary.featurizer()
     vectors, expected_unknown = featurizer.vectors(texts)
     products = vectors @ weights
-    folded = Weights.of(vocabulary.fold(layout(weights)), intercept, narrow=narrow)
+    folded = Weights.of(vocabulary.serving_weights(layout(weights)), intercept, narrow=narrow)
     scorer = FusedScorer(featurizer, folded, None)
 
     scores, unknown = scorer.scores(texts)

@@ -10,7 +10,7 @@ import textcat
 from tests.service.harness import DOCUMENTS, PATIENCE, problem
 from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS
-from textcat_service.ceilings import permitted_options
+from textcat_service.limits import permitted_options
 from textcat_service.settings import Settings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import textcat
-from textcat.features.encoder import Encoder
+from textcat.features.encoder.onnx import Encoder
 from textcat.options.methods import METHODS
 
 TAKERS = [{"method": name} for name in METHODS if name not in ("auto", "naive_bayes")]

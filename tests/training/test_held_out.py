@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import textcat
-from textcat.examples import Examples
+from textcat.data.examples import Examples
 from textcat.options.methods import METHODS
-from textcat.training.folds import NEVER_HELD_OUT, assign_folds
+from textcat.training.splitting import NEVER_HELD_OUT, assign_folds
 
 
 def test_every_row_of_a_small_corpus_is_measured(model, support):
@@ -25,7 +25,7 @@ def test_labels_drawn_at_random_are_reported_as_unlearnable(support):
 
 def test_folds_spread_each_label_evenly_and_spare_a_lone_text():
     labels = np.repeat([0, 1, 2], [200, 20, 1])
-    targets = Examples.of(["text"] * len(labels), labels).targets
+    targets = Examples.of(textcat.Corpus(["text"] * len(labels), labels)).targets
     folds = assign_folds(np.arange(len(labels), dtype=np.uint64), targets, seed=0)
     assert folds[-1] == NEVER_HELD_OUT
     for label in (0, 1):

@@ -12,12 +12,12 @@ from textcat.batch.ledger import Ledger, stamp
 from textcat.batch.parts import Parts
 from textcat.batch.score import score_file
 from textcat.batch.totals import Totals, summed
+from textcat.display.wording import how_to_pass, listing
 from textcat.errors import TextcatError
-from textcat.model import Model, stages_of
+from textcat.model.model import Model, stages_of
 from textcat.readers.source import open_bytes, size_of
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.storage import model_file
-from textcat.wording import how_to_pass, listing
 from textcat.writers.write import Format, output_file
 
 Result = TypeVar("Result")
@@ -54,7 +54,7 @@ class ThisProcess:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BulkResult:
     totals: Totals
     """Of the parts that were scored and those that were skipped."""
     scored: int
@@ -85,7 +85,7 @@ def score_parts(
     sheet: str | None,
     min_confidence: float | None,
     progress: Callable[[int, int], None],
-) -> Outcome:
+) -> BulkResult:
     """`progress` is told how many parts are dealt with, of how many: first, those skipped."""
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
     ledger = Ledger(parts.output)
@@ -124,7 +124,7 @@ def score_parts(
         )
     totals = summed(dict(sorted(done.items())), warnings)
     skipped = len(parts.names) - len(left)
-    return Outcome(totals, len(done) - skipped, skipped, dict(sorted(failed.items())))
+    return BulkResult(totals, len(done) - skipped, skipped, dict(sorted(failed.items())))
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class _Job:
 
     def likeliest_texts(self, name: str, model: Model) -> tuple[list[str], list[str]] | None:
         """The columns that `score_file` would take, and its remarks. None without rows."""
-        trained_on = stages_of(model).text_columns
+        trained_on = model.text_columns
         with open_unlabelled(self.source / name, name, trained_on, self.sheet) as table:
             head = replace(table, rows=islice(table.rows, _ROWS_TO_CHOOSE_BY))
             layout = survey(head, (), trained_on, lambda: None)

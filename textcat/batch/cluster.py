@@ -16,11 +16,10 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from textcat.batch.bulk import Failure, Result, attempt
+from textcat.display.wording import listing, needs_extra
 from textcat.errors import OptionError, TextcatError
-from textcat.model import Model, stages_of
-from textcat.wording import listing
+from textcat.model.model import Model, stages_of
 
-_INSTALL = "pip install 'textcat-engine[dask]'"
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_WORKERS_TO_RETURN = 120
 _SECONDS_BETWEEN_CHECKS = 2
@@ -28,7 +27,7 @@ _SECONDS_BETWEEN_CHECKS = 2
 
 def require_dask() -> None:
     if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
-        raise OptionError(f"Scoring on Dask needs: {_INSTALL}")
+        raise OptionError(needs_extra("Scoring on Dask", "dask"))
 
 
 def packed(model: Model) -> bytes:
@@ -138,7 +137,7 @@ class Cluster:
         if lacking := sorted(at for at, answer in answers.items() if isinstance(answer, missing)):
             raise OptionError(
                 f"This release of textcat is not installed at {listing(lacking)}. "
-                f"The Dask scheduler and every worker need: {_INSTALL}"
+                + needs_extra("The Dask scheduler, like every worker,", "dask")
             )
 
     @contextmanager

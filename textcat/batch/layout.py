@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
+from textcat.display.wording import enumerated
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import Column
 from textcat.readers.table import Cell, Row, Table
 from textcat.readers.unlabelled import choose_texts
-from textcat.wording import enumerated
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from textcat.batch.layout import survey
+from textcat.batch.scored_rows import RowScorer
 from textcat.batch.totals import Totals
-from textcat.batch.verdicts import Verdicts
-from textcat.model import Confidence, Model, stages_of
+from textcat.model.model import Confidence, Model
 from textcat.readers.source import Source, rereadable, source_name
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.writers.write import Format, output_file
@@ -50,7 +50,7 @@ def score_file(
     else:
         format = Format.of(extension or ".csv")
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
-    trained_on = stages_of(model).text_columns
+    trained_on = model.text_columns
     expected = text or trained_on
 
     with rereadable(source, name) as path:
@@ -60,15 +60,17 @@ def score_file(
         if layout.delimiter == ";":
             # The Excel that saved it would open a file with commas as one column.
             format = replace(format, csv_delimiter=";")
-        verdicts = Verdicts(model, layout, min_confidence, format.has_lists)
+        row_scorer = RowScorer(model, layout, min_confidence, format.has_lists)
         with (
             open_unlabelled(path, name, expected, sheet) as table,
-            closing(verdicts.scored(table.rows, lambda done: report("Scoring", done))) as rows,
+            closing(row_scorer.scored(table.rows, lambda done: report("Scoring", done))) as rows,
             (
                 output_file(Path(destination))
                 if isinstance(destination, str | os.PathLike)
                 else nullcontext(destination)
             ) as stream,
         ):
-            format.write(stream, layout.columns, rows, original=path, examples=verdicts.examples())
-    return verdicts.totals()
+            format.write(
+                stream, layout.columns, rows, original=path, examples=row_scorer.examples()
+            )
+    return row_scorer.totals()

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.arrays import Array, frozen
+from textcat.runtime.arrays import Array, frozen
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.selection import select_highest
 from textcat.storage.part import Part, require_known

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse
 from textcat.calibration.calibrator import LEAD, UNBOUNDED, Calibrator
+from textcat.runtime.arrays import Array, Sparse
 
 _MOST_SCORES = 2_000_000  # five parameters need no more
 _FITTED_LABELS = 30  # of each multi-label row; those below are nearly all wrong

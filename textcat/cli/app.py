@@ -12,7 +12,7 @@ import typer
 
 from textcat.cli import audit, classify, compare, evaluate, inspect, train
 from textcat.cli.terminal import warn, write_utf8_to_pipes
-from textcat.display.cells import printable
+from textcat.display.tables import printable
 from textcat.errors import TextcatError, TextcatWarning
 
 app = typer.Typer(

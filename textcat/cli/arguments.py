@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from textcat.cli.terminal import say
-from textcat.corpus import Corpus
+from textcat.data.corpus import Corpus
+from textcat.display.wording import listing
 from textcat.errors import OptionError
-from textcat.wording import listing
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is standard input.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]

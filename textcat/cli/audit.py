@@ -8,7 +8,6 @@ import typer
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_fitting_flags
 from textcat.cli.terminal import print_json, progress_bar, say, show
-from textcat.display.audit import describe_audit
 from textcat.options.resolved import Options
 
 
@@ -36,6 +35,7 @@ def audit(
         Format.of(output)
     corpus = arguments.read_corpus(file, text, label, id, sheet)
     from textcat.evaluation.audit import audit
+    from textcat.evaluation.findings import describe_audit
     from textcat.evaluation.findings_table import COLUMNS, table_rows
 
     with progress_bar() as progress:

@@ -11,10 +11,9 @@ from textcat.cli import arguments
 from textcat.cli.scored_files import score_many_parts, score_one_file
 from textcat.cli.standard_input import arriving_lines
 from textcat.cli.terminal import print_json, warn
-from textcat.display.cells import printable
-from textcat.display.prediction import evidence
+from textcat.display.tables import printable
 from textcat.errors import OptionError
-from textcat.prediction import Prediction
+from textcat.model.prediction import Prediction, evidence
 
 
 def classify(
@@ -59,7 +58,7 @@ def classify(
     as_json: arguments.AsJson = False,
 ) -> None:
     """Print each text's label and confidence, a line for each. Or add them to a file's rows."""
-    from textcat.model import load
+    from textcat.model.model import load
 
     if file is not None:
         from textcat.batch.parts import is_glob

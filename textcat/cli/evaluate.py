@@ -23,8 +23,8 @@ def evaluate(
     as_json: arguments.AsJson = False,
 ) -> None:
     """Measure a model on a labelled file."""
-    from textcat.evaluation.evaluate import examine
-    from textcat.model import load, stages_of
+    from textcat.evaluation.evaluate import evaluate_rows
+    from textcat.model.model import load, stages_of
 
     if html:
         arguments.check_output(html, [model_path, file])
@@ -34,11 +34,11 @@ def evaluate(
         text,
         label,
         sheet=sheet,
-        trained_on=stages_of(model).text_columns,
+        trained_on=model.text_columns,
         known_labels=set(map(str, model.labels)),
     )
-    examples, outcomes = examine(model, corpus)
-    report = stages_of(model).report_on(outcomes, examples.labels)
+    examples, outcomes = evaluate_rows(model, corpus)
+    report = stages_of(model).report_on(outcomes, examples.label_set)
     if html:
         from textcat.evaluation.html.page import render_page
         from textcat.writers.write import output_file

@@ -8,8 +8,7 @@ import typer
 
 from textcat.cli import arguments
 from textcat.cli.terminal import print_json, show
-from textcat.display.blocks import Table
-from textcat.display.model import label_table, overview
+from textcat.display.tables import TextTable
 
 
 def inspect(
@@ -20,7 +19,7 @@ def inspect(
     as_json: arguments.AsJson = False,
 ) -> None:
     """Show a model's options, its labels, and each label's strongest terms."""
-    from textcat.model import Model, read_stages
+    from textcat.model.model import Model, label_table, overview, read_stages
 
     stages = read_stages(model_path)
     model = Model(stages)
@@ -48,13 +47,13 @@ def inspect(
         *overview(model, str(model_path)),
         *_values("Option", model.options),
         *_values("Diagnostic", model.diagnostics),
-        label_table(model, stages.label_counts, terms),
+        label_table(model, terms),
     )
 
 
-def _values(heading: str, values: Mapping[str, Any]) -> list[Table]:
+def _values(heading: str, values: Mapping[str, Any]) -> list[TextTable]:
     rows = [
         [name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]
         for name, value in values.items()
     ]
-    return [Table([heading, "value"], rows, left=2)] if rows else []
+    return [TextTable([heading, "value"], rows, left=2)] if rows else []

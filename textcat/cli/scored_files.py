@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textcat.cli.terminal import print_json, progress_bar, say, show, warn
-from textcat.display.blocks import Table
-from textcat.display.cells import percent
+from textcat.display.tables import TextTable, percent
+from textcat.display.wording import listing
 from textcat.errors import OptionError, TextcatError
-from textcat.wording import listing
 
 if TYPE_CHECKING:
     from textcat.batch.totals import Totals
-    from textcat.model import Model
+    from textcat.model.model import Model
 
 _SHOWN_LABELS = 30
 _SHOWN_WARNINGS = 20
@@ -79,7 +78,7 @@ def score_many_parts(
         nullcontext(ThisProcess(model)) if address is None else connect(address, model) as workers,
         _progress_in_parts() as progress,
     ):
-        outcome = score_parts(
+        result = score_parts(
             model,
             parts,
             workers,
@@ -88,24 +87,24 @@ def score_many_parts(
             min_confidence=min_confidence,
             progress=progress,
         )
-    totals = outcome.totals
+    totals = result.totals
     for warning in totals.warnings[:_SHOWN_WARNINGS]:
         warn(warning)
     if len(totals.warnings) > _SHOWN_WARNINGS:
         say(f"And {len(totals.warnings) - _SHOWN_WARNINGS:,} more warnings, which --json lists.")
     columns = f" by {listing(totals.text_columns)}" if totals.text_columns else ""
-    say(f"Scored {outcome.scored:,} of {len(parts.names):,} parts{columns} into {output}.")
-    if outcome.skipped:
-        say(f"Skipped {outcome.skipped:,} that an earlier run finished. The totals include them.")
+    say(f"Scored {result.scored:,} of {len(parts.names):,} parts{columns} into {output}.")
+    if result.skipped:
+        say(f"Skipped {result.skipped:,} that an earlier run finished. The totals include them.")
     if as_json:
-        print_json(outcome.to_dict())
+        print_json(result.to_dict())
     elif totals.rows:
         _print_totals(totals)
-    for name, reason in outcome.failed.items():
+    for name, reason in result.failed.items():
         say(f"Failed: {name}: {reason}")
-    if outcome.failed:
+    if result.failed:
         raise TextcatError(
-            f"{len(outcome.failed):,} of {len(parts.names):,} parts failed. "
+            f"{len(result.failed):,} of {len(parts.names):,} parts failed. "
             "Mend them and run this again: finished parts are skipped."
         )
 
@@ -131,7 +130,7 @@ def _print_totals(totals: "Totals") -> None:
         [label, f"{total.rows:,}", percent(total.rows / totals.rows), f"{total.needs_review:,}"]
         for label, total in given[:_SHOWN_LABELS]
     ]
-    show(Table(["label", "rows", "share", "need review"], rows))
+    show(TextTable(["label", "rows", "share", "need review"], rows))
     if len(given) > _SHOWN_LABELS:
         print(f"And {len(given) - _SHOWN_LABELS:,} more labels, which --json lists.")
     share = percent(totals.review_share)

@@ -9,10 +9,10 @@ from itertools import chain
 from typing import cast
 
 from textcat.cli.terminal import say
+from textcat.data.texts import LONGEST_TEXT
 from textcat.errors import DataError
-from textcat.texts import LONGEST_TEXT
 
-_BLOCK = 1 << 20
+_READ_SIZE = 1 << 20
 
 
 def arriving_lines() -> Iterator[list[str]]:
@@ -32,10 +32,10 @@ def arriving_lines() -> Iterator[list[str]]:
 
 def _arriving_text() -> Iterator[str]:
     # Unlike its descriptor, the buffer of a Windows console gives UTF-8.
-    blocks = iter(partial(cast(io.BufferedReader, sys.stdin.buffer).read1, _BLOCK), b"")
-    first = next(blocks, b"")
+    chunks = iter(partial(cast(io.BufferedReader, sys.stdin.buffer).read1, _READ_SIZE), b"")
+    first = next(chunks, b"")
     is_utf16 = first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        yield from codecs.iterdecode(chain([first], blocks), "utf-16" if is_utf16 else "utf-8-sig")
+        yield from codecs.iterdecode(chain([first], chunks), "utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError:
         raise DataError("Standard input is not UTF-8. Convert it, with iconv for one.") from None

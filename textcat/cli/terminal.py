@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from textcat.display.blocks import Block
-from textcat.display.cells import printable
-from textcat.display.plain import as_text
+from textcat.display.render import as_text
+from textcat.display.tables import Section, printable
 
 
 def write_utf8_to_pipes() -> None:
@@ -33,8 +32,8 @@ def print_json(value: Any) -> None:
     print(json.dumps(value))
 
 
-def show(*blocks: Block) -> None:
-    print(as_text(blocks))
+def show(*sections: Section) -> None:
+    print(as_text(sections))
 
 
 @contextmanager

@@ -10,9 +10,9 @@ import typer
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_option_flags
 from textcat.cli.terminal import print_json, progress_bar, show
-from textcat.corpus import Label
-from textcat.display.report import describe_report
+from textcat.data.labels import Label
 from textcat.errors import OptionError
+from textcat.metrics.report import describe_report
 from textcat.options.resolved import Options
 
 

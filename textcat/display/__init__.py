@@ -1,1 +1,1 @@
-"""How results read in a terminal and in a notebook: each is described once, as blocks."""
+"""Sentences and tables for people. It knows no result: each describes itself with these."""

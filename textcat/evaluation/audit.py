@@ -2,32 +2,30 @@
 
 import warnings
 from collections.abc import Iterable
-from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from textcat.corpus import Corpus, Label
+from textcat.data.corpus import Corpus
+from textcat.data.examples import Examples, as_corpus
+from textcat.data.labels import Label
+from textcat.display.wording import listing
 from textcat.errors import OptionError, TextcatWarning
 from textcat.evaluation.findings import Audit, ConfusedPair, Suspect
 from textcat.evaluation.overlap import estimate_overlap
 from textcat.evaluation.repeats import find_repeats
 from textcat.evaluation.suspects import find_suspects
-from textcat.examples import Examples
-from textcat.features.featurizer import NOTHING_KNOWN
-from textcat.metrics import build_report
+from textcat.features.terms.featurizer import NOTHING_KNOWN
+from textcat.metrics.figures import build_report
+from textcat.metrics.report import Report
 from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
-from textcat.report import Report
 from textcat.runtime.memory import require_memory
-from textcat.training import held_out
-from textcat.training.blend import with_encoder_weight
-from textcat.training.folds import NEVER_HELD_OUT
-from textcat.training.held_out import HeldOut
-from textcat.training.jobs import run_jobs
-from textcat.training.problem import Problem
+from textcat.training.cross_validation import HeldOut, Trial, default_decision
 from textcat.training.progress import Meter, Phases, Progress
-from textcat.wording import listing
+from textcat.training.search import with_encoder_weight
+from textcat.training.training_set import TrainingSet
 
 _BYTES_PER_SCORE = 12  # the folds' float32 scores, joined, and copied to be calibrated
 _FEWEST_CONFUSED_ROWS = 3
@@ -41,28 +39,33 @@ def audit(
     progress: Progress | None = None,
     **options: Any,
 ) -> Audit:
-    """Find repeated texts, labels that are confused, and rows whose label is probably wrong.
+    """Return an `Audit` of repeated texts, confused labels, and labels that are probably wrong.
 
-    Each row is judged by a model that was trained with `options` on the other folds.
-    `progress(stage, share)` is called from any thread.
+    Each row is judged by a model that was trained on the other folds.
+
+    Args:
+        texts: A corpus, as from `textcat.read`, or the texts alone.
+        labels: For each text a label or a list of labels. Leave it out with a corpus.
+        progress: Called with the stage's name and the share done, from any thread.
+        **options: Those of `train`, for the models that judge the rows.
     """
-    settings, examples = Options.parse(options), Examples.of(texts, labels)
+    settings, examples = Options.parse(options), Examples.for_training(as_corpus(texts, labels))
     if isinstance(settings.learner, AutoOptions):
         raise OptionError("audit needs one method rather than auto. Name one, or leave it out.")
     require_memory(
-        len(examples) * len(examples.labels) * _BYTES_PER_SCORE,
-        f"Auditing {len(examples):,} texts with {len(examples.labels):,} labels",
+        len(examples) * len(examples.label_set) * _BYTES_PER_SCORE,
+        f"Auditing {len(examples):,} texts with {len(examples.label_set):,} labels",
         "Use a sample of them.",
     )
     phases = Phases(progress)
-    problem = Problem.of(examples, [settings], phases.until(0.1))
-    settings = settings.for_data(problem.shape)
-    settings = with_encoder_weight(problem, settings, phases.uncounted())
-    folds = _score_every_fold(problem, settings, phases.until(0.95))
-    suspects, confused = _judge(problem, folds)
-    duplicates, conflicts = find_repeats(problem)
-    overlap = estimate_overlap(problem)
-    notes = [*examples.warnings, *_unchecked_warning(problem, folds)]
+    training_set = TrainingSet.of(examples, [settings], phases.until(0.1))
+    settings = settings.for_data(training_set.shape)
+    settings = with_encoder_weight(training_set, settings, phases.uncounted())
+    folds = _score_every_fold(training_set, settings, phases.until(0.95))
+    suspects, confused = _judge(training_set, folds)
+    duplicates, conflicts = find_repeats(training_set)
+    overlap = estimate_overlap(training_set, settings.training.seed)
+    notes = [*examples.warnings, *_unchecked_warning(training_set, folds)]
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=2)
     if progress:
@@ -71,26 +74,30 @@ def audit(
 
 
 def _score_every_fold(
-    problem: Problem, options: Options, progress: Progress | None
+    training_set: TrainingSet, options: Options, progress: Progress | None
 ) -> list[HeldOut]:
-    """Leaves out any fold that has no word in common with the others."""
-    folds = np.setdiff1d(problem.folds, NEVER_HELD_OUT).tolist()
+    """Each fold's scores, except for a fold that has no word in common with the others."""
+    folds = training_set.split.all_folds()
     if not folds:
         return []
-    jobs = [partial(held_out.score_fold, problem, options, fold) for fold in folds]
-    meter = Meter(progress, "Checking labels", 0, 1, len(jobs))
-    return [fold for fold in run_jobs(jobs, options.training, meter) if fold.is_informative]
+    trial = Trial.run(
+        training_set, options, folds, Meter(progress, "Checking labels", 0, 1, len(folds))
+    )
+    return [fold for fold in trial.folds if fold.is_informative]
 
 
-def _judge(problem: Problem, folds: list[HeldOut]) -> tuple[list[Suspect], list[ConfusedPair]]:
+def _judge(
+    training_set: TrainingSet, folds: list[HeldOut]
+) -> tuple[list[Suspect], list[ConfusedPair]]:
     if not folds:
         return [], []
-    examples, held = problem.examples, HeldOut.join(folds)
-    calibrator = held.calibrator(examples.multi_label)
-    outcomes = held.outcomes(calibrator, held_out.ranking_depth(problem))
-    rule = held_out.default_decision(problem, outcomes)
+    examples = training_set.examples
+    calibrator, outcomes = HeldOut.join(folds).calibrate(examples)
     # Guessing by the rule leaves out texts with no known word, which are no sign of confusion.
-    report = build_report(outcomes, examples.labels, rule, rule, has_probabilities=False)
+    guessed = default_decision(examples, outcomes).accepted(outcomes)
+    report = build_report(
+        outcomes, examples.label_set, guessed, guessed, 1, has_probabilities=False
+    )
     return find_suspects(examples, folds, calibrator, report), _confused_pairs(report)
 
 
@@ -112,11 +119,11 @@ def _confused_pairs(report: Report) -> list[ConfusedPair]:
     return sorted(pairs, key=lambda pair: -pair.share)
 
 
-def _unchecked_warning(problem: Problem, folds: list[HeldOut]) -> list[str]:
-    unchecked = np.ones(len(problem.examples), bool)
+def _unchecked_warning(training_set: TrainingSet, folds: list[HeldOut]) -> list[str]:
+    unchecked = np.ones(len(training_set.examples), bool)
     for fold in folds:
         unchecked[fold.rows] = fold.unknown == NOTHING_KNOWN
-    rows = sorted(problem.examples.rows[unchecked].tolist())
+    rows = sorted(compress(training_set.examples.rows, unchecked))
     if not rows:
         return []
     return [

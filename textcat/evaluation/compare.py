@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from textcat.corpus import Corpus
-from textcat.display.blocks import Block, Displayable
+from textcat.data.corpus import Corpus
+from textcat.data.examples import Examples, as_corpus
+from textcat.display.render import Displayable
+from textcat.display.tables import Section, TextTable, percent
 from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
-from textcat.examples import Examples
 from textcat.learners.protocol import Context
 from textcat.options.methods import METHODS
 from textcat.options.resolved import Options
 from textcat.runtime.threads import available_threads
-from textcat.training.blend import with_encoder_weight
-from textcat.training.folds import NEVER_HELD_OUT
-from textcat.training.problem import Problem
+from textcat.training.cross_validation import Trial, row_accuracies
 from textcat.training.progress import Meter, Phases, Progress
+from textcat.training.search import with_encoder_weight
 from textcat.training.size import fit_within_size, stored_size
-from textcat.training.trials import Trial, credit
+from textcat.training.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,20 @@ class Comparison(Displayable):
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def _blocks(self) -> Iterator[Block]:
-        from textcat.display.comparison import describe_comparison
-
-        return describe_comparison(self)
+    def _describe(self) -> Iterator[Section]:
+        yield TextTable(
+            ["Method", "accuracy", f"spread over {self.folds} folds", "seconds", "MB"],
+            [
+                [
+                    row.method,
+                    percent(row.accuracy),
+                    f"±{100 * row.spread:.1f}",
+                    f"{row.seconds:.2f}",
+                    f"{row.size / 1e6:.1f}",
+                ]
+                for row in self.methods
+            ],
+        )
 
     def __repr__(self) -> str:
         ranking = ", ".join(f"{row.method} {row.accuracy:.1%}" for row in self.methods)
@@ -65,24 +75,29 @@ def compare(
     progress: Progress | None = None,
     **options: Any,
 ) -> Comparison:
-    """Cross-validate `methods`: a list of names, "all", or by default the usual contenders.
+    """Cross-validate methods on the same folds, and return a `Comparison`, the best first.
 
-    Each method gets its own defaults, changed by whichever of `options` it takes.
+    Args:
+        texts: A corpus, as from `textcat.read`, or the texts alone.
+        labels: For each text a label or a list of labels. Leave it out with a corpus.
+        methods: Their names, or "all". By default the usual contenders.
+        progress: Called with the stage's name and the share done, from any thread.
+        **options: Those of `train`. Each method gets its own defaults, changed by those it takes.
     """
     candidates = candidate_options(methods, options)
-    examples = Examples.of(texts, labels)
+    examples = Examples.for_training(as_corpus(texts, labels))
     phases = Phases(progress)
-    problem = Problem.of(examples, candidates, phases.until(0.05))
-    folds = np.unique(problem.folds[problem.folds != NEVER_HELD_OUT]).tolist()
+    training_set = TrainingSet.of(examples, candidates, phases.until(0.05))
+    folds = training_set.split.all_folds()
     if not folds:
         raise DataError("No label has two distinct texts, so none can be held out. Add more texts.")
     figures, notes = [], list(examples.warnings)
     ends = np.linspace(0.05, 1, len(candidates) + 1)[1:].tolist()
     for candidate, end in zip(candidates, ends, strict=True):
         try:
-            completed = candidate.for_data(problem.shape)
-            completed = with_encoder_weight(problem, completed, phases.uncounted())
-            figures.append(_measure(problem, completed, folds, phases.until(end)))
+            completed = candidate.for_data(training_set.shape)
+            completed = with_encoder_weight(training_set, completed, phases.uncounted())
+            figures.append(_measure(training_set, completed, folds, phases.until(end)))
         except TextcatError as error:
             if len(candidates) == 1:
                 raise
@@ -95,6 +110,7 @@ def compare(
 def candidate_options(
     methods: str | Sequence[str] | None, options: dict[str, Any]
 ) -> list[Options]:
+    """The options of each method to compare, checked."""
     if "method" in options or "auto" in (methods or ()):
         raise OptionError("compare takes methods, a list of learners such as ['svm', 'knn'].")
     if not methods or methods == "all":
@@ -114,15 +130,15 @@ def candidate_options(
 
 
 def _measure(
-    problem: Problem, options: Options, folds: list[int], progress: Progress | None
+    training_set: TrainingSet, options: Options, folds: list[int], progress: Progress | None
 ) -> MethodFigures:
     method, training = options.learner.method, options.training
-    trial = Trial.run(problem, options, folds, Meter(progress, method, 0, 0.8, len(folds)))
+    trial = Trial.run(training_set, options, folds, Meter(progress, method, 0, 0.8, len(folds)))
     threads, meter = training.threads or available_threads(), Meter(progress, method, 0.8, 1)
     started = time.perf_counter()
-    context = Context(training.seed, threads, meter.of_job())
-    fitted = fit_within_size(problem, problem.all_rows, options, context)
+    context = Context(training.seed, threads, meter.of_fit())
+    fitted = fit_within_size(training_set, training_set.all_rows, options, context)
     seconds = time.perf_counter() - started
     size = stored_size(fitted.scorer(narrow=training.max_size is not None))
-    spread = np.std([credit(fold).mean() for fold in trial.folds])
-    return MethodFigures(method, float(trial.credits().mean()), float(spread), seconds, size)
+    spread = np.std([row_accuracies(fold).mean() for fold in trial.folds])
+    return MethodFigures(method, float(trial.accuracies().mean()), float(spread), seconds, size)

@@ -6,34 +6,42 @@ from typing import Any
 
 import numpy as np
 
-from textcat.arrays import Array
 from textcat.calibration.calibrator import Ranking
-from textcat.corpus import Corpus
+from textcat.data.corpus import Corpus
+from textcat.data.examples import Examples, as_corpus
+from textcat.display.wording import listing
 from textcat.errors import TextcatWarning
-from textcat.examples import Examples
-from textcat.model import Model, stages_of
-from textcat.outcomes import Outcomes
-from textcat.report import Report
-from textcat.wording import listing
+from textcat.metrics.outcomes import Outcomes
+from textcat.metrics.report import Report
+from textcat.model.model import Model, stages_of
+from textcat.runtime.arrays import Array
 
 
 def evaluate(
     model: Model, texts: Corpus | Iterable[str], labels: Iterable[Any] | None = None
 ) -> Report:
-    """How `model` does on a corpus, or on texts and their labels, matched by their string form."""
-    examples, outcomes = examine(model, texts, labels)
-    return stages_of(model).report_on(outcomes, examples.labels)
+    """Return a `Report` on how a model does on labelled texts.
+
+    Labels are matched to the model's by their string form. One that it lacks counts as wrong.
+
+    Args:
+        model: The model to measure.
+        texts: A corpus, as from `textcat.read`, or the texts alone.
+        labels: For each text a label or a list of labels. Leave it out with a corpus.
+    """
+    examples, outcomes = evaluate_rows(model, as_corpus(texts, labels))
+    return stages_of(model).report_on(outcomes, examples.label_set)
 
 
-def examine(
-    model: Model, texts: Corpus | Iterable[str], labels: Iterable[Any] | None = None
-) -> tuple[Examples, Outcomes]:
+def evaluate_rows(model: Model, corpus: Corpus) -> tuple[Examples, Outcomes]:
     """The examples, with the model's labels first among theirs, and the model's answers."""
     stages = stages_of(model)
-    examples = Examples.labelled(texts, labels).in_terms_of(stages.labels, stages.multi_label)
+    examples = Examples.of(corpus).numbered_as(stages.labels)
     notes = list(examples.warnings)
-    if strangers := examples.labels[len(stages.labels) :]:
-        notes.append(f"The model lacks these labels, so they count as wrong: {listing(strangers)}.")
+    if unknown_labels := examples.label_set.names[len(stages.labels) :]:
+        notes.append(
+            f"The model lacks these labels, so they count as wrong: {listing(unknown_labels)}."
+        )
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=3)
 

@@ -4,15 +4,17 @@ A row is its number in the file, or else its index from 0 in the caller's list. 
 corpus, each `label` and `suggested_label` is a list.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from textcat.corpus import Label, RowId
-from textcat.display.blocks import Block, Displayable
-from textcat.examples import Examples
+from textcat.data.corpus import RowId
+from textcat.data.labels import Label, RowLabel
+from textcat.display.render import Displayable
+from textcat.display.tables import Section, TextTable, clipped, excerpt, label_name, percent
+from textcat.display.wording import listing
 
-RowLabel = Label | list[Label]
+_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,7 @@ class Audit(Displayable):
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def _blocks(self) -> Iterator[Block]:
-        from textcat.display.audit import describe_audit
+    def _describe(self) -> Iterator[Section]:
 
         return describe_audit(self)
 
@@ -95,7 +96,55 @@ class Audit(Displayable):
         )
 
 
-def row_label(examples: Examples, numbers: Iterable[int]) -> RowLabel:
-    """Label numbers in the form in which the labels were given."""
-    labels = [examples.labels[number] for number in sorted(numbers)]
-    return labels if examples.multi_label else labels[0]
+def describe_audit(audit: Audit, where_all_are: str = "to_dict() has all") -> Iterator[Section]:
+    yield f"Audited {audit.rows:,} rows."
+    for table in _findings(audit):
+        count = len(table.rows)
+        rest = f" (the first {_SHOWN} here; {where_all_are})" if count > _SHOWN else ""
+        yield table._replace(title=f"{table.title}: {count:,}{rest}", rows=table.rows[:_SHOWN])
+    if overlap := audit.overlap:
+        yield (
+            f"Overlap: for {percent(overlap.neighbor_error)} of {overlap.rows:,} texts, the most "
+            f"similar one has another label. The Cover-Hart floor on error is "
+            f"{percent(overlap.error_floor)}."
+        )
+        yield overlap.caveat
+
+
+def _findings(audit: Audit) -> Iterator[TextTable]:
+    yield TextTable(
+        ["row", "label", "suggested", "text", "confidence"],
+        [
+            [
+                suspect.row,
+                *map(label_name, (suspect.label, suspect.suggested_label)),
+                excerpt(suspect.text),
+                percent(suspect.confidence),
+            ]
+            for suspect in audit.suspects
+        ],
+        left=4,
+        title="Probably wrong labels",
+    )
+    yield TextTable(
+        ["rows", "labels", "text"],
+        [[listing(c.rows, 4), _rivals(c.labels), excerpt(c.text)] for c in audit.conflicts],
+        left=3,
+        title="Texts under more than one label",
+    )
+    yield TextTable(
+        ["rows", "label", "text"],
+        [[listing(d.rows, 4), label_name(d.label), excerpt(d.text)] for d in audit.duplicates],
+        left=3,
+        title="Duplicated texts",
+    )
+    yield TextTable(
+        ["label", "other", "taken for other", "the reverse", "share of their rows"],
+        [[*map(label_name, p.labels), *p.mistaken, percent(p.share)] for p in audit.confused],
+        left=2,
+        title="Pairs of labels that are confused",
+    )
+
+
+def _rivals(labels: list[RowLabel]) -> str:
+    return clipped(" | ".join(dict.fromkeys(map(label_name, labels))), 160)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from textcat.evaluation.findings import Audit, RowLabel
+from textcat.data.labels import RowLabel
+from textcat.evaluation.findings import Audit
 from textcat.writers.cells import Cell
 
 COLUMNS = ("finding", "group", "row", "id", "label", "other_label", "score", "text")

@@ -10,11 +10,11 @@ import math
 import numpy as np
 
 from textcat.evaluation.findings import Overlap
-from textcat.features.blocks import unit_rows
-from textcat.features.vocabulary import Vocabulary
+from textcat.features.matrix import unit_rows
+from textcat.features.terms.vocabulary import Vocabulary
 from textcat.options.common import FeatureOptions
 from textcat.predictors.search import Index
-from textcat.training.problem import Problem
+from textcat.training.training_set import TrainingSet
 
 _MOST_STORED, _MOST_ASKED, _FEWEST_ASKED = 30_000, 2_000, 20
 # Entropy weights have seen the labels, and would draw each text towards those with its own.
@@ -25,19 +25,19 @@ _CAVEAT = (
 )
 
 
-def estimate_overlap(problem: Problem) -> Overlap | None:
-    """None for lists of labels, and where too few texts share a word."""
-    examples, random = problem.examples, np.random.default_rng(problem.seed)
-    if examples.multi_label:
+def estimate_overlap(training_set: TrainingSet, seed: int) -> Overlap | None:
+    """The labels' overlap. None for lists of labels, and where too few texts share a word."""
+    examples, random = training_set.examples, np.random.default_rng(seed)
+    if examples.label_set.multi_label:
         return None
     # A text's copy would always be its neighbour. A random copy stays, so no label is favoured.
     order = random.permutation(len(examples))
-    firsts = np.unique(problem.counts.fingerprints[order], return_index=True)[1]
+    firsts = np.unique(training_set.counts.fingerprints[order], return_index=True)[1]
     rows = order[np.sort(firsts)[:_MOST_STORED]]
     if len(rows) < _FEWEST_ASKED:
         return None
     targets = examples.targets[rows]
-    vocabulary = Vocabulary.fit(problem.counts, rows, targets, FeatureOptions.parse(_FEATURES))
+    vocabulary = Vocabulary.fit(training_set.counts, rows, targets, FeatureOptions.parse(_FEATURES))
     vectors = unit_rows(vocabulary.features(rows)[0].expanded())
     nearest, similarities = Index.of(vectors).nearest(vectors[:_MOST_ASKED], 2)
     asked = np.arange(len(nearest))
@@ -47,7 +47,7 @@ def estimate_overlap(problem: Problem) -> Overlap | None:
     if len(wrong) < _FEWEST_ASKED:
         return None
     error = float(wrong.mean())
-    return Overlap(error, error_floor(error, len(examples.labels)), len(wrong), _CAVEAT)
+    return Overlap(error, error_floor(error, len(examples.label_set)), len(wrong), _CAVEAT)
 
 
 def error_floor(neighbor_error: float, labels: int) -> float:

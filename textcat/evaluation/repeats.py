@@ -2,39 +2,41 @@
 
 from collections import defaultdict
 
-from textcat.corpus import RowId
-from textcat.evaluation.findings import Conflict, Duplicate, row_label
-from textcat.training.problem import Problem
+import numpy as np
+
+from textcat.data.corpus import RowId
+from textcat.evaluation.findings import Conflict, Duplicate
+from textcat.training.training_set import TrainingSet
 
 
-def find_repeats(problem: Problem) -> tuple[list[Duplicate], list[Conflict]]:
-    """Both with the most repeated text first."""
-    examples, numbers = problem.examples, problem.examples.label_numbers()
+def find_repeats(training_set: TrainingSet) -> tuple[list[Duplicate], list[Conflict]]:
+    """Repeats with one label, and repeats with several. The most repeated text comes first."""
+    examples, numbers = training_set.examples, training_set.examples.label_numbers()
     duplicates, conflicts = [], []
 
     def places(members: list[int]) -> tuple[list[int], list[RowId]]:
-        return examples.rows[members].tolist(), [examples.ids[member] for member in members]
+        return [examples.rows[at] for at in members], [examples.ids[at] for at in members]
 
-    for group in _groups(problem):
+    for group in _groups(training_set):
         by_label = defaultdict(list)
         for member in group:
             by_label[tuple(numbers[member])].append(member)
         duplicates += [
-            Duplicate(examples.texts[members[0]], row_label(examples, label), *places(members))
-            for label, members in by_label.items()
+            Duplicate(examples.texts[members[0]], examples.labels[members[0]], *places(members))
+            for members in by_label.values()
             if len(members) > 1
         ]
         if len(by_label) > 1:
-            labels = [row_label(examples, numbers[member]) for member in group]
+            labels = [examples.labels[member] for member in group]
             conflicts.append(Conflict(examples.texts[group[0]], labels, *places(group)))
     return sorted(duplicates, key=_most_repeated), sorted(conflicts, key=_most_repeated)
 
 
-def _groups(problem: Problem) -> list[list[int]]:
+def _groups(training_set: TrainingSet) -> list[list[int]]:
     """The positions of each repeated text, in the order of their rows."""
-    examples, fingerprints = problem.examples, problem.counts.fingerprints.tolist()
+    examples, fingerprints = training_set.examples, training_set.counts.fingerprints.tolist()
     groups: dict[int | str, list[int]] = defaultdict(list)
-    for position in examples.rows.argsort().tolist():
+    for position in np.argsort(examples.rows).tolist():
         # Texts without a word all have the fingerprint 0, however much they differ.
         groups[fingerprints[position] or examples.texts[position].strip()].append(position)
     return [group for group in groups.values() if len(group) > 1]

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import special
 
-from textcat.arrays import Array
 from textcat.calibration.calibrator import Calibrator
-from textcat.evaluation.findings import Suspect, row_label
-from textcat.examples import Examples
-from textcat.features.featurizer import NOTHING_KNOWN
-from textcat.report import Report
-from textcat.training.held_out import HeldOut
+from textcat.data.examples import Examples
+from textcat.evaluation.findings import Suspect
+from textcat.features.terms.featurizer import NOTHING_KNOWN
+from textcat.metrics.report import Report
+from textcat.runtime.arrays import Array
+from textcat.training.cross_validation import HeldOut
 
 # What a given label counts for against the model, supposing that 19 in 20 are right.
 _TRUST = special.logit(0.95)
 _LEARNED_RECALL = 0.5
 
-Doubt = tuple[float, int, list[int]]
+_Candidate = tuple[float, int, list[int]]
 """The log odds, the row's position among the examples, and the labels that it should have."""
 
 
@@ -25,31 +25,32 @@ def find_suspects(
     examples: Examples, folds: Sequence[HeldOut], calibrator: Calibrator, report: Report
 ) -> list[Suspect]:
     learned = np.array([figures.recall >= _LEARNED_RECALL for figures in report.per_label.values()])
-    doubts: list[Doubt] = []
+    candidates: list[_Candidate] = []
     for fold in folds:
-        if examples.multi_label:
-            doubts += _better_sets(fold, calibrator, learned)
+        if examples.label_set.multi_label:
+            candidates += _better_sets(fold, calibrator, learned)
         else:
-            doubts += _better_labels(fold, calibrator)
-    given = examples.label_numbers()
+            candidates += _better_labels(fold, calibrator)
     return [
         Suspect(
-            int(examples.rows[position]),
+            examples.rows[position],
             examples.ids[position],
             examples.texts[position],
-            row_label(examples, given[position]),
-            row_label(examples, suggested),
+            examples.labels[position],
+            examples.label_set.row_label(suggested),
             float(special.expit(log_odds - _TRUST)),
         )
-        for log_odds, position, suggested in sorted(doubts, key=lambda doubt: (-doubt[0], doubt[1]))
+        for log_odds, position, suggested in sorted(
+            candidates, key=lambda each: (-each[0], each[1])
+        )
     ]
 
 
-def _better_labels(fold: HeldOut, calibrator: Calibrator) -> Iterator[Doubt]:
-    """Every row gets the calibrator's plain softmax rather than its confidence.
+def _better_labels(fold: HeldOut, calibrator: Calibrator) -> Iterator[_Candidate]:
+    """The rows whose best label is far ahead of their own.
 
-    Wrong labels teach a calibrator to distrust the clearest scores, which are the very ones that
-    give those labels away.
+    The lead is measured by the plain softmax, not the calibrated confidence: wrong labels teach a
+    calibrator to distrust the clearest scores, which are the ones that reveal those labels.
     """
     of_given = fold.scores[np.arange(len(fold.rows)), fold.truth.indices]
     log_odds = calibrator.slope * (fold.scores.max(axis=1) - of_given)
@@ -57,8 +58,8 @@ def _better_labels(fold: HeldOut, calibrator: Calibrator) -> Iterator[Doubt]:
         yield float(log_odds[at]), int(fold.rows[at]), [int(fold.scores[at].argmax())]
 
 
-def _better_sets(fold: HeldOut, calibrator: Calibrator, learned: Array) -> Iterator[Doubt]:
-    """Each label is judged alone, so the log odds of a row's changes add up.
+def _better_sets(fold: HeldOut, calibrator: Calibrator, learned: Array) -> Iterator[_Candidate]:
+    """The multi-label rows that should gain or lose labels. The log odds of the changes add up.
 
     Only a `learned` label is ever taken away: the others are improbable on their own rows too.
     """
@@ -73,5 +74,5 @@ def _better_sets(fold: HeldOut, calibrator: Calibrator, learned: Array) -> Itera
 
 
 def _doubted(fold: HeldOut, clear: Array) -> Array:
-    """The scores of a text with no known word say only which labels are common."""
+    """The positions marked `clear`, without texts of no known word, whose scores say nothing."""
     return np.flatnonzero(clear & (fold.unknown != NOTHING_KNOWN))

@@ -10,8 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
+from textcat.runtime.arrays import Array
 from textcat.runtime.memory import require_memory
 
 _PASSES, _SPARE_DIMENSIONS = 4, 20

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from textcat.arrays import Array, Sparse
+from textcat.runtime.arrays import Array, Sparse
 
 
 def chi_squared(rows: Sparse, members: Sparse) -> Array:

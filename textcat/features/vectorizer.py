@@ -8,27 +8,29 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.corpus import Corpus
+from textcat.data.corpus import Corpus
+from textcat.data.examples import Examples, as_corpus
+from textcat.data.texts import as_texts
 from textcat.errors import DataError, OptionError, TextcatWarning
-from textcat.examples import Examples
-from textcat.features import chunks
-from textcat.features.blocks import Features, unit_rows
-from textcat.features.encoder import Encoder
-from textcat.features.encoder_files import EncoderFiles
-from textcat.features.featurizer import Featurizer
-from textcat.features.filtered_counts import count_filtered
+from textcat.features.encoder.files import EncoderFiles
+from textcat.features.encoder.onnx import Encoder
 from textcat.features.latent import latent_components, rank_warnings
-from textcat.features.vocabulary import Vocabulary
+from textcat.features.matrix import Features, unit_rows
+from textcat.features.terms import chunks
+from textcat.features.terms.counting import count_filtered
+from textcat.features.terms.featurizer import Featurizer
+from textcat.features.terms.vocabulary import Vocabulary
 from textcat.options.common import TERMS_TO_PROJECT, FeatureOptions
+from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.threads import map_in_threads
-from textcat.texts import as_texts
 
 
 class Vectorizer:
-    """Sparse TF-IDF vectors, with the feature options of `train`.
+    """Turns texts into sparse TF-IDF vectors, for use with other tools.
 
-    Without labels there can be no entropy weights, so `idf` then defaults to "smooth".
+    Args:
+        **options: The feature options of `train`, such as `ngrams`. Entropy weights need labels,
+            so without them `idf` defaults to "smooth".
     """
 
     def __init__(self, **options: Any) -> None:
@@ -37,11 +39,17 @@ class Vectorizer:
         self._columns: _Columns | None = None
 
     def fit(self, texts: Corpus | Iterable[str], labels: Iterable[Any] | None = None) -> Self:
+        """Choose the terms and their weights, and return this vectorizer.
+
+        Args:
+            texts: A corpus, or the texts alone.
+            labels: For each text a label or a list of labels, for entropy weights.
+        """
         options, targets = self._options, None
         documents: Sequence[str]
         if labels is not None or isinstance(texts, Corpus):
-            check = Examples.of if options.idf == "entropy" else Examples.labelled
-            examples = check(texts, labels)
+            check = Examples.for_training if options.idf == "entropy" else Examples.of
+            examples = check(as_corpus(texts, labels))
             documents, targets = examples.texts, examples.targets
         else:
             documents = as_texts(texts)
@@ -60,7 +68,11 @@ class Vectorizer:
         return self._fitted().names
 
     def transform(self, texts: Iterable[str]) -> Sparse:
-        """A float32 CSR array, texts × terms."""
+        """Return a float32 CSR array, texts × terms.
+
+        Args:
+            texts: The texts to turn into vectors.
+        """
         return self._fitted().of(as_texts(texts))
 
     def _fitted(self) -> "_Columns":
@@ -81,11 +93,13 @@ class _Columns:
 
     def of(self, texts: Sequence[str]) -> Sparse:
         parts = [texts[part] for part in chunks.cut(texts, 1 << 18)]
-        blocks = map_in_threads(lambda part: self.featurizer.vectors(part)[0], parts, threads=None)
-        matrix = sparse.vstack(list(blocks), format="csr")[:, self.order]
+        matrices = map_in_threads(
+            lambda part: self.featurizer.vectors(part)[0], parts, threads=None
+        )
+        matrix = sparse.vstack(list(matrices), format="csr")[:, self.order]
         matrix.sort_indices()
         matrix.eliminate_zeros()
-        if self.featurizer.recipe.normalise:
+        if self.featurizer.weighting.normalise:
             matrix = unit_rows(matrix)
         if self.encoder:
             dense = self.encoder_weight * self.encoder.embed(texts, threads=None)

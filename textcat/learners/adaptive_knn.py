@@ -9,7 +9,7 @@ added to the scatter within labels, which on text is always singular. Hastie and
 Cost: a search, and a linear system of the neighbourhood's size, for each query.
 """
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.learners.storing import fit_local
 from textcat.options.methods.neighbors import AdaptiveKnnOptions

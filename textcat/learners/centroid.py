@@ -8,11 +8,11 @@ Cost: one sparse product. Multi-label weights are dense.
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.prototypes import CentroidOptions
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.memory import require_memory
 
 

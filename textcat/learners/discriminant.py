@@ -9,12 +9,12 @@ still gives an exact discriminant, in a slightly different subspace.
 import numpy as np
 from scipy import linalg
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.moments import Moments
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.densities import GaussianOptions
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array
 from textcat.solvers.dual_descent import solve
 from textcat.solvers.dual_steps import SQUARED
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from importlib import import_module
 
-from textcat.arrays import as_dense
-from textcat.features.blocks import Features
 from textcat.features.latent import latent_components, rank_warnings
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods import LearnerOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.projected import Projected
+from textcat.runtime.arrays import as_dense
 
 
 def learn(features: Features, targets: Targets, options: LearnerOptions, context: Context) -> Fit:

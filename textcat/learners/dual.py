@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from textcat.arrays import Sparse
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.label_blocks import fit_in_blocks
 from textcat.learners.protocol import Context, Fit, Targets
+from textcat.runtime.arrays import Sparse
 from textcat.solvers.dual_descent import Solution, solve
 from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SOFTMAX, SQUARED
 

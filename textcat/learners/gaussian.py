@@ -12,8 +12,7 @@ inverts a matrix of latent dimensions for each label.
 
 import numpy as np
 
-from textcat.arrays import Array, as_dense
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.discriminant import fit_shared
 from textcat.learners.moments import Moments
 from textcat.learners.priors import log_priors
@@ -21,6 +20,7 @@ from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.densities import GaussianOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.quadratic import Quadratic, in_pieces, squared
+from textcat.runtime.arrays import Array, as_dense
 from textcat.runtime.memory import require_memory
 
 _BYTES_PER_WEIGHT = 40  # five float64 arrays of that size are alive at the peak

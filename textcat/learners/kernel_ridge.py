@@ -13,14 +13,14 @@ The model holds its rows' term vectors and ids, though not their texts.
 import numpy as np
 from scipy import linalg
 
-from textcat.arrays import Array
 from textcat.errors import DataError
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.regression import KernelRidgeOptions
 from textcat.predictors.kernel import Basis, KernelMachine
 from textcat.predictors.linear import Linear
 from textcat.predictors.similarity import Similarity
+from textcat.runtime.arrays import Array
 from textcat.runtime.memory import require_memory
 from textcat.solvers.cholesky import Triangle
 
@@ -80,9 +80,9 @@ def _least_ridge(basis: Basis) -> float:
 
 def _gram(basis: Basis, rows: Features, dtype: np.dtype[np.floating], context: Context) -> Triangle:
     gram = Triangle(rows.shape[0], dtype)
-    for run, strip in gram:
-        strip[:] = basis.similarities(rows.take(run).expanded())[:, : run.stop]
-        context.progress(run.stop / rows.shape[0])
+    for span, strip in gram:
+        strip[:] = basis.similarities(rows.take(span).expanded())[:, : span.stop]
+        context.progress(span.stop / rows.shape[0])
     return gram
 
 
@@ -97,10 +97,10 @@ def _add_documents(
     """Add K_nmᵀ S K_nm / λ to `system`, and give K_nmᵀ S Y / λ."""
     right = np.zeros((basis.index.documents, targets.matrix.shape[1]))
     roots = np.sqrt(targets.weights / penalty)[:, None]
-    for documents, similarities in basis.in_blocks(features):
+    for documents, similarities in basis.in_batches(features):
         scaled = similarities * roots[documents]
-        for run, strip in system:
-            strip += scaled[:, run].T @ scaled[:, : run.stop]
+        for span, strip in system:
+            strip += scaled[:, span].T @ scaled[:, : span.stop]
         right += scaled.T @ (targets.matrix[documents] * roots[documents])
         context.progress(min(1.0, documents.stop / len(roots)))
     # Beside a vast sum, the penalty is lost to rounding and no longer keeps the matrix definite.

@@ -9,8 +9,7 @@ Cost: a query visits the documents that share a term with it.
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.features.relevance import chi_squared, information_gain
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.learners.storing import at_most, require_room
@@ -18,6 +17,7 @@ from textcat.options.methods.neighbors import KnnOptions
 from textcat.predictors.neighbors import Neighbors
 from textcat.predictors.pool import Pool
 from textcat.predictors.stored import StoredRows
+from textcat.runtime.arrays import Array
 
 _STATISTICS = {"chi_squared": chi_squared, "information_gain": information_gain}
 _LEAST_RELEVANCE = 1e-9  # of the greatest, so that a text of evenly spread words is not empty

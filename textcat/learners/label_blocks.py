@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.lanes import LANES
 from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import map_in_threads

@@ -15,12 +15,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.regression import SMALL_SIDE, LeastSquaresOptions
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array
 from textcat.runtime.memory import require_memory
 from textcat.solvers.centred import Centred
 from textcat.solvers.dual_steps import SQUARED

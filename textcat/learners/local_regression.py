@@ -6,7 +6,7 @@ and Schaal, "Locally weighted learning", 1997.
 Cost: a search, and a k × k linear system, for each query.
 """
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.learners.storing import fit_local
 from textcat.options.methods.neighbors import LocalRegressionOptions

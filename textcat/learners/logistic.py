@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.logistic import LogisticOptions
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array
 from textcat.runtime.memory import require_memory
 from textcat.solvers.dual_steps import SIGMOID, SOFTMAX
 from textcat.solvers.first_order import gradient_descent, proximal

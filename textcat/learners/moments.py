@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcat.arrays import Array, as_dense
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Targets
+from textcat.runtime.arrays import Array, as_dense
 
 _LEAST_SPREAD = 1e-4  # of the mean squared length: a label's texts may all be the same
 

@@ -14,14 +14,14 @@ are a sparse matrix plus one offset for each term and for each label.
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
 from textcat.errors import OptionError
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.priors import log_priors
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.densities import NaiveBayesOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.offset import Offset
+from textcat.runtime.arrays import Array, Sparse
 
 _DENSE_WEIGHTS = 20_000_000  # up to here, the fused path's speed is worth the larger file
 

@@ -2,8 +2,8 @@
 
     when  t_i wᵀa_i ≤ 0,  add  t_i a_i  to w,   a = (x, 1),   t = ±1
 
-`online` corrects each mistake at once, and `averaged` gives the mean of all the weights that this
-goes through. `batch` adds up a pass's corrections before it applies them. `dual` counts each text's
+`online` updates for each mistake, and `averaged` gives the mean of all the weights that this
+goes through. `batch` adds up a pass's updates before it applies them. `dual` counts each text's
 mistakes α_i and scores Σ α_i t_i (k(x_i, x) + 1), which is `online` under the linear kernel.
 
 Cost: O(non-zeros × labels) for each pass; `dual` takes O(non-zeros) for each mistaken text.
@@ -13,35 +13,35 @@ Rosenblatt 1958; Aizerman et al. 1964; Freund and Schapire 1999.
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features
-from textcat.learners.corrections import fit_by_corrections
+from textcat.features.matrix import Features
+from textcat.learners.mistake_driven import fit_mistake_driven
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.learners.storing import expanded_size
 from textcat.options.methods.machines import PerceptronOptions
 from textcat.predictors.kernel import Basis, KernelMachine
 from textcat.predictors.linear import Linear
 from textcat.predictors.similarity import Similarity
+from textcat.runtime.arrays import Array
 from textcat.runtime.memory import require_memory
-from textcat.solvers import dual_corrections
-from textcat.solvers.corrections import Rule
+from textcat.solvers import dual_perceptron
+from textcat.solvers.mistake_driven import UpdateRule
 
-_BYTES_PER_VALUE = 24  # of the rows, their scores or a block of the kernel, with copies
+_BYTES_PER_VALUE = 24  # of the rows, their scores or a batch of the kernel, with copies
 _MEND = "The labels may overlap: use variant='averaged', or method='svm'."
 
 
 def fit(features: Features, targets: Targets, options: PerceptronOptions, context: Context) -> Fit:
     if options.variant == "dual":
         return _fit_kernel(features, targets, options, context)
-    rule = Rule(options.variant, 0.0, options.multiclass == "kesler")
-    return fit_by_corrections(features, targets, context, rule, options.multiclass, _MEND)
+    rule = UpdateRule(options.variant, 0.0, options.multiclass == "kesler")
+    return fit_mistake_driven(features, targets, context, rule, options.multiclass, _MEND)
 
 
 def _fit_kernel(
     features: Features, targets: Targets, options: PerceptronOptions, context: Context
 ) -> Fit:
     documents, labels = targets.matrix.shape
-    values = expanded_size(features) + documents * (labels + dual_corrections.BLOCK)
+    values = expanded_size(features) + documents * (labels + dual_perceptron.BATCH)
     require_memory(
         _BYTES_PER_VALUE * values,
         f"A dual perceptron on {documents:,} texts and {labels:,} labels",
@@ -52,10 +52,10 @@ def _fit_kernel(
     everything = Basis.of(rows, similarity)
 
     def among(numbers: Array) -> Array:
-        block, squares = rows[numbers], everything.squares[numbers]
-        return similarity.between((block @ block.T).toarray(), squares, squares)
+        batch, squares = rows[numbers], everything.squares[numbers]
+        return similarity.between((batch @ batch.T).toarray(), squares, squares)
 
-    alphas, intercept, epochs, converged = dual_corrections.solve(
+    alphas, intercept, epochs, converged = dual_perceptron.solve(
         among,
         lambda numbers: everything.similarities(rows[numbers]),
         targets.matrix,

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.display.wording import listing
 from textcat.errors import OptionError
 from textcat.learners.protocol import Targets
 from textcat.options.group import suggestion
 from textcat.options.methods.densities import Priors
-from textcat.wording import listing
+from textcat.runtime.arrays import Array
 
 _NEVER = 1e-9  # the prior of what the rows do not show, as happens to a rare label in a fold
 
@@ -23,7 +23,7 @@ def log_priors(targets: Targets, priors: Priors) -> Array:
 
 
 def _in_order(priors: dict[str, float], targets: Targets) -> list[float]:
-    names = [str(label) for label in targets.labels]
+    names = list(targets.labels.numbers)
     if unknown := sorted(priors.keys() - names):
         message = f"priors names labels that no text has: {listing(unknown)}."
         raise OptionError(f"{message} {suggestion(unknown[0], names)}".rstrip())

@@ -8,10 +8,11 @@ A learner is a module here, named after its method, with one function:
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from textcat.arrays import Array, Sparse
-from textcat.corpus import Label, RowId
+from textcat.data.corpus import RowId
+from textcat.data.labels import LabelSet
 from textcat.predictors.linear import Linear
 from textcat.predictors.protocol import Predictor
+from textcat.runtime.arrays import Array, Sparse
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class Targets:
     """documents × labels, with a 1 for each label that a document has."""
     weights: Array
     ids: Sequence[RowId]
-    multi_label: bool = False
-    labels: Sequence[Label] = ()
-    """The columns' names, for options that are given per label."""
+    labels: LabelSet = field(default_factory=LabelSet)
+
+    @property
+    def multi_label(self) -> bool:
+        return self.labels.multi_label
 
     def members(self, *, as_shares: bool = False) -> Sparse:
         """labels × documents: each document's weight, or its share of all, under its labels."""

@@ -11,20 +11,20 @@ Cost: O(non-zeros × labels) for each pass. Agmon 1954; Motzkin and Schoenberg 1
 
 from dataclasses import replace
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners import svm
-from textcat.learners.corrections import fit_by_corrections
+from textcat.learners.mistake_driven import fit_mistake_driven
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.machines import RelaxationOptions, SvmOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.pairwise import Pairwise
-from textcat.solvers.corrections import Rule
+from textcat.solvers.mistake_driven import UpdateRule
 
 
 def fit(features: Features, targets: Targets, options: RelaxationOptions, context: Context) -> Fit:
     if options.l2_penalty is None:
-        rule = Rule("online", options.margin, options.multiclass == "kesler")
-        return fit_by_corrections(
+        rule = UpdateRule("online", options.margin, options.multiclass == "kesler")
+        return fit_mistake_driven(
             features, targets, context, rule, options.multiclass, "Use variant='batch'."
         )
     # Each of Kesler's vectors holds a twice.

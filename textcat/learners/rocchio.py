@@ -16,12 +16,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array
-from textcat.features.blocks import Features, unit_rows
+from textcat.features.matrix import Features, unit_rows
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.prototypes import RocchioOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.prototypes import Prototypes
+from textcat.runtime.arrays import Array
 from textcat.runtime.memory import require_memory
 from textcat.solvers.kmeans import Clusters, spherical_kmeans
 from textcat.solvers.mixture import Estimate, Mixture, fit_mixture
@@ -56,9 +56,9 @@ def _fit_sums(features: Features, targets: Targets, context: Context) -> Fit:
 def _fit_directions(features: Features, targets: Targets, most: int, context: Context) -> Fit:
     found = [clusters for _, clusters, _ in _cluster_each_label(features, targets, most, context)]
     groups = [clusters.directions.astype(features.dtype) for clusters in found]
-    bounds = np.cumsum([0, *(group.shape[0] for group in groups)])
-    linear = Linear.compact(sparse.vstack(groups).T.tocsr(), np.zeros(bounds[-1]))
-    return _with_diagnostics(Fit(Prototypes(linear, bounds), boundary=_EVEN_COSINE), found)
+    indptr = np.cumsum([0, *(group.shape[0] for group in groups)])
+    linear = Linear.compact(sparse.vstack(groups).T.tocsr(), np.zeros(indptr[-1]))
+    return _with_diagnostics(Fit(Prototypes(linear, indptr), boundary=_EVEN_COSINE), found)
 
 
 def _fit_mixtures(features: Features, targets: Targets, most: int, context: Context) -> Fit:
@@ -114,8 +114,8 @@ def _as_predictor(
     slopes, intercept, curvatures = (
         np.ascontiguousarray(np.hstack(arrays), dtype) for arrays in zip(*forms, strict=True)
     )
-    bounds = np.cumsum([0, *(len(mixture.shares) for mixture in mixtures)])
-    return Prototypes(Linear(slopes, intercept), bounds, curvatures)
+    indptr = np.cumsum([0, *(len(mixture.shares) for mixture in mixtures)])
+    return Prototypes(Linear(slopes, intercept), indptr, curvatures)
 
 
 def _with_diagnostics(fit: Fit, runs: Sequence[Clusters | Estimate]) -> Fit:

@@ -7,7 +7,7 @@ Wright and others, "Robust face recognition via sparse representation", 2009.
 Cost: a search, and coordinate descent on a k × k matrix, for each query.
 """
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.learners.storing import fit_local
 from textcat.options.methods.neighbors import SparseCodingOptions

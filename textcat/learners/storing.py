@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.protocol import Fit, Targets
 from textcat.predictors.local import Local
 from textcat.predictors.local_rules import Rule

@@ -9,7 +9,7 @@ In Kesler's construction the loss is on the right label's lead over each rival (
 import math
 from functools import partial
 
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.learners.dual import fit_dual
 from textcat.learners.one_vs_one import fit_pairs
 from textcat.learners.protocol import Context, Fit, Targets

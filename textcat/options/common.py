@@ -34,12 +34,14 @@ class FeatureOptions(Group):
     )
     norm: Literal["l2", "none"] = Field("l2", description="Whether vectors are scaled to length 1.")
     ngrams: int = Field(2, ge=1, le=5, description="The longest phrase, in words.")
-    subwords: bool = Field(True, description="Whether runs of 3 to 5 characters are terms too.")
-    min_df: int = Field(
-        1,
+    subwords: bool = Field(
+        True, description="Whether pieces of words, 3 to 5 characters long, are terms too."
+    )
+    min_df: int | None = Field(
+        None,
         ge=1,
-        description="Drop terms that occur in fewer texts than this. With entropy weights, a large "
-        "corpus also drops phrases and subwords that are weak or in one text only.",
+        description="Drop terms that occur in fewer texts than this. Unless it is 1, a large "
+        "corpus with entropy weights also drops phrases and subwords that are weak or in one text.",
     )
     max_terms: int | None = Field(
         500_000, ge=1, description="Keep only this many terms, those in the most texts."

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
 from typing import Any
 
+from textcat.display.wording import needs_extra
 from textcat.options.group import suggestion
 
 
@@ -23,7 +24,7 @@ def read_stop_words(value: Any) -> Any:
 
 def check_stem(language: str) -> str:
     if not find_spec("Stemmer"):
-        raise ValueError("stemming needs PyStemmer. Run pip install 'textcat-engine[stem]' first")
+        raise ValueError(needs_extra("stemming", "stem"))
     import Stemmer
 
     if language not in (languages := Stemmer.algorithms()):

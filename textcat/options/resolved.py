@@ -14,7 +14,7 @@ from textcat.options.common import (
 )
 from textcat.options.group import Group, suggestion, unknown_option
 from textcat.options.methods import METHODS, LearnerOptions
-from textcat.options.shape import Shape
+from textcat.options.methods.base import CorpusShape
 
 DEFAULT_METHOD = "svm"
 
@@ -72,13 +72,13 @@ class Options:
             raise OptionError("target_precision needs held-out rows, so leave calibrate on.")
         return options
 
-    def for_data(self, shape: Shape) -> "Options":
+    def for_data(self, shape: CorpusShape) -> "Options":
         """With the defaults for such training rows, and checked against them."""
         completed = self.with_defaults(shape)
         completed.learner.check(completed.features, shape)
         return completed
 
-    def with_defaults(self, shape: Shape) -> "Options":
+    def with_defaults(self, shape: CorpusShape) -> "Options":
         """With the method's own defaults, which may depend on the training rows."""
         defaults = self.learner.defaults_for(shape)
         if (defaults | dict(self.given)).get("svd"):
@@ -112,7 +112,7 @@ def change_decision(
     return DecisionOptions.parse(values), threads
 
 
-def _latent_defaults(shape: Shape) -> dict[str, Any]:
+def _latent_defaults(shape: CorpusShape) -> dict[str, Any]:
     # In long texts, common phrases and subwords would take the places of the telling words.
     words_only = {"ngrams": 1, "subwords": False} if shape.has_many_words else {}
     return {"max_terms": TERMS_TO_PROJECT, **words_only}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.features.blocks import Compressed
+from textcat.features.matrix import Compressed
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import LANES, gather
 
@@ -19,23 +19,23 @@ def gram_matrices(matrix: Compressed, terms: int, choices: Array) -> Array:
     total = np.empty(_STRIP, dtype)
     for choice in range(count):
         gram = grams[choice]
-        (bounds, columns, values), width = _shared_terms(matrix, choices[choice], uses, slots)
+        (indptr, columns, values), width = _shared_terms(matrix, choices[choice], uses, slots)
         table = np.zeros(width * _STRIP + LANES, dtype)
         for first in range(0, size, _STRIP):
             last = min(first + _STRIP, size)
             table[:] = 0
             for i in range(first, last):
-                for at in range(bounds[i], bounds[i + 1]):
+                for at in range(indptr[i], indptr[i + 1]):
                     table[columns[at] * _STRIP + i - first] = values[at]
             for j in range(first, size):
                 total[:] = 0
-                start, end = bounds[j], bounds[j + 1]
+                start, end = indptr[j], indptr[j + 1]
                 gather(table, _STRIP, columns[start:end], values[start:end], total)
                 for i in range(first, last):
                     gram[i, j] = gram[j, i] = total[i - first]
         for i, row in enumerate(choices[choice]):
             gram[i, i] = 0
-            for at in range(matrix.bounds[row], matrix.bounds[row + 1]):
+            for at in range(matrix.indptr[row], matrix.indptr[row + 1]):
                 gram[i, i] += np.float64(matrix.values[at]) ** 2
                 uses[matrix.columns[at]] = slots[matrix.columns[at]] = 0
     return grams
@@ -51,19 +51,19 @@ def _shared_terms(
     """
     entries = width = 0
     for row in rows:
-        for at in range(matrix.bounds[row], matrix.bounds[row + 1]):
+        for at in range(matrix.indptr[row], matrix.indptr[row + 1]):
             term = matrix.columns[at]
             uses[term] += 1
             entries += 1
             if uses[term] == 2:
                 slots[term] = width
                 width += 1
-    bounds, columns = np.zeros(len(rows) + 1, np.uint32), np.empty(entries, np.uint32)
+    indptr, columns = np.zeros(len(rows) + 1, np.uint32), np.empty(entries, np.uint32)
     values, end = np.empty(entries, matrix.values.dtype), 0
     for i, row in enumerate(rows):
-        for at in range(matrix.bounds[row], matrix.bounds[row + 1]):
+        for at in range(matrix.indptr[row], matrix.indptr[row + 1]):
             term = matrix.columns[at]
             columns[end], values[end] = slots[term], matrix.values[at]
             end += uses[term] > 1
-        bounds[i + 1] = end
-    return Compressed(bounds, columns, values), width
+        indptr[i + 1] = end
+    return Compressed(indptr, columns, values), width

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel
 
 MOST_SWEEPS = 1000

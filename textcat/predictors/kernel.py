@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.corpus import RowId
-from textcat.features.blocks import Compressed, Features, row_products, to_csr
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Compressed, Features, row_products, to_csr
 from textcat.predictors.linear import Linear
 from textcat.predictors.search import Index
 from textcat.predictors.similarity import Similarity, squared_lengths
+from textcat.runtime.arrays import Array, Sparse
 from textcat.storage.part import LARGEST, Part, require
 
-_BLOCK_VALUES = 1 << 20  # similarities held at once
+_BATCH_VALUES = 1 << 20  # similarities held at once
 _ROWS_SHOWN = 10
 
 
@@ -36,13 +36,13 @@ class Basis:
         products = self.index.products(queries)
         return self.similarity.between(products, squared_lengths(queries), self.squares)
 
-    def in_blocks(self, features: Features) -> Iterator[tuple[slice, Array]]:
-        """Runs of documents with their similarities, in bounded memory."""
-        documents, step = features.shape[0], max(1, _BLOCK_VALUES // self.index.documents)
+    def in_batches(self, features: Features) -> Iterator[tuple[slice, Array]]:
+        """Slices of the documents with their similarities, in bounded memory."""
+        documents, step = features.shape[0], max(1, _BATCH_VALUES // self.index.documents)
         for start in range(0, documents, step):
-            run = slice(start, start + step)
-            block = features if documents <= step else features.take(run)
-            yield run, self.similarities(block.expanded())
+            span = slice(start, start + step)
+            batch = features if documents <= step else features.take(span)
+            yield span, self.similarities(batch.expanded())
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class KernelMachine:
 
     def scores(self, features: Features) -> Array:
         scores = np.empty((features.shape[0], self.targets.shape[1]), features.dtype)
-        for run, similarities in self.basis.in_blocks(features):
-            scores[run] = self._combine(similarities)
+        for span, similarities in self.basis.in_batches(features):
+            scores[span] = self._combine(similarities)
         return scores
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
@@ -83,9 +83,9 @@ class KernelMachine:
         return strengths
 
     def to_part(self) -> Part:
-        basis, (bounds, labels, _) = self.basis, Compressed.of(self.targets)
+        basis, (indptr, labels, _) = self.basis, Compressed.of(self.targets)
         settings = basis.similarity.settings() | {"ids": list(self.ids)}
-        arrays = {"target_bounds": bounds, "targets": labels, "squares": basis.squares}
+        arrays = {"target_bounds": indptr, "targets": labels, "squares": basis.squares}
         own = Part("kernel", settings, arrays | basis.index.arrays())
         return own.holding(coefficients=self.coefficients.to_part())
 
@@ -101,11 +101,11 @@ def from_part(part: Part, terms: int, labels: int) -> KernelMachine:
     ids = part.names("ids")
     require(ids, "its kernel has no rows")
     columns = part.indices("targets", np.uint32, labels, None)
-    bounds = part.bounds("target_bounds", len(ids), len(columns))
+    indptr = part.indptr("target_bounds", len(ids), len(columns))
     squares = part.array("squares", np.float32, len(ids), within=(0, LARGEST))
     return KernelMachine(
         Basis(Similarity.from_part(part), Index.from_part(part, terms, len(ids)), squares),
         Linear.from_part(part.inner("coefficients"), len(ids), labels),
-        to_csr(Compressed(bounds, columns, np.ones(len(columns), np.float32)), labels),
+        to_csr(Compressed(indptr, columns, np.ones(len(columns), np.float32)), labels),
         ids,
     )

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse, as_dense
-from textcat.features.blocks import Compressed, Features, to_csr
+from textcat.features.matrix import Compressed, Features, to_csr
+from textcat.runtime.arrays import Array, Sparse, as_dense
 from textcat.storage.part import Part, require_known
 
 
 @dataclass(frozen=True)
 class Linear:
-    """X·W + b. A model folds it into a `FusedScorer`, so it is stored only inside another."""
+    """X·W + b. A model turns it into a `FusedScorer`, so it is stored only inside another."""
 
     weights: Array | Sparse
     """terms × labels: C-ordered, or sparse where labels are many."""
@@ -37,7 +37,7 @@ class Linear:
         arrays = {"intercept": self.intercept.astype(np.float32)}
         weights = self.weights.astype(np.float32, copy=False)
         if sparse.issparse(weights):
-            return Part("sparse_matrix", {}, arrays | Compressed.of(weights)._asdict())
+            return Part("sparse_matrix", {}, arrays | Compressed.of(weights).stored())
         return Part("matrix", {}, arrays | {"values": np.ascontiguousarray(weights)})
 
     @classmethod
@@ -48,5 +48,5 @@ class Linear:
             return cls(part.array("values", np.float32, terms, width), intercept)
         values = part.array("values", np.float32, None)
         columns = part.indices("columns", np.uint32, width, len(values))
-        bounds = part.bounds("bounds", terms, len(values))
-        return cls(to_csr(Compressed(bounds, columns, values), width), intercept)
+        indptr = part.indptr("bounds", terms, len(values))
+        return cls(to_csr(Compressed(indptr, columns, values), width), intercept)

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.corpus import RowId
-from textcat.features.blocks import Compressed, Features, to_csr
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Compressed, Features, to_csr
 from textcat.options.methods.neighbors import LARGEST_NEIGHBORHOOD
 from textcat.predictors.gram import gram_matrices
 from textcat.predictors.local_rules import Neighborhoods, Rule, load_rule
 from textcat.predictors.similarity import squared_lengths
-from textcat.predictors.stored import StoredRows, in_blocks
+from textcat.predictors.stored import StoredRows, in_batches
+from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require
 
 _SHOWN = 15
@@ -27,10 +27,10 @@ class Local:
     rule: Rule
 
     def scores(self, features: Features) -> Array:
-        return in_blocks(self._scores, features, self.size**2)
+        return in_batches(self._scores, features, self.size**2)
 
     def fallbacks(self, features: Features) -> Array:
-        return in_blocks(self._fallbacks, features, self.size**2)
+        return in_batches(self._fallbacks, features, self.size**2)
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
         """Those with the largest votes, nearest first."""

@@ -5,8 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.features.blocks import row_products
+from textcat.features.matrix import row_products
 from textcat.options.methods.neighbors import (
     LARGEST_NEIGHBORHOOD,
     LEAST_PENALTY,
@@ -16,6 +15,7 @@ from textcat.options.methods.neighbors import (
 from textcat.predictors import gram_lasso
 from textcat.predictors.similarity import Similarity
 from textcat.predictors.votes import gaussian_window, shares
+from textcat.runtime.arrays import Array
 from textcat.storage.part import LARGEST, Part, require_known
 
 _NEGLIGIBLE = 1e-6

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.corpus import RowId
-from textcat.features.blocks import Features
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Features
 from textcat.options.methods.neighbors import NARROWEST, WIDEST
-from textcat.predictors.stored import StoredRows, in_blocks, rounding_error
+from textcat.predictors.stored import StoredRows, in_batches, rounding_error
 from textcat.predictors.votes import gaussian_window, shares
+from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require_known
 
 _VOTES = "majority", "similarity", "inverse_distance", "parzen"
@@ -30,7 +30,7 @@ class Neighbors:
     bandwidth: float | None = None
 
     def scores(self, features: Features) -> Array:
-        return in_blocks(self._scores, features, self.k or len(self.stored))
+        return in_batches(self._scores, features, self.k or len(self.stored))
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
         (rows,), (closeness,) = self.stored.nearest(

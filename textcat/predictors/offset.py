@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from textcat.arrays import Array, as_dense
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, as_dense
 from textcat.storage.part import Part
 
 

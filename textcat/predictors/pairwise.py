@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, Sparse
 from textcat.storage.part import Part
 
 _MARGINS_AT_ONCE = 1 << 20

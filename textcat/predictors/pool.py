@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.corpus import RowId
-from textcat.features.blocks import Compressed, Features
-from textcat.predictors.stored import StoredRows, in_blocks
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Compressed, Features
+from textcat.predictors.stored import StoredRows, in_batches
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel
 from textcat.runtime.selection import select_highest
 from textcat.storage.part import Part, require
@@ -22,14 +22,14 @@ class Pool:
     k: int
 
     def scores(self, features: Features) -> Array:
-        return in_blocks(self._scores, features, len(self.stored))
+        return in_batches(self._scores, features, len(self.stored))
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
         """The pool of the best label."""
         _, closeness = self.stored.nearest(features, None)
         (edges,) = _edges(closeness, self._members, self.k)
-        label, (bounds, members, _) = edges.argmax(), self._members
-        rows = members[bounds[label] : bounds[label + 1]]
+        label, (indptr, members, _) = edges.argmax(), self._members
+        rows = members[indptr[label] : indptr[label + 1]]
         rows = rows[closeness[0, rows] >= edges[label]]
         rows = rows[np.argsort(-closeness[0, rows], kind="stable")]
         return self.stored.described(rows, closeness[0, rows])
@@ -61,11 +61,11 @@ def from_part(part: Part, terms: int, labels: int) -> Pool:
 def _edges(closeness: Array, members: Compressed, k: int) -> Array:
     """queries × labels: the closeness of the document that fills the pool, or else the last."""
     queries, documents = closeness.shape
-    edges = np.empty((queries, len(members.bounds) - 1), closeness.dtype)
+    edges = np.empty((queries, len(members.indptr) - 1), closeness.dtype)
     own, highest = np.empty(documents, closeness.dtype), np.empty(documents, closeness.dtype)
     places = np.empty(documents, np.int32)
     for label in range(edges.shape[1]):
-        start, end = members.bounds[label], members.bounds[label + 1]
+        start, end = members.indptr[label], members.indptr[label + 1]
         rows, counts = members.columns[start:end], members.values[start:end]
         if start == end:  # farther than any label that has documents
             for query in range(queries):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.corpus import RowId
-from textcat.features.blocks import Features
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Features
 from textcat.predictors.protocol import (
     FallsBack,
     HasLocalWeights,
@@ -14,6 +13,7 @@ from textcat.predictors.protocol import (
     Predictor,
     load_predictor,
 )
+from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require
 
 

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from textcat.arrays import Array
-from textcat.corpus import RowId
-from textcat.features.blocks import Features
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Features
+from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require_known
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcat.arrays import Array, as_dense
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, as_dense
 from textcat.storage.part import LARGEST, Part, require, require_known
 
 
@@ -16,28 +16,28 @@ class Prototypes:
 
     linear: Linear
     """terms × prototypes"""
-    bounds: Array
-    """Label k's prototypes are bounds[k]:bounds[k + 1], and it has at least one."""
+    indptr: Array
+    """Label k's prototypes are indptr[k]:indptr[k + 1], and it has at least one."""
     curvatures: Array | None = None
     """c, for a mixture"""
 
     def scores(self, features: Features) -> Array:
         best_of = np.maximum if self.curvatures is None else np.logaddexp
-        scores: Array = best_of.reduceat(self._each(features), self.bounds[:-1], axis=1)
+        scores: Array = best_of.reduceat(self._each(features), self.indptr[:-1], axis=1)
         return scores
 
     def weights_at(self, features: Features, label: int) -> Array:
-        start, end = self.bounds[label : label + 2].tolist()
+        start, end = self.indptr[label : label + 2].tolist()
         weights = self.linear.column(start + int(self._each(features)[0, start:end].argmax()))
         return weights / _lengths(features) if self.curvatures is None else weights
 
     def term_strengths(self, label: int) -> Array:
-        start, end = self.bounds[label : label + 2].tolist()
+        start, end = self.indptr[label : label + 2].tolist()
         strengths: Array = as_dense(self.linear.weights[:, start:end].mean(axis=1))
         return strengths
 
     def to_part(self) -> Part:
-        rule, arrays = "cosine", {"bounds": self.bounds.astype(np.uint32)}
+        rule, arrays = "cosine", {"bounds": self.indptr.astype(np.uint32)}
         if self.curvatures is not None:
             rule, arrays["curvatures"] = "mixture", self.curvatures.astype(np.float32)
         return Part("prototypes", {"rule": rule}, arrays).holding(linear=self.linear.to_part())
@@ -61,10 +61,10 @@ def from_part(part: Part, terms: int, labels: int) -> Prototypes:
     rule, inner = part.setting("rule", str), part.inner("linear")
     require_known(rule in ("cosine", "mixture"), "a rule for prototypes")
     count = len(inner.array("intercept", np.float32, None))
-    bounds = part.bounds("bounds", labels, count)
-    require(np.diff(bounds).all(), "a label has no prototype")
+    indptr = part.indptr("bounds", labels, count)
+    require(np.diff(indptr).all(), "a label has no prototype")
     linear = Linear.from_part(inner, terms, count)
     if rule == "cosine":
-        return Prototypes(linear, bounds)
+        return Prototypes(linear, indptr)
     curvatures = part.array("curvatures", np.float32, count, within=(-LARGEST, 0))
-    return Prototypes(linear, bounds, curvatures)
+    return Prototypes(linear, indptr, curvatures)

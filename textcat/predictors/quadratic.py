@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse, as_dense
-from textcat.features.blocks import Features, row_products
+from textcat.features.matrix import Features, row_products
 from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, Sparse, as_dense
 from textcat.storage.part import Part
 
 _ROWS_AT_A_TIME = 1024  # rows that are multiplied out have a dozen times the values

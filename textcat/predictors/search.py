@@ -2,7 +2,7 @@
 
 An inverted index does the rare terms. In long texts nearly all of its work would go to a few
 hundred frequent ones, so those are kept dense, in tiles of documents small enough to stay in the
-cache while a block of queries passes over them with vector instructions.
+cache while a batch of queries passes over them with vector instructions.
 """
 
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse, frozen
-from textcat.features.blocks import Compressed
+from textcat.features.matrix import Compressed
 from textcat.runtime import lanes
+from textcat.runtime.arrays import Array, Sparse, frozen
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import gather
 from textcat.runtime.selection import select_highest
@@ -21,8 +21,8 @@ from textcat.storage.part import Part
 
 _FREQUENT = 1 / 14  # of the documents: above this, eight at a time beats skipping the zeros
 _TILE = 128
-_BLOCK = 64  # queries that pass over a tile together
-_BLOCK_VALUES = 1 << 20  # similarities held at once
+_BATCH = 64  # queries that pass over a tile together
+_BATCH_VALUES = 1 << 20  # similarities held at once
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Index:
 
     def nearest(self, queries: Sparse, k: int) -> tuple[Array, Array]:
         """The k best documents and their products, best first. Ties go to the earlier document."""
-        block = min(_BLOCK, max(1, _BLOCK_VALUES // self.documents))
-        return _search(self._cast(queries), self.postings, self._tiles, self.documents, k, block)
+        batch = min(_BATCH, max(1, _BATCH_VALUES // self.documents))
+        return _search(self._cast(queries), self.postings, self._tiles, self.documents, k, batch)
 
     def products(self, queries: Sparse) -> Array:
         """queries × documents, so the caller bounds the memory by the queries that it passes."""
@@ -47,28 +47,28 @@ class Index:
         return sums[:, : self.documents]
 
     def arrays(self) -> dict[str, Array]:
-        return {f"postings.{name}": array for name, array in self.postings._asdict().items()}
+        return {f"postings.{name}": array for name, array in self.postings.stored().items()}
 
     @classmethod
     def from_part(cls, part: Part, terms: int, documents: int) -> "Index":
         values = part.array("postings.values", np.float32, None)
         columns = part.indices("postings.columns", np.uint32, documents, len(values))
-        bounds = part.bounds("postings.bounds", terms, len(values))
-        return cls(Compressed(bounds, columns, values), documents)
+        indptr = part.indptr("postings.bounds", terms, len(values))
+        return cls(Compressed(indptr, columns, values), documents)
 
     def _cast(self, queries: Sparse) -> Compressed:
         return Compressed.of(queries.astype(self.postings.values.dtype, copy=False))
 
     @cached_property
     def _tiles(self) -> "_Tiles":
-        bounds, columns, values = self.postings
-        frequent = np.flatnonzero(np.diff(bounds) > max(_TILE, _FREQUENT * self.documents))
-        places = np.full(len(bounds) - 1, -1, np.int32)
+        indptr, columns, values = self.postings
+        frequent = np.flatnonzero(np.diff(indptr) > max(_TILE, _FREQUENT * self.documents))
+        places = np.full(len(indptr) - 1, -1, np.int32)
         places[frequent] = np.arange(len(frequent))
         table = lanes.new_table(-(-self.documents // _TILE) * len(frequent), _TILE, values.dtype)
         matrix = lanes.as_matrix(table, _TILE)
         for place, term in enumerate(frequent):
-            entries = slice(bounds[term], bounds[term + 1])
+            entries = slice(indptr[term], indptr[term + 1])
             tile, column = np.divmod(columns[entries], _TILE)
             matrix[tile * len(frequent) + place, column] = values[entries]
         return _Tiles(places, table, len(frequent) * _TILE)
@@ -84,13 +84,13 @@ class _Tiles(NamedTuple):
 
 @kernel
 def _search(
-    queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int, k: int, block: int
+    queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int, k: int, batch: int
 ) -> tuple[Array, Array]:
-    count, dtype = len(queries.bounds) - 1, postings.values.dtype
+    count, dtype = len(queries.indptr) - 1, postings.values.dtype
     nearest, products = np.empty((count, k), np.int32), np.empty((count, k), dtype)
-    sums = _new_sums(min(block, count), documents, postings)
-    for first in range(0, count, block):
-        size = min(block, count - first)
+    sums = _new_sums(min(batch, count), documents, postings)
+    for first in range(0, count, batch):
+        size = min(batch, count - first)
         _multiply(queries, first, postings, tiles, sums[:size])
         for query in range(size):
             select_highest(sums[query][:documents], nearest[first + query], products[first + query])
@@ -99,9 +99,9 @@ def _search(
 
 @kernel
 def _products(queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int) -> Array:
-    sums = _new_sums(len(queries.bounds) - 1, documents, postings)
-    for first in range(0, len(sums), _BLOCK):
-        _multiply(queries, first, postings, tiles, sums[first : first + _BLOCK])
+    sums = _new_sums(len(queries.indptr) - 1, documents, postings)
+    for first in range(0, len(sums), _BATCH):
+        _multiply(queries, first, postings, tiles, sums[first : first + _BATCH])
     return sums
 
 
@@ -116,19 +116,19 @@ def _multiply(
 ) -> None:
     """Fill each row of `sums` with the products of one query, from `first` on."""
     size = len(sums)
-    entries = queries.bounds[first + size] - queries.bounds[first]
+    entries = queries.indptr[first + size] - queries.indptr[first]
     places, factors = np.empty(entries, queries.columns.dtype), np.empty(entries, sums.dtype)
     ends = np.zeros(size + 1, np.int64)
     for query in range(size):
         total, end = sums[query], ends[query]
         total[:] = 0
-        for at in range(queries.bounds[first + query], queries.bounds[first + query + 1]):
+        for at in range(queries.indptr[first + query], queries.indptr[first + query + 1]):
             term, value = queries.columns[at], queries.values[at]
             if tiles.places[term] >= 0:
                 places[end], factors[end] = tiles.places[term], value
                 end += 1
                 continue
-            for posting in range(postings.bounds[term], postings.bounds[term + 1]):
+            for posting in range(postings.indptr[term], postings.indptr[term + 1]):
                 total[postings.columns[posting]] += value * postings.values[posting]
         ends[query + 1] = end
     for tile in range(sums.shape[1] // _TILE if ends[size] else 0):

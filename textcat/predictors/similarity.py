@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
 from textcat.options.methods.kernels import HIGHEST_DEGREE, LARGEST_GAMMA
+from textcat.runtime.arrays import Array, Sparse
 from textcat.storage.part import Part, require_known
 
 

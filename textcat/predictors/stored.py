@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.corpus import RowId
-from textcat.features.blocks import Compressed, Features, to_csr, unit_rows
+from textcat.data.corpus import RowId
+from textcat.features.matrix import Compressed, Features, to_csr, unit_rows
 from textcat.predictors.search import Index
 from textcat.predictors.similarity import squared_lengths
+from textcat.runtime.arrays import Array, Sparse
 from textcat.storage.part import LARGEST, Part, require, require_known
 
-_BLOCK_VALUES = 1 << 19
+_BATCH_VALUES = 1 << 19
 _LIGHTEST = 1e-30  # of the heaviest weight, so that float32 never rounds one to nothing
 _ROUNDING = 64  # units in the last place: what summing a product may cost
 
@@ -79,8 +79,8 @@ class StoredRows:
 
     def tally(self, rows: Array, votes: Array) -> Array:
         """queries × labels: the sum of the votes of the rows that have each label."""
-        bounds = np.arange(0, rows.size + 1, rows.shape[1])
-        ballots = sparse.csr_array((votes.ravel(), rows.ravel(), bounds), (len(rows), len(self)))
+        indptr = np.arange(0, rows.size + 1, rows.shape[1])
+        ballots = sparse.csr_array((votes.ravel(), rows.ravel(), indptr), (len(rows), len(self)))
         sums: Array = (ballots @ self.targets).toarray()
         return sums
 
@@ -101,8 +101,8 @@ class StoredRows:
         return strengths if self.metric == "cosine" else strengths[:-1]
 
     def to_part(self, kind: str, **settings: object) -> Part:
-        bounds, labels, _ = Compressed.of(self.targets)
-        arrays = {"target_bounds": bounds, "targets": labels, "weights": self.weights}
+        indptr, labels, _ = Compressed.of(self.targets)
+        arrays = {"target_bounds": indptr, "targets": labels, "weights": self.weights}
         arrays |= {} if self.scales is None else {"scales": self.scales}
         settings |= {"metric": self.metric, "ids": list(self.ids)}
         return Part(kind, settings, arrays | self.index.arrays())
@@ -112,7 +112,7 @@ class StoredRows:
         ids, metric = part.names("ids"), part.setting("metric", str)
         require_known(metric in ("cosine", "euclidean"), "a metric")
         columns = part.indices("targets", np.uint32, labels, None)
-        bounds = part.bounds("target_bounds", len(ids), len(columns))
+        indptr = part.indptr("target_bounds", len(ids), len(columns))
         ones = np.ones(len(columns), np.float32)
         weights = part.array("weights", np.float32, len(ids), within=(0, LARGEST))
         require(weights.any(), f"no row of {part.kind} has any weight")
@@ -120,7 +120,7 @@ class StoredRows:
         if "scales" in part.arrays:
             scales = part.array("scales", np.float32, terms, within=(0, 1e9))
         index = Index.from_part(part, terms + (metric == "euclidean"), len(ids))
-        targets = sparse.csr_array((ones, columns, bounds), (len(ids), labels))
+        targets = sparse.csr_array((ones, columns, indptr), (len(ids), labels))
         return cls(index, targets, weights, ids, metric, scales)
 
     def _search(self, queries: Sparse, k: int | None) -> tuple[Array, Array]:
@@ -130,13 +130,13 @@ class StoredRows:
         return np.broadcast_to(np.arange(len(self), dtype=np.int32), products.shape), products
 
 
-def in_blocks(work: Callable[[Features], Array], features: Features, values: int) -> Array:
+def in_batches(work: Callable[[Features], Array], features: Features, values: int) -> Array:
     """`work` on few enough queries at a time that it can hold some `values` for each."""
-    count, size = features.shape[0], max(1, _BLOCK_VALUES // values)
+    count, size = features.shape[0], max(1, _BATCH_VALUES // values)
     if count <= size:
         return work(features)
-    blocks = (features.take(slice(start, start + size)) for start in range(0, count, size))
-    return np.concatenate(list(map(work, blocks)))
+    batches = (features.take(slice(start, start + size)) for start in range(0, count, size))
+    return np.concatenate(list(map(work, batches)))
 
 
 def rounding_error(products: Array) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 
 
 def shares(votes: Array) -> Array:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers import flags, names
 from textcat.readers.label_lists import evident_separator
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile
 from textcat.readers.table import Row, Table, cell_text
-from textcat.wording import enumerated, how_to_pass
 
 _ROWS_JUDGED = 1000
 _TOO_FEW_TO_REPEAT = 20

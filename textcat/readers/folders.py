@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from textcat.data.texts import LONGEST_TEXT
+from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.readers.archives import Member
 from textcat.readers.encoding import is_binary, open_text
 from textcat.readers.limits import SizeLimit, text_too_long
 from textcat.readers.source import peek, size_of
 from textcat.readers.table import Notes, Row, Table
-from textcat.texts import LONGEST_TEXT
-from textcat.wording import how_to_pass, listing
 
 _LITTER = re.compile(r"(^|/)(\.|__MACOSX/|~\$|(Thumbs\.db|desktop\.ini|_SUCCESS)$)", re.IGNORECASE)
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)\b[^/]*$", re.IGNORECASE)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import IO
 
+from textcat.display.wording import how_to_pass
 from textcat.errors import DataError
 from textcat.readers import archives, folders
 from textcat.readers.delimited import read_delimited
@@ -18,7 +19,6 @@ from textcat.readers.parquet import is_parquet, read_parquet
 from textcat.readers.source import Source, as_folder, open_bytes, peek, size_of, source_name
 from textcat.readers.spreadsheets import is_spreadsheet, read_spreadsheet
 from textcat.readers.table import Notes, Table
-from textcat.wording import how_to_pass
 
 _UNSUPPORTED = {
     rb"%PDF-": "a PDF",

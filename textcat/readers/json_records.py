@@ -7,13 +7,13 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TextIO
 
+from textcat.data.texts import LONGEST_TEXT
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.header import distinct_names
 from textcat.readers.limits import SPLIT_IT, check_width, text_too_long
 from textcat.readers.table import Notes, Row, Table
 from textcat.runtime.memory import require_memory
-from textcat.texts import LONGEST_TEXT
 
 _Objects = Iterator[tuple[int, dict[str, Any]]]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
+from textcat.data.texts import LONGEST_TEXT
 from textcat.errors import DataError
 from textcat.readers.table import Row, Table, cell_text
 from textcat.runtime.memory import require_memory
-from textcat.texts import LONGEST_TEXT
 
 MOST_COLUMNS = 16_384
 LONGEST_LINE = 4 * LONGEST_TEXT

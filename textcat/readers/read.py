@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import cast
 
-from textcat.corpus import Corpus, RowId
+from textcat.data.corpus import Corpus, RowId
+from textcat.data.texts import LONGEST_TEXT
+from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers.columns import Column, Roles, choose_columns
 from textcat.readers.formats import open_table
@@ -12,8 +14,6 @@ from textcat.readers.limits import load_rows, text_too_long
 from textcat.readers.overflow import mend_overflow
 from textcat.readers.source import Source
 from textcat.readers.table import Row, Table, cell_text
-from textcat.texts import LONGEST_TEXT
-from textcat.wording import enumerated, how_to_pass
 
 
 def read(

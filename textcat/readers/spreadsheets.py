@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
+from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.archives import Member
@@ -22,7 +23,6 @@ from textcat.readers.limits import SizeLimit
 from textcat.readers.source import peek
 from textcat.readers.table import Cell, Notes, Row, Table, cell_text
 from textcat.runtime.memory import available_memory
-from textcat.wording import enumerated, how_to_pass
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}

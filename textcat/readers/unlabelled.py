@@ -9,6 +9,7 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TextIO
 
+from textcat.display.wording import enumerated, how_to_pass
 from textcat.readers import names
 from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
 from textcat.readers.dialect import Dialect
@@ -16,7 +17,6 @@ from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import Kind, Profile, word_count
 from textcat.readers.table import Notes, Row, Table, cell_text
-from textcat.wording import enumerated, how_to_pass
 
 _ROWS_JUDGED = 1000
 _CHARACTERS_JUDGED = 1 << 19

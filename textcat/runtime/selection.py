@@ -1,6 +1,6 @@
 """The few highest of many values."""
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import routine
 
 

@@ -1,14 +1,14 @@
-"""A linear model with an encoder: the fused scores of the terms, plus those of the dense block."""
+"""A linear model with an encoder: the fused scores of the terms, plus those of the embedding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from textcat.arrays import Array
-from textcat.corpus import Label
-from textcat.features.blocks import row_products
-from textcat.features.encoder_block import EncoderBlock
-from textcat.features.featurizer import Featurizer
-from textcat.prediction import Explanation
+from textcat.data.labels import LabelSet
+from textcat.features.encoder.embedder import Embedder
+from textcat.features.matrix import row_products
+from textcat.features.terms.featurizer import Featurizer
+from textcat.runtime.arrays import Array
+from textcat.scoring.explanation import Explanation
 from textcat.scoring.fused import FusedScorer
 from textcat.storage.part import Part
 
@@ -16,7 +16,7 @@ from textcat.storage.part import Part
 @dataclass(frozen=True)
 class BlendedScorer:
     of_terms: FusedScorer
-    block: EncoderBlock
+    embedder: Embedder
     weights: Array
     """dimensions × labels"""
 
@@ -26,11 +26,11 @@ class BlendedScorer:
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
         scores, unknown = self.of_terms.scores(texts)
-        dense, unknown = self.block.features(texts, unknown)
+        dense, unknown = self.embedder.features(texts, unknown)
         return scores + row_products(dense, self.weights), unknown
 
-    def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
-        dense, _ = self.block.features([text], self.of_terms.scores([text])[1])
+    def explain(self, text: str, label: int, labels: LabelSet) -> Explanation:
+        dense, _ = self.embedder.features([text], self.of_terms.scores([text])[1])
         return self.of_terms.explain(text, label, labels, row_products(dense, self.weights)[0])
 
     def term_strengths(self, label: int) -> Array:

@@ -10,15 +10,14 @@ from functools import partial
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.corpus import Label
-from textcat.features.characters import Characters, characters
-from textcat.features.featurizer import Featurizer, Lexicon, encode
-from textcat.prediction import Boundary, Explanation
+from textcat.data.labels import LabelSet
+from textcat.features.terms.characters import Characters, characters
+from textcat.features.terms.featurizer import Featurizer, Lexicon, encode
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import padded_width
+from textcat.scoring.explanation import Boundary, Explanation, credit_spans
 from textcat.scoring.separations import Separations
-from textcat.scoring.spans import credit_spans
 from textcat.scoring.weights import Weights, add_rows
 from textcat.storage.part import Part
 
@@ -31,7 +30,7 @@ class FusedScorer:
     """None where a text can have several labels, which then have no boundaries between them."""
 
     @property
-    def block(self) -> None:
+    def embedder(self) -> None:
         return None
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
@@ -39,7 +38,7 @@ class FusedScorer:
         return score_texts(*featurizer.pack(texts), characters(), featurizer.lexicon, self.weights)
 
     def explain(
-        self, text: str, label: int, labels: Sequence[Label], by_encoder: Array | None = None
+        self, text: str, label: int, labels: LabelSet, by_encoder: Array | None = None
     ) -> Explanation:
         """`by_encoder` is what an encoder adds to each label's score."""
         encoded = self.featurizer.encode([text], expand=False)
@@ -58,22 +57,22 @@ class FusedScorer:
         return explanation
 
     def term_strengths(self, label: int) -> Array:
-        return self.weights.of_label(label, np.arange(self.featurizer.runs))
+        return self.weights.of_label(label, np.arange(self.featurizer.ngram_terms))
 
     def predictor_part(self) -> Part:
         lengths = {"separations": self.separations.lengths} if self.separations else {}
-        return Part("linear", {}, self.weights._asdict() | lengths)
+        return Part("linear", {}, self.weights.stored() | lengths)
 
 
 @kernel
 def score_texts(
-    data: bytes, bounds: Array, alphabet: Characters, lexicon: Lexicon, weights: Weights
+    data: bytes, offsets: Array, alphabet: Characters, lexicon: Lexicon, weights: Weights
 ) -> tuple[Array, Array]:
-    count, width = len(bounds) - 1, len(weights.intercept)
+    count, width = len(offsets) - 1, len(weights.intercept)
     scores, unknown = np.empty((count, width), np.float32), np.empty(count, np.float32)
     total = np.empty(padded_width(width), np.float32)
     for text in range(count):
-        start, end = bounds[text], bounds[text + 1]
+        start, end = offsets[text], offsets[text + 1]
         terms, factors, _, unknown[text] = encode(data, start, end, alphabet, lexicon, False)
         total[:] = 0
         add_rows(weights, terms, factors, total)

@@ -1,6 +1,6 @@
 """‖w_i − w_j‖ for each pair of labels, which turns a lead in score into a distance.
 
-They are measured in training, because folding the weights for serving loses their lengths.
+They are measured in training, because the weights that are served have other lengths.
 """
 
 import math
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse, as_dense
+from textcat.runtime.arrays import Array, Sparse, as_dense
 from textcat.storage.part import LARGEST, Part
 
 _MOST_LABELS = 300  # the pairs then take 180 kB; part of the file format

@@ -12,7 +12,7 @@ from numba.core import types
 from numba.experimental import structref
 
 from textcat.calibration.calibrator import Calibrator, rank_scores
-from textcat.features.characters import characters, to_utf8
+from textcat.features.terms.characters import characters, to_utf8
 from textcat.runtime.kernels import kernel, specialised
 from textcat.scoring.fused import FusedScorer, score_texts
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.corpus import Label
-from textcat.features.blocks import Features
-from textcat.features.encoder_block import EncoderBlock
-from textcat.features.featurizer import Featurizer
-from textcat.prediction import Explanation, Neighbor
+from textcat.data.labels import LabelSet
+from textcat.features.encoder.embedder import Embedder
+from textcat.features.matrix import Features
+from textcat.features.terms.featurizer import Featurizer
 from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor
-from textcat.scoring.spans import credit_spans
+from textcat.runtime.arrays import Array
+from textcat.scoring.explanation import Explanation, Neighbor, credit_spans
 from textcat.storage.part import Part
 
 
@@ -20,26 +19,25 @@ from textcat.storage.part import Part
 class StagedScorer:
     featurizer: Featurizer
     predictor: Predictor
-    multi_label: bool
-    block: EncoderBlock | None
+    embedder: Embedder | None
 
     def features(self, texts: Sequence[str]) -> tuple[Features, Array]:
         vectors, unknown = self.featurizer.vectors(texts)
-        dense, unknown = self.block.features(texts, unknown) if self.block else (None, unknown)
+        dense, unknown = (
+            self.embedder.features(texts, unknown) if self.embedder else (None, unknown)
+        )
         return replace(Features.of(vectors), dense=dense), unknown
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
         features, unknown = self.features(texts)
         return np.ascontiguousarray(self.predictor.scores(features), np.float32), unknown
 
-    def explain(self, text: str, label: int, labels: Sequence[Label]) -> Explanation:
+    def explain(self, text: str, label: int, labels: LabelSet) -> Explanation:
         featurizer, predictor, explanation = self.featurizer, self.predictor, Explanation([], [])
         features = self.features([text])[0]
         if isinstance(predictor, HasNeighbors):
             for row, numbers, similarity in predictor.neighbors(features):
-                own = [labels[number] for number in numbers]
-                shown = own if self.multi_label else own[0]
-                explanation.neighbors.append(Neighbor(row, shown, similarity))
+                explanation.neighbors.append(Neighbor(row, labels.row_label(numbers), similarity))
         weights = None
         if isinstance(predictor, HasLocalWeights):
             weights = predictor.weights_at(features, label)
@@ -57,7 +55,7 @@ class StagedScorer:
         return explanation
 
     def term_strengths(self, label: int) -> Array:
-        return self.predictor.term_strengths(label)[: self.featurizer.runs]
+        return self.predictor.term_strengths(label)[: self.featurizer.ngram_terms]
 
     def predictor_part(self) -> Part:
         return self.predictor.to_part()

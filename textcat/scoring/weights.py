@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse, frozen
 from textcat.runtime import lanes
+from textcat.runtime.arrays import Array, Sparse, frozen
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import LANES, gather
 from textcat.storage.part import LARGEST, Part, require
@@ -19,7 +19,7 @@ class Weights(NamedTuple):
     values: Array
     """Dense rows in the layout of `runtime.lanes`, or the values of a sparse matrix."""
     scales: Array
-    bounds: Array
+    indptr: Array
     """Empty if the weights are dense."""
     labels: Array
     intercept: Array
@@ -29,42 +29,48 @@ class Weights(NamedTuple):
         terms, width = matrix.shape
         if isinstance(matrix, np.ndarray):
             values, rows = matrix.ravel(), np.arange(terms + 1) * width
-            bounds, labels = np.empty(0, np.uint32), np.empty(0, np.uint16)
+            indptr, labels = np.empty(0, np.uint32), np.empty(0, np.uint16)
         else:
             values, rows = matrix.data, matrix.indptr.astype(np.int64)
-            bounds, labels = rows.astype(np.uint32), matrix.indices.astype(np.uint16)
+            assert width <= 2**16, "the stored form numbers labels in 16 bits"
+            indptr, labels = rows.astype(np.uint32), matrix.indices.astype(np.uint16)
         values = values.astype(np.float32, copy=False)
         if narrow or len(values) > FULL_WIDTH_UP_TO:
             values, scales = _quantize(values, rows)
         else:
             values, scales = np.pad(values, (0, LANES)), np.ones(terms, np.float32)
-        return cls(*map(frozen, (values, scales, bounds, labels, intercept.astype(np.float32))))
+        return cls(*map(frozen, (values, scales, indptr, labels, intercept.astype(np.float32))))
 
     def of_label(self, label: int, terms: Array) -> Array:
         """The weights of `terms` for one label."""
-        if not len(self.bounds):
+        if not len(self.indptr):
             values = lanes.as_matrix(self.values, len(self.intercept))[terms, label]
         else:
             entries = np.flatnonzero(self.labels == label)
             column = np.zeros(len(self.scales), np.float32)
-            column[np.searchsorted(self.bounds, entries, "right") - 1] = self.values[entries]
+            column[np.searchsorted(self.indptr, entries, "right") - 1] = self.values[entries]
             values = column[terms]
         scaled: Array = values * self.scales[terms]
         return scaled
+
+    def stored(self) -> dict[str, Array]:
+        """The arrays under the names that they have in a model file."""
+        names = "values", "scales", "bounds", "labels", "intercept"
+        return dict(zip(names, self, strict=True))
 
     @classmethod
     def from_part(cls, part: Part, terms: int, width: int) -> "Weights":
         narrow = "values" in part.arrays and part.arrays["values"].dtype == np.int8
         values = part.array("values", np.int8 if narrow else np.float32, None)
         labels = part.indices("labels", np.uint16, width, None)
-        if len(bounds := part.array("bounds", np.uint32, None)):
-            part.bounds("bounds", terms, len(labels))
-        size = len(labels) if len(bounds) else terms * width
+        if len(indptr := part.array("bounds", np.uint32, None)):
+            part.indptr("bounds", terms, len(labels))
+        size = len(labels) if len(indptr) else terms * width
         require(len(values) == size + LANES, "its weights do not match its terms and labels")
         scales = part.array("scales", np.float32, terms)
         largest = max(float(values.max()), -float(values.min())) * float(np.abs(scales).max())
         require(largest <= LARGEST, "its weights are out of range")
-        return cls(values, scales, bounds, labels, part.array("intercept", np.float32, width))
+        return cls(values, scales, indptr, labels, part.array("intercept", np.float32, width))
 
 
 @routine
@@ -72,22 +78,22 @@ def add_rows(weights: Weights, terms: Array, factors: Array, total: Array) -> No
     """total += Σ factors[i] · weights[terms[i]]. `factors` is overwritten."""
     for at in range(len(terms)):
         factors[at] *= weights.scales[terms[at]]
-    if not len(weights.bounds):
+    if not len(weights.indptr):
         gather(weights.values, len(weights.intercept), terms, factors, total)
         return
     for at in range(len(terms)):
-        for entry in range(weights.bounds[terms[at]], weights.bounds[terms[at] + 1]):
+        for entry in range(weights.indptr[terms[at]], weights.indptr[terms[at] + 1]):
             total[weights.labels[entry]] += factors[at] * weights.values[entry]
 
 
 @kernel
-def _quantize(values: Array, bounds: Array) -> tuple[Array, Array]:
-    narrow, scales = np.zeros(len(values) + LANES, np.int8), np.empty(len(bounds) - 1, np.float32)
+def _quantize(values: Array, indptr: Array) -> tuple[Array, Array]:
+    narrow, scales = np.zeros(len(values) + LANES, np.int8), np.empty(len(indptr) - 1, np.float32)
     for row in range(len(scales)):
-        wide, largest = values[bounds[row] : bounds[row + 1]], np.float32(1e-30)
+        wide, largest = values[indptr[row] : indptr[row + 1]], np.float32(1e-30)
         for value in wide:
             largest = max(largest, abs(value))
         scales[row], factor = largest / 127, np.float32(127 / largest)
         for at in range(len(wide)):
-            narrow[bounds[row] + at] = np.rint(wide[at] * factor)
+            narrow[indptr[row] + at] = np.rint(wide[at] * factor)
     return narrow, scales

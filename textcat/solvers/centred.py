@@ -12,8 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse, as_dense
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
+from textcat.runtime.arrays import Array, Sparse, as_dense
 
 _ROUNDING = 1e-12
 

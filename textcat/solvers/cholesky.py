@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import linalg
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 
 _HEIGHT = 384
 
@@ -18,42 +18,46 @@ class Triangle:
     """A symmetric matrix, at first of zeros. Each strip of rows ends with its diagonal block."""
 
     def __init__(self, size: int, dtype: np.dtype[np.floating]) -> None:
-        self._runs = [slice(start, min(start + _HEIGHT, size)) for start in range(0, size, _HEIGHT)]
-        self._strips = [np.zeros((run.stop - run.start, run.stop), dtype) for run in self._runs]
+        self._spans = [
+            slice(start, min(start + _HEIGHT, size)) for start in range(0, size, _HEIGHT)
+        ]
+        self._strips = [
+            np.zeros((span.stop - span.start, span.stop), dtype) for span in self._spans
+        ]
 
     def __iter__(self) -> Iterator[tuple[slice, Array]]:
-        """Each run of rows, and its strip to fill."""
-        return zip(self._runs, self._strips, strict=True)
+        """Each span of rows, and its strip to fill."""
+        return zip(self._spans, self._strips, strict=True)
 
     def diagonal(self) -> Array:
-        return np.concatenate([strip[:, run].diagonal() for run, strip in self])
+        return np.concatenate([strip[:, span].diagonal() for span, strip in self])
 
     def add_to_diagonal(self, values: Array) -> None:
-        for run, strip in self:
-            strip[:, run] += np.diag(values[run])
+        for span, strip in self:
+            strip[:, span] += np.diag(values[span])
 
     def solve(self, right: Array, progress: Callable[[float], None]) -> Array:
         """The matrix must be positive definite, and is overwritten by its factor."""
         self._factor(progress)
         values = right.astype(self._strips[0].dtype)
-        for run, strip in self:
-            known = strip[:, : run.start] @ values[: run.start]
-            values[run] = _divide(strip[:, run], values[run] - known)
-        for run, strip in reversed(list(self)):
-            values[run] = _divide(strip[:, run], values[run], "T")
-            values[: run.start] -= strip[:, : run.start].T @ values[run]
+        for span, strip in self:
+            known = strip[:, : span.start] @ values[: span.start]
+            values[span] = _divide(strip[:, span], values[span] - known)
+        for span, strip in reversed(list(self)):
+            values[span] = _divide(strip[:, span], values[span], "T")
+            values[: span.start] -= strip[:, : span.start].T @ values[span]
         return values
 
     def _factor(self, progress: Callable[[float], None]) -> None:
-        for run, strip in self:
+        for span, strip in self:
             for columns, above in self:
                 before = slice(columns.start)
                 block = strip[:, columns] - strip[:, before] @ above[:, before].T
-                if columns == run:
-                    strip[:, run] = linalg.cholesky(block, lower=True, check_finite=False)
+                if columns == span:
+                    strip[:, span] = linalg.cholesky(block, lower=True, check_finite=False)
                     break
                 strip[:, columns] = _divide(above[:, columns], block.T).T
-            progress((run.stop / self._runs[-1].stop) ** 3)
+            progress((span.stop / self._spans[-1].stop) ** 3)
 
 
 def _divide(factor: Array, right: Array, trans: str = "N") -> Array:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 
 
-class Solution(NamedTuple):
+class Iterate(NamedTuple):
     values: Array
     """In the shape and dtype of the right-hand sides."""
     iterations: int
@@ -27,7 +27,7 @@ def solve(
     tolerance: float,
     most_iterations: int,
     progress: Callable[[float], None] = lambda _done: None,
-) -> Solution:
+) -> Iterate:
     """Stops when each column's residual is within `tolerance` of its right-hand side's length.
 
     `right` is unknowns × columns. `times` multiplies an array of that shape by A.
@@ -55,7 +55,7 @@ def solve(
         worst = max(float(_ratios(squares, first, unsolved).max()), tolerance**2)
         done = max(done, iterations / most_iterations, np.log(worst) / np.log(tolerance**2))
         progress(float(done))
-    return Solution(values * sizes, iterations, not unsolved.any())
+    return Iterate(values * sizes, iterations, not unsolved.any())
 
 
 def _dots(left: Array, right: Array) -> Array:

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import Compressed, Features, Rows, load_row, new_row
+from textcat.features.matrix import Compressed, FeatureRows, Features, load_row, new_row
 from textcat.runtime import lanes
+from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import gather, padded_width, scatter
 from textcat.solvers import dual_steps
@@ -92,7 +92,7 @@ def solve(
 
 @kernel
 def _epoch(
-    rows: Rows,
+    rows: FeatureRows,
     labels: Compressed,
     costs: Array,
     curvatures: Array,
@@ -115,7 +115,7 @@ def _epoch(
         gather(table, width, columns, values, sums)
         for label in range(width):
             scores[label], targets[label] = sums[label] + intercept[label], 0
-        for at in range(labels.bounds[row], labels.bounds[row + 1]):
+        for at in range(labels.indptr[row], labels.indptr[row + 1]):
             targets[labels.columns[at]] = 1
         problem = scores, targets, alphas[row], costs[row], curvatures[row], step
         if loss == SQUARED_HINGE:

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import routine
 
 SQUARED_HINGE, SQUARED, SOFTMAX, SIGMOID, RIVAL_HINGE = range(5)

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.solvers.objective import SUFFICIENT, Objective, Stopping, rounding
 
 _RECENT_VALUES = 10

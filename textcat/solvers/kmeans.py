@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import unit_rows
+from textcat.features.matrix import unit_rows
+from textcat.runtime.arrays import Array, Sparse
 
 _MOST_ITERATIONS = 200
 _TOLERANCE = 1e-5

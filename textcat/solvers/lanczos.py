@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 
 
 class Quadrature(NamedTuple):

@@ -14,8 +14,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from textcat.arrays import Array, Sparse
-from textcat.features.blocks import Features
+from textcat.features.matrix import Features
+from textcat.runtime.arrays import Array, Sparse
 
 _CONSTANT = 0.1  # of a document's length
 _LEAST_SCORE = -30  # far lower ones lead to subnormal numbers, which are slow to multiply

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 
 _MOST_ITERATIONS = 500
 _TOLERANCE = 1e-3  # in the mean log-likelihood

@@ -11,10 +11,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.solvers import conjugate_gradients
 from textcat.solvers.centred import Centred
-from textcat.solvers.conjugate_gradients import Solution
+from textcat.solvers.conjugate_gradients import Iterate
 
 _MOST_ITERATIONS = 300
 _WELL_ABOVE = 1e3
@@ -36,7 +36,7 @@ def solve_directly(problem: Centred, penalty: float, *, dual: bool) -> Array:
 
 def solve_iteratively(
     problem: Centred, penalty: float, progress: Callable[[float], None], *, dual: bool
-) -> Solution:
+) -> Iterate:
     """W, in O(non-zeros × labels) a step. At λ = 0 only the primal is sure to have a solution."""
     dtype = problem.features.dtype
     targets = problem.targets().astype(dtype)

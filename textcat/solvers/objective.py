@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 
 SUFFICIENT = 1e-4  # of the fall that the slope promises: Armijo's condition
 

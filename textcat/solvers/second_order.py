@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.solvers import conjugate_gradients
 from textcat.solvers.objective import SUFFICIENT, Objective, Stopping, rounding
 

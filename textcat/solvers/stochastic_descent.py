@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textcat.arrays import Array
-from textcat.features.blocks import Compressed, Rows, load_row, new_row
+from textcat.features.matrix import Compressed, FeatureRows, load_row, new_row
 from textcat.runtime import lanes
+from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import gather, padded_width, scatter
 from textcat.solvers.log_loss import LogLoss
@@ -67,7 +67,7 @@ def _orders(shares: Array, random: np.random.Generator) -> Iterator[Array]:
 
 @kernel
 def _visit(
-    rows: Rows,
+    rows: FeatureRows,
     truth: Compressed,
     multi_label: bool,
     order: Array,
@@ -89,7 +89,7 @@ def _visit(
         for label in range(width):
             errors[label] = scale * sums[label] + intercept[label]
         _to_probabilities(errors, multi_label)
-        for label in truth.columns[truth.bounds[row] : truth.bounds[row + 1]]:
+        for label in truth.columns[truth.indptr[row] : truth.indptr[row + 1]]:
             errors[label] -= 1
         scale *= decay
         for label in range(width):

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from textcat.arrays import Array
+from textcat.runtime.arrays import Array
 from textcat.storage.part import MalformedError, Part, UnreadableError, require
 
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from textcat.arrays import Array, frozen
+from textcat.runtime.arrays import Array, frozen
 
 Value = TypeVar("Value")
 
@@ -107,9 +107,9 @@ class Part:
         require(inside, f"{name} of {self.kind} points outside its table")
         return array
 
-    def bounds(self, name: str, rows: int, size: int) -> Array:
-        """The row bounds of a compressed sparse matrix with `size` values."""
-        bounds = self.array(name, np.uint32, rows + 1)
-        ordered = bounds[0] == 0 and bounds[-1] == size and (bounds[:-1] <= bounds[1:]).all()
+    def indptr(self, name: str, rows: int, size: int) -> Array:
+        """The row pointers of a compressed sparse matrix with `size` values."""
+        indptr = self.array(name, np.uint32, rows + 1)
+        ordered = indptr[0] == 0 and indptr[-1] == size and (indptr[:-1] <= indptr[1:]).all()
         require(ordered, f"{name} of {self.kind} is out of order")
-        return bounds
+        return indptr

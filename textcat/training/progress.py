@@ -1,6 +1,12 @@
-"""One figure of progress from jobs that run side by side."""
+"""Running fits side by side, and making one figure of their progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from textcat.learners.protocol import Context
+from textcat.options.common import TrainingOptions
+from textcat.runtime.threads import available_threads
 
 Progress = Callable[[str, float], None]
 """Takes the stage's name and the share of all the work that is done, from any thread."""
@@ -23,20 +29,20 @@ class Phases:
 
 
 class Meter:
-    """Maps the progress of `jobs` equal jobs onto the span from `start` to `end`."""
+    """Maps the progress of `fits` equal fits onto the span from `start` to `end`."""
 
     def __init__(
-        self, report: Progress | None, stage: str, start: float, end: float, jobs: int = 1
+        self, report: Progress | None, stage: str, start: float, end: float, fits: int = 1
     ) -> None:
         self._report, self._stage, self._start, self._span = report, stage, start, end - start
-        self._done = [0.0] * jobs
+        self._done = [0.0] * fits
         self._stopped = False
 
-    def of_job(self, job: int = 0) -> Callable[[float], None]:
+    def of_fit(self, fit: int = 0) -> Callable[[float], None]:
         def advance(share: float) -> None:
             if self._stopped:
                 raise InterruptedError
-            self._done[job] = max(self._done[job], share)
+            self._done[fit] = max(self._done[fit], share)
             if self._report:
                 done = sum(self._done) / len(self._done)
                 self._report(self._stage, self._start + self._span * done)
@@ -44,5 +50,31 @@ class Meter:
         return advance
 
     def stop(self) -> None:
-        """End the other jobs at their next report, after one has failed or been interrupted."""
+        """End the other fits at their next report, after one has failed or been interrupted."""
         self._stopped = True
+
+
+Result = TypeVar("Result")
+
+
+def run_fits(
+    fits: Sequence[Callable[[Context], Result]], options: TrainingOptions, meter: Meter
+) -> list[Result]:
+    threads = options.threads or available_threads()
+    # One fit more than there are cores shares them, rather than running alone at the end.
+    shares = options.threads is None and 1 < threads == len(fits) - 1
+    workers = min(threads + shares, len(fits))
+    each = max(1, threads // workers)
+
+    def run(number: int) -> Result:
+        result = fits[number](Context(options.seed, each, meter.of_fit(number)))
+        meter.of_fit(number)(1.0)
+        return result
+
+    if workers == 1:
+        return list(map(run, range(len(fits))))
+    with ThreadPoolExecutor(workers, thread_name_prefix="textcat") as pool:
+        try:
+            return list(pool.map(run, range(len(fits))))
+        finally:
+            meter.stop()

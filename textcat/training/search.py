@@ -1,22 +1,22 @@
-"""`method="auto"`: a greedy search from the default, one change at a time, on held-out folds.
+"""Choosing options on held-out folds: the search behind `method="auto"`, and an encoder's weight.
 
-Candidates are compared row by row on the same folds. The default stays unless the best of them
-beats it by clearly more than chance would.
+Both are greedy, one change at a time, and compare candidates row by row on the same folds. The
+default stays unless the best of them beats it by clearly more than chance would.
 """
 
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
 from textcat.errors import OptionError, TextcatError
 from textcat.options.methods import METHODS, Changes
+from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import DEFAULT_METHOD, Options
-from textcat.options.shape import Shape
-from textcat.training.blend import with_encoder_weight
-from textcat.training.held_out import enough_folds
-from textcat.training.problem import Problem
+from textcat.training.cross_validation import Trial
 from textcat.training.progress import Meter, Phases, Progress
-from textcat.training.trials import Trial
+from textcat.training.training_set import TrainingSet
 
 # In standard errors of the difference.
 _WORTH_FOLLOWING, _REALLY_BETTER = 0.5, 1.5
@@ -31,17 +31,25 @@ _FEATURE_CHANGES: list[Changes] = [
     {"idf": "none"},
 ]
 
+# An encoder's weights.
+_USUAL = 1.5  # the best, or nearly, on held-out short texts, be they ten a label or a hundred
+_HEAVIER, _LIGHTER = (2.5,), (1.0, 0.5, 0.25, 0.0)
+_WORTH_A_CHANGE = 0.5  # standard errors
+_MOST_TRIALS = 1 + len(_LIGHTER)
+
 
 class _OutOfTimeError(Exception):
     pass
 
 
-def search(problem: Problem, auto: Options, deadline: float, progress: Progress | None) -> Options:
+def search(
+    training_set: TrainingSet, auto: Options, deadline: float, progress: Progress | None
+) -> Options:
     """The options to train with. `deadline`, on `time.monotonic`, includes that training."""
     given = {name: value for name, value in auto.given.items() if name != "time_budget"}
-    default = Options.parse(given | {"method": DEFAULT_METHOD}).for_data(problem.shape)
-    default = with_encoder_weight(problem, default, Phases(progress).uncounted())
-    folds, started = enough_folds(problem), time.monotonic()
+    default = Options.parse(given | {"method": DEFAULT_METHOD}).for_data(training_set.shape)
+    default = with_encoder_weight(training_set, default, Phases(progress).uncounted())
+    folds, started = training_set.split.enough_folds(), time.monotonic()
 
     def run(options: Options, reserve: float) -> Trial:
         def watch(_stage: str, _done: float) -> None:
@@ -52,13 +60,13 @@ def search(problem: Problem, auto: Options, deadline: float, progress: Progress 
                 progress("Searching", (now - started) / (deadline - started))
 
         watch("", 0)
-        return Trial.run(problem, options, folds, Meter(watch, "", 0, 1, len(folds)))
+        return Trial.run(training_set, options, folds, Meter(watch, "", 0, 1, len(folds)))
 
     leaders: list[Trial] = []
     with suppress(_OutOfTimeError):
         leaders += [run(default, reserve=(deadline - started) / 2)] if folds else []
         tried = [default.flat()]
-        while leaders and (options := _next(leaders[-1].options, given, tried, problem.shape)):
+        while leaders and (options := _next(leaders[-1].options, given, tried, training_set.shape)):
             tried.append(options.flat())
             with suppress(TextcatError):  # such as a method that would not fit in memory
                 trial = run(options, reserve=_training_seconds(leaders[-1]))
@@ -67,7 +75,9 @@ def search(problem: Problem, auto: Options, deadline: float, progress: Progress 
     return leaders[-1].options if is_better else default
 
 
-def _next(best: Options, fixed: Changes, tried: list[Changes], shape: Shape) -> Options | None:
+def _next(
+    best: Options, fixed: Changes, tried: list[Changes], shape: CorpusShape
+) -> Options | None:
     """The first change to `best` that is new, and leaves alone what the user set."""
     for changes in _changes(best):
         if not (changes.keys() - {"method"}) & fixed.keys():
@@ -93,3 +103,33 @@ def _changed(options: Options, changes: Changes) -> Options:
 def _training_seconds(trial: Trial) -> float:
     """A training repeats the folds, and adds a larger fit and the building of the model."""
     return trial.seconds * (1.2 + 2 / len(trial.folds))
+
+
+def with_encoder_weight(
+    training_set: TrainingSet, options: Options, progress: Progress | None
+) -> Options:
+    """`options`, complete for the data, with `encoder_weight` set if there is an encoder."""
+    if training_set.embeddings is None or options.features.encoder_weight is not None:
+        return options
+    folds, numbers = training_set.split.enough_folds(), count()
+
+    def weighted(weight: float) -> Options:
+        given = {**options.given, "encoder_weight": weight}
+        return replace(options, given=given).for_data(training_set.shape)
+
+    def run(weight: float) -> Trial:
+        start = next(numbers) / _MOST_TRIALS
+        meter = Meter(progress, "Weighing the encoder", start, start + 1 / _MOST_TRIALS, len(folds))
+        return Trial.run(training_set, weighted(weight), folds, meter)
+
+    if not folds:
+        return weighted(_USUAL)
+    best = usual = run(_USUAL)
+    for steps in _LIGHTER, _HEAVIER:
+        for weight in steps:
+            if (trial := run(weight)).lead_over(best) <= 0:
+                break
+            best = trial
+        if best is not usual:
+            break
+    return best.options if best.lead_over(usual) > _WORTH_A_CHANGE else usual.options

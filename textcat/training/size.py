@@ -4,15 +4,14 @@ import json
 
 import numpy as np
 
-from textcat.arrays import Array
 from textcat.errors import OptionError
-from textcat.features.vocabulary import highest
+from textcat.features.terms.vocabulary import highest
 from textcat.learners.protocol import Context
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
-from textcat.scoring.batches import Scorer
-from textcat.training.fitted import Fitted
-from textcat.training.problem import Problem
+from textcat.runtime.arrays import Array
+from textcat.scoring.scorer import Scorer
+from textcat.training.training_set import Fitted, TrainingSet
 
 OUTCOMES_SHARE = 0.1
 """Of the file: the most that its held-out answers may take."""
@@ -20,11 +19,13 @@ OUTCOMES_SHARE = 0.1
 _FIXED_BYTES, _BYTES_PER_LABEL = 5_000, 24
 
 
-def fit_within_size(problem: Problem, rows: Array, options: Options, context: Context) -> Fitted:
-    fitted, limit = problem.fit(rows, options, context), options.training.max_size
+def fit_within_size(
+    training_set: TrainingSet, rows: Array, options: Options, context: Context
+) -> Fitted:
+    fitted, limit = training_set.fit(rows, options, context), options.training.max_size
     if limit is None:
         return fitted
-    labels = problem.examples.labels
+    labels = list(training_set.examples.label_set)
     fixed = _FIXED_BYTES + len(json.dumps(json.dumps(labels))) + _BYTES_PER_LABEL * len(labels)
     if stop_words := options.features.stop_words:  # the one option that has no bound on its size
         fixed += len(json.dumps(json.dumps(stop_words)))
@@ -38,14 +39,14 @@ def fit_within_size(problem: Problem, rows: Array, options: Options, context: Co
                 f"{limit:,} bytes. Raise max_size."
             )
         vocabulary = fitted.space.vocabulary.only(highest(_importance(fitted), kept))
-        fitted = problem.fit(rows, options, context, vocabulary)
+        fitted = training_set.fit(rows, options, context, vocabulary)
     return fitted
 
 
 def stored_size(scorer: Scorer) -> int:
     """The bytes that a scorer takes in a model file."""
     parts = [scorer.featurizer.to_part(), scorer.predictor_part()]
-    parts += [scorer.block.to_part()] if scorer.block else []
+    parts += [scorer.embedder.to_part()] if scorer.embedder else []
     settings = len(json.dumps(json.dumps([part.settings for part in parts], separators=(",", ":"))))
     return settings + sum(array.nbytes for part in parts for array in part.arrays.values())
 

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from textcat.display.wording import needs_extra
 from textcat.errors import OptionError
 from textcat.storage.atomic import replacing
 from textcat.writers.cells import Cell, Rows
@@ -38,7 +39,7 @@ class Format:
                 f"End its name in .{', .'.join(_KINDS[:-1])} or .{_KINDS[-1]}."
             )
         if kind == "parquet" and not find_spec("pyarrow"):
-            raise OptionError("Writing Parquet needs: pip install 'textcat-engine[parquet]'")
+            raise OptionError(needs_extra("Writing Parquet", "parquet"))
         if whole.endswith(".xlsx.gz"):
             raise OptionError(f"An xlsx file is compressed already. Drop the .gz from {name}.")
         return cls(kind, whole.endswith(".gz"))

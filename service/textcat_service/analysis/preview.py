@@ -7,9 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from textcat.corpus import Corpus, Label, RowId
+from textcat.data.corpus import Corpus, RowId
+from textcat.data.examples import Examples
+from textcat.data.labels import Label
 from textcat.errors import DataError
-from textcat.examples import Examples
 from textcat.readers.formats import open_table
 from textcat.readers.limits import TooLargeError
 from textcat.readers.table import cell_text
@@ -60,7 +61,7 @@ def _preview(submission: Submission, max_bytes: int) -> Preview:
     try:
         corpus = submission.read(max_bytes)[1].corpus
         shown |= _documents(corpus)
-        shown["warnings"] = list(Examples.of(corpus).warnings)
+        shown["warnings"] = list(Examples.for_training(corpus).warnings)
     except TooLargeError:
         raise
     except DataError as error:

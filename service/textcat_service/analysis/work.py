@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat.batch.doubts import Doubts, least_certain
 from textcat.batch.score import score_file
-from textcat.report import Report
+from textcat.batch.uncertain import UncertainTexts, least_certain
+from textcat.metrics.report import Report
 from textcat_service.child import Progress
 from textcat_service.models.stored import StoredModel
 from textcat_service.training.dataset import Dataset
@@ -24,7 +24,7 @@ class Evaluation(Report):
 
 
 @dataclass(frozen=True)
-class Uncertain(Doubts):
+class Uncertain(UncertainTexts):
     """The texts that a version is least sure of, the least certain first."""
 
     version: int

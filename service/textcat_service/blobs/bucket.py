@@ -22,7 +22,7 @@ _ENDPOINT_VARIABLES = "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"
 _SIGNING_VARIABLES = "AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION"
 
 _SILENCE = timedelta(seconds=4)
-_BLOCK = 1 << 20
+_READ_SIZE = 1 << 20
 # An upload holds this much in memory for each part that is under way.
 _PART, _PARTS_AT_ONCE = 8 << 20, 2
 _PART_TIME = timedelta(minutes=10)
@@ -89,9 +89,9 @@ class Bucket:
     def download(self, key: str, destination: Path) -> None:
         """Raises `FileNotFoundError` if there is no such key."""
         with self._as_problems(may_be_missing=True):
-            blocks = self._client.get(key).stream(_BLOCK)
+            chunks = self._client.get(key).stream(_READ_SIZE)
             with destination.open("wb") as file:
-                file.writelines(blocks)
+                file.writelines(chunks)
 
     def upload(self, key: str, source: Path, pulse: Callable[[], object]) -> None:
         """`pulse` is called every second, to tell a slow link from a dead store by raising.

@@ -7,17 +7,18 @@ from typing import BinaryIO
 
 from pydantic import BaseModel, Field
 
-from textcat.corpus import Label, RowId
+from textcat.data.corpus import RowId
+from textcat.data.labels import Label
+from textcat.display.wording import listing
 from textcat.errors import DataError
-from textcat.wording import listing
 from textcat.writers.write import Format
-from textcat_service.lifecycle.labelling import listed
 from textcat_service.models.catalog import ModelSummary
 from textcat_service.models.examples import Effect, Example, Role, StoredExamples
 from textcat_service.models.recipe import Labelling, Recipe
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.intake import Submission, admit
+from textcat_service.training.labelling import listed
 from textcat_service.unicode import sendable
 
 # A long post takes the write lock in turns. Posting is idempotent, so a half-done one is retried.

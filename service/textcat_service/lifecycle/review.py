@@ -7,15 +7,15 @@ from operator import itemgetter
 from pydantic import BaseModel, Field
 
 from textcat import Model
-from textcat.evaluation.behind import rows_behind
-from textcat_service.ceilings import permitted_options
+from textcat.evaluation.confusion_rows import confusion_rows
 from textcat_service.lifecycle.corrections import ListedExample
-from textcat_service.lifecycle.labelling import Row, corpus_of_rows, of_one_type, shaped
+from textcat_service.limits import permitted_options
 from textcat_service.models.catalog import VersionDetails
 from textcat_service.models.examples import Role, StoredExamples
 from textcat_service.problems import ServiceError
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
+from textcat_service.training.labelling import Row, corpus_of_rows, of_one_type, shaped
 
 
 class GuessedExample(ListedExample):
@@ -34,7 +34,7 @@ def cell(store: Store, name: str, model: Model, label: str, guess: str, limit: i
     with store.database.reading() as connection:
         recipe = store.registry.recipe(connection, name)
         with closing(StoredExamples(connection, name).read(role)) as stored:
-            found = rows_behind(model, label, guess, stored, lambda example: example.text)
+            found = confusion_rows(model, label, guess, stored, lambda example: example.text)
             surest = nlargest(limit, found, key=itemgetter(1))
     examples = [
         GuessedExample(**dict(ListedExample.of(example, recipe)), confidence=confidence)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat.model import load_with_encoders
-from textcat_service.ceilings import check_labels
+from textcat.model.model import load_with_encoders
+from textcat_service.limits import check_labels
 from textcat_service.models.catalog import Facts, Version, VersionDetails
 from textcat_service.problems import ServiceError
 from textcat_service.store import Store

@@ -19,7 +19,7 @@ from sqlalchemy import (
     update,
 )
 
-from textcat.corpus import RowId
+from textcat.data.corpus import RowId
 from textcat_service.database.connection import NOW
 from textcat_service.database.schema import examples
 from textcat_service.models.recipe import Labelling, Recipe

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from textcat.corpus import Label
+from textcat.data.labels import Label
 from textcat.options.methods import METHODS
 from textcat.options.resolved import DEFAULT_METHOD, Options
 

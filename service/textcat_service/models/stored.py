@@ -17,7 +17,7 @@ class StoredModel:
     """The only ones that it may use."""
 
     def load(self) -> "textcat.Model":
-        from textcat.model import load_with_encoders  # slow, and a worker may never need it
+        from textcat.model.model import load_with_encoders
 
         try:
             return load_with_encoders(self.path, self.encoders)

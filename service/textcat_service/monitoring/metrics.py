@@ -15,7 +15,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from textcat.prediction import Prediction
+from textcat.model.prediction import Prediction
 from textcat_service.models.cache import Loaded
 from textcat_service.monitoring.drift import Counts, VersionKey
 from textcat_service.monitoring.tally import Histogram, Tally

@@ -6,7 +6,8 @@ from typing import Annotated
 from anyio import to_thread
 from pydantic import BaseModel, ConfigDict, Field
 
-from textcat.prediction import Prediction
+from textcat.model.model import is_linear
+from textcat.model.prediction import Prediction
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ServiceError
 from textcat_service.service import Service
@@ -47,7 +48,7 @@ async def answer(
     ranked = len(texts) * min(manner.top_k, len(loaded.labels))
     characters = _check_limits(texts, ranked, service.settings)
     small = characters <= _QUICK_CHARACTERS and ranked <= _QUICK_RANKED_LABELS
-    if small and loaded.model._is_linear and not manner.explain:
+    if small and is_linear(loaded.model) and not manner.explain:
         predictions, reply = _work(loaded, texts, manner, render)
     else:
         predictions, reply = await to_thread.run_sync(

@@ -12,7 +12,7 @@ from textcat_service.problems import ServiceError
 
 # Never the file's own type, which a browser might show as one of the service's pages.
 _BYTES = "application/octet-stream"
-_BLOCK = 1 << 20
+_READ_SIZE = 1 << 20
 
 FILE_CONTENT = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
 FILE_REPLY: dict[int | str, dict[str, Any]] = {200: {"description": "The file.", **FILE_CONTENT}}
@@ -40,10 +40,10 @@ def download_file(file: BinaryIO, name: str) -> StreamingResponse:
         "Content-Disposition": f"attachment; {filename}",
         "Content-Length": str(size),
     }
-    return StreamingResponse(_blocks(file), headers=headers, media_type=_BYTES)
+    return StreamingResponse(_chunks(file), headers=headers, media_type=_BYTES)
 
 
-def _blocks(file: BinaryIO) -> Iterator[bytes]:
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
     with file:
-        while block := file.read(_BLOCK):
-            yield block
+        while chunk := file.read(_READ_SIZE):
+            yield chunk

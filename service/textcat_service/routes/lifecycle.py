@@ -13,13 +13,6 @@ from textcat_service.jobs.shapes import Job
 from textcat_service.lifecycle import corrections
 from textcat_service.lifecycle.corrections import ExamplePage, Receipt
 from textcat_service.lifecycle.erasure import erase
-from textcat_service.lifecycle.requests import (
-    FormRetraining,
-    JsonRetraining,
-    RetrainForm,
-    RetrainRequest,
-)
-from textcat_service.lifecycle.retraining import queue_retraining
 from textcat_service.models.examples import Role
 from textcat_service.routes.bodies import content
 from textcat_service.routes.downloads import FILE_CONTENT, download_file
@@ -34,6 +27,13 @@ from textcat_service.routes.uploads import (
 )
 from textcat_service.service import Service
 from textcat_service.training.requests import DocumentsForm, DocumentsRequest
+from textcat_service.training.retraining import queue_retraining
+from textcat_service.training.retraining_requests import (
+    FormRetraining,
+    JsonRetraining,
+    RetrainForm,
+    RetrainRequest,
+)
 
 BODIES = RetrainRequest, RetrainForm
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from textcat.corpus import Corpus, Label, RowId
+from textcat.data.corpus import Corpus, RowId
+from textcat.data.labels import Label
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import textcat
-from textcat.corpus import Corpus, Label, RowId
-from textcat.examples import Examples
+from textcat.data.corpus import Corpus, RowId
+from textcat.data.examples import Examples
+from textcat.data.labels import Label
 from textcat.readers.limits import TooLargeError
 from textcat.readers.read import read_named
-from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import run_in_child
+from textcat_service.limits import check_labels, permitted_options
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
 from textcat_service.training.dataset import Dataset
@@ -129,7 +130,7 @@ def _admit(
     submission: Submission, destination: Path, settings: Settings, to_train: bool, max_bytes: int
 ) -> Order:
     order, dataset = submission.read(max_bytes)
-    checked = Examples.of if to_train else Examples.labelled
+    checked = Examples.for_training if to_train else Examples.of
     _check_servable(checked(dataset.corpus, label_map=dataset.label_map), settings)
     check_validation(dataset, settings)
     dataset.write(destination)
@@ -139,7 +140,7 @@ def _admit(
 def check_validation(dataset: Dataset, settings: Settings) -> None:
     if dataset.validation is not None:
         try:
-            validation = Examples.labelled(dataset.validation, label_map=dataset.label_map)
+            validation = Examples.of(dataset.validation, label_map=dataset.label_map)
             _check_servable(validation, settings)
         except textcat.DataError as error:
             raise textcat.DataError(f"validation: {error}") from None
@@ -157,12 +158,12 @@ def corpus_of_documents(documents: Sequence[Document]) -> Corpus:
 
 
 def _check_servable(examples: Examples, settings: Settings) -> None:
-    check_labels(examples.labels, settings)
+    check_labels(examples.label_set, settings)
     for row, text in zip(examples.rows, examples.texts, strict=True):
         if len(text) > settings.max_text_characters:
             what = f"The text in row {row} has {len(text):,} characters"
             raise ServiceError.over_limit(422, what, settings, "max_text_characters")
     # Labels and ids come back in replies, and UTF-8 cannot carry half of a surrogate pair.
-    for key in chain(examples.labels, examples.ids):
+    for key in chain(examples.label_set, examples.ids):
         if isinstance(key, str) and _SURROGATE.search(key):
             raise textcat.DataError(f"The label or id {key!r:.80} is not valid Unicode. Retype it.")

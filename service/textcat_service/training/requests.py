@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from textcat.corpus import Label
+from textcat.data.labels import Label
 from textcat.options.resolved import Options
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"

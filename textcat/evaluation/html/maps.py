@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from textcat.arrays import Array
-from textcat.evaluation.fisher import fisher_directions
-from textcat.examples import Examples
-from textcat.model import Model
-from textcat.outcomes import Outcomes
-from textcat.report import Report
+from textcat.data.examples import Examples
+from textcat.evaluation.html.fisher import fisher_directions
+from textcat.metrics.outcomes import Outcomes
+from textcat.metrics.report import Report
+from textcat.model.model import Model
+from textcat.runtime.arrays import Array
 
 _SIDE = 1000
 _MOST_LABELS, _FEW_LABELS = 80, 10
@@ -40,7 +40,7 @@ class Cloud:
 
 
 @dataclass(frozen=True)
-class LabelMap:
+class Projection:
     title: str
     dimensions: int
     is_evened: bool
@@ -59,7 +59,7 @@ class _Sample:
 
 def label_maps(
     model: Model, examples: Examples, outcomes: Outcomes, report: Report
-) -> list[LabelMap]:
+) -> list[Projection]:
     """An overview, then close-ups. There is none where the scores separate nothing."""
     names = list(map(str, model.labels))
     rows_of = _rows_by_label(examples, outcomes, len(names))
@@ -108,7 +108,7 @@ def _confused_groups(report: Report, numbers: dict[str, int]) -> Iterator[list[i
             yield group
 
 
-def _project(sample: _Sample, title: str, group: Sequence[int]) -> LabelMap | None:
+def _project(sample: _Sample, title: str, group: Sequence[int]) -> Projection | None:
     rows = np.isin(sample.labels, group)
     labels, right = sample.labels[rows], sample.right[rows]
     scores = sample.scores[rows][:, group].astype(float)
@@ -130,7 +130,7 @@ def _project(sample: _Sample, title: str, group: Sequence[int]) -> LabelMap | No
         )
         for label in group
     ]
-    return LabelMap(title, points.shape[1], is_evened, clouds)
+    return Projection(title, points.shape[1], is_evened, clouds)
 
 
 def _spanning(points: Array, length: float) -> Array:

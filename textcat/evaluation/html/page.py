@@ -3,18 +3,52 @@
 import base64
 import hashlib
 import heapq
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from importlib import resources
 
 import jinja2
 
-from textcat.corpus import Label
+from textcat.data.examples import Examples
+from textcat.data.labels import Label
 from textcat.evaluation.html.maps import label_maps
-from textcat.evaluation.html.mistakes import worst_mistakes
-from textcat.examples import Examples
-from textcat.model import Model, stages_of
-from textcat.outcomes import Outcomes
-from textcat.report import LabelFigures, Report
+from textcat.metrics.outcomes import Outcomes
+from textcat.metrics.report import LabelFigures, Report
+from textcat.model.decision import Decision
+from textcat.model.model import Model, stages_of
+
+
+@dataclass(frozen=True)
+class Mistake:
+    row: int
+    text: str
+    labels: list[Label]
+    guesses: list[Label]
+    confidence: float | None
+    """Of the best wrong guess. None if labels were only missed."""
+
+
+def worst_mistakes(
+    examples: Examples, outcomes: Outcomes, guessing_rule: Decision, most: int
+) -> list[Mistake]:
+    mistakes = _mistakes(examples, outcomes, guessing_rule)
+    return heapq.nlargest(most, mistakes, key=lambda mistake: mistake.confidence or 0)
+
+
+def _mistakes(examples: Examples, outcomes: Outcomes, rule: Decision) -> Iterator[Mistake]:
+    ranked, probabilities = outcomes.labels.tolist(), outcomes.probabilities.tolist()
+    for at, truth in enumerate(examples.label_numbers()):
+        guesses = rule.accept(ranked[at], probabilities[at]) if outcomes.answerable[at] else []
+        if set(guesses) != set(truth):
+            wrong = (probabilities[at][ranked[at].index(g)] for g in guesses if g not in truth)
+            yield Mistake(
+                examples.rows[at],
+                examples.texts[at],
+                [examples.label_set[number] for number in truth],
+                [examples.label_set[number] for number in guesses],
+                max(wrong, default=None),
+            )
+
 
 _MOST_MISTAKES = 50
 _MOST_MIX_UPS = 10
@@ -28,7 +62,7 @@ def render_page(
     model_name: str,
     file_name: str,
 ) -> str:
-    """`examples` and `outcomes` are what `examine` returns, and `report` is made from them."""
+    """The page. `examples` and `outcomes` are from `evaluate_rows`, and `report` is of them."""
     guessing_rule = stages_of(model).guessing_rule()
     style, script = _asset("charts.css", "page.css"), _asset("charts.js", "page.js")
     return _template().render(
@@ -40,7 +74,7 @@ def render_page(
         mix_ups=_commonest_mix_ups(report),
         maps=list(map(asdict, label_maps(model, examples, outcomes, report))),
         mistakes=worst_mistakes(examples, outcomes, guessing_rule, _MOST_MISTAKES),
-        strangers=examples.labels[len(model.labels) :],
+        strangers=examples.label_set.names[len(model.labels) :],
         warnings=examples.warnings,
         style=style,
         script=script,

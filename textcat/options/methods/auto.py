@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from textcat.options.methods.base import Changes, LearnerOptions
-from textcat.options.shape import Shape
+from textcat.options.methods.base import Changes, CorpusShape, LearnerOptions
 
 
 class AutoOptions(LearnerOptions):
@@ -13,6 +12,6 @@ class AutoOptions(LearnerOptions):
 
     time_budget: float = Field(60, gt=0, description="Seconds for the search and the training.")
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         # Texts are counted once, with the longest phrases that the search tries.
         return {"ngrams": 3}

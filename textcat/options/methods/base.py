@@ -1,13 +1,36 @@
 """What the options of all methods have in common."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from textcat.options.common import FeatureOptions
 from textcat.options.group import Group
-from textcat.options.shape import Shape
+
+_SAMPLE, _ENOUGH_OF_A_TEXT = 300, 2_000
+_MANY_WORDS = 50
+_LONGEST_MEAN_WORD = 12  # beyond this, the script does not put spaces between words
+
+
+@dataclass(frozen=True)
+class CorpusShape:
+    texts: int
+    labels: int
+    multi_label: bool
+    has_many_words: bool
+    """Whether texts are long and spaced, so that whole words alone are evidence enough."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], labels: int, multi_label: bool) -> "CorpusShape":
+        """`texts` are in canonical order, so the sample is the same however they were given."""
+        sample = [text[:_ENOUGH_OF_A_TEXT] for text in texts[:: -(-len(texts) // _SAMPLE)]]
+        words, characters = sum(len(text.split()) for text in sample), sum(map(len, sample))
+        is_long = words >= _MANY_WORDS * len(sample)
+        is_spaced = characters <= _LONGEST_MEAN_WORD * words
+        return cls(len(texts), labels, multi_label, is_long and is_spaced)
+
 
 Changes = dict[str, Any]
 VARIANT = "Which form of the method to use."
@@ -32,11 +55,11 @@ class LearnerOptions(Group):
         if "method" in vars(cls):
             METHODS[cls.method] = cls
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         """Defaults, for features too, that follow the other options or the training rows."""
         return {}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         """Raise an OptionError, with what to use instead, if the whole makes no sense."""
 
     def alternatives(self) -> Sequence[Changes]:

@@ -8,8 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import VARIANT, Changes, LearnerOptions
-from textcat.options.shape import Shape
+from textcat.options.methods.base import VARIANT, Changes, CorpusShape, LearnerOptions
 
 
 def _read_priors(value: Any) -> Any:
@@ -48,7 +47,7 @@ class GaussianOptions(LearnerOptions):
         description="How many of Fisher's directions to keep; by default 95% of the separation.",
     )
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         defaults: Changes = {"variant": "fisher"} if self.directions else {}
         if self.covariance == "isotropic":
             defaults["gamma"] = 1.0
@@ -58,7 +57,7 @@ class GaussianOptions(LearnerOptions):
             defaults["gamma"] = 0.8
         return defaults
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if self.covariance == "isotropic" and self.gamma != 1:
             raise OptionError(
                 "gamma shrinks a covariance towards covariance='isotropic', so it has no effect "
@@ -91,10 +90,10 @@ class NaiveBayesOptions(LearnerOptions):
     )
     priors: Priors = "data"
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         return {"priors": "uniform", "smoothing": 0.1} if self.variant == "complement" else {}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if dense := "svd" if features.svd else features.encoder and "encoder":
             raise OptionError(
                 f"naive_bayes counts terms, and the dimensions of {dense} can be negative. "

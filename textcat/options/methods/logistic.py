@@ -6,8 +6,7 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import Changes, LearnerOptions
-from textcat.options.shape import Shape
+from textcat.options.methods.base import Changes, CorpusShape, LearnerOptions
 
 _LEAST_PENALTY = 1e-9
 # A batch solver passes over all weights, terms × labels, some hundreds of times.
@@ -29,7 +28,7 @@ class LogisticOptions(LearnerOptions):
         "coordinate_descent", "gradient_descent", "newton", "sgd", "lbfgs", "proximal"
     ] = Field("coordinate_descent", description="How the optimum is found.")
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         if not self.l1_penalty and self.solver in ("coordinate_descent", "sgd"):
             return {}
         terms = min(max(_BATCH_WEIGHTS // shape.labels, _FEWEST_TERMS), _MOST_TERMS)
@@ -40,7 +39,7 @@ class LogisticOptions(LearnerOptions):
             defaults |= {"solver": "proximal", "l2_penalty": 0.0}
         return defaults
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if self.l1_penalty and self.solver != "proximal":
             raise OptionError(
                 f"solver={self.solver!r} cannot leave weights at 0, as l1_penalty asks. "

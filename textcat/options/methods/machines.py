@@ -6,9 +6,15 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import PENALTY, VARIANT, Changes, LearnerOptions, Penalty
+from textcat.options.methods.base import (
+    PENALTY,
+    VARIANT,
+    Changes,
+    CorpusShape,
+    LearnerOptions,
+    Penalty,
+)
 from textcat.options.methods.kernels import Degree, Gamma, KernelName, check_kernel
-from textcat.options.shape import Shape
 
 Multiclass = Annotated[
     Literal["one_vs_rest", "one_vs_one", "kesler"],
@@ -23,10 +29,10 @@ class SvmOptions(LearnerOptions):
     l2_penalty: Penalty = 0.5
     multiclass: Multiclass = "one_vs_rest"
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         return {"l2_penalty": _hinge_penalty(shape)}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         _check_multiclass(self.multiclass, shape)
 
 
@@ -39,14 +45,14 @@ class PerceptronOptions(LearnerOptions):
     gamma: Gamma = 1.0
     degree: Degree = 2
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         defaults: Changes = {}
         if self.variant == "dual" or (self._has_kernel and "variant" not in self.model_fields_set):
             kernel = "polynomial" if "degree" in self.model_fields_set else "rbf"
             defaults = {"variant": "dual", "kernel": kernel}
         return defaults if shape.multi_label else defaults | {"multiclass": "kesler"}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         _check_multiclass(self.multiclass, shape)
         if self.variant != "dual" and self._has_kernel:
             raise OptionError(
@@ -74,13 +80,13 @@ class RelaxationOptions(LearnerOptions):
     l2_penalty: Penalty | None = Field(None, description=PENALTY)
     multiclass: Multiclass = "one_vs_rest"
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         if self.variant == "online":
             return {}
         # Each loss is divided by ‖a‖², which is 2 for a unit vector with its constant.
         return {"l2_penalty": _hinge_penalty(shape) / 2}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         _check_multiclass(self.multiclass, shape)
         if self.variant == "online" and self.l2_penalty is not None:
             raise OptionError("Online relaxation has no l2_penalty. Use variant='batch'.")
@@ -88,14 +94,14 @@ class RelaxationOptions(LearnerOptions):
             raise OptionError("Batch relaxation needs an l2_penalty. Give one, or leave it out.")
 
 
-def _hinge_penalty(shape: Shape) -> float:
+def _hinge_penalty(shape: CorpusShape) -> float:
     if shape.multi_label and not shape.has_many_words:  # tags on short texts are noisy
         return 1.0
     # Among many labels each has few texts of its own, which must pull harder.
     return 0.25 if shape.labels >= 5 else 0.5
 
 
-def _check_multiclass(multiclass: Multiclass, shape: Shape) -> None:
+def _check_multiclass(multiclass: Multiclass, shape: CorpusShape) -> None:
     if shape.multi_label and multiclass != "one_vs_rest":
         raise OptionError(
             f"multiclass={multiclass!r} sets labels against each other, so each text must have "

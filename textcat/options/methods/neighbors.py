@@ -7,9 +7,8 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import Changes, LearnerOptions, Penalty
+from textcat.options.methods.base import Changes, CorpusShape, LearnerOptions, Penalty
 from textcat.options.methods.kernels import Degree, Gamma, KernelName, check_kernel
-from textcat.options.shape import Shape
 
 NARROWEST, WIDEST = 1e-3, 1e6
 LARGEST_NEIGHBORHOOD = 1000  # a query costs its cube
@@ -41,14 +40,14 @@ class KnnOptions(LearnerOptions):
         _TERM_POWER, ge=0, le=2, description="The power to which term_weights are raised."
     )
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         if self.vote == "parzen" or self.bandwidth:
             return _terms_for(shape) | {"vote": "parzen", "k": None, "bandwidth": 0.2}
         if self.vote == "pool":
             return _terms_for(shape) | {"k": min(5, max(1, _voters_for(shape) // 3))}
         return _terms_for(shape) | {"k": _voters_for(shape)}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if self.vote == "parzen" and self.bandwidth is None:
             raise OptionError("vote='parzen' needs a bandwidth. Give one, or leave it out.")
         if self.vote != "parzen" and self.bandwidth is not None:
@@ -74,7 +73,7 @@ class AdaptiveKnnOptions(LearnerOptions):
     k: int = Field(12, ge=1, le=LARGEST_NEIGHBORHOOD // 4, description=_K)
     l2_penalty: LocalPenalty = 1.0  # with less, votes are so often unanimous that none stands out
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         return _terms_for(shape) | {"k": min(self.k, _voters_for(shape))}
 
 
@@ -85,7 +84,7 @@ class LocalRegressionOptions(LearnerOptions):
     bandwidth: Bandwidth = 1.0
     l2_penalty: LocalPenalty = 0.4
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         return _terms_for(shape) | {"k": min(self.k, shape.texts)}
 
 
@@ -100,18 +99,18 @@ class SparseCodingOptions(LearnerOptions):
     gamma: Gamma = 1.0
     degree: Degree = 2
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         return _terms_for(shape) | {"k": min(self.k, shape.texts)}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         check_kernel(self)
 
 
-def _terms_for(shape: Shape) -> Changes:
+def _terms_for(shape: CorpusShape) -> Changes:
     return {"ngrams": 1, "subwords": False} if shape.has_many_words else {}
 
 
-def _voters_for(shape: Shape) -> int:
+def _voters_for(shape: CorpusShape) -> int:
     per_label = shape.texts / shape.labels
     k = round(min(30, max(0.7 * per_label**0.5, min(9, per_label / 2), 1)))
     # Ranking the second and third labels takes more votes.

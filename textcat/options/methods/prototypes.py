@@ -6,8 +6,7 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import VARIANT, Changes, LearnerOptions
-from textcat.options.shape import Shape
+from textcat.options.methods.base import VARIANT, Changes, CorpusShape, LearnerOptions
 
 
 class RocchioOptions(LearnerOptions):
@@ -18,11 +17,11 @@ class RocchioOptions(LearnerOptions):
     )
     variant: Literal["kmeans", "em"] = Field("kmeans", description=VARIANT)
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         features: Changes = {"subwords": False} if shape.has_many_words else {"idf": "plain"}
         return features | {"svd": 200, "prototypes": 4} if self.variant == "em" else features
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if self.variant == "em" and not features.svd:
             raise OptionError(
                 "variant='em' needs svd: over all terms, the variances would drown the distances. "
@@ -38,5 +37,5 @@ class RocchioOptions(LearnerOptions):
 class CentroidOptions(LearnerOptions):
     method = "centroid"
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         return {"idf": "plain"} | ({"tf": "boolean", "ngrams": 1} if shape.has_many_words else {})

@@ -6,9 +6,8 @@ from pydantic import Field
 
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
-from textcat.options.methods.base import Changes, LearnerOptions, Penalty
+from textcat.options.methods.base import Changes, CorpusShape, LearnerOptions, Penalty
 from textcat.options.methods.kernels import Degree, Gamma, KernelName, check_kernel
-from textcat.options.shape import Shape
 
 SMALL_SIDE = 1_500
 """The most texts or terms whose Gram matrix `least_squares` factors: about a second's work."""
@@ -29,12 +28,12 @@ class LeastSquaresOptions(LearnerOptions):
         "coordinate_descent", description="How the optimum is found."
     )
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         if self._is_unpenalised:
             return {"solver": "dual" if shape.texts <= SMALL_SIDE else "primal"}
         return {}
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if self._is_unpenalised and self.solver == "coordinate_descent":
             raise OptionError(
                 f"solver='coordinate_descent' needs an l2_penalty of {_LEAST_TO_DESCEND} or more. "
@@ -65,12 +64,12 @@ class KernelRidgeOptions(LearnerOptions):
         examples=[100],
     )
 
-    def defaults_for(self, shape: Shape) -> Changes:
+    def defaults_for(self, shape: CorpusShape) -> Changes:
         defaults: Changes = {"landmarks": _LANDMARKS} if shape.texts > _MOST_EXACT_TEXTS else {}
         if shape.has_many_words:
             defaults |= {"ngrams": 1, "subwords": False}
             defaults |= {} if self.kernel == "linear" else {"gamma": 0.5}
         return defaults
 
-    def check(self, features: FeatureOptions, shape: Shape) -> None:
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         check_kernel(self)

@@ -1,0 +1,95 @@
+"""Turn a stream of rows into scored rows, and keep count."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, pairwise
+
+from textcat.batch.layout import Layout
+from textcat.batch.totals import LabelTotal, Totals
+from textcat.data.labels import Label
+from textcat.data.texts import LONGEST_TEXT
+from textcat.model.model import Confidence, Model
+from textcat.model.prediction import Prediction
+from textcat.readers.table import Cell, Notes, Row
+from textcat.readers.unlabelled import text_of
+from textcat.writers.cells import in_batches
+
+_CONFIDENCE_DIGITS = 6
+
+
+class RowScorer:
+    def __init__(
+        self, model: Model, layout: Layout, min_confidence: Confidence, has_lists: bool
+    ) -> None:
+        """`has_lists` says whether a cell of the output can hold a list."""
+        self._model = model
+        self._layout = layout
+        self._classify = partial(model.classify_many, top_k=1, min_confidence=min_confidence)
+        self._has_lists = has_lists
+        self._joinable = not any(";" in str(label) for label in model.labels)
+        self._notes = Notes()
+        self._rows = self._to_review = 0
+        self._given: Counter[Label] = Counter()
+        self._doubted: Counter[Label] = Counter()
+
+    def scored(
+        self, rows: Iterable[Row], report: Callable[[float], None]
+    ) -> Generator[list[Cell], None, None]:
+        for batch, predictions in self._predicted(rows):
+            for row, prediction in zip(batch, predictions, strict=True):
+                yield [*self._layout.cells(row), *self._added_cells(prediction)]
+            self._rows += len(batch)
+            report(self._rows / max(self._rows, self._layout.rows))
+
+    def examples(self) -> dict[str, Cell]:
+        """A cell for each added column, to give it its type even in a file with no rows."""
+        cells = self._label_cell(self._model.labels[:1]), 1.0, False
+        return dict(zip(self._layout.added, cells, strict=True))
+
+    def totals(self) -> Totals:
+        labels = sorted(self._model.labels, key=lambda label: -self._given[label])
+        return Totals(
+            self._rows,
+            self._to_review,
+            {str(label): LabelTotal(self._given[label], self._doubted[label]) for label in labels},
+            [column.name for column in self._layout.texts],
+            self._layout.added,
+            [*self._layout.warnings, *self._notes],
+        )
+
+    def _predicted(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Prediction]]]:
+        """The model's threads score one batch while this one writes the last and reads the next."""
+        with ThreadPoolExecutor(1, thread_name_prefix="textcat") as pool:
+            started = (
+                (batch, pool.submit(self._classify, list(map(self._text, batch))))
+                for batch in in_batches(rows, lambda row: row.cells)
+            )
+            for current, _ in pairwise(chain(started, [None])):
+                if current:
+                    yield current[0], current[1].result()
+
+    def _text(self, row: Row) -> str:
+        text = text_of(row, self._layout.texts, self._layout.delimiter)
+        if not text or text.isspace():
+            self._notes.count("Found no text in {rows}", row.number)
+        elif len(text) > LONGEST_TEXT:
+            event = f"Classified only the first {LONGEST_TEXT:,} characters of {{rows}}"
+            self._notes.count(event, row.number)
+        return text[:LONGEST_TEXT]
+
+    def _added_cells(self, prediction: Prediction) -> tuple[Cell, float | None, bool]:
+        labels = prediction.labels or [prediction.ranking[0].label]
+        for label in labels:
+            self._given[label] += 1
+        if prediction.abstained:
+            self._to_review += 1
+            self._doubted[labels[0]] += 1
+        confidence = prediction.confidence and round(prediction.confidence, _CONFIDENCE_DIGITS)
+        return self._label_cell(labels), confidence, prediction.abstained
+
+    def _label_cell(self, labels: list[Label]) -> Cell:
+        if not self._model.multi_label:
+            return labels[0]
+        return "; ".join(map(str, labels)) if self._joinable and not self._has_lists else labels

@@ -1,0 +1,69 @@
+"""The texts of an unlabelled file that a model is least sure of: those most worth labelling."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from textcat.batch.layout import Layout, survey
+from textcat.data.texts import LONGEST_TEXT
+from textcat.model.model import Model
+from textcat.model.prediction import Prediction
+from textcat.readers.table import Row
+from textcat.readers.unlabelled import open_unlabelled, text_of
+from textcat.writers.cells import in_batches
+
+_RANKED_LABELS = 5
+
+
+@dataclass(frozen=True)
+class Doubt:
+    row: int
+    text: str
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class UncertainTexts:
+    rows: int
+    text_columns: list[str]
+    texts: list[Doubt]
+    """The least certain first. A text that repeats is listed once."""
+    warnings: list[str]
+
+
+def least_certain(
+    model: Model, path: Path, name: str, limit: int, text: Sequence[str], sheet: str | None
+) -> UncertainTexts:
+    """The columns are chosen as `score_file` chooses them. Memory does not grow with the file."""
+    trained_on = model.text_columns
+    with open_unlabelled(path, name, text or trained_on, sheet) as table:
+        layout = survey(table, text, trained_on, lambda: None)
+    kept: list[Doubt] = []
+    with open_unlabelled(path, name, text or trained_on, sheet) as table:
+        for batch in in_batches(table.rows, lambda row: row.cells):
+            earlier = {doubt.text for doubt in kept}
+            new = _classified(model, batch, layout, earlier)
+            kept = heapq.nsmallest(limit, [*kept, *new], key=_certainty)
+    return UncertainTexts(
+        layout.rows, [column.name for column in layout.texts], kept, layout.warnings
+    )
+
+
+def _classified(
+    model: Model, rows: Iterable[Row], layout: Layout, earlier: set[str]
+) -> Iterator[Doubt]:
+    numbers: dict[str, int] = {}
+    for row in rows:
+        text = text_of(row, layout.texts, layout.delimiter)[:LONGEST_TEXT]
+        if text.strip() and text not in earlier:
+            numbers.setdefault(text, row.number)
+    return map(
+        Doubt, numbers.values(), numbers, model.classify_many(numbers.keys(), top_k=_RANKED_LABELS)
+    )
+
+
+def _certainty(doubt: Doubt) -> float:
+    """Without probabilities, the best label's lead stands in for the confidence."""
+    best, second, *_ = doubt.prediction.ranking
+    return best.raw_score - second.raw_score if best.probability is None else best.probability

@@ -1,0 +1,89 @@
+"""The one table of labelled rows, from the reader to training and into the service's store."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from textcat.data.labels import Label, listed
+from textcat.display.render import Displayable
+from textcat.display.tables import Section, TextTable, excerpt, label_name, percent
+
+_SHOWN_ROWS = 5
+_SHOWN_LABELS = 10
+
+RowId = str | int
+
+
+AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")
+
+COLUMN = {"column": True}
+"""Marks a field that has a value for each row. `take` and `concatenate` carry all such along."""
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus(Displayable):
+    """Labelled texts, as a table with a row for each text. `textcat.read` makes one from a file.
+
+    Args:
+        texts: The texts.
+        labels: For each text a label, which is a string or an integer, or a list of labels.
+        ids: What each row is called. By default its number.
+        rows: Each row's number in its file, as a spreadsheet would show it.
+        warnings: What was skipped or guessed in reading the file.
+        text_columns: The file's columns that the texts came from.
+        label_columns: The file's columns that the labels came from.
+    """
+
+    texts: Sequence[str] = field(metadata=COLUMN)
+    labels: Sequence[Label] | Sequence[Sequence[Label]] = field(metadata=COLUMN)
+    ids: Sequence[RowId] | None = field(default=None, metadata=COLUMN)
+    rows: Sequence[int] | None = field(default=None, metadata=COLUMN)
+    warnings: Sequence[str] = ()
+    text_columns: Sequence[str] = ()
+    label_columns: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def _describe(self) -> Iterator[Section]:
+        counts = Counter(chain.from_iterable(map(listed, self.labels)))
+        yield f"A corpus of {len(self):,} texts with {len(counts):,} labels."
+        yield from (f"Warning: {warning}" for warning in self.warnings)
+        if not len(self):
+            return
+        first = islice(zip(self.texts, self.labels, strict=False), _SHOWN_ROWS)
+        rows = [[excerpt(str(text), 60), label_name(listed(labels))] for text, labels in first]
+        yield TextTable(["First texts", "label"], rows, left=2)
+        largest = counts.most_common(_SHOWN_LABELS)
+        yield TextTable(
+            ["Largest labels" if len(largest) < len(counts) else "Label", "rows", "share"],
+            [[label_name(label), f"{n:,}", percent(n / len(self))] for label, n in largest],
+            bars=[n / largest[0][1] for _, n in largest],
+        )
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} texts>"
+
+
+def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:
+    """The rows at `positions`, in that order."""
+    taken = {
+        name: column[positions] if hasattr(column, "shape") else [column[at] for at in positions]
+        for name, column in _columns(corpus).items()
+    }
+    return replace(corpus, **taken)
+
+
+def concatenate(first: Corpus, second: Corpus) -> Corpus:
+    """The rows and warnings of `first`, then those of `second`, which has the same columns."""
+    joined: dict[str, Any] = {
+        name: [*column, *getattr(second, name)] for name, column in _columns(first).items()
+    }
+    return replace(first, warnings=[*first.warnings, *second.warnings], **joined)
+
+
+def _columns(corpus: Corpus) -> dict[str, Any]:
+    columns = {each.name: getattr(corpus, each.name) for each in fields(corpus) if each.metadata}
+    return {name: column for name, column in columns.items() if column is not None}

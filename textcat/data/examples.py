@@ -1,0 +1,299 @@
+"""A caller's rows, checked, with their labels numbered: what training and evaluation work on."""
+
+import numbers
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain, pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from textcat.data.corpus import COLUMN, Corpus, RowId, concatenate, take
+from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel
+from textcat.data.texts import as_list, as_texts
+from textcat.display.wording import listing
+from textcat.errors import DataError
+from textcat.runtime.arrays import Array, Sparse
+
+_HEAVIEST_WEIGHT = 1e9  # learners work in float32, which far larger weights overflow
+
+LabelMap = Mapping[Any, Label | None]
+CorpusOrPair = Corpus | tuple[Iterable[str], Iterable[Any]]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Examples(Corpus):
+    """A corpus whose every column is checked and filled in, with the columns that training adds."""
+
+    labels: Sequence[RowLabel] = field(metadata=COLUMN)  # type: ignore[assignment]
+    ids: Sequence[RowId] = field(metadata=COLUMN)
+    rows: Sequence[int] = field(metadata=COLUMN)
+    """Each text's row in its file, or else its index in the caller's list."""
+    targets: Sparse = field(metadata=COLUMN)
+    """texts × labels, with a 1 for each label that a text has."""
+    weights: Array = field(metadata=COLUMN)
+    is_correction: Array = field(metadata=COLUMN)
+    """Rows that are trained on but never held out, as they are no fair sample of new texts."""
+    label_set: LabelSet
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        sample_weight: Iterable[float] | None = None,
+        label_map: LabelMap | None = None,
+    ) -> Self:
+        """The rows that `sample_weight` and `label_map` leave, with any number of labels."""
+        corpus = _filled_in(corpus)
+        lists, multi_label = _label_lists(corpus.labels)
+        weights = _weights(sample_weight, len(corpus))
+        if label_map is not None:
+            lists = _relabel(lists, label_map)
+        kept = [row for row in np.flatnonzero(weights).tolist() if multi_label or lists[row]]
+        if not kept:
+            cause = "label_map or sample_weight dropped them all" if corpus else "none were given"
+            raise DataError(f"There are no labelled texts: {cause}.")
+        lists = [lists[row] for row in kept]
+        names, targets = _encode(lists)
+        labels: list[Any] = [sorted(set(each)) if multi_label else each[0] for each in lists]
+        corpus = replace(take(corpus, kept), labels=labels)
+        return cls(
+            **{each.name: getattr(corpus, each.name) for each in fields(Corpus)},
+            targets=targets,
+            weights=weights[kept],
+            is_correction=np.zeros(len(kept), bool),
+            label_set=LabelSet(names, multi_label),
+        )
+
+    @classmethod
+    def for_training(
+        cls,
+        corpus: Corpus,
+        corrections: Corpus | None = None,
+        sample_weight: Iterable[float] | None = None,
+        label_map: LabelMap | None = None,
+    ) -> Self:
+        """Like `of`, but it refuses labels that no model can have, and warns of odd ones.
+
+        A correction to a text of `corpus` changes that row's label. The rest become new rows.
+        """
+        given = corpus = _filled_in(corpus)
+        if corrections is not None:
+            corpus = _corrected(given, _filled_in(corrections))
+            if sample_weight is not None:
+                added = [1.0] * (len(corpus) - len(given))
+                sample_weight = as_list(sample_weight, "sample_weight") + added
+        examples = cls.of(corpus, sample_weight, label_map)
+        if corrections is not None:
+            examples = replace(examples, is_correction=np.asarray(examples.rows) >= len(given))
+        notes = [*examples.warnings, *_check_labels(examples)]
+        if label_map:
+            present = chain.from_iterable(_label_lists(corpus.labels)[0])
+            notes += unused_label_map_warnings(label_map, present, "row")
+        return replace(examples, warnings=notes)
+
+    def label_numbers(self) -> list[list[int]]:
+        """Each row's labels, by their numbers in `label_set`."""
+        numbers = self.targets.indices.tolist()
+        return [numbers[start:end] for start, end in pairwise(self.targets.indptr.tolist())]
+
+    def numbered_as(self, known: LabelSet) -> Self:
+        """With a model's labels, matched by their string form, and then any that it lacks."""
+        if not known.multi_label and len(odd := np.flatnonzero(np.diff(self.targets.indptr) != 1)):
+            raise DataError(
+                f"Row {self.rows[odd[0]]} does not have exactly one label, but the model gives one "
+                "to each text. Mend the row, or train on lists of labels."
+            )
+        label_set = known.extended(self.label_set)
+        columns = np.array([label_set.numbers[name] for name in self.label_set.numbers], np.int32)
+        arrays = self.targets.data, columns[self.targets.indices], self.targets.indptr
+        targets = sparse.csr_array(arrays, (len(self), len(label_set)))
+        return replace(self, label_set=label_set, targets=targets)
+
+    def in_canonical_order(self) -> Self:
+        """Sorted by content, so that no result depends on the order in which rows were given."""
+        multi_label = self.label_set.multi_label
+        labels = self.label_numbers() if multi_label else self.targets.indices.tolist()
+        order = list(range(len(self)))
+        # Three stable sorts, since a tuple for each row would set off the garbage collector.
+        for keys in (self.weights.tolist(), labels, self.texts):
+            order.sort(key=keys.__getitem__)
+        return take(self, order)
+
+
+def as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> Corpus:
+    """The corpus that the arguments `texts` and `labels` of a public function stand for."""
+    if isinstance(source, Corpus):
+        if labels is not None:
+            raise DataError("A corpus has its own labels. Pass a corpus, or texts and labels.")
+        return source
+    if labels is None:
+        raise DataError("Pass texts and their labels, or a corpus from textcat.read(file).")
+    if isinstance(source, set | frozenset) or isinstance(labels, set | frozenset):
+        raise DataError("A set has no order, so texts and labels cannot be paired. Pass lists.")
+    return Corpus(as_list(source, "texts"), as_list(labels, "labels"))
+
+
+def corpus_argument(rows: CorpusOrPair, name: str) -> Corpus:
+    """The corpus that one argument, called `name`, stands for."""
+    if isinstance(rows, Corpus):
+        return rows
+    if isinstance(rows, tuple) and len(rows) == 2:
+        return as_corpus(*rows)
+    raise DataError(f"{name} must be a corpus from textcat.read, or a pair (texts, labels).")
+
+
+def unused_label_map_warnings(
+    label_map: LabelMap, present: Iterable[Label], noun: str
+) -> Iterator[str]:
+    if unused := sorted(set(map(str, label_map)) - set(map(str, present))):
+        yield f"label_map names labels that no {noun} has: {listing(unused)}."
+
+
+def _filled_in(corpus: Corpus) -> Corpus:
+    """With each column a list of the same length, and numbers where ids or rows are missing."""
+    texts, labels = as_texts(corpus.texts), as_list(corpus.labels, "labels")
+    if len(labels) != len(texts):
+        raise DataError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
+    rows = _row_names(corpus.rows, "row number", len(texts)) or list(range(len(texts)))
+    ids = _row_names(corpus.ids, "id", len(texts)) or rows
+    return replace(corpus, texts=texts, labels=labels, ids=ids, rows=rows)
+
+
+def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
+    """Its rows are numbered by position, so those past the length of `corpus` are new."""
+    latest = {text: row for row, text in enumerate(corrections.texts)}
+    labels: list[Any] = [
+        corrections.labels[latest[text]] if text in latest else label
+        for text, label in zip(corpus.texts, corpus.labels, strict=True)
+    ]
+    new = take(corrections, sorted(latest[text] for text in latest.keys() - set(corpus.texts)))
+    return replace(concatenate(replace(corpus, labels=labels), new), rows=None)
+
+
+def _label_lists(given: Sequence[Any]) -> tuple[list[Sequence[Label]], bool]:
+    """Each row's labels as a list, and whether any row was given a list."""
+    if set(map(type, given)) in ({str}, {int}) and "" not in given:
+        alone = {label: (label,) for label in set(given)}
+        return [alone[label] for label in given], False
+    is_many = [isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in given]
+    lists: list[Sequence[Label]] = [
+        [_as_label(label, row) for label in (item if many else [item])]
+        for row, (item, many) in enumerate(zip(given, is_many, strict=True))
+    ]
+    sizes = set(map(len, lists))
+    if len(sizes) == 1 and sizes.pop() > 1 and set(chain(*lists)) <= {0, 1}:
+        raise DataError("The labels look like a 0/1 matrix. Give each text a list of its labels.")
+    return lists, any(is_many)
+
+
+def _as_label(value: Any, row: int) -> Label:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, str) and value:
+        return str.__str__(value)
+    if isinstance(value, bool):
+        return value
+    # A pandas column of integers turns into floats as soon as it has had a gap.
+    if isinstance(value, numbers.Real) and float(value).is_integer():
+        return int(value)  # type: ignore[call-overload,no-any-return]
+    raise DataError(
+        f"The label in row {row} (counting from 0) is {value!r:.60}. "
+        "Labels are strings or integers: fill it in, or drop the row."
+    )
+
+
+def _row_names(given: Iterable[Any] | None, kind: str, count: int) -> list[Any] | None:
+    """Plain values, as a model file can store them, in a list that is indexed by position."""
+    if given is None:
+        return None
+    names = as_list(given, f"{kind}s")
+    if len(names) != count:
+        raise DataError(f"There are {count:,} texts but {len(names):,} {kind}s.")
+    if not set(map(type, names)) <= {str, int}:
+        names = [name.item() if isinstance(name, np.generic) else name for name in names]
+        for row, name in enumerate(names):
+            if not isinstance(name, str | int):
+                raise DataError(
+                    f"The {kind} in row {row} (counting from 0) is {name!r:.60}. "
+                    "Use a string or an integer."
+                )
+    return names
+
+
+def _relabel(lists: list[Sequence[Label]], label_map: LabelMap) -> list[Sequence[Label]]:
+    if not isinstance(label_map, Mapping):
+        raise DataError(f"label_map must be a dict, not {type(label_map).__name__}.")
+    for old, new in label_map.items():
+        if new == "" or not isinstance(new, str | int | None):
+            raise DataError(f"label_map turns {old!r} into {new!r}. Give a label, or None to drop.")
+    changes = {str(old): new for old, new in label_map.items()}
+    return [
+        [new for label in labels if (new := changes.get(str(label), label)) is not None]
+        for labels in lists
+    ]
+
+
+def _weights(sample_weight: Iterable[float] | None, count: int) -> Array:
+    if sample_weight is None:
+        return np.ones(count)
+    try:
+        weights = np.array(as_list(sample_weight, "sample_weight"), np.float64)
+    except (TypeError, ValueError):
+        raise DataError("sample_weight must hold one number for each text.") from None
+    if weights.shape != (count,):
+        raise DataError(f"There are {count:,} texts but {weights.size:,} values in sample_weight.")
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= _HEAVIEST_WEIGHT)))):
+        raise DataError(
+            f"sample_weight is {weights[bad[0]]} in row {bad[0]}: use 0 to {_HEAVIEST_WEIGHT:,.0f}."
+        )
+    return weights
+
+
+def _encode(lists: list[Sequence[Label]]) -> tuple[list[Label], Sparse]:
+    distinct = set(chain.from_iterable(lists))
+    try:
+        labels = sorted(distinct)
+    except TypeError:
+        one_of_each = {isinstance(label, str): label for label in distinct}.values()
+        raise DataError(
+            f"The labels mix strings and integers, such as {listing(one_of_each)}. Use one kind."
+        ) from None
+    number = {label: position for position, label in enumerate(labels)}
+    columns = np.array([number[label] for label in chain.from_iterable(lists)], np.int32)
+    indptr = np.cumsum([0, *map(len, lists)], dtype=np.int32)
+    shape = len(lists), len(labels)
+    targets = sparse.csr_array((np.ones(len(columns), np.float32), columns, indptr), shape)
+    targets.sum_duplicates()
+    targets.data[:] = 1
+    return labels, targets
+
+
+def _check_labels(examples: Examples) -> list[str]:
+    """Raise if there are too few labels or too many. Return warnings about doubtful ones."""
+    labels, columns = examples.label_set, examples.label_columns
+    where = f"The column {listing(columns)}" if columns else "The data"
+    if len(labels) < 2:
+        found = f"only the label {labels[0]!r}" if labels else "no labels"
+        raise DataError(f"{where} has {found}. Two labels are needed: add texts with another.")
+    if len(labels) > MOST_LABELS:
+        raise DataError(
+            f"{where} has {len(labels):,} distinct labels, and a model takes {MOST_LABELS:,}. "
+            "If those are ids, choose another label column; otherwise merge the rare labels."
+        )
+    warnings = []
+    if len(labels) >= 0.9 * len(examples) and not labels.multi_label:
+        warnings.append(
+            f"{where} has {len(labels):,} labels for {len(examples):,} rows. "
+            "If those are ids, choose another label column."
+        )
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[" ".join(str(label).casefold().replace("_", " ").split())].append(label)
+    if alike := [listing(group) for group in spellings.values() if len(group) > 1]:
+        warnings.append(
+            f"Some labels look alike but are kept apart: {'; '.join(alike[:5])}. "
+            "If they mean the same, merge them with label_map."
+        )
+    return warnings

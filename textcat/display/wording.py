@@ -1,0 +1,39 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Iterable
+
+_LONGEST_VALUE = 60
+
+
+def listing(values: Iterable[object], most: int = 8, conjunction: str | None = None) -> str:
+    """As in `'a', 'b' and 7 more`. A `conjunction` also takes the place of the last comma."""
+    shown = list(map(_quoted, values))
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+        conjunction = conjunction or "and"
+    if conjunction and len(shown) > 1:
+        return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}"
+    return ", ".join(shown)
+
+
+def enumerated(names: Iterable[str], conjunction: str = "and") -> str:
+    """Columns or sheets, of which a user must see enough to choose one."""
+    return listing(names, 20, conjunction)
+
+
+def how_to_pass(argument: str) -> str:
+    """An argument as each interface spells it, since they all show the same message."""
+    return f"the {argument} setting (--{argument}, or {argument}= in Python and over HTTP)"
+
+
+def _quoted(value: object) -> str:
+    return repr(_cut(value)) if isinstance(value, str) else _cut(repr(value))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+
+
+def needs_extra(what: str, extra: str) -> str:
+    """The message for something that only works with one of the package's extras installed."""
+    return f"{what} needs the {extra} extra. Install it with: pip install 'textcat-engine[{extra}]'"

@@ -1,0 +1,47 @@
+"""The texts behind a cell of a report's confusion table.
+
+A model holds no texts, only a fingerprint of each one that it was measured on. So the caller brings
+the texts, and they are recognised by that.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from textcat.features.terms.counting import fingerprints
+from textcat.metrics.figures import confusion_cells
+from textcat.model.model import Model, stages_of
+
+Item = TypeVar("Item")
+
+_ROWS_AT_ONCE = 1000
+
+
+def confusion_rows(
+    model: Model, label: str, guess: str, rows: Iterable[Item], text_of: Callable[[Item], str]
+) -> Iterator[tuple[Item, float]]:
+    """Those of `rows` that had `label` and were taken for `guess`, each with the confidence."""
+    wanted, rows = _confidences(model, label, guess), iter(rows)
+    while wanted and (batch := list(islice(rows, _ROWS_AT_ONCE))):
+        found = fingerprints(list(map(text_of, batch)), threads=1).tolist()
+        for row, fingerprint in zip(batch, found, strict=True):
+            if confidences := wanted.get(fingerprint):
+                yield row, confidences.pop()
+                if not confidences:
+                    del wanted[fingerprint]
+
+
+def _confidences(model: Model, label: str, guess: str) -> dict[int, list[float]]:
+    """The confidence in `guess` for each row of the cell, by the fingerprint of its text."""
+    stages = stages_of(model)
+    outcomes, numbers = stages.outcomes, stages.labels.numbers
+    if outcomes is None or not {label, guess} <= numbers.keys():
+        return {}
+    found: dict[int, list[float]] = {}
+    for row, cells in enumerate(confusion_cells(outcomes, stages.guessed(outcomes))):
+        # Texts without a word all have the fingerprint 0, so they cannot be told apart.
+        if (numbers[label], numbers[guess]) in cells and outcomes.fingerprints[row]:
+            place = outcomes.labels[row].tolist().index(numbers[guess])
+            confidence = float(outcomes.probabilities[row, place])
+            found.setdefault(int(outcomes.fingerprints[row]), []).append(confidence)
+    return found

@@ -1,0 +1,107 @@
+"""A model's optional stage: from texts to centred embeddings, the last columns of its features.
+
+A model records which encoder it had but holds none of its weights, so that is opened on loading.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textcat.errors import OptionError
+from textcat.features.encoder.files import EncoderFiles
+from textcat.features.encoder.onnx import Encoder
+from textcat.features.terms.featurizer import NOTHING_KNOWN
+from textcat.runtime.arrays import Array
+from textcat.storage.part import Part, UnreadableError, require, require_known
+
+_LEAST_SPREAD = 0.05
+_HOW_TO_NAME = "Say where it is with encoder= or --encoder, or for a server, in TEXTCAT_ENCODERS."
+
+
+@dataclass(frozen=True)
+class Embedder:
+    name: str
+    revision: str
+    digest: str
+    centre: Array
+    scale: float
+    """Encoders differ in how tightly their vectors bunch. Centring and scaling even that out."""
+    encoder: Encoder | None = None
+    """None until `found_among` has opened it."""
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.centre)
+
+    def features(self, texts: Sequence[str], unknown: Array) -> tuple[Array, Array]:
+        assert self.encoder is not None
+        return self.of_vectors(self.encoder.embed(texts), unknown)
+
+    def of_vectors(self, vectors: Array, unknown: Array) -> tuple[Array, Array]:
+        """The centred embeddings, and each text's share of unknown words.
+
+        An encoder reads any text that is not blank, so only blank ones stay at NOTHING_KNOWN.
+        """
+        has_text: Array = np.count_nonzero(vectors, axis=1) > 0
+        dense = (vectors - self.centre) * np.float32(self.scale) * has_text[:, None]
+        return dense, np.where(has_text & (unknown == NOTHING_KNOWN), np.float32(1), unknown)
+
+    def found_among(self, names: Sequence[str] | None) -> tuple["Embedder", str]:
+        """This stage with its encoder open, and which of `names` that is. By default, its own."""
+        recorded = f"{self.name}@{self.revision}" if self.revision else self.name
+        complaints = [f"needs the encoder {recorded!r:.200}, whose digest is {self.digest:.12}."]
+        names = [recorded] if names is None else names
+        for name in sorted(names, key=lambda name: not name.startswith(self.name)):
+            try:
+                files = EncoderFiles.find(name, self.digest)
+                if files.digest != self.digest:
+                    raise files.refusal(f"is another: its digest is {files.digest:.12}.")
+                encoder = Encoder.of(files)
+            except OptionError as error:
+                complaints.append(str(error))
+                continue
+            require(encoder.dimensions == self.dimensions, "its encoder has other dimensions")
+            return replace(self, name=files.name, revision=files.revision, encoder=encoder), name
+        raise UnreadableError(" ".join([*complaints, _HOW_TO_NAME]))
+
+    def to_part(self) -> Part:
+        settings = {name: getattr(self, name) for name in ("name", "revision", "digest", "scale")}
+        return Part("onnx", settings, {"centre": self.centre})
+
+    @classmethod
+    def from_part(cls, part: Part) -> "Embedder":
+        require_known(part.kind == "onnx", "a kind of encoder")
+        name, revision, digest = (part.setting(key, str) for key in ("name", "revision", "digest"))
+        require(re.fullmatch("[0-9a-f]{64}", digest), "its encoder has no digest")
+        centre = part.array("centre", np.float32, None, within=(-2, 2))
+        return cls(name, revision, digest, centre, part.real("scale", 0, 1e6))
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """The training texts' vectors, made once for all folds and all weights."""
+
+    files: EncoderFiles
+    encoder: Encoder
+    vectors: Array
+
+    @classmethod
+    def of(
+        cls, name: str, texts: Sequence[str], threads: int | None, progress: Callable[[float], None]
+    ) -> "Embeddings":
+        progress(0)
+        files = EncoderFiles.find(name)
+        encoder = Encoder.of(files)
+        return cls(files, encoder, encoder.embed(texts, threads, progress))
+
+    def embedder(self, rows: Array, weight: float) -> Embedder:
+        """The stage that centres `rows`, and scales them to a mean squared length of `weight`².
+
+        The terms' vectors have length 1.
+        """
+        files, vectors = self.files, self.vectors[rows]
+        spread = max(float(np.sqrt(vectors.var(axis=0).sum())), _LEAST_SPREAD)
+        identity = files.name, files.revision, files.digest
+        return Embedder(*identity, vectors.mean(axis=0), weight / spread, self.encoder)

@@ -1,0 +1,1 @@
+"""From characters to weighted words, phrases and subwords."""

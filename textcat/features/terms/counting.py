@@ -1,0 +1,275 @@
+"""Counting the terms of a training set, once, for every fold and candidate that follows.
+
+Threads count chunks of texts against tables of their own. The chunks' terms are then numbered in
+order, so the result is the same at any thread count.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textcat.errors import DataError
+from textcat.features.terms import chunks, hashing
+from textcat.features.terms.characters import SIGN, Characters, casefold, characters, write_utf8
+from textcat.features.terms.economy import Economy
+from textcat.features.terms.hashing import count_distinct, extend, finish, intern
+from textcat.features.terms.names import END, Names
+from textcat.features.terms.tokenizer import (
+    Tokens,
+    most_subwords,
+    ngram_keys,
+    split,
+    subwords,
+)
+from textcat.features.terms.word_filter import WordFilter
+from textcat.options.common import FeatureOptions
+from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.threads import map_in_threads
+
+_SUBWORDS = 0  # in place of the longest n-gram
+_CHUNK_CHARACTERS = 1 << 20
+_ANY_SIZES = Economy().subword_sizes  # for a count that makes no subwords
+
+
+@dataclass(frozen=True)
+class TermCounts:
+    matrix: Sparse
+    """How often each term occurs in each row. Terms are numbered in order of first appearance."""
+    keys: Array
+    names: Names
+    lengths: Array
+    """Each term's number of tokens; 0 for a subword."""
+
+
+@dataclass(frozen=True)
+class CorpusCounts:
+    ngrams: TermCounts
+    """Texts × words and phrases."""
+    subwords: TermCounts | None
+    """Words × subwords, with a row for each of `words`."""
+    economy: Economy
+    word_totals: Array
+    """How many words each text has."""
+    fingerprints: Array
+    """Equal for texts with the same tokens; 0 for a text with nothing but signs."""
+    word_filter: WordFilter | None = None
+    """What rewrote the texts before they were counted."""
+
+    @cached_property
+    def words(self) -> Array:
+        return np.flatnonzero(self.ngrams.lengths == 1)
+
+    @cached_property
+    def word_numbers(self) -> Array:
+        """Each n-gram's position among `words`; -1 for a phrase."""
+        numbers = np.full(len(self.ngrams.lengths), -1, np.int32)
+        numbers[self.words] = np.arange(len(self.words))
+        return numbers
+
+    @cached_property
+    def signs(self) -> Array:
+        """The words that are signs such as ? and $, which are no evidence on their own."""
+        initials = self.ngrams.names.take(self.words).initials()
+        signs: Array = self.words[characters().kinds[initials] == SIGN]
+        return signs
+
+    @cached_property
+    def subword_matrix(self) -> Sparse:
+        nothing = sparse.csr_array((len(self.words), 0), dtype=np.float32)
+        return self.subwords.matrix if self.subwords else nothing
+
+    @property
+    def by_kind(self) -> list[TermCounts]:
+        """The n-grams' counts and the subwords', in the order in which all terms are numbered."""
+        return [self.ngrams, self.subwords] if self.subwords else [self.ngrams]
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.concatenate([kind.lengths for kind in self.by_kind])
+
+
+def count_terms(
+    texts: Sequence[str],
+    longest_ngram: int,
+    with_subwords: bool,
+    threads: int | None,
+    progress: Callable[[float], None] = lambda _done: None,
+) -> CorpusCounts:
+    ngrams, whole = _count(texts, longest_ngram, _ANY_SIZES, threads, progress)
+    if not whole.fingerprints.any():
+        cause = "hold only white space or punctuation" if texts else "are missing"
+        raise DataError(f"The texts {cause}, so there is nothing to learn. Check the text column.")
+    of_words, economy = None, Economy.for_corpus(int(whole.word_totals.sum()))
+    if with_subwords:
+        words = ngrams.names.take(np.flatnonzero(ngrams.lengths == 1)).to_list()
+        of_words, _ = _count(words, _SUBWORDS, economy.subword_sizes, threads, lambda _done: None)
+    return CorpusCounts(ngrams, of_words, economy, whole.word_totals, whole.fingerprints)
+
+
+def fingerprints(texts: Sequence[str], threads: int | None) -> Array:
+    """A hash of each text's tokens, as in `CorpusCounts.fingerprints`."""
+    return _count(texts, 1, _ANY_SIZES, threads, lambda _done: None)[1].fingerprints
+
+
+class _Chunk(NamedTuple):
+    row_sizes: Array
+    columns: Array
+    counts: Array
+    keys: Array
+    names: Array
+    lengths: Array
+    word_totals: Array
+    fingerprints: Array
+
+
+def _count(
+    texts: Sequence[str],
+    longest_ngram: int,
+    sizes: tuple[int, int],
+    threads: int | None,
+    progress: Callable[[float], None],
+) -> tuple[TermCounts, _Chunk]:
+    def count(part: slice) -> _Chunk:
+        return _count_chunk(*chunks.pack(texts[part]), longest_ngram, sizes, alphabet)
+
+    alphabet = characters()
+    slices = chunks.cut(texts, _CHUNK_CHARACTERS)
+    table, terms = np.zeros(0, np.uint64), 0
+    merged: list[_Chunk] = []
+    for chunk in map_in_threads(count, slices, threads):
+        needed = terms + len(chunk.keys)
+        if needed > hashing.MOST_TERMS:
+            raise DataError("These texts hold too many distinct terms. Train with a lower ngrams.")
+        if 1.5 * needed >= len(table):
+            table = np.zeros(5 * needed + 1, np.uint64)
+            hashing.intern_all(
+                table, np.concatenate([chunk.keys[:0], *(m.keys for m in merged)]), 0
+            )
+        numbers = hashing.intern_all(table, chunk.keys, terms)
+        new = np.flatnonzero(numbers >= terms)
+        terms += len(new)
+        merged.append(
+            chunk._replace(
+                columns=numbers.take(chunk.columns),
+                keys=chunk.keys[new],
+                names=Names(chunk.names).take(new).data,
+                lengths=chunk.lengths[new],
+            )
+        )
+        progress(len(merged) / len(slices))
+    del table
+    whole = _Chunk(*(np.concatenate(field) for field in zip(*merged, strict=True)))
+    if len(whole.columns) >= 2**31:
+        raise DataError("These texts hold over two billion terms. Use a sample, or a lower ngrams.")
+    indptr = np.cumsum(np.append(0, whole.row_sizes), dtype=np.int32)
+    matrix = sparse.csr_array((whole.counts, whole.columns, indptr), shape=(len(texts), terms))
+    return TermCounts(matrix, whole.keys, Names(whole.names), whole.lengths), whole
+
+
+@kernel
+def _count_chunk(
+    data: bytes, offsets: Array, longest_ngram: int, sizes: tuple[int, int], alphabet: Characters
+) -> _Chunk:
+    texts = [
+        split(casefold(data, offsets[text], offsets[text + 1], alphabet)[0], alphabet.kinds)
+        for text in range(len(offsets) - 1)
+    ]
+    most = letters = 0
+    for tokens in texts:
+        most += (
+            longest_ngram * len(tokens.keys) if longest_ngram else most_subwords(len(tokens.line))
+        )
+        letters += len(tokens.line)
+    table = np.zeros(most + most // 2 + 1, np.uint64)
+    row_sizes, word_totals = np.zeros(len(texts), np.int32), np.zeros(len(texts), np.int32)
+    fingerprints = np.zeros(len(texts), np.uint64)
+    columns, counts = np.empty(most, np.int32), np.empty(most, np.float32)
+    keys, lengths = np.empty(most, np.uint64), np.empty(most, np.uint8)
+    # A letter takes up to 4 bytes, and is in 1 + 2 + ... + n n-grams, or 12 subwords, at most.
+    names = np.empty(4 * letters * max(12, longest_ngram**2) + most, np.uint8)
+    size = terms = written = 0
+    for text, tokens in enumerate(texts):
+        word_totals[text] = len(tokens.keys) - 2
+        fingerprints[text] = _fingerprint(tokens, alphabet.kinds)
+        for length in range(min(1, longest_ngram), longest_ngram + 1):
+            found, spans, times = _terms(tokens, length, sizes)
+            row_sizes[text] += len(found)
+            for term in range(len(found)):
+                columns[size], counts[size] = intern(table, found[term], terms), times[term]
+                if columns[size] == terms:
+                    keys[terms], lengths[terms] = found[term], length
+                    written = write_utf8(
+                        tokens.line, spans[term, 0], spans[term, 1], names, written
+                    )
+                    names[written] = END
+                    written += 1
+                    terms += 1
+                size += 1
+    return _Chunk(
+        row_sizes,
+        columns[:size],
+        counts[:size].copy(),
+        keys[:terms],
+        names[:written],
+        lengths[:terms],
+        word_totals,
+        fingerprints,
+    )
+
+
+@routine
+def _terms(tokens: Tokens, length: int, sizes: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """The keys, spans and counts of a text's n-grams of one length, or of a word's subwords."""
+    starts = tokens.starts
+    if length == _SUBWORDS:
+        keys, spans = subwords(tokens.line, starts[1], starts[-2] - 1, sizes)
+        return keys, spans, np.ones(len(keys), np.int32)
+    ngrams, offset = ngram_keys(tokens, length)
+    firsts, counts = count_distinct(ngrams)
+    keys, spans = np.empty(len(firsts), np.uint64), np.empty((len(firsts), 2), np.int32)
+    for term in range(len(firsts)):
+        token = firsts[term] + offset
+        keys[term] = ngrams[firsts[term]]
+        spans[term, 0], spans[term, 1] = starts[token], starts[token + length] - 1
+    return keys, spans, counts
+
+
+@routine
+def _fingerprint(tokens: Tokens, kinds: Array) -> hashing.TermKey:
+    state, has_word = np.uint64(0), False
+    for token in range(1, len(tokens.keys) - 1):
+        state = finish(extend(state, tokens.keys[token]))
+        has_word = has_word or kinds[tokens.line[tokens.starts[token]]] != SIGN
+    return state | np.uint64(1) if has_word else np.uint64(0)
+
+
+def count_filtered(
+    texts: Sequence[str],
+    options: FeatureOptions,
+    threads: int | None,
+    progress: Callable[[float], None] = lambda _done: None,
+) -> CorpusCounts:
+    """Count the terms that `options` ask for, after dropping stop words and stemming."""
+    if not (options.stop_words or options.stem):
+        return count_terms(texts, options.ngrams, options.subwords, threads, progress)
+    written = count_terms(texts, 1, False, threads, lambda done: progress(0.1 * done))
+    order = np.argsort(-np.bincount(written.ngrams.matrix.indices), kind="stable")
+    words = written.ngrams.names.take(order).to_list()
+    word_filter = WordFilter.fit(options.stop_words or (), options.stem, words)
+    rewritten: list[str] = []
+    for part in chunks.cut(texts, _CHUNK_CHARACTERS):
+        rewritten += map(word_filter.rewrite, texts[part])
+        progress(0.1 + 0.7 * len(rewritten) / len(texts))
+    signs = written.ngrams.names.take(written.signs).to_list()
+    if word_filter.stop_words.union(signs).issuperset(words):
+        raise DataError("The texts hold only stop words, so there is nothing to learn. Use fewer.")
+    counts = count_terms(
+        rewritten, options.ngrams, options.subwords, threads, lambda done: progress(0.8 + done / 5)
+    )
+    # Which texts are repeats, and so the folds, must not depend on the options being compared.
+    return replace(counts, fingerprints=written.fingerprints, word_filter=word_filter)

@@ -1,0 +1,32 @@
+"""What a large corpus does without. Each saving left held-out accuracy as it was."""
+
+from dataclasses import dataclass
+
+from textcat.features.terms.tokenizer import LONGEST_SUBWORD, SHORTEST_SUBWORD
+from textcat.options.common import FeatureOptions
+
+_MANY_WORDS = 1_500_000
+
+
+@dataclass(frozen=True)
+class Economy:
+    subword_sizes: tuple[int, int] = SHORTEST_SUBWORD, LONGEST_SUBWORD
+    held_out_rows: int = 4_000
+    """How many are enough to measure on. With these, accuracy is known to half a point."""
+    least_texts: int = 1
+    """A phrase or subword that is in fewer is dropped. Words are never dropped."""
+    least_weight: float = 0.0
+    """So is one whose entropy weight is lower."""
+
+    @classmethod
+    def for_corpus(cls, words: int) -> "Economy":
+        # Over half of all subword occurrences weigh under 0.5, and decide nothing.
+        return cls((4, 4), 2_000, 2, 0.5) if words > _MANY_WORDS else cls()
+
+    def drops_terms(self, options: FeatureOptions) -> bool:
+        """Only entropy weights show which terms are weak, and `min_df=1` asks to keep them all."""
+        return self.least_texts > 1 and options.idf == "entropy" and options.min_df != 1
+
+    def min_df(self, options: FeatureOptions) -> int | None:
+        """The `min_df` that a model records: one with which it can be trained again."""
+        return options.min_df or (None if self.drops_terms(options) else 1)

@@ -1,0 +1,1 @@
+"""From a model's answers on labelled rows to reports and comparisons."""

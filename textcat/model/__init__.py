@@ -1,0 +1,1 @@
+"""A trained model: its stages, its decision rule and its predictions."""

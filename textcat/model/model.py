@@ -1,0 +1,314 @@
+"""What users hold: a trained classifier."""
+
+import copy
+import numbers
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from textcat.data.labels import Label
+from textcat.data.texts import as_texts, check_text
+from textcat.display.render import Displayable
+from textcat.display.tables import Section, TextTable, clipped, label_name
+from textcat.display.wording import listing
+from textcat.errors import DataError, ModelFileError, OptionError
+from textcat.metrics.report import Report, headlines
+from textcat.model.decision import Decision
+from textcat.model.pipeline import Pipeline
+from textcat.model.prediction import Prediction
+from textcat.model.stages import Stages
+from textcat.runtime.arrays import Array
+from textcat.scoring.fused import FusedScorer
+from textcat.scoring.scorer import in_chunks
+from textcat.storage import model_file
+from textcat.storage.atomic import replacing
+from textcat.storage.part import MalformedError, UnreadableError
+
+_SHOWN_LABELS = 10
+_SHOWN_TERMS = 5
+
+Result = TypeVar("Result")
+Confidence = float | Mapping[Any, float] | None
+
+
+class Model(Displayable):
+    """Made by `train` or `load`. It is immutable, and safe to share between threads."""
+
+    def __init__(self, stages: Stages, threads: int | None = None) -> None:
+        """Private: `Stages` may change in any release."""
+        self._stages = stages
+        self._threads = threads
+        self._pipeline = Pipeline(stages)
+
+    @property
+    def labels(self) -> list[Label]:
+        """Sorted, and in the order of the columns of `predict_proba` and `decision_function`."""
+        return list(self._stages.labels)
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether the model gives a text any number of labels, rather than one."""
+        return self._stages.labels.multi_label
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns of the file that it was trained on; empty if it was given plain lists."""
+        return list(self._stages.text_columns)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option, with the defaults that training chose filled in."""
+        return copy.deepcopy(dict(self._stages.options))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What reading and training had to say about the data."""
+        return self._stages.warnings
+
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        """What the method found out in fitting, such as whether its solver converged."""
+        return copy.deepcopy(dict(self._stages.diagnostics))
+
+    @cached_property
+    def report(self) -> Report | None:
+        """What to expect on new texts. None with `calibrate=False`, or with too few texts."""
+        stages = self._stages
+        return stages.report_on(stages.outcomes, stages.labels) if stages.outcomes else None
+
+    def classify(
+        self, text: str, *, top_k: int = 3, explain: bool = False, min_confidence: Confidence = None
+    ) -> Prediction:
+        """Return the `Prediction` for one text.
+
+        Args:
+            text: The text to classify.
+            top_k: How many labels the prediction's `ranking` lists.
+            explain: Whether to fill in its `explanation`.
+            min_confidence: Abstain below this probability, in place of the model's threshold. It
+                is one number, or a mapping from labels to numbers. 0 accepts the best guess.
+        """
+        check_text(text)
+        return self._pipeline.one(text, _count(top_k, "top_k"), explain, self._rule(min_confidence))
+
+    def classify_many(
+        self,
+        texts: Iterable[str],
+        *,
+        top_k: int = 3,
+        explain: bool = False,
+        min_confidence: Confidence = None,
+    ) -> list[Prediction]:
+        """Return a `Prediction` for each text, in order. It uses all cores.
+
+        Args:
+            texts: The texts to classify.
+            top_k: How many labels the prediction's `ranking` lists.
+            explain: Whether to fill in its `explanation`.
+            min_confidence: Abstain below this probability, in place of the model's threshold. It
+                is one number, or a mapping from labels to numbers. 0 accepts the best guess.
+        """
+        top_k, rule = _count(top_k, "top_k"), self._rule(min_confidence)
+        parts = self._in_chunks(texts, lambda part: self._pipeline.many(part, top_k, explain, rule))
+        return list(chain.from_iterable(parts))
+
+    def predict(self, texts: Iterable[str]) -> list[Any]:
+        """Return each text's best label, never abstaining. Multi-label: its accepted labels.
+
+        Args:
+            texts: The texts to classify.
+        """
+        if self.multi_label:
+            return [prediction.labels for prediction in self.classify_many(texts, top_k=1)]
+        scorer, labels = self._stages.scorer, self._stages.labels.names
+        parts = self._in_chunks(texts, lambda part: scorer.scores(part)[0].argmax(axis=1).tolist())
+        return [labels[best] for part in parts for best in part]
+
+    def predict_proba(self, texts: Iterable[str]) -> Array:
+        """Return probabilities, texts × labels. Rows sum to 1 unless the model is multi-label.
+
+        Args:
+            texts: The texts to classify.
+        """
+        stages = self._stages
+        stages.require_probabilities()
+        calibrate, score = stages.calibrator.probabilities, stages.scorer.scores
+        return np.vstack(list(self._in_chunks(texts, lambda part: calibrate(*score(part)))))
+
+    def decision_function(self, texts: Iterable[str]) -> Array:
+        """Return the method's own scores, such as cosines, votes or margins, texts × labels.
+
+        Args:
+            texts: The texts to classify.
+        """
+        score = self._stages.scorer.scores
+        return np.vstack(list(self._in_chunks(texts, lambda part: score(part)[0])))
+
+    def top_terms(self, label: Label, n: int = 20) -> list[tuple[str, float]]:
+        """Return the words and phrases that speak most for a label, each with its weight.
+
+        Args:
+            label: One of the model's labels.
+            n: The most terms to return.
+        """
+        numbers = self._stages.labels.numbers
+        if str(label) not in numbers:
+            raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
+        strengths = self._stages.scorer.term_strengths(numbers[str(label)])
+        best = np.argsort(-strengths, kind="stable")[: _count(n, "n")]
+        best = best[strengths[best] > 0]
+        terms = self._stages.scorer.featurizer.names.take(best).to_list()
+        return list(zip(terms, strengths[best].tolist(), strict=True))
+
+    def with_options(self, **options: Any) -> "Model":
+        """Return a model that decides differently, without training again.
+
+        Args:
+            **options: Any of `target_precision`, `min_confidence`, `max_labels` and `threads`.
+        """
+        from textcat.options.resolved import change_decision
+
+        decision, threads = change_decision(self._stages.options, options, self._threads)
+        return Model(self._stages.with_decision(decision), threads)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A file already there stays whole until the new one is.
+
+        Args:
+            path: Where to write it.
+        """
+        try:
+            with replacing(Path(path).expanduser()) as file:
+                file.writelines(model_file.encode(self._stages.to_parts()))
+        except OSError as error:
+            raise ModelFileError(
+                f"Cannot write {path}: {error.strerror}. Choose another place."
+            ) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (b"".join(model_file.encode(self._stages.to_parts())), self._threads)
+
+    def _describe(self) -> Iterator[Section]:
+        yield from overview(self, f"This {self.options['method']} model")
+        yield label_table(self, _SHOWN_TERMS, _SHOWN_LABELS)
+
+    def __repr__(self) -> str:
+        stages = self._stages
+        terms = len(stages.scorer.featurizer)
+        return (
+            f"<Model: {stages.options['method']}, {len(stages.labels):,} labels, {terms:,} terms>"
+        )
+
+    def _rule(self, min_confidence: Confidence) -> Decision:
+        stages = self._stages
+        if min_confidence is None:
+            return stages.decision
+        from textcat.options.common import DecisionOptions
+
+        threshold = DecisionOptions.parse({"min_confidence": min_confidence}).min_confidence
+        if not threshold:
+            return stages.guessing_rule()
+        stages.require_probabilities()
+        return stages.decision.with_thresholds(threshold, stages.labels)
+
+    def _in_chunks(
+        self, texts: Iterable[str], work: Callable[[Sequence[str]], Result]
+    ) -> Iterator[Result]:
+        stages = self._stages
+        return in_chunks(work, stages.scorer, as_texts(texts), len(stages.labels), self._threads)
+
+
+def stages_of(model: Model) -> Stages:
+    """A model's stages, for the engine's own modules. An attribute would be promised to users."""
+    return model._stages
+
+
+def is_linear(model: Model) -> bool:
+    """Whether its scores are sums of term weights, so that a short text takes microseconds."""
+    return isinstance(model._stages.scorer, FusedScorer)
+
+
+def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None = None) -> Model:
+    """Open a model file, and return its `Model`. The file holds only arrays and JSON.
+
+    If the model was trained with an encoder, that is opened too, and downloaded if need be.
+
+    Args:
+        path: A file that `Model.save` or `textcat train` wrote.
+        encoder: Another folder or hub name at which to find the same encoder.
+
+    Raises:
+        ModelFileError: The file is missing, damaged, or from a later release.
+    """
+    return load_with_encoders(path, None if encoder is None else [os.fspath(encoder)])
+
+
+def load_with_encoders(path: str | os.PathLike[str], encoders: Sequence[str] | None) -> Model:
+    """Like `load`, but with a list of the only places to look for an encoder."""
+    stages = read_stages(path)
+    with _as_errors_of(str(path)):
+        return Model(stages.with_encoder_among(encoders))
+
+
+def read_stages(path: str | os.PathLike[str]) -> Stages:
+    """The stages in a model file, with any encoder left unopened."""
+    try:
+        content = model_file.read_bytes(Path(path).expanduser())
+    except OSError as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    with _as_errors_of(str(path)):
+        return Stages.from_parts(model_file.decode(content))
+
+
+def _unpickle(content: bytes, threads: int | None) -> Model:
+    with _as_errors_of("The pickled model"):
+        stages = Stages.from_parts(model_file.decode(content))
+        return Model(stages.with_encoder_among(None), threads)
+
+
+@contextmanager
+def _as_errors_of(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise ModelFileError(f"{name} {error}") from None
+    except MalformedError as error:
+        raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None
+
+
+def _count(value: int, name: str) -> int:
+    if type(value) is int and 0 < value < 2**31:
+        return value
+    if not isinstance(value, numbers.Integral) or value < 1:
+        raise OptionError(f"{name} cannot be {value!r}: it should be a whole number, 1 or more.")
+    return min(int(value), 2**31)
+
+
+def overview(model: Model, name: str) -> Iterator[str]:
+    kind = "any number" if model.multi_label else "one"
+    yield f"{name} has {len(model.labels):,} labels, and gives a text {kind} of them."
+    yield from headlines(model.report) if model.report else ["It has no report."]
+    yield from (f"Warning: {warning}" for warning in model.warnings)
+
+
+def label_table(model: Model, terms: int, most: int | None = None) -> TextTable:
+    """Each label with its training rows and best `terms`. Past `most`, only the largest labels."""
+    counted = list(zip(model.labels, model._stages.label_counts, strict=True))
+    heading = "Label"
+    if most and len(counted) > most:
+        heading, counted = "Largest labels", sorted(counted, key=lambda pair: -pair[1])[:most]
+    rows = [
+        [
+            label_name(label),
+            f"{count:>7,}",
+            ", ".join(clipped(term) for term, _ in model.top_terms(label, terms)),
+        ]
+        for label, count in counted
+    ]
+    return TextTable([heading, "   rows", "strongest terms"], rows, left=3)

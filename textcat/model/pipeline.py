@@ -1,0 +1,62 @@
+"""Taking texts through a model's stages, to predictions."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from textcat.features.terms.featurizer import NOTHING_KNOWN
+from textcat.model.decision import Decision
+from textcat.model.prediction import Prediction, RankedLabel
+from textcat.model.stages import Stages
+from textcat.scoring.fused import FusedScorer
+from textcat.scoring.single import Ranked, single_text_ranker
+
+
+class Pipeline:
+    def __init__(self, stages: Stages) -> None:
+        self._stages = stages
+        self._name = stages.labels.names.__getitem__
+        self._has_probabilities = stages.calibrator.has_probabilities
+
+    def one(self, text: str, top_k: int, explain: bool, rule: Decision) -> Prediction:
+        return self._answer(
+            text, self._rank_one(text, max(top_k, rule.depth)), top_k, explain, rule
+        )
+
+    def many(
+        self, texts: Sequence[str], top_k: int, explain: bool, rule: Decision
+    ) -> list[Prediction]:
+        if len(texts) == 1:
+            return [self.one(texts[0], top_k, explain, rule)]
+        rows = zip(texts, self._rank(texts, max(top_k, rule.depth)), strict=True)
+        return [self._answer(text, ranked, top_k, explain, rule) for text, ranked in rows]
+
+    def _rank(self, texts: Sequence[str], depth: int) -> Iterable[Ranked]:
+        scores, unknown = self._stages.scorer.scores(texts)
+        ranking = self._stages.calibrator.rank(scores, unknown, depth)
+        return zip(*map(np.ndarray.tolist, (*ranking, unknown)), strict=True)
+
+    @cached_property
+    def _rank_one(self) -> Callable[[str, int], Ranked]:
+        if isinstance(self._stages.scorer, FusedScorer):
+            return single_text_ranker(self._stages.scorer, self._stages.calibrator)
+        return lambda text, depth: next(iter(self._rank([text], depth)))
+
+    def _answer(
+        self, text: str, ranked: Ranked, top_k: int, explain: bool, rule: Decision
+    ) -> Prediction:
+        labels, scores, probabilities, unknown = ranked
+        shown = probabilities if self._has_probabilities else [None] * len(labels)
+        ranking = list(map(RankedLabel, map(self._name, labels[:top_k]), shown, scores))
+        if unknown == NOTHING_KNOWN:
+            prediction = Prediction(None, [], shown[0], True, "no_known_terms", ranking, 1.0)
+        elif accepted := rule.accept(labels, probabilities):
+            given, confidence = list(map(self._name, accepted)), shown[labels.index(accepted[0])]
+            prediction = Prediction(given[0], given, confidence, False, None, ranking, unknown)
+        else:
+            prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking, unknown)
+        if explain:
+            stages = self._stages
+            prediction.explanation = stages.scorer.explain(text, labels[0], stages.labels)
+        return prediction

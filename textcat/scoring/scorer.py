@@ -1,0 +1,91 @@
+"""What every scorer offers, how one is loaded, and running one over many texts in chunks."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+import numpy as np
+
+from textcat.data.labels import LabelSet
+from textcat.features.terms import chunks
+from textcat.features.terms.featurizer import Featurizer
+from textcat.runtime.arrays import Array
+from textcat.runtime.threads import map_in_threads
+from textcat.scoring.explanation import Explanation
+from textcat.scoring.fused import FusedScorer
+from textcat.scoring.separations import Separations
+from textcat.scoring.weights import Weights
+from textcat.storage.part import Part
+
+if TYPE_CHECKING:
+    from textcat.features.encoder.embedder import Embedder
+
+Result = TypeVar("Result")
+
+_CHUNK_CHARACTERS = 1 << 17
+_CHUNK_CHARACTERS_TO_ENCODE = 1 << 13  # a hundred times slower, and so worth sharing out sooner
+_CHUNK_SCORES = 1 << 20
+
+
+class Scorer(Protocol):
+    """A model's first two stages."""
+
+    @property
+    def featurizer(self) -> Featurizer: ...
+
+    @property
+    def embedder(self) -> "Embedder | None": ...
+
+    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """texts × labels in float32, and the share of each text's words that is unknown."""
+
+    def explain(self, text: str, label: int, labels: LabelSet) -> Explanation: ...
+
+    def term_strengths(self, label: int) -> Array:
+        """How strongly each word and phrase speaks for a label."""
+
+    def predictor_part(self) -> Part: ...
+
+
+def in_chunks(
+    work: Callable[[Sequence[str]], Result],
+    scorer: Scorer,
+    texts: Sequence[str],
+    labels: int,
+    threads: int | None,
+) -> Iterator[Result]:
+    characters = _CHUNK_CHARACTERS_TO_ENCODE if scorer.embedder else _CHUNK_CHARACTERS
+    slices = chunks.cut(texts, characters, _CHUNK_SCORES // labels)
+    return map_in_threads(lambda part: work(texts[part]), slices, threads)
+
+
+def score_all(
+    scorer: Scorer, texts: Sequence[str], labels: int, threads: int | None
+) -> tuple[Array, Array]:
+    scores, unknown = zip(*in_chunks(scorer.scores, scorer, texts, labels, threads), strict=True)
+    return np.concatenate(scores), np.concatenate(unknown)
+
+
+def load_scorer(parts: Mapping[str, Part], label_set: LabelSet) -> Scorer:
+    """The scorer that the parts of a model file describe."""
+    labels = len(label_set)
+    featurizer, part, fused = Featurizer.from_part(parts["featurizer"]), parts["predictor"], None
+    if part.kind == "linear":
+        separations = None if label_set.multi_label else Separations.from_part(part, labels)
+        weights = Weights.from_part(part, len(featurizer), labels)
+        fused = FusedScorer(featurizer, weights, separations)
+        if "encoder" not in parts:
+            return fused
+    # The usual model starts sooner without these, which import SciPy.
+    from textcat.features.encoder.embedder import Embedder
+    from textcat.predictors.protocol import load_predictor
+    from textcat.scoring.blended import BlendedScorer
+    from textcat.scoring.staged import StagedScorer
+
+    embedder = Embedder.from_part(parts["encoder"]) if "encoder" in parts else None
+    if fused and embedder:
+        dense = part.array("dense", np.float32, embedder.dimensions, labels)
+        return BlendedScorer(fused, embedder, dense)
+    predictor = load_predictor(
+        part, len(featurizer) + (embedder.dimensions if embedder else 0), labels
+    )
+    return StagedScorer(featurizer, predictor, embedder)

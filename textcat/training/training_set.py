@@ -1,0 +1,150 @@
+"""A training set, counted once, and the fitting of a model to any part of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textcat.data.examples import Examples
+from textcat.data.labels import LabelSet
+from textcat.features.encoder.embedder import Embedder, Embeddings
+from textcat.features.matrix import Features
+from textcat.features.terms.counting import CorpusCounts, count_filtered
+from textcat.features.terms.vocabulary import Vocabulary
+from textcat.learners.dispatch import learn, learn_latent
+from textcat.learners.protocol import Context, Fit, Targets
+from textcat.options.methods.base import CorpusShape
+from textcat.options.resolved import Options
+from textcat.predictors.linear import Linear
+from textcat.runtime.arrays import Array, as_dense
+from textcat.runtime.memory import require_memory
+from textcat.scoring.blended import BlendedScorer
+from textcat.scoring.fused import FusedScorer
+from textcat.scoring.scorer import Scorer
+from textcat.scoring.separations import Separations
+from textcat.scoring.staged import StagedScorer
+from textcat.scoring.weights import Weights
+from textcat.training.progress import Meter, Progress
+from textcat.training.splitting import Split
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """The features that some training rows choose, for any of the problem's rows."""
+
+    vocabulary: Vocabulary
+    embedder: Embedder | None
+    embeddings: Embeddings | None
+
+    def features(self, rows: Array) -> tuple[Features, Array]:
+        features, unknown = self.vocabulary.features(rows)
+        if not (self.embedder and self.embeddings):
+            return features, unknown
+        dense, unknown = self.embedder.of_vectors(self.embeddings.vectors[rows], unknown)
+        return replace(features, dense=dense), unknown
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A predictor, with the features that it was fitted on."""
+
+    space: FeatureSpace
+    fit: Fit
+    labels: LabelSet
+
+    def scores(self, rows: Array) -> tuple[Array, Array]:
+        """The scores of counted rows, and the share of each one's words that is unknown."""
+        features, unknown = self.space.features(rows)
+        return np.ascontiguousarray(self.fit.predictor.scores(features), np.float32), unknown
+
+    def scorer(self, *, narrow: bool = False) -> Scorer:
+        """The scorer that a model keeps. With `narrow`, linear weights take one byte each."""
+        vocabulary, embedder, predictor = (
+            self.space.vocabulary,
+            self.space.embedder,
+            self.fit.predictor,
+        )
+        featurizer, terms = vocabulary.featurizer(), len(vocabulary)
+        if not isinstance(predictor, Linear):
+            return StagedScorer(featurizer, predictor, embedder)
+        summed = vocabulary.serving_weights(
+            predictor.weights[:terms] if embedder else predictor.weights
+        )
+        weights = Weights.of(summed, predictor.intercept, narrow=narrow)
+        separations = None if self.labels.multi_label else Separations.of(predictor.weights)
+        fused = FusedScorer(featurizer, weights, separations)
+        if embedder is None:
+            return fused
+        dense = np.ascontiguousarray(as_dense(predictor.weights[terms:]), np.float32)
+        return BlendedScorer(fused, embedder, dense)
+
+
+_BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
+_COUNTING_SHARE = 0.05  # of the time, beside embedding
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    examples: Examples
+    shape: CorpusShape
+    counts: CorpusCounts
+    embeddings: Embeddings | None
+    split: Split
+
+    @classmethod
+    def of(
+        cls, examples: Examples, wanted: Sequence[Options], progress: Progress | None
+    ) -> "TrainingSet":
+        """Count and embed the texts, with all the terms that any of the `wanted` options needs."""
+        examples, training = examples.in_canonical_order(), wanted[0].training
+        labels = examples.label_set
+        shape = CorpusShape.of(examples.texts, len(labels), labels.multi_label)
+        # Alone, options that do not suit are refused before any work. Among others they drop out.
+        complete = Options.for_data if len(wanted) == 1 else Options.with_defaults
+        features = [complete(options, shape).features for options in wanted]
+        ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
+        require_memory(
+            sum(map(len, examples.texts)) * ngrams * _BYTES_PER_CHARACTER,
+            f"Training on these {len(examples):,} texts",
+            "Use a sample of them, or ngrams=1.",
+        )
+        widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
+        encoder = widest.encoder if widest.encoder_weight != 0 else None
+        counting = Meter(progress, "Counting terms", 0, _COUNTING_SHARE if encoder else 1).of_fit()
+        counts = count_filtered(examples.texts, widest, training.threads, counting)
+        embeddings = None
+        if encoder:
+            embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_fit()
+            embeddings = Embeddings.of(encoder, examples.texts, training.threads, embedding)
+        return cls(examples, shape, counts, embeddings, Split.of(examples, counts, training.seed))
+
+    @property
+    def all_rows(self) -> Array:
+        return np.arange(len(self.examples))
+
+    def targets(self, rows: Array, options: Options) -> Targets:
+        examples = self.examples
+        matrix, weights = examples.targets[rows], examples.weights[rows]
+        if options.training.class_weight == "balanced":
+            sizes = weights @ matrix
+            boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
+            labels_of_row = np.diff(matrix.indptr)
+            weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
+        ids = list(map(examples.ids.__getitem__, rows.tolist()))
+        return Targets(matrix, weights, ids, examples.label_set)
+
+    def fit(
+        self, rows: Array, options: Options, context: Context, vocabulary: Vocabulary | None = None
+    ) -> Fitted:
+        """Fit the method that `options` name to some rows, by default with their own vocabulary."""
+        targets = self.targets(rows, options)
+        if vocabulary is None:
+            vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
+        embeddings, weight = self.embeddings, options.features.encoder_weight
+        embedder = embeddings.embedder(rows, weight) if embeddings and weight else None
+        space = FeatureSpace(vocabulary, embedder, embeddings)
+        context = replace(context, normalised=options.features.norm == "l2" and not embedder)
+        inputs = space.features(rows)[0], targets, options.learner, context
+        dimensions = options.features.svd
+        fit = learn_latent(*inputs, dimensions) if dimensions else learn(*inputs)
+        return Fitted(space, fit, targets.labels)
