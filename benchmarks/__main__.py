@@ -24,6 +24,7 @@ from benchmarks.faults import one_server, replicas
 from textcat.cli.warm import warm
 
 SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk"
+TABLES_WITH_PEERS = "accuracy", "trust", "methods", "speed", "http", "size"
 
 
 def main() -> None:
@@ -49,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Measure textcat beside its peers.")
     add = parser.add_argument
     add("tables", nargs="*", metavar="TABLE", help=f"of: {', '.join(tables)}")
-    add("--corpus", nargs="+", default=list(accuracy.TARGETS), metavar="NAME")
+    add("--corpus", nargs="+", default=list(accuracy.CORPORA), metavar="NAME")
     add("--no-peers", dest="peers", action="store_false", help="for accuracy, trust and methods")
     add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
     add("--kills", type=int, default=one_server.KILLS, metavar="N", help="shorten the fault run")
@@ -71,7 +72,7 @@ def main() -> None:
     def show(name: str) -> None:
         tables[name]()
         sampled = f" A trial on {effort.sample:,} rows of each corpus." if effort.sample else ""
-        print(f"\n{page.conditions()}{sampled}")
+        print(f"\n{page.conditions(name in TABLES_WITH_PEERS)}{sampled}")
 
     warnings.simplefilter("ignore")
     warm()

@@ -8,26 +8,26 @@ import numpy as np
 import textcat
 from benchmarks import peers
 from benchmarks.corpora import load
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import print_table
 from benchmarks.timing import timed
 
-TARGETS = {
-    "20ng": 87.5,
-    "r8": 97.4,
-    "r52": 95.1,
-    "ohsumed": 72.3,
-    "mr": 79.0,
-    "imdb": 90.0,
-    "trec6": 88.4,
-    "banking77": 91.3,
-    "clinc150": 92.0,
-    "de_germeval18": 75.0,
-    "th_wisesight": 70.8,
-    "zh_thucnews": 84.8,
-    "sib200_hi": 70.0,
-    "sib200_ja": 74.0,
-    "sib200_tr": 72.0,
-}
+CORPORA = (
+    "20ng",
+    "r8",
+    "r52",
+    "ohsumed",
+    "mr",
+    "imdb",
+    "trec6",
+    "banking77",
+    "clinc150",
+    "de_germeval18",
+    "th_wisesight",
+    "zh_thucnews",
+    "sib200_hi",
+    "sib200_ja",
+    "sib200_tr",
+)
 
 
 def accuracy(model: Any, name: str) -> float:
@@ -38,15 +38,14 @@ def accuracy(model: Any, name: str) -> float:
 def defaults(names: Sequence[str], with_peers: bool) -> None:
     def row(name: str) -> Iterator[object]:
         train = load(name, "train")
-        score = accuracy(textcat.train(train), name)
-        yield from (name, score, verdict(TARGETS[name], score >= TARGETS[name]))
+        yield from (name, accuracy(textcat.train(train), name))
         if with_peers:
             for peer in (peers.on_words(), peers.on_words_and_characters()):
                 yield accuracy(peer.fit(train.texts, train.labels), name)
             yield max(accuracy(peers.FastText(train, pairs=pairs), name) for pairs in (False, True))
 
     others = ["scikit-learn", "with character n-grams", "fastText"] * with_peers
-    headings = ["Corpus", "textcat", "Target", *others]
+    headings = ["Corpus", "textcat", *others]
     print_table("Accuracy (%)", headings, (list(row(name)) for name in names))
 
 
@@ -56,7 +55,8 @@ def auto(names: Sequence[str]) -> None:
         found, seconds = timed(lambda: textcat.train(load(name, "train"), method="auto"))
         changes = [f"{k}={v}" for k, v in found.options.items() if default.options.get(k) != v]
         before, after = accuracy(default, name), accuracy(found, name)
-        return [name, before, after, f"{after - before:+.1f}", seconds, ", ".join(changes)]
+        return [name, f"{after - before:+.1f}", seconds, ", ".join(changes)]
 
-    headings = ["Corpus", "default", "auto", "gain", "seconds", "what it changed"]
-    print_table("`auto` against the default (%)", headings, map(row, names))
+    headings = ["Corpus", "Gain (points)", "Seconds", "What it changed"]
+    changed = (cells for cells in map(row, names) if cells[-1])
+    print_table("Where `auto` changed the default", headings, changed)

@@ -17,11 +17,11 @@ _STYLE = {
 
 
 def draw(comparisons: Sequence[Comparison], path: Path) -> None:
-    """One bar for each job, against the peer that its target names."""
+    """One bar for each job, against scikit-learn."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    rows = [row for row in reversed(comparisons) if row.target]
+    rows = [row for row in reversed(comparisons) if row.peer.startswith("scikit-learn")]
     ratios = [row.ratio for row in rows]
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(7.5, 0.8 + 0.32 * len(rows)), layout="constrained")

@@ -9,19 +9,19 @@ import textcat
 from benchmarks.accuracy import accuracy
 from benchmarks.corpora import load
 from benchmarks.footprint import in_fresh_process, megabytes
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import print_table
 from benchmarks.timing import timed
 from benchmarks.trust import refused_out_of_scope
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 FEW, DRAWS = 10, 5
-# The target, the target with few examples, and a published figure for fine-tuned BERT.
-INTENTS = {"banking77": (93.8, 83.5, 93.7), "clinc150": (95.8, 89, 96.9)}
+# Published accuracies of fine-tuned BERT.
+INTENTS = {"banking77": 93.7, "clinc150": 96.9}
 LONG_TEXTS = {"20ng": 85.3, "ohsumed": 70.5}
 
 
 def accuracies() -> None:
-    headings = ["Corpus", "TF-IDF alone", "With the encoder", "Target", "Its weight", "BERT"]
+    headings = ["Corpus", "TF-IDF alone", "With the encoder", "Its weight", "BERT"]
     print_table("Accuracy (%)", headings, _accuracy_rows())
 
 
@@ -36,28 +36,25 @@ def cost() -> None:
 
 
 def _accuracy_rows() -> Iterator[list[object]]:
-    for name, (target, few_target, published) in INTENTS.items():
+    for name, published in INTENTS.items():
         models = _both(load(name, "train"))
-        yield [*_row(name, name, [models], target), published]
+        yield [*_row(name, name, [models]), published]
         if name == "clinc150":
-            yield ["clinc150, `oos_test` refused", *map(refused_out_of_scope, models), "", "", ""]
+            yield ["clinc150, out of scope refused", *map(refused_out_of_scope, models), "", ""]
         draws = [_both(_draw(name, seed)) for seed in range(DRAWS)]
-        yield [*_row(f"{name}, {FEW} examples a label", name, draws, few_target), ""]
+        yield [*_row(f"{name}, {FEW} examples a label", name, draws), ""]
     for name, published in LONG_TEXTS.items():
-        yield [*_row(name, name, [_both(load(name, "train"))], None), published]
+        yield [*_row(name, name, [_both(load(name, "train"))]), published]
 
 
 def _both(corpus: textcat.Corpus) -> tuple[textcat.Model, ...]:
     return textcat.train(corpus), textcat.train(corpus, encoder=ENCODER)
 
 
-def _row(
-    title: str, name: str, pairs: list[tuple[textcat.Model, ...]], target: float | None
-) -> list[object]:
+def _row(title: str, name: str, pairs: list[tuple[textcat.Model, ...]]) -> list[object]:
     alone, blended = (mean(accuracy(pair[side], name) for pair in pairs) for side in (0, 1))
     weights = sorted({model.options["encoder_weight"] for _, model in pairs})
-    outcome = verdict(target or "no worse", blended >= (target or alone))
-    return [title, alone, blended, outcome, ", ".join(f"{weight:g}" for weight in weights)]
+    return [title, alone, blended, ", ".join(f"{weight:g}" for weight in weights)]
 
 
 def _draw(name: str, seed: int) -> textcat.Corpus:

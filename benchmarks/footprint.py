@@ -31,8 +31,6 @@ class Footprint:
 class Training(Footprint):
     texts: int
     labels: int
-    characters: int
-    distinct_words: int
     file: float
 
 
@@ -87,7 +85,5 @@ def _describe(footprint: Footprint, corpus: Corpus, labels: int, path: Path) -> 
         **vars(footprint),
         texts=len(corpus),
         labels=labels,
-        characters=sum(map(len, corpus.texts)),
-        distinct_words=len({word for text in corpus.texts for word in text.split()}),
         file=path.stat().st_size / MB,
     )

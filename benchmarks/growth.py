@@ -24,8 +24,9 @@ from textcat.texts import LONGEST_TEXT
 MILLION_WORDS_EACH = 30
 
 _STREAM_WORDS_EACH = 50
+_STRETCHES = 4
 _COSTS = ["Time", "MB before", "peak MB"]
-_HEADINGS = ["Corpus", "Texts", "Labels", "Characters a text", "Distinct words", *_COSTS, "file MB"]
+_HEADINGS = ["Corpus", "Texts", "Labels", *_COSTS, "file MB"]
 
 
 def growth(effort: Effort) -> None:
@@ -44,7 +45,7 @@ def million(effort: Effort) -> None:
     print_table("A million documents", _HEADINGS, [row])
 
 
-def tenfold(effort: Effort, path: Path) -> Iterator[Training]:
+def _tenfold(effort: Effort, path: Path) -> Iterator[Training]:
     """Train on as many documents as 20ng has, and then on ten times as many."""
     texts = len(effort.load("20ng", "train"))
     for times in 1, 10:
@@ -53,7 +54,7 @@ def tenfold(effort: Effort, path: Path) -> Iterator[Training]:
 
 
 def _training_rows(effort: Effort, path: Path) -> Iterator[list[object]]:
-    yield from map(_training_row, ["20ng resampled", "ten times as many"], tenfold(effort, path))
+    yield from map(_training_row, ["20ng resampled", "ten times as many"], _tenfold(effort, path))
     for title, make in (
         ("cooking, one label against the rest", synthetic.two_labels),
         ("cooking, each set of labels as one", synthetic.label_sets),
@@ -62,7 +63,7 @@ def _training_rows(effort: Effort, path: Path) -> Iterator[list[object]]:
 
 
 def _training_row(title: str, run: Training) -> list[object]:
-    counts = run.texts, run.labels, run.characters // run.texts, run.distinct_words
+    counts = run.texts, run.labels
     return [title, *(f"{each:,}" for each in counts), *_costs(run), run.file]
 
 
@@ -73,7 +74,8 @@ def _classifying_rows(effort: Effort, path: Path) -> Iterator[list[object]]:
     texts = effort.rows(100_000)
     words = texts * _STREAM_WORDS_EACH
     for number, run in enumerate(in_fresh_process(_classify_stream, path, texts)):
-        yield [f"New words {number * words + 1:,} to {(number + 1) * words:,}", *_costs(run)]
+        if number in (0, _STRETCHES - 1):
+            yield [f"New words {number * words + 1:,} to {(number + 1) * words:,}", *_costs(run)]
 
 
 def _costs(run: Footprint) -> list[object]:
@@ -88,7 +90,7 @@ def _classify_long_text(effort: Effort, path: Path, characters: int) -> Footprin
 
 
 def _classify_stream(path: Path, texts: int) -> list[Footprint]:
-    """Four stretches of a stream in which no word comes twice. Its making is timed too."""
+    """Stretches of a stream in which no word comes twice. Its making is timed too."""
     model, choice = textcat.load(path), random.Random(0)
     stream = (choice.randbytes(6 * _STREAM_WORDS_EACH).hex(" ", 6) for _ in count())
     model.classify("warm up")
@@ -97,4 +99,4 @@ def _classify_stream(path: Path, texts: int) -> list[Footprint]:
         for text in islice(stream, texts):
             model.classify(text)
 
-    return [measure(stretch)[1] for _ in range(4)]
+    return [measure(stretch)[1] for _ in range(_STRETCHES)]

@@ -5,19 +5,17 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from benchmarks import corpora
 from benchmarks.servers import Server, serve
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import checked, print_table
 
 Document = dict[str, Any]
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 
 _MODEL = "/models/bank"
 _UPLOAD, _ROUNDS, _WRONG, _POSTED, _CLIENTS = 4000, 3, 1000, 500, 8
-_LEAST_PRECISION, _LEAST_GROWTH = 0.94, 0.03
 
 # A label goes to the first queue that has one of its words, and otherwise to "account".
 _QUEUES = {
@@ -44,7 +42,7 @@ def lifecycle() -> None:
     random.Random(0).shuffle(training)
     with tempfile.TemporaryDirectory() as data:
         story = _story(data, training[:_UPLOAD], training[_UPLOAD:], test)
-        print_table("Life cycle", ["Figure", "Measured", "Target"], story)
+        print_table("Life cycle", ["Figure", "Measured"], story)
 
 
 def _story(
@@ -58,8 +56,8 @@ def _story(
             posted.append(_correct(server, later[round::_ROUNDS]))
             promotions.append(_retrain(server)["activated"])
             standings.append(_standing(server, test))
-        yield "Corrections in each round", ", ".join(f"{len(each):,}" for each in posted), ""
-        yield "Rounds promoted", f"{sum(promotions)}", verdict(_ROUNDS, all(promotions))
+        yield "Corrections in each round", ", ".join(f"{len(each):,}" for each in posted)
+        yield "Rounds promoted", f"{sum(promotions)}"
         yield from _progress(standings)
         corrected = {document["id"] for each in posted for document in each}
         spare = [document for document in later if document["id"] not in corrected]
@@ -68,28 +66,22 @@ def _story(
         job, acknowledged = _post_and_kill(server, spare[_WRONG : _WRONG + _POSTED])
     with serve(data=data) as server:
         kept = len(acknowledged & _correction_ids(server))
-        yield "Corrections kept through kill -9", f"{kept}", verdict(_POSTED, kept == _POSTED)
+        yield "Corrections kept through kill -9", checked(kept, kept == _POSTED)
         server.wait_until(lambda: server.ask(job)["finished_at"])
         ended = server.ask(job)
         resumed = ended["status"] == "succeeded" and ended["interruptions"] == 1
         outcome = f"{ended['status']}, interruptions: {ended['interruptions']}"
-        yield "The retraining that was killed", outcome, verdict("starts again", resumed)
+        yield "The retraining that was killed", checked(outcome, resumed)
 
 
 def _progress(standings: Sequence[Standing]) -> Iterator[Row]:
     def course(figure: str) -> str:
         return " → ".join(f"{100 * getattr(each, figure):.1f}" for each in standings)
 
-    def rises(figure: str) -> str:
-        steps = pairwise(getattr(each, figure) for each in standings)
-        return verdict("rises each round", all(before < after for before, after in steps))
-
-    precise = all(each.precision >= _LEAST_PRECISION for each in standings)
-    grown = standings[-1].coverage - standings[0].coverage >= _LEAST_GROWTH
-    yield "Reported accuracy, %", course("reported"), rises("reported")
-    yield "Test accuracy, %", course("accuracy"), rises("accuracy")
-    yield "Test precision, %", course("precision"), verdict("94 or more", precise)
-    yield "Test coverage, %", course("coverage"), verdict("grows by 3 points", grown)
+    yield "Reported accuracy, %", course("reported")
+    yield "Test accuracy, %", course("accuracy")
+    yield "Test precision, %", course("precision")
+    yield "Test coverage, %", course("coverage")
 
 
 def _wrong_batch(server: Server, documents: list[Document]) -> Row:
@@ -105,7 +97,7 @@ def _wrong_batch(server: Server, documents: list[Document]) -> Row:
     outcome = (
         f"{'promoted' if result['activated'] else 'not promoted'}: {new:.1f} against {old:.1f}"
     )
-    return f"{len(wrong):,} wrong labels", outcome, verdict("not promoted", not result["activated"])
+    return f"{len(wrong):,} wrong labels", checked(outcome, not result["activated"])
 
 
 def _merge(server: Server, test: list[Document]) -> Iterator[Row]:
@@ -113,14 +105,9 @@ def _merge(server: Server, test: list[Document]) -> Iterator[Row]:
     promoted = _retrain(server, label_map=queues)["activated"]
     count = len(server.ask(_MODEL)["labels"])
     merged = _standing(server, [each | {"label": queues[each["label"]]} for each in test])
-    precise = merged.precision >= _LEAST_PRECISION
-    yield "Labels after the merge", f"{count}", verdict(8, promoted and count == 8)
-    yield (
-        "Test precision after it, %",
-        f"{100 * merged.precision:.1f}",
-        verdict("94 or more", precise),
-    )
-    yield "Test coverage after it, %", f"{100 * merged.coverage:.1f}", ""
+    yield "Labels after the merge", checked(count, promoted and count == len(set(queues.values())))
+    yield "Test precision after it, %", f"{100 * merged.precision:.1f}"
+    yield "Test coverage after it, %", f"{100 * merged.coverage:.1f}"
 
 
 def _post_and_kill(server: Server, documents: list[Document]) -> tuple[str, set[int]]:

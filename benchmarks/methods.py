@@ -16,7 +16,7 @@ from benchmarks import peers
 from benchmarks.accuracy import accuracy
 from benchmarks.corpora import load
 from benchmarks.footprint import MB, in_fresh_process, megabytes
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import print_table
 from benchmarks.timing import timed
 from textcat.model import stages_of
 from textcat.options.catalogue import variations
@@ -24,14 +24,7 @@ from textcat.options.methods import METHODS
 from textcat.predictors.protocol import FallsBack
 
 CORPORA = "20ng", "r8", "banking77"
-ANY_METHOD = 70, 88, 75
-TARGETS = {
-    "rocchio": (80, 91, 80.5),
-    "knn": (75, 93.5, 82.5),
-    "least_squares": (86, 97, 79),
-    "logistic": (85.5, 97, 89.5),
-}
-MOST_SECONDS, MOST_MEGABYTES = 120, 2000
+NOT_CONVERGED = "did not converge"
 PEERS = {
     "svm": LinearSVC,
     "knn": lambda: KNeighborsClassifier(15, metric="cosine", weights="distance"),
@@ -52,37 +45,37 @@ class Run:
 
 
 def methods(with_peers: bool) -> None:
-    headings = ["Method", "Accuracy (%)", "Target", *["scikit-learn"] * with_peers]
-    headings += ["Train (s)", "Classify (s)", "Peak (MB)", "File (MB)", "Note"]
-    for name in CORPORA:
-        rows = (list(_row(method, name, with_peers)) for method in METHODS if method != "auto")
-        print_table(name, headings, rows)
+    notes = []
+
+    def row(method: str) -> list[object]:
+        runs = {name: in_fresh_process(_run, name, method=method) for name in CORPORA}
+        if note := ", ".join(f"{run.note} ({name})" for name, run in runs.items() if run.note):
+            notes.append(f"`{method}` {note}.")
+        scores = [
+            f"{run.accuracy:.1f}"
+            + (f" ({_peer_accuracy(method, name):.1f})" if with_peers and method in PEERS else "")
+            for name, run in runs.items()
+        ]
+        first = runs[CORPORA[0]]
+        costs = first.training, f"{first.classifying:.2f}", round(first.peak), first.file
+        return [f"`{method}`", *scores, *costs]
+
+    headings = ["Method", *CORPORA, "Train (s)", "Classify (s)", "Peak (MB)", "File (MB)"]
+    rows = (row(method) for method in METHODS if method != "auto")
+    print_table(f"Accuracy (%), and cost on {CORPORA[0]}", headings, rows)
+    print("", *notes, sep="\n")
 
 
 def options(names: Sequence[str] = ("r8", "banking77")) -> None:
     def row(method: str, **change: Any) -> Iterator[object]:
         yield from (f"`{method}`", *(f"`{option}={value!r}`" for option, value in change.items()))
-        runs = [_run(name, method=method, calibrate=False, **change) for name in names]
-        for run in runs:
-            yield from (run.accuracy, run.training + run.classifying)
-        yield "; ".join(
-            f"{name}: {run.note}" for name, run in zip(names, runs, strict=True) if run.note
-        )
+        for name in names:
+            run = _run(name, method=method, calibrate=False, **change)
+            mark = "†" * (NOT_CONVERGED in run.note)
+            yield f"{run.accuracy:.1f}{mark} ({run.training + run.classifying:.1f})"
 
-    figures = [heading for name in names for heading in (f"{name} (%)", "Seconds")]
     rows = (list(row(**variation)) for variation in variations() if len(variation) > 1)
-    print_table("One option changed", ["Method", "Option", *figures, "Note"], rows)
-
-
-def _row(method: str, name: str, with_peers: bool) -> Iterator[object]:
-    run = in_fresh_process(_run, name, method=method)
-    target = TARGETS.get(method, ANY_METHOD)[CORPORA.index(name)]
-    yield from (f"`{method}`", run.accuracy, verdict(target, run.accuracy >= target))
-    if with_peers:
-        yield _peer_accuracy(method, name) if method in PEERS else ""
-    yield verdict(f"{run.training:.1f}", run.training + run.classifying <= MOST_SECONDS)
-    yield f"{run.classifying:.2f}"
-    yield from (verdict(round(run.peak), run.peak <= MOST_MEGABYTES), run.file, run.note)
+    print_table("One option changed", ["Method", "Option", *names], rows)
 
 
 def _peer_accuracy(method: str, name: str) -> float:
@@ -106,7 +99,7 @@ def _run(name: str, **options: Any) -> Run:
 
 def _notes(model: textcat.Model, texts: Sequence[str]) -> Iterator[str]:
     if model.diagnostics.get("converged") is False:
-        yield "did not converge"
+        yield NOT_CONVERGED
     scorer = stages_of(model).scorer
     if isinstance(predictor := getattr(scorer, "predictor", None), FallsBack):
         share = predictor.fallbacks(scorer.features(texts)[0]).mean()

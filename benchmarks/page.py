@@ -32,14 +32,14 @@ def write(page: Path, name: str, table: Callable[[], None]) -> None:
     page.write_text(text, encoding="utf-8")
 
 
-def conditions() -> str:
+def conditions(with_peers: bool) -> str:
     cpus = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.+)", cpus.read_text()) if cpus.exists() else None
-    return (
-        f"Measured on {os.cpu_count()} cores ({named[1] if named else platform.machine()}) with "
-        f"Python {platform.python_version()}, scikit-learn {version('scikit-learn')} "
-        f"and fastText {version('fasttext')}."
-    )
+    machine = f"{os.cpu_count()} cores ({named[1] if named else platform.machine()})"
+    software = f"Python {platform.python_version()}"
+    if with_peers:
+        software += f", scikit-learn {version('scikit-learn')}, fastText {version('fasttext')}"
+    return f"Measured on {machine}, {software}."
 
 
 def _place(name: str) -> re.Pattern[str]:

@@ -30,10 +30,7 @@ class Comparison:
     peer: str
     ours: list[float]
     theirs: list[float]
-    floor: list[float]
     accuracies: tuple[float, float]
-    target: tuple[float, float] | None
-    """The ratio that must be reached, and the one aimed at."""
 
     @property
     def ratios(self) -> list[float]:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 from benchmarks import peers
 from benchmarks.effort import Effort
-from benchmarks.races import Comparison, duration, spread
+from benchmarks.races import duration, spread
 from benchmarks.servers import CONNECTIONS, Load, Server, serve
 from benchmarks.tables import print_table
 from textcat import Corpus
@@ -34,19 +34,6 @@ class _Servers:
             for _ in range(repeats)
         ]
         return [list(loads) for loads in zip(*rounds, strict=True)]
-
-
-def comparisons(effort: Effort) -> Iterator[Comparison]:
-    """The speed table's row. A time is the inverse of the requests answered in a second."""
-    labels = effort.load("banking77", "test").labels
-    with _serving(effort) as servers:
-        replies = (servers.ours.ask("/classify", body) for body in servers.bodies)
-        ours = [reply["predictions"][0]["ranking"][0]["label"] for reply in replies]
-        theirs = [servers.theirs.ask("/classify", body)["label"] for body in servers.bodies]
-        loads = servers.race(effort.repeats(3), effort.seconds(3))
-    own, peer = (100.0 * mean(map(str.__eq__, answers, labels)) for answers in (ours, theirs))
-    times = ([1 / load.rate for load in each] for each in loads)
-    yield Comparison("`/classify`, banking77", PEER, *times, (own, peer), (3.5, 7))
 
 
 def http(effort: Effort) -> None:

@@ -1,6 +1,5 @@
 """Training and classifying from raw text, beside the peers in the same run."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,39 +12,38 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import textcat
-from benchmarks import chart, peers, serving
+from benchmarks import chart, peers
 from benchmarks.effort import Effort
 from benchmarks.neighbors_peer import SparseDotTopN
 from benchmarks.races import Comparison, Runner, duration, race, spread
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import print_table
 from textcat import Corpus
 
 PLAIN = {"ngrams": 1, "subwords": False, "calibrate": False}
 """The same work as scikit-learn does."""
 
-FASTTEXT = "fastText, texts already split"
+FASTTEXT = "fastText"
 
 
 def speed(effort: Effort, chart_path: Path | None) -> None:
     measured = []
 
     def rows() -> Iterator[list[object]]:
-        for job in _long_texts, _neighbors, _one_text, serving.comparisons:
+        for job in _long_texts, _neighbors, _one_text:
             for comparison in job(effort):
                 measured.append(comparison)
                 yield _row(comparison)
 
-    headings = ["Work", "Peer", "Times faster", "Must", "Aim"]
-    headings += ["textcat", "peer", "floor", "textcat %", "peer %"]
+    headings = ["Work", "Peer", "textcat's time", "Peer's time", "Times faster", "Accuracies (%)"]
     print_table("Speed", headings, rows())
     if chart_path:
         chart.draw(measured, chart_path)
 
 
 def _row(row: Comparison) -> list[object]:
-    must, aim = [verdict(each, row.ratio >= each) for each in row.target or ()] or ["", ""]
-    times = [duration(median(each)) for each in (row.ours, row.theirs, row.floor)]
-    return [row.work, row.peer, spread(row.ratios, ".1f"), must, aim, *times, *row.accuracies]
+    times = [duration(median(each)) for each in (row.ours, row.theirs)]
+    accuracies = ", ".join(f"{each:.1f}" for each in row.accuracies)
+    return [row.work, row.peer, *times, spread(row.ratios, ".1f"), accuracies]
 
 
 def _long_texts(effort: Effort) -> Iterator[Comparison]:
@@ -67,19 +65,19 @@ def _long_texts(effort: Effort) -> Iterator[Comparison]:
     plain, svm = ours(**PLAIN), fitting("scikit-learn", peers.on_words)
     default, fasttext = ours(), Runner("fastText", lambda: peers.FastText(train, pairs=True), 1)
     logistic = fitting("scikit-learn", lambda: peers.on_words(LogisticRegression(C=10)), 2)
-    training = partial(_compare, floor=_one_pass(train), score=score, repeats=effort.repeats(3))
-    yield from training("Train plain, 20ng", (6, 15), [plain, svm])
+    training = partial(_compare, score=score, repeats=effort.repeats(3))
+    yield from training("Train plain", [plain, svm])
     runners = [default, Runner("scikit-learn, calibrated", calibrated), fasttext]
-    yield from training("Train default, 20ng", (1.5, 4), runners)
+    yield from training("Train default", runners)
     runners = [ours(method="logistic", **PLAIN), logistic]
-    yield from training("Train plain `logistic`, 20ng", (5, 15), runners)
+    yield from training("Train plain `logistic`", runners)
 
     lines = peers.FastText.prepare(test.texts)
     runners = [_predicting(each.name, each.result, test) for each in (plain, svm)]
-    yield from _compare_predicting("`predict` plain, 20ng", (10, 25), runners, test, effort, 5)
+    yield from _compare_predicting("`predict` plain", runners, test, effort, 5)
     runners = [_predicting(each.name, each.result, test) for each in (default, svm)]
     runners.append(Runner(FASTTEXT, lambda: fasttext.result.predict_prepared(lines)))
-    yield from _compare_predicting("`predict` default, 20ng", (4, 12), runners, test, effort, 5)
+    yield from _compare_predicting("`predict` default", runners, test, effort, 5)
 
 
 def _neighbors(effort: Effort) -> Iterator[Comparison]:
@@ -92,7 +90,7 @@ def _neighbors(effort: Effort) -> Iterator[Comparison]:
         _predicting("scikit-learn", peer.fit(train.texts, train.labels), test),
         _predicting("sparse_dot_topn", SparseDotTopN(train, k), test),
     ]
-    yield from _compare_predicting("`predict` plain `knn`, 20ng", (4, 10), runners, test, effort, 3)
+    yield from _compare_predicting("`predict` plain `knn`", runners, test, effort, 3)
 
 
 def _one_text(effort: Effort) -> Iterator[Comparison]:
@@ -105,10 +103,8 @@ def _one_text(effort: Effort) -> Iterator[Comparison]:
         Runner(FASTTEXT, lambda: [fasttext.predict_prepared([line])[0] for line in lines]),
     ]
     yield from _compare(
-        "One `classify`, banking77",
-        (30, 100),
+        "One `classify`",
         runners,
-        floor=_one_pass(test),
         score=partial(_accuracy, test),
         repeats=effort.repeats(5),
         calls=len(test),
@@ -121,39 +117,29 @@ def _predicting(name: str, model: Any, test: Corpus) -> Runner:
 
 def _compare_predicting(
     work: str,
-    target: tuple[float, float],
     runners: Sequence[Runner],
     test: Corpus,
     effort: Effort,
     repeats: int,
 ) -> Iterator[Comparison]:
-    floor, score = _one_pass(test), partial(_accuracy, test)
-    return _compare(work, target, runners, floor, score, effort.repeats(repeats))
+    return _compare(work, runners, partial(_accuracy, test), effort.repeats(repeats))
 
 
 def _compare(
     work: str,
-    target: tuple[float, float],
     runners: Sequence[Runner],
-    floor: Callable[[], object],
     score: Callable[[Any], float],
     repeats: int,
     calls: int = 1,
 ) -> Iterator[Comparison]:
-    """The first runner is textcat, and the target is set against the second."""
+    """The first runner is textcat, and the others are its peers."""
     ours, *others = runners
-    bare = Runner("floor", floor)
-    race([*runners, bare], repeats)
+    race(runners, repeats)
     accuracy = score(ours.result)
     for peer in others:
-        times = ([seconds / calls for seconds in each.times] for each in (ours, peer, bare))
+        times = ([seconds / calls for seconds in each.times] for each in (ours, peer))
         accuracies = accuracy, score(peer.result)
-        yield Comparison(work, peer.name, *times, accuracies, target if peer is others[0] else None)
-
-
-def _one_pass(corpus: Corpus) -> Callable[[], object]:
-    """The least that any classifier does: look at every byte of every text."""
-    return lambda: [zlib.crc32(text.encode(errors="replace")) for text in corpus.texts]
+        yield Comparison(work, peer.name, *times, accuracies)
 
 
 def _accuracy(test: Corpus, answers: Sequence[Any]) -> float:

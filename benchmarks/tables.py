@@ -11,8 +11,15 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
         _print_row(row)
 
 
-def verdict(target: object, holds: bool) -> str:
-    return f"{target}" if holds else f"{target} (missed)"
+def print_list(title: str, items: Iterable[str]) -> None:
+    print(f"\n### {title}\n")
+    for item in items:
+        print(f"- {item}", flush=True)
+
+
+def checked(result: object, holds: bool) -> str:
+    """Return the result as text, marked if it breaks a guarantee that the run checks."""
+    return f"{result}" if holds else f"{result} (FAILED)"
 
 
 def _print_row(cells: Sequence[object]) -> None:

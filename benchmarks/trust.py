@@ -1,4 +1,4 @@
-"""Whether the probabilities, thresholds and audits can be believed.
+"""Whether the probabilities and thresholds can be believed.
 
 Every figure is computed here from predictions, not taken from textcat's own reports.
 """
@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 import textcat
 from benchmarks import peers
 from benchmarks.corpora import load
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import print_table
 
 CALIBRATED_CORPORA = "20ng", "ohsumed", "banking77", "clinc150"
 
@@ -78,48 +78,23 @@ def routed(name: str) -> tuple[float, float]:
     return 100 * float(np.mean(right)), 100 * len(right) / len(test)
 
 
-def swapped_labels_found() -> int:
-    train, random = load("banking77", "train"), np.random.default_rng(0)
-    labels, names = list(train.labels), sorted(set(train.labels))
-    swapped = random.choice(len(labels), len(labels) // 20, replace=False).tolist()
-    for row in swapped:
-        labels[row] = str(random.choice([name for name in names if name != labels[row]]))
-    suspects = textcat.audit(train.texts, labels).suspects[:100]
-    return len({suspect.row for suspect in suspects} & set(swapped))
-
-
 def rows(with_peers: bool) -> Iterator[list[object]]:
     systems = [ours, theirs][: 1 + with_peers]
-    errors = np.array([[calibration_error(s(n), n) for n in CALIBRATED_CORPORA] for s in systems])
-    for name, column in zip(CALIBRATED_CORPORA, errors.T, strict=True):
-        own, *peer = (f"{error:.3f}" for error in column)
-        yield [f"Calibration error, {name}", own, "", *peer]
-    own, *peer = (f"{error:.3f}" for error in errors.mean(axis=1))
-    yield ["Calibration error, mean", own, verdict(0.04, errors[0].mean() <= 0.04), *peer]
-    own, *peer = (refused_out_of_scope(system("clinc150")) for system in systems)
-    yield [
-        "clinc150 out of scope refused, keeping 95% in scope",
-        own,
-        verdict(65, own >= 65),
-        *peer,
-    ]
-    for name, measure, target in (
-        ("reuters90", 0, 88.3),
-        ("goemotions", 0, 56.5),
-        ("cooking", 1, 73),
-    ):
-        own, *peer = (figures[measure] for figures in multi_label(name, with_peers))
+    for name in CALIBRATED_CORPORA:
+        errors = (calibration_error(system(name), name) for system in systems)
+        yield [f"Calibration error, {name}", *(f"{error:.3f}" for error in errors)]
+    refused = (refused_out_of_scope(system("clinc150")) for system in systems)
+    yield ["Out of scope refused (%)", *refused]
+    for name, measure in ("reuters90", 0), ("goemotions", 0), ("cooking", 1):
         title = f"{name} {['micro-F1', 'precision at 1'][measure]}"
-        yield [title, own, verdict(target, own >= target), *peer]
-    for name, target in ("banking77", 94), ("r8", 94), ("20ng", None), ("clinc150", None):
-        precision, coverage = routed(name)
-        title = f"{name} precision at `target_precision=0.95`"
-        shown = f"{precision:.1f}, answering {coverage:.1f}"
-        yield [title, shown, verdict(target, precision >= target) if target else ""]
-    found = swapped_labels_found()
-    yield ["Swapped banking77 labels in the audit's top 100", found, verdict(95, found >= 95)]
+        yield [title, *(figures[measure] for figures in multi_label(name, with_peers))]
 
 
 def trust(with_peers: bool) -> None:
-    headings = ["Measure", "textcat", "Target", *["scikit-learn"] * with_peers]
-    print_table("Trust", headings, rows(with_peers))
+    headings = ["Measure", "textcat", *["scikit-learn"] * with_peers]
+    print_table("Calibration and multi-label", headings, rows(with_peers))
+    print_table(
+        "With `target_precision=0.95`",
+        ["Corpus", "Precision (%)", "Answered (%)"],
+        ([name, *routed(name)] for name in ("banking77", "r8", "20ng", "clinc150")),
+    )

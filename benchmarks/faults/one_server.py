@@ -9,7 +9,7 @@ from benchmarks.faults.disk import Step, fill_the_disk
 from benchmarks.faults.kills import Tally, kill_repeatedly
 from benchmarks.faults.load import PERIODS, Period, load
 from benchmarks.footprint import MB
-from benchmarks.tables import print_table, verdict
+from benchmarks.tables import checked, print_list
 
 KILLS = 200
 
@@ -18,7 +18,7 @@ _LOAD_SECONDS_PER_KILL = 3
 _KILLED_SERVERS = 2
 # Each server needs a job to interrupt, whose model it then imports.
 FEWEST_KILLS = 2 * _KILLED_SERVERS
-_LEVEL_GROWTH = 0.02
+_LEAKING_GROWTH = 0.02
 
 
 def faults(kills: int) -> None:
@@ -37,37 +37,28 @@ def faults(kills: int) -> None:
 
 
 def _print_disk(method: str, steps: list[Step]) -> None:
-    rows = [
-        (step.what, step.status, verdict(step.expected, step.status == step.expected), step.detail)
-        for step in steps
-    ]
-    print_table("A full disk", ["Request", "Status", "Target", "Message"], rows)
+    def result(step: Step) -> str:
+        holds = step.status == step.expected
+        return f"{step.what}: {checked(step.status, holds)} {'' if holds else step.detail}".strip()
+
+    print_list("A full disk", map(result, steps))
     print(f"\nOne server throughout, with {method}.")
 
 
 def _print_load(periods: list[Period], seconds: int) -> None:
-    print_table(
-        "Load with retraining and rollbacks",
-        ["Until second", "Requests", "Failed", "Trainings", "Rollbacks", "Memory, MB", "Disk, MB"],
-        (
-            (
-                f"{seconds * number / PERIODS:.0f}",
-                f"{period.requests:,}",
-                period.failures,
-                period.trainings,
-                period.rollbacks,
-                period.memory / MB,
-                period.disk / MB,
-            )
-            for number, period in enumerate(periods, 1)
-        ),
-    )
-    failures = sum(period.failures for period in periods)
-    growth = periods[-1].memory / periods[PERIODS // 2 - 1].memory - 1
-    print(
-        f"\n{failures:,} of {sum(period.requests for period in periods):,} requests failed; the "
-        f"target is {verdict(0, not failures)}. Memory changed by {growth:+.1%} in the second "
-        f"half; the target is {verdict(f'under {_LEVEL_GROWTH:+.0%}', growth < _LEVEL_GROWTH)}."
+    def total(figure: str) -> int:
+        return sum(getattr(period, figure) for period in periods)
+
+    failures, last = total("failures"), periods[-1]
+    growth = last.memory / periods[PERIODS // 2 - 1].memory - 1
+    print_list(
+        f"{seconds} seconds of load",
+        [
+            f"{checked(failures, not failures)} of {total('requests'):,} requests failed, "
+            f"across {total('trainings')} trainings and {total('rollbacks')} rollbacks.",
+            f"Disk use ended at {last.disk / MB:.1f} MB and memory at {last.memory / MB:.1f} MB, "
+            f"{checked(f'{growth:+.1%}', growth < _LEAKING_GROWTH)} over the second half.",
+        ],
     )
 
 
@@ -75,20 +66,19 @@ def _print_kills(tallies: list[Tally]) -> None:
     def total(figure: str) -> int:
         return sum(getattr(tally, figure) for tally in tallies)
 
-    def against(what: str, figure: str, target: int) -> tuple[str, int, str]:
-        return what, total(figure), verdict(target, total(figure) == target)
+    def check(figure: str, expected: int) -> str:
+        return checked(total(figure), total(figure) == expected)
 
-    kills = sum((tally.kills for tally in tallies), Counter[str]())
-    print_table(
-        "Kills",
-        ["", "Count", "Target"],
+    kills = sum((tally.kills for tally in tallies), Counter[str]()).total()
+    print_list(
+        f"{kills} kills",
         [
-            *((moment, number, "") for moment, number in kills.items()),
-            ("All kills", kills.total(), ""),
-            against("Kills that cut a job short", "interruptions", kills.total() // 2),
-            ("Versions acknowledged", total("acknowledged"), ""),
-            against("Of those, lost, changed or not answering", "lost", 0),
-            against("Jobs that succeeded with exactly one version", "sound_jobs", total("jobs")),
-            against("Databases that pass the integrity check", "database_is_sound", len(tallies)),
+            f"{check('interruptions', kills // 2)} interrupted a job.",
+            f"{check('sound_jobs', total('jobs'))} of {total('jobs')} jobs succeeded "
+            "with exactly one version.",
+            f"{check('lost', 0)} of {total('acknowledged')} acknowledged versions were lost, "
+            "changed or unable to classify.",
+            f"{check('database_is_sound', len(tallies))} of {len(tallies)} databases passed "
+            "the integrity check.",
         ],
     )

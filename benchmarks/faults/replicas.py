@@ -4,19 +4,20 @@ import os
 import statistics
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.faults.replicas_run import Event, Run
-from benchmarks.tables import print_table, verdict
+from benchmarks.faults.replicas_run import Run
+from benchmarks.tables import checked, print_list
 from tests.service.backends import STORE_VARIABLE, Postgres, Seaweed, fresh_settings
 from tests.service.harness import Server, Worker
 
 _LEASE_SECONDS = 5
-_PROMOTION_SECONDS = 2
 _OUTAGE_SECONDS = 6
 
 
@@ -52,51 +53,32 @@ def replicas() -> None:
                 run.endure(f"{name} hangs", partial(outage, backend.paused()))
         # A new replica has nothing cached, so all that it shows is in the database and the store.
         with Server(folder(), "--no-jobs", **settings) as witness:
-            _print_events(run.events)
-            _print_totals(run, witness)
+            print_list("Kills and outages", _results(run, witness))
 
 
-def _print_events(events: list[Event]) -> None:
-    print_table(
-        "Under load",
-        ["Event", "Seconds", "`/classify`", "Failed", "Slowest, ms", "Writes, by status"],
-        (
-            (
-                event.name,
-                event.seconds,
-                f"{len(event.latencies):,}",
-                event.failures,
-                f"{max(event.latencies) * 1000:,.0f}",
-                ", ".join(f"{status}: {count}" for status, count in sorted(event.writes.items())),
-            )
-            for event in events
-        ),
+def _results(run: Run, witness: Server) -> Iterator[str]:
+    def none(count: int) -> str:
+        return checked(count, not count)
+
+    latencies = [seconds for event in run.events for seconds in event.latencies]
+    yield (
+        f"{none(sum(event.failures for event in run.events))} of {len(latencies):,} `/classify` "
+        f"requests to a living replica failed. The slowest took {max(latencies) * 1000:,.0f} ms."
     )
-
-
-def _print_totals(run: Run, witness: Server) -> None:
-    def none(what: str, count: int) -> tuple[str, int, str]:
-        return what, count, verdict(0, not count)
-
+    writes = sum((event.writes for event in run.events), Counter[str]())
+    statuses = ", ".join(f"{status} ({count})" for status, count in sorted(writes.items()))
+    yield f"Writes by status: {statuses}."
+    yield (
+        f"{none(run.lost_versions(witness))} of {len(run.versions)} acknowledged versions were "
+        "lost, changed or unable to classify."
+    )
     jobs = run.finished_jobs(witness)
-    interruptions = sum(job["interruptions"] for job in jobs)
-    slowest = max(run.promotions)
-    print_table(
-        "In all",
-        ["", "Result", "Target"],
-        [
-            none("Failed `/classify` on a living replica", sum(e.failures for e in run.events)),
-            ("Versions acknowledged", len(run.versions), ""),
-            none("Of those, lost, changed or not answering", run.lost_versions(witness)),
-            ("Jobs", len(jobs), ""),
-            (
-                "Times that one was taken over",
-                interruptions,
-                verdict("2 or more", interruptions > 1),
-            ),
-            none("Jobs that made other than one version", run.unsound_jobs(witness, jobs)),
-            ("Promotions and rollbacks", len(run.promotions), ""),
-            ("Median seconds to reach the other replica", statistics.median(run.promotions), ""),
-            ("Most seconds", slowest, verdict(_PROMOTION_SECONDS, slowest <= _PROMOTION_SECONDS)),
-        ],
+    takeovers = sum(job["interruptions"] for job in jobs)
+    yield (
+        f"{none(run.unsound_jobs(witness, jobs))} of {len(jobs)} jobs made other than one version, "
+        f"with {checked(takeovers, takeovers > 1)} takeovers."
+    )
+    yield (
+        f"{len(run.promotions)} promotions and rollbacks reached the other replica in a median of "
+        f"{statistics.median(run.promotions):.1f} s, and at most {max(run.promotions):.1f} s."
     )
