@@ -6,6 +6,7 @@ Each page keeps what stands above its marker. tests/test_docs.py fails while a p
 """
 
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from itertools import product
@@ -17,7 +18,7 @@ from typer.core import TyperArgument, TyperOption
 
 import textcat_service.cli  # noqa: F401 - it adds the service's commands to the app
 from textcat.cli.app import app
-from textcat.options.catalogue import catalogue
+from textcat.options.catalogue import OptionInfo, catalogue
 from textcat.options.methods import METHODS
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
 from textcat.options.shape import Shape
@@ -45,8 +46,8 @@ def pages() -> dict[Path, str]:
         DOCS / "settings.md": setting_sections(),
     }
     return {
-        path: "\n\n".join([path.read_text("utf-8").partition(MARKER)[0] + MARKER, *blocks]) + "\n"
-        for path, blocks in sections.items()
+        path: "\n\n".join([path.read_text("utf-8").partition(MARKER)[0] + MARKER, *parts]) + "\n"
+        for path, parts in sections.items()
     }
 
 
@@ -54,30 +55,31 @@ def option_sections() -> Iterator[str]:
     options = catalogue()
     yield "## Methods"
     yield table(
-        ["`method`", "What it is", "Its own defaults"],
-        ([f"`{method}`", summary(method), own_defaults(method)] for method in METHODS),
+        ["`method`", "What it is", "Its own defaults", "Set from the data"],
+        ([f"`{method}`", summary(method), *own_defaults(method)] for method in METHODS),
     )
     yield "## Method options"
-    yield table(
-        ["Option", "For", "Meaning"],
-        (
-            [code(option.name), codes(meaning.methods), meaning.describe(code)]
-            for option in options
-            for meaning in option.meanings
-            if meaning.methods
-        ),
-    )
+    yield bullets(entry for option in options for entry in method_option_entries(option))
     for group in COMMON_GROUPS:
         fields = group.model_fields
         yield f"## {group.__name__.removesuffix('Options')} options"
-        yield table(
-            ["Option", "Default", "Meaning"],
-            (
-                [f"`{o.name}`", f"`{fields[o.name].default}`", o.meanings[0].describe(code)]
-                for o in options
-                if o.name in fields
-            ),
+        yield bullets(
+            f"`{o.name}={fields[o.name].default!r}`: {o.meanings[0].describe(code)}"
+            for o in options
+            if o.name in fields
         )
+
+
+def method_option_entries(option: OptionInfo) -> Iterator[str]:
+    """Yield an entry for each meaning. A description is not repeated from the entry before."""
+    previous = ""
+    for meaning in option.meanings:
+        if meaning.methods:
+            text = meaning.describe(code)
+            if meaning.description == previous:
+                text = text.removeprefix(previous).strip() or text
+            previous = meaning.description
+            yield f"{code(option.name)} ({codes(meaning.methods)}): {text}"
 
 
 def summary(method: str) -> str:
@@ -87,48 +89,67 @@ def summary(method: str) -> str:
     return opening + " The default." * (method == DEFAULT_METHOD)
 
 
-def own_defaults(method: str) -> str:
-    """Of the method's own options, and of the common ones that it changes."""
+def own_defaults(method: str) -> tuple[str, str]:
+    """Return the method's fixed defaults, and the options whose defaults follow the data.
+
+    Both cover the method's own options, and the common ones that it changes.
+    """
     common = {name: f.default for group in COMMON_GROUPS for name, f in group.model_fields.items()}
     options = Options.parse({"method": method})
     resolved = [options.for_data(shape).flat() for shape in SHAPES]
-    shown = []
+    fixed, varying = [], []
     for name, value in resolved[0].items():
         if any(other[name] != value for other in resolved):
-            shown.append(f"`{name}` follows the data")
+            varying.append(name)
         elif name in METHODS[method].model_fields or value != common.get(name, value):
-            shown.append(f"`{name}={value!r}`")
-    return ", ".join(shown)
+            fixed.append(f"{name}={value!r}")
+    return codes(fixed), codes(varying)
 
 
 def flag_sections() -> Iterator[str]:
-    # Options have a page of their own, so the flags made from them are only named.
+    # Options have a page of their own, so only those that a command lacks are named.
     helps = {option.name: option.help for option in catalogue()}
 
     def is_option(parameter: Parameter) -> bool:
         return helps.get(str(parameter.name)) == (parameter.help or "")
 
-    for name, command in typer.main.get_group(app).commands.items():
-        shown = [p for p in command.params if isinstance(p, Parameter) and not p.hidden]
-        own = [p for p in shown if not is_option(p)]
+    commands = typer.main.get_group(app).commands
+    shown = {
+        name: [p for p in command.params if isinstance(p, Parameter) and not p.hidden]
+        for name, command in commands.items()
+    }
+    uses = Counter(flag_entry(p) for each in shown.values() for p in each if not is_option(p))
+    yield "## Shared arguments"
+    yield bullets(entry for entry, count in uses.items() if count > 1)
+    for name, command in commands.items():
+        arguments = [p for p in shown[name] if not is_option(p)]
+        takes = [code(usage(p).split()[0]) for p in arguments if uses[flag_entry(p)] > 1]
+        if any(map(is_option, shown[name])):
+            names = {p.name for p in shown[name]}
+            lacks = codes(option for option in helps if option not in names)
+            takes.append("and every [option](options.md)" + f" except {lacks}" * bool(lacks))
         yield f"## textcat {name}"
-        yield first_paragraph(command.help)
-        if own:
-            yield table(["Argument", "Meaning"], map(flag_row, own))
-        if flags := [flag for p in shown if is_option(p) for flag in spellings(p)]:
-            yield f"It also takes these [options](options.md): {codes(flags)}."
+        yield first_paragraph(command.help) + f" Takes {', '.join(takes)}." * bool(takes)
+        if own := [entry for entry in map(flag_entry, arguments) if uses[entry] == 1]:
+            yield bullets(own)
 
 
-def flag_row(parameter: Parameter) -> list[str]:
-    value = parameter.metavar or str(parameter.name).upper()
+def flag_entry(parameter: Parameter) -> str:
+    entry = f"`{usage(parameter)}`: {parameter.help or ''}"
     if isinstance(parameter, TyperArgument):
-        return [f"`{value}`", parameter.help or ""]
-    usage = ", ".join(spellings(parameter)) + ("" if parameter.is_flag else f" {value}")
+        return entry
     default: object = None if parameter.is_flag else parameter.default
     if isinstance(parameter.show_default, str):
         default = parameter.show_default
     notes = " Required." * parameter.required + f" Default: `{default}`." * (default is not None)
-    return [f"`{usage}`", (parameter.help or "") + notes]
+    return entry + notes
+
+
+def usage(parameter: Parameter) -> str:
+    value = parameter.metavar or str(parameter.name).upper()
+    if isinstance(parameter, TyperArgument):
+        return value
+    return ", ".join(spellings(parameter)) + ("" if parameter.is_flag else f" {value}")
 
 
 def spellings(parameter: Parameter) -> list[str]:
@@ -174,6 +195,10 @@ def code(name: str) -> str:
 
 def codes(names: Iterable[str]) -> str:
     return ", ".join(map(code, names))
+
+
+def bullets(entries: Iterable[str]) -> str:
+    return "\n".join(f"- {entry}" for entry in entries)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
