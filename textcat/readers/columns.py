@@ -10,7 +10,7 @@ from textcat.errors import DataError
 from textcat.readers import flags, names
 from textcat.readers.label_lists import evident_separator
 from textcat.readers.names import Match
-from textcat.readers.profile import Kind, Profile
+from textcat.readers.profile import ColumnProfile, ValueKind
 from textcat.readers.table import Row, Table, cell_text
 from textcat.wording import enumerated, how_to_pass
 
@@ -27,8 +27,8 @@ class Column:
     sample: Sequence[Row]
 
     @cached_property
-    def profile(self) -> Profile:
-        return Profile.of(row.cells[self.index] for row in self.sample)
+    def profile(self) -> ColumnProfile:
+        return ColumnProfile.of(row.cells[self.index] for row in self.sample)
 
     @cached_property
     def holds_lists(self) -> bool:
@@ -37,7 +37,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ChosenColumns:
     texts: list[Column]
     labels: list[Column]
     id: Column | None
@@ -50,7 +50,7 @@ def choose_columns(
     label: Sequence[str],
     id: str | None,
     known_labels: Collection[str] = (),
-) -> Roles:
+) -> ChosenColumns:
     """Look up the columns that the user named, and find the others.
 
     A model's `known_labels` decide between columns that look equally like the label.
@@ -72,10 +72,10 @@ def choose_columns(
     texts = texts or texts_by_name(free())
     labels = labels or _label_by_name(table, free())
     texts = texts or texts_by_content(table, free())
-    if nested := [column.name for column in texts if column.profile.kind is Kind.STRUCTURE]:
+    if nested := [column.name for column in texts if column.profile.kind is ValueKind.STRUCTURE]:
         raise DataError(f"{enumerated(nested)} in {table.name} holds objects. A text is a string.")
     labels = labels or _label_by_content(table, free(), known_labels)
-    return Roles(texts, labels, id_column or _id_by_name(table, free(), rows))
+    return ChosenColumns(texts, labels, id_column or _id_by_name(table, free(), rows))
 
 
 def _sample(rows: Sequence[Row]) -> Sequence[Row]:
@@ -121,7 +121,7 @@ def texts_by_name(columns: list[Column]) -> list[Column]:
         column
         for column in columns
         if names.is_title(column.name)
-        and column.profile.kind is Kind.WORDS
+        and column.profile.kind is ValueKind.WORDS
         and (not column.profile.repeats or (has_label and column.profile.mean_words >= 2))
     ]
     return titles + bodies
@@ -133,13 +133,13 @@ def _may_be_named_text(column: Column) -> bool:
         return match is Match.EXACT
     if names.as_label(column.name.casefold().removesuffix("text")):
         return False  # `label_text` spells out a numeric label.
-    return column.profile.kind is Kind.WORDS and (
+    return column.profile.kind is ValueKind.WORDS and (
         column.profile.mean_words >= 2 or not column.profile.repeats
     )
 
 
 def texts_by_content(table: Table, columns: list[Column]) -> list[Column]:
-    wordy = [column for column in columns if column.profile.kind is Kind.WORDS]
+    wordy = [column for column in columns if column.profile.kind is ValueKind.WORDS]
     if not wordy:
         raise _not_found(table, "text")
     wordy = [column for column in wordy if not column.holds_lists] or wordy
@@ -185,7 +185,7 @@ def _label_by_content(table: Table, columns: list[Column], known: Collection[str
         likely = [
             column
             for column in eligible
-            if column.profile.kind is Kind.WORDS
+            if column.profile.kind is ValueKind.WORDS
             and (column.profile.repeats or len(column.sample) < _TOO_FEW_TO_REPEAT)
             and not any(map(str.isdigit, "".join(column.profile.values)))
         ]
@@ -216,7 +216,7 @@ def _flag_columns(columns: list[Column]) -> list[Column]:
 def _may_be_label(column: Column) -> bool:
     return (
         not names.is_bookkeeping(column.name)
-        and column.profile.kind in (Kind.WORDS, Kind.INTEGER)
+        and column.profile.kind in (ValueKind.WORDS, ValueKind.INTEGER)
         and (not column.profile.is_prose or column.holds_lists)
     )
 
@@ -228,7 +228,7 @@ def _looks_like_label(column: Column) -> bool:
     if column.holds_lists:
         return True
     # Class numbers are small; larger integers that repeat are years, serial dates or keys.
-    if profile.kind is Kind.INTEGER and profile.mean_length > 3:
+    if profile.kind is ValueKind.INTEGER and profile.mean_length > 3:
         return False
     return profile.repeats and len(profile.values) > 1
 

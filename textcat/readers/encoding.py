@@ -23,7 +23,7 @@ _UTF8 = "utf-8-sig"
 _STRAY_BYTES = "textcat.stray_bytes"
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _SAMPLE = 1 << 16
-_BLOCK = 1 << 20
+_READ_SIZE = 1 << 20
 
 
 def open_text(stream: IO[bytes], name: str, notes: Notes) -> io.TextIOWrapper:
@@ -97,7 +97,7 @@ def _non_ascii_lines(stream: IO[bytes]) -> bytes:
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
     stream.seek(0)
-    return iter(partial(stream.read, _BLOCK), b"")
+    return iter(partial(stream.read, _READ_SIZE), b"")
 
 
 def _read_as_western(error: UnicodeError) -> tuple[str, int]:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from textcat.readers import names
 from textcat.readers.names import Match
-from textcat.readers.profile import Kind, Profile, kind_of, word_count
+from textcat.readers.profile import ColumnProfile, ValueKind, kind_of, word_count
 from textcat.readers.table import Notes, Row
 
 NumberedCells = tuple[int, list[str]]
@@ -90,7 +90,7 @@ def _is_header(cells: list[str], below: _Grid, expected: set[str]) -> bool:
         return False
     below = [row for row in below if row != cells]
     columns = [
-        (cell.strip(), Profile.of(row[index] for row in below if index < len(row)))
+        (cell.strip(), ColumnProfile.of(row[index] for row in below if index < len(row)))
         for index, cell in enumerate(cells)
         if cell.strip()
     ]
@@ -98,7 +98,9 @@ def _is_header(cells: list[str], below: _Grid, expected: set[str]) -> bool:
     novel = [(cell, profile) for cell, profile in columns if cell not in profile.values]
     if names.as_text(top) >= Match.USUAL or any(_is_known(cell, expected) for cell, _ in novel):
         return True
-    if len(novel) < len(columns) or any(kind_of(cell) is not Kind.WORDS for cell, _ in columns):
+    if len(novel) < len(columns) or any(
+        kind_of(cell) is not ValueKind.WORDS for cell, _ in columns
+    ):
         return False
     if any(_rules_out_new_words(profile) for _, profile in columns):
         return True
@@ -113,9 +115,9 @@ def _is_known(cell: str, expected: set[str]) -> bool:
     return names.as_label(cell) >= Match.USUAL or names.is_row_id(cell)
 
 
-def _rules_out_new_words(column: Profile) -> bool:
+def _rules_out_new_words(column: ColumnProfile) -> bool:
     """Whether a word that the column does not hold is unlikely to be one more of its values."""
-    if column.kind in (Kind.INTEGER, Kind.MEASURE, Kind.DATE):
+    if column.kind in (ValueKind.INTEGER, ValueKind.MEASURE, ValueKind.DATE):
         return True
     return len(column.values) > 1 and min(column.values.values()) >= 5
 

@@ -22,7 +22,7 @@ _GAP = r"(?:[\s,\ufeff]|(?://|```)[^\r\n]*+)*+"
 _BETWEEN_VALUES = re.compile(_GAP)
 _ARRAY_START = re.compile(rf"{_GAP}\[")
 _JSON_START = re.compile(rf'{_GAP}(?:\{{\s*["\'}}]|\[\s*(?:[{{\]"]|\[\s*["\[\d]))')
-_BLOCK = 1 << 20
+_READ_SIZE = 1 << 20
 _DEEPEST = 64
 _MOST_STRAY_COMMAS = 20  # in one value, which is parsed anew for each
 _TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
@@ -113,7 +113,7 @@ class _Scanner:
         text.seek(0)
         self._text = text
         self._name = name
-        self._window = text.read(_BLOCK)
+        self._window = text.read(_READ_SIZE)
         self._line_end = "\n" if "\n" in self._window or "\r" not in self._window else "\r"
         self._position = 0
         self._line = 1
@@ -189,7 +189,7 @@ class _Scanner:
         """Read on, at least doubling what is unparsed so that a huge value costs linear time."""
         unparsed = len(self._window) - self._position
         require_memory(2 * unparsed * _MEMORY_PER_CHARACTER, f"Reading {self._name}", SPLIT_IT)
-        more = self._text.read(max(_BLOCK, unparsed))
+        more = self._text.read(max(_READ_SIZE, unparsed))
         if more:
             self._window = self._window[self._position :] + more
             self._position = 0

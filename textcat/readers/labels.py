@@ -9,11 +9,11 @@ from textcat.readers.columns import Column
 from textcat.readers.label_lists import SEPARATORS, bracketed_lists, evident_separator
 from textcat.readers.table import Cell, Row, Table, cell_text
 
-RowLabel = str | list[str] | None
+CellLabels = str | list[str] | None
 """None for a row that nobody labelled. An empty list says that no label applies."""
 
 
-def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) -> list[RowLabel]:
+def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) -> list[CellLabels]:
     """Each row's label. If any row has a list, every labelled row gets one."""
     if len(columns) == 1:
         return _from_column(table, rows, columns[0])
@@ -28,7 +28,7 @@ def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) ->
     return merged
 
 
-def _from_column(table: Table, rows: Sequence[Row], column: Column) -> list[RowLabel]:
+def _from_column(table: Table, rows: Sequence[Row], column: Column) -> list[CellLabels]:
     labels = [_from_cell(table, row, column) for row in rows]
     spelled = Counter(label for label in labels if isinstance(label, str))
     if not table.whole_labels and (lists := _lists_in(spelled, table, column)):
@@ -38,7 +38,7 @@ def _from_column(table: Table, rows: Sequence[Row], column: Column) -> list[RowL
     return labels
 
 
-def _from_cell(table: Table, row: Row, column: Column) -> RowLabel:
+def _from_cell(table: Table, row: Row, column: Column) -> CellLabels:
     cell = row.cells[column.index]
     if isinstance(cell, str):
         return cell.strip() or None
@@ -70,7 +70,7 @@ def _lists_in(values: Counter[str], table: Table, column: Column) -> dict[str, l
     return {}
 
 
-def _from_flags(rows: Sequence[Row], column: Column) -> list[RowLabel] | None:
+def _from_flags(rows: Sequence[Row], column: Column) -> list[CellLabels] | None:
     """The column's own name for the rows that it ticks, if it is a yes-or-no column."""
     words = [cell_text(row.cells[column.index]).strip().lower() for row in rows]
     if not any(words) or not (flags.YES | flags.NO).issuperset(filter(None, words)):
@@ -83,7 +83,7 @@ def _from_flags(rows: Sequence[Row], column: Column) -> list[RowLabel] | None:
     ]
 
 
-def _merged(labels: Sequence[RowLabel]) -> RowLabel:
+def _merged(labels: Sequence[CellLabels]) -> CellLabels:
     lists = [[label] if isinstance(label, str) else label for label in labels if label is not None]
     return _distinct([label for each in lists for label in each]) if lists else None
 

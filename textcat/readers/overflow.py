@@ -6,14 +6,14 @@ every later cell, so the result is trusted only if it puts a known label in the 
 
 from collections.abc import Iterator, Sequence
 
-from textcat.readers.columns import Roles
+from textcat.readers.columns import ChosenColumns
 from textcat.readers.table import Row, Table, cell_text
 
 
-def mend_overflow(table: Table, rows: Sequence[Row], roles: Roles) -> Iterator[Row]:
+def mend_overflow(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Iterator[Row]:
     """The rows with their cells in place, leaving out and reporting those beyond repair."""
-    text = max(column.index for column in roles.texts)
-    label = max(column.index for column in roles.labels)
+    text = max(column.index for column in chosen.texts)
+    label = max(column.index for column in chosen.labels)
     known = {_value(row, label) for row in rows if not row.overflow}
     for row in rows:
         if not row.overflow:

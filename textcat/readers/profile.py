@@ -10,7 +10,7 @@ from statistics import fmean
 from textcat.readers.table import Cell, cell_text
 
 
-class Kind(Enum):
+class ValueKind(Enum):
     EMPTY = auto()
     INTEGER = auto()
     MEASURE = auto()
@@ -27,27 +27,27 @@ _DAY = (
     rf"|([a-z]{{3,9}},? )?(\d{{1,2}}[ -]{_MONTH}|{_MONTH} \d{{1,2}},?)[ -]({_TIME} )?\d{{2,4}}"
 )
 _PATTERNS = {
-    Kind.DATE: re.compile(rf"({_DAY})([ t,]+{_TIME})?|{_TIME}", re.IGNORECASE),
-    Kind.INTEGER: re.compile(r"[+-]?\d+(\.0)?"),
-    Kind.MEASURE: re.compile(r"[$€£]? ?[+-]?\d[\d.,]*(e[+-]?\d+)? ?[%$€£]?", re.IGNORECASE),
-    Kind.ADDRESS: re.compile(r"[^\s@]+@[\w.-]+|https?://\S+|[\da-f-]{24,}", re.IGNORECASE),
+    ValueKind.DATE: re.compile(rf"({_DAY})([ t,]+{_TIME})?|{_TIME}", re.IGNORECASE),
+    ValueKind.INTEGER: re.compile(r"[+-]?\d+(\.0)?"),
+    ValueKind.MEASURE: re.compile(r"[$€£]? ?[+-]?\d[\d.,]*(e[+-]?\d+)? ?[%$€£]?", re.IGNORECASE),
+    ValueKind.ADDRESS: re.compile(r"[^\s@]+@[\w.-]+|https?://\S+|[\da-f-]{24,}", re.IGNORECASE),
 }
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces: about two characters a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|\S+")
 _CHARACTERS_JUDGED = 200
 
 
-def kind_of(cell: Cell) -> Kind:
+def kind_of(cell: Cell) -> ValueKind:
     if isinstance(cell, dict) or (isinstance(cell, list) and dict in map(type, cell)):
-        return Kind.STRUCTURE
+        return ValueKind.STRUCTURE
     value = cell_text(cell).strip()
     if not value:
-        return Kind.EMPTY
+        return ValueKind.EMPTY
     if len(value) <= _CHARACTERS_JUDGED:
         for kind, pattern in _PATTERNS.items():
             if pattern.fullmatch(value):
                 return kind
-    return Kind.WORDS
+    return ValueKind.WORDS
 
 
 def word_count(value: str) -> int:
@@ -56,10 +56,10 @@ def word_count(value: str) -> int:
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnProfile:
     """A summary of a sample of one column."""
 
-    kind: Kind
+    kind: ValueKind
     """The commonest among the cells that are filled."""
     values: Counter[str]
     filled_share: float
@@ -67,13 +67,13 @@ class Profile:
     mean_length: float
 
     @classmethod
-    def of(cls, cells: Iterable[Cell]) -> "Profile":
+    def of(cls, cells: Iterable[Cell]) -> "ColumnProfile":
         cells = list(cells)
         kinds = Counter(map(kind_of, cells))
-        del kinds[Kind.EMPTY]
+        del kinds[ValueKind.EMPTY]
         values = [value for cell in cells if (value := cell_text(cell).strip())]
         if not values:
-            return cls(Kind.EMPTY, Counter(), 0, 0, 0)
+            return cls(ValueKind.EMPTY, Counter(), 0, 0, 0)
         return cls(
             kind=kinds.most_common(1)[0][0],
             values=Counter(values),
@@ -91,4 +91,4 @@ class Profile:
     @property
     def is_prose(self) -> bool:
         """Whether the values are sentences. Long ones are, even where rows are duplicated."""
-        return self.kind is Kind.WORDS and self.mean_words >= (8 if self.repeats else 3)
+        return self.kind is ValueKind.WORDS and self.mean_words >= (8 if self.repeats else 3)

@@ -5,7 +5,7 @@ from typing import cast
 
 from textcat.corpus import Corpus, RowId
 from textcat.errors import DataError
-from textcat.readers.columns import Column, Roles, choose_columns
+from textcat.readers.columns import ChosenColumns, Column, choose_columns
 from textcat.readers.formats import open_table
 from textcat.readers.labels import read_labels
 from textcat.readers.limits import load_rows, text_too_long
@@ -63,8 +63,8 @@ def read_named(
     if not rows:
         state = "has column names but no rows" if table.columns else "is empty"
         raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
-    roles = choose_columns(table, rows, text, label, id, known_labels)
-    return _corpus(table, list(mend_overflow(table, rows, roles)), roles)
+    chosen = choose_columns(table, rows, text, label, id, known_labels)
+    return _corpus(table, list(mend_overflow(table, rows, chosen)), chosen)
 
 
 def _as_list(columns: str | Sequence[str] | None) -> list[str]:
@@ -73,10 +73,10 @@ def _as_list(columns: str | Sequence[str] | None) -> list[str]:
     return [str(columns)] if isinstance(columns, str | int) else [*map(str, columns)]
 
 
-def _corpus(table: Table, rows: Sequence[Row], roles: Roles) -> Corpus:
+def _corpus(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Corpus:
     texts, labels, ids, numbers = [], [], [], []
-    for row, label in zip(rows, read_labels(table, rows, roles.labels), strict=True):
-        if not (text := _text(row, roles.texts)):
+    for row, label in zip(rows, read_labels(table, rows, chosen.labels), strict=True):
+        if not (text := _text(row, chosen.texts)):
             table.notes.count("Skipped {rows} with no text", row.number)
         elif len(text) > LONGEST_TEXT:
             raise text_too_long(f"{table.name}, row {row.number},")
@@ -85,10 +85,10 @@ def _corpus(table: Table, rows: Sequence[Row], roles: Roles) -> Corpus:
         else:
             texts.append(text)
             labels.append(label)
-            ids.append(_id(row, roles.id))
+            ids.append(_id(row, chosen.id))
             numbers.append(row.number)
-    text_columns = [column.name for column in roles.texts]
-    label_columns = [column.name for column in roles.labels]
+    text_columns = [column.name for column in chosen.texts]
+    label_columns = [column.name for column in chosen.labels]
     if not texts:
         raise DataError(
             f"No row of {table.name} has both a text in {enumerated(text_columns, 'or')} and a "

@@ -37,7 +37,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], io.BufferedIOBase]]]
 # A server may compress a file that is compressed already. A file can also unpack to itself.
 _MOST_LAYERS = 2
 _SPOOL_IN_MEMORY = 8 << 20
-_BLOCK = 1 << 20
+_READ_SIZE = 1 << 20
 
 
 def source_name(source: Source) -> str:
@@ -120,9 +120,9 @@ def spool(
 ) -> IO[bytes]:
     """Copy what is left of a stream, since detection takes more than one pass over it."""
     copy = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY))  # noqa: SIM115
-    while block := stream.read(_BLOCK):
-        check_size(copy.tell() + len(block))
-        copy.write(block)
+    while data := stream.read(_READ_SIZE):
+        check_size(copy.tell() + len(data))
+        copy.write(data)
     copy.seek(0)
     return copy
 

@@ -14,7 +14,7 @@ from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_
 from textcat.readers.dialect import Dialect
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
-from textcat.readers.profile import Kind, Profile, word_count
+from textcat.readers.profile import ColumnProfile, ValueKind, word_count
 from textcat.readers.table import Notes, Row, Table, cell_text
 from textcat.wording import enumerated, how_to_pass
 
@@ -126,8 +126,10 @@ def _is_table(table: Table, head: Sequence[Row], start: str, expected: Collectio
 
 
 def _has_figures(table: Table, head: Sequence[Row]) -> bool:
-    profiles = (Profile.of(row.cells[index] for row in head) for index in range(len(table.columns)))
-    return any(profile.kind not in (Kind.WORDS, Kind.EMPTY) for profile in profiles)
+    profiles = (
+        ColumnProfile.of(row.cells[index] for row in head) for index in range(len(table.columns))
+    )
+    return any(profile.kind not in (ValueKind.WORDS, ValueKind.EMPTY) for profile in profiles)
 
 
 def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Row]:
@@ -170,4 +172,4 @@ def _is_heading(first: str, below: Sequence[str]) -> bool:
     words = len(first.split())
     if words <= 3 and (names.as_text(first) or names.is_title(first)):
         return True
-    return words == 1 and Profile.of(below).mean_words >= 2
+    return words == 1 and ColumnProfile.of(below).mean_words >= 2
