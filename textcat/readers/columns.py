@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from textcat.errors import DataError
-from textcat.readers import flags, names
-from textcat.readers.label_lists import evident_separator
+from textcat.readers import names
+from textcat.readers.label_forms import evident_separator, flag_notation
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind
 from textcat.readers.table import Row, Table, cell_text
@@ -206,7 +206,7 @@ def _flag_columns(columns: list[Column]) -> list[Column]:
     """The largest group of two or more yes-or-no columns that are filled in alike."""
     groups: dict[int, list[Column]] = {}
     for column in columns:
-        notation = flags.notation(column.profile.values)
+        notation = flag_notation(column.profile.values)
         if notation is not None and not names.is_counter(column.name):
             groups.setdefault(notation, []).append(column)
     largest = max(groups.values(), key=len, default=[])

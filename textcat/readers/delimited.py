@@ -1,18 +1,92 @@
-"""Read text whose cells are separated by commas, semicolons, tabs or bars."""
+"""Read text whose cells are separated by commas, semicolons, tabs or bars.
 
+The `csv` module splits the cells. The dialect is chosen here, because `csv.Sniffer` and CleverCSV
+misread ordinary files, such as tab-separated ones whose labels are lists like `a,b,c`.
+"""
+
+import csv
+import io
 import re
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
-from typing import TextIO
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, TextIO
 
-from textcat.readers.dialect import DELIMITERS, Record, detect_dialect
 from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Table
 
+# The rarer a character is in prose, the likelier that a steady count of it is no accident.
+_DELIMITERS = "\t;|,"
+
+_RECORDS_JUDGED = 10_000
+_LONGEST_CELL = 2**31 - 1
+# What a line counts for if its quotes had to be taken for text: a few must not sink a dialect.
+_MENDED_LINE = 0.75
+_TIE_BREAK = 1e-9
 _SAMPLE_CHARACTERS = 1 << 19
 _LONGEST_SAMPLE = 1 << 24
 # Excel's way to declare a delimiter. It hides the line, which therefore has no row number.
 _DECLARATION = re.compile(r'"?sep=([^\w"\r\n ])"?[,;\t]*\s*', re.IGNORECASE)
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    lines: int
+    well_formed: bool
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str | None = '"'
+    escape: str | None = None
+    spaced: bool = False
+    """Whether the spaces after a delimiter belong to it."""
+
+    def split(self, lines: Iterable[str]) -> Iterator[Record]:
+        """Parse lines into records. A stray quote never swallows the lines below it."""
+        csv.field_size_limit(_LONGEST_CELL)
+        unread = iter(lines)
+        put_back: deque[str] = deque()
+        taken: list[str] = []
+
+        def feed() -> Iterator[str]:
+            while line := put_back.popleft() if put_back else next(unread, ""):
+                taken.append(line)
+                yield line
+
+        while True:
+            try:
+                for cells in self._strict_reader(feed()):
+                    yield Record(cells, len(taken), well_formed=True)
+                    taken.clear()
+                return
+            except csv.Error:
+                yield Record(self._split_loosely(taken[0]), 1, well_formed=False)
+                put_back.extendleft(reversed(taken[1:]))
+                taken.clear()
+
+    def _strict_reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape,
+            skipinitialspace=self.spaced,
+            strict=True,
+        )
+
+    def _split_loosely(self, line: str) -> list[str]:
+        """Split one line, taking quotes for text unless they stand at both ends of a cell."""
+        delimiter, quote = re.escape(self.delimiter), self.quote or '"'
+        # A cell's end is sought past its inner pairs of quotes, and failing that anywhere.
+        inside = rf"(?:[^{quote}]|{quote}[^{quote}]*{quote})*?|.*?"
+        cell = rf"{delimiter}(?: *{quote}({inside}){quote} *(?={delimiter}|$)|([^{delimiter}]*))"
+        matches = re.findall(cell, self.delimiter + line.rstrip("\r\n"))
+        return [quoted.replace(quote * 2, quote) or bare for quoted, bare in matches]
 
 
 def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[str]) -> Table:
@@ -24,7 +98,7 @@ def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[s
             text.readline()
         return bounded_lines(text, name)
 
-    dialect = detect_dialect(_sample(rewind()), declared[1] if declared else DELIMITERS)
+    dialect = _best_dialect(_sample(rewind()), declared[1] if declared else _DELIMITERS)
     columns, rows = find_header(_numbered(dialect.split(rewind()), name, notes), notes, expected)
     return Table(name, columns, rows, notes, dialect.delimiter, text=text)
 
@@ -49,3 +123,60 @@ def _numbered(records: Iterable[Record], name: str, notes: Notes) -> Iterator[Nu
         if number == 1:
             check_width(len(record.cells), name)
         yield number, record.cells
+
+
+def _best_dialect(sample: str, delimiters: str) -> Dialect:
+    """The dialect under which a file's first lines look most like a table."""
+    present = [delimiter for delimiter in delimiters if delimiter in sample]
+    candidates = [dialect for delimiter in present for dialect in _dialects(sample, delimiter)]
+    fits = {dialect: _fit(dialect, sample) for dialect in candidates}
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best if best and fits[best] > 0 else Dialect(delimiters[-1])
+
+
+def _dialects(sample: str, delimiter: str) -> Iterator[Dialect]:
+    """The ways of quoting that the sample shows any sign of, the usual one first."""
+    always_spaced = not re.search(rf'{re.escape(delimiter)}[^ "\r\n]', sample)
+    yield Dialect(delimiter, spaced=always_spaced)
+    if f'{delimiter} "' in sample:
+        yield Dialect(delimiter, spaced=True)
+    if '\\"' in sample:
+        yield Dialect(delimiter, escape="\\")
+    if '"' in sample:
+        yield Dialect(delimiter, quote=None)
+    if f"{delimiter}'" in sample or f"'{delimiter}" in sample:
+        yield Dialect(delimiter, quote="'", spaced=always_spaced)
+
+
+def _fit(dialect: Dialect, sample: str) -> float:
+    """The share of lines in records of the usual width; other widths count half."""
+    parsed = islice(dialect.split(io.StringIO(sample, newline="")), _RECORDS_JUDGED)
+    records = [record for record in parsed if "".join(record.cells).strip()]
+    lines_by_width: defaultdict[int, float] = defaultdict(float)
+    for record in records:
+        if len(record.cells) > 1:
+            lines_by_width[len(record.cells)] += (
+                record.lines if record.well_formed else _MENDED_LINE
+            )
+    if not lines_by_width:
+        return 0.0
+    fitting = (max(lines_by_width.values()) + sum(lines_by_width.values())) / 2
+    fit = fitting / sum(record.lines for record in records)
+    # Two stray quotes can enclose whole rows. Texts seldom hold tabs, so this settles a tie.
+    spanning = (cell for record in records if record.lines > 1 for cell in record.cells)
+    if dialect.delimiter == "\t" and any("\t" in cell for cell in spanning):
+        fit -= _TIE_BREAK
+    return fit / 2 if _leaves_quotes_on(dialect, records) else fit
+
+
+def _leaves_quotes_on(dialect: Dialect, records: list[Record]) -> bool:
+    """Whether more cells are still wrapped in quotes than quotations would explain."""
+    for quote, plausible_share in (('"', 0.1), ("'", 0.5)):
+        if quote != dialect.quote:
+            wrapped = sum(
+                any(len(cell) > 1 and cell[0] == cell[-1] == quote for cell in record.cells)
+                for record in records
+            )
+            if wrapped > plausible_share * len(records):
+                return True
+    return False

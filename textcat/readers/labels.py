@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from textcat.errors import DataError
-from textcat.readers import flags, names
+from textcat.readers import names
 from textcat.readers.columns import Column
-from textcat.readers.label_lists import SEPARATORS, bracketed_lists, evident_separator
+from textcat.readers.label_forms import NO, SEPARATORS, YES, bracketed_lists, evident_separator
 from textcat.readers.table import Cell, Row, Table, cell_text
 
 CellLabels = str | list[str] | None
@@ -73,14 +73,11 @@ def _lists_in(values: Counter[str], table: Table, column: Column) -> dict[str, l
 def _from_flags(rows: Sequence[Row], column: Column) -> list[CellLabels] | None:
     """The column's own name for the rows that it ticks, if it is a yes-or-no column."""
     words = [cell_text(row.cells[column.index]).strip().lower() for row in rows]
-    if not any(words) or not (flags.YES | flags.NO).issuperset(filter(None, words)):
+    if not any(words) or not (YES | NO).issuperset(filter(None, words)):
         return None
     # A blank says no only in a column that has no other way to say it.
-    blank_is_no = flags.NO.isdisjoint(words)
-    return [
-        [column.name] if word in flags.YES else [] if word or blank_is_no else None
-        for word in words
-    ]
+    blank_is_no = NO.isdisjoint(words)
+    return [[column.name] if word in YES else [] if word or blank_is_no else None for word in words]
 
 
 def _merged(labels: Sequence[CellLabels]) -> CellLabels:

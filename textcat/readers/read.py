@@ -1,6 +1,6 @@
 """Read a labelled file into a corpus."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import cast
 
 from textcat.corpus import Corpus, RowId
@@ -9,7 +9,6 @@ from textcat.readers.columns import ChosenColumns, Column, choose_columns
 from textcat.readers.formats import open_table
 from textcat.readers.labels import read_labels
 from textcat.readers.limits import load_rows, text_too_long
-from textcat.readers.overflow import mend_overflow
 from textcat.readers.source import Source
 from textcat.readers.table import Row, Table, cell_text
 from textcat.texts import LONGEST_TEXT
@@ -64,7 +63,7 @@ def read_named(
         state = "has column names but no rows" if table.columns else "is empty"
         raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
     chosen = choose_columns(table, rows, text, label, id, known_labels)
-    return _corpus(table, list(mend_overflow(table, rows, chosen)), chosen)
+    return _corpus(table, list(_mend_overflow(table, rows, chosen)), chosen)
 
 
 def _as_list(columns: str | Sequence[str] | None) -> list[str]:
@@ -113,3 +112,42 @@ def _text(row: Row, columns: Sequence[Column]) -> str:
 
 def _id(row: Row, column: Column | None) -> RowId:
     return (column and cell_text(row.cells[column.index]).strip()) or row.number
+
+
+def _mend_overflow(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Iterator[Row]:
+    """Yield the rows, repairing or skipping each that has more cells than there are columns.
+
+    The usual cause is a text that holds the delimiter and is not quoted. Joining it up again moves
+    every later cell, so the result is trusted only if it puts a known label in the label's column.
+    """
+    text = max(column.index for column in chosen.texts)
+    label = max(column.index for column in chosen.labels)
+    known = {_value(row, label) for row in rows if not row.overflow}
+    for row in rows:
+        if not row.overflow:
+            yield row
+            continue
+        joined = _join(row, text, table.delimiter)
+        if text == len(table.columns) - 1 or (label > text and _value(joined, label) in known):
+            table.notes.count(
+                "Joined up a text that spilled into further cells in {rows}", row.number
+            )
+            yield joined
+        elif _value(row, label) in known:
+            table.notes.count("Ignored cells past the last column in {rows}", row.number)
+            yield row
+        else:
+            table.notes.count(
+                "Skipped {rows} with more cells than columns (put such texts in quotes)", row.number
+            )
+
+
+def _join(row: Row, text: int, delimiter: str) -> Row:
+    cells = [*map(cell_text, row.cells), *row.overflow]
+    spilled = slice(text, text + len(row.overflow) + 1)
+    cells[spilled] = [delimiter.join(cells[spilled])]
+    return Row(row.number, cells)
+
+
+def _value(row: Row, index: int) -> str:
+    return cell_text(row.cells[index]).strip()

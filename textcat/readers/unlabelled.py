@@ -11,7 +11,7 @@ from typing import TextIO
 
 from textcat.readers import names
 from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
-from textcat.readers.dialect import Dialect
+from textcat.readers.delimited import Dialect
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, word_count

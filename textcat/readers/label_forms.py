@@ -1,11 +1,11 @@
-"""Recognise cells that spell a list of labels, and split them."""
+"""Recognise the forms that several labels take: a list in a cell, or yes-or-no columns."""
 
 import ast
 import json
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 SEPARATORS = "|;,\n"
@@ -18,6 +18,15 @@ _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}:]*\}")
 _ANGLED = re.compile(r"(?:<[^<>]+>)+")
 _NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_ITEM})\)")
 _DECIMAL_COMMA = re.compile(r"\d+,(0|5|25|75)")
+
+_NOTATIONS = (
+    ({"1", "1.0"}, {"0", "0.0"}),
+    ({"true", "wahr", "vrai", "verdadero"}, {"false", "falsch", "faux", "falso"}),
+    ({"yes", "y"}, {"no", "n"}),
+    ({"x", "✓", "✔"}, set[str]()),
+)
+YES = frozenset(word for yes, _ in _NOTATIONS for word in yes)
+NO = frozenset(word for _, no in _NOTATIONS for word in no)
 
 
 def bracketed_lists(values: Collection[str]) -> dict[str, list[str]]:
@@ -70,3 +79,10 @@ def _unquoted(item: str) -> str:
             with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
                 return str(parse(item))
     return item[1:-1]
+
+
+def flag_notation(values: Iterable[str]) -> int | None:
+    """Which way of saying yes and no some filled cells share, if they do."""
+    words = {value.lower() for value in values}
+    fitting = (number for number, (yes, no) in enumerate(_NOTATIONS) if words <= yes | no)
+    return next(fitting, None) if words else None
