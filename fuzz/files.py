@@ -32,6 +32,8 @@ WRAPPERS = [
     lambda data: zipped({"table.csv": data}),
     lambda data: zipped({"a/1": data[: len(data) // 2], "b/2": data[len(data) // 2 :]}),
 ]
+# The first byte also picks the encoding to name.
+ENCODINGS = [None, None, None, "utf-8", "cp1252", "utf-16", "utf-16-be", "gb18030"]
 
 
 def seeds() -> list[bytes]:
@@ -45,8 +47,9 @@ def run(data: bytes) -> None:
     if any(mark in data for mark in WORKBOOK_MARKS) and zlib.crc32(data) % 32:
         return
     content = WRAPPERS[data[0] % len(WRAPPERS)](data[1:]) if data else data
+    encoding = ENCODINGS[data[0] // len(WRAPPERS) % len(ENCODINGS)] if data else None
     with suppress(TextcatError):
-        corpus = read(io.BytesIO(content), max_bytes=10_000_000)
+        corpus = read(io.BytesIO(content), encoding=encoding, max_bytes=10_000_000)
         assert len(corpus.texts) == len(corpus.labels) == len(corpus.ids) > 0
 
 

@@ -61,6 +61,11 @@ def test_commas_in_every_text_do_not_hide_the_tabs(read_file):
     assert corpus.texts == ["Hi, it is me", "Win, win and win", "Fine, thank you"]
 
 
+def test_lists_of_labels_do_not_hide_the_tabs(read_file):
+    corpus = read_file("text\ttags\n" + "late, very late\ta,b,c\nso, refund me\tb,c,d\n" * 20)
+    assert corpus.labels[:2] == [["a", "b", "c"], ["b", "c", "d"]]
+
+
 def test_backslashes_may_escape_quotes(read_file):
     corpus = read_file('text,label\n"the \\"best\\", they said",a\n"plain",b\n')
     assert corpus.texts == ['the "best", they said', "plain"]

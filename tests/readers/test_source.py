@@ -8,6 +8,7 @@ import pytest
 
 import textcat
 from textcat.readers.formats import open_table
+from textcat.readers.source import InputFile
 
 TABLE = b"text,label\nlate parcel,shipping\nrefund me,billing\n"
 
@@ -81,7 +82,7 @@ def test_a_table_streams_in_less_memory_than_its_file(tmp_path, opening, row, cl
     path.write_text(opening + row.format("word " * 200) * 20_000 + closing)
     tracemalloc.start()
     try:
-        with open_table(path) as table:
+        with open_table(InputFile(path)) as table:
             count = sum(1 for _ in table.rows)
         _, peak = tracemalloc.get_traced_memory()
     finally:

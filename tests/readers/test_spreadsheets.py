@@ -8,6 +8,7 @@ import xlsxwriter
 import textcat
 from tests.readers.savers import workbook, written, xls, zipped
 from textcat.readers.formats import open_table
+from textcat.readers.source import InputFile
 
 HEADER = ("text", "label")
 DATA = [HEADER, *[("late parcel", "shipping"), ("refund me", "billing")] * 4]
@@ -28,7 +29,7 @@ def test_numbers_read_as_they_are_shown(read_file):
 
 def test_a_table_keeps_its_cells_types():
     row = ["late", 3, 1.5, True, datetime.datetime(2024, 1, 2, 3, 4)]
-    with open_table(io.BytesIO(workbook({"s": [("text", *"abcd"), row]}))) as table:
+    with open_table(InputFile(io.BytesIO(workbook({"s": [("text", *"abcd"), row]})))) as table:
         assert [each.cells for each in table.rows] == [row]
 
 

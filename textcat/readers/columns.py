@@ -38,6 +38,8 @@ class Column:
 
 @dataclass(frozen=True)
 class ChosenColumns:
+    """The columns that hold the texts, the labels and the ids."""
+
     texts: list[Column]
     labels: list[Column]
     id: Column | None
@@ -79,7 +81,7 @@ def choose_columns(
 
 
 def _sample(rows: Sequence[Row]) -> Sequence[Row]:
-    """Rows from all over the file, which is often sorted by label, whose cells are in place."""
+    """Return random rows with no extra cells. The first rows often all have the same label."""
     aligned = [row for row in rows if not row.overflow] or rows
     return random.Random(0).sample(aligned, min(len(aligned), _ROWS_JUDGED))
 

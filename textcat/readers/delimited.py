@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, TextIO
 
+from textcat.readers.encoding import rewind
 from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Table
@@ -32,6 +33,8 @@ _DECLARATION = re.compile(r'"?sep=([^\w"\r\n ])"?[,;\t]*\s*', re.IGNORECASE)
 
 
 class Record(NamedTuple):
+    """A row's cells, how many lines it spans, and whether its quotes were balanced."""
+
     cells: list[str]
     lines: int
     well_formed: bool
@@ -90,21 +93,23 @@ class Dialect:
 
 
 def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[str]) -> Table:
+    """Return the table in delimited text, finding its dialect and its header."""
+    rewind(text)
     declared = _DECLARATION.fullmatch(text.readline(100))
 
-    def rewind() -> Iterator[str]:
-        text.seek(0)
+    def lines() -> Iterator[str]:
+        rewind(text)
         if declared:
             text.readline()
         return bounded_lines(text, name)
 
-    dialect = _best_dialect(_sample(rewind()), declared[1] if declared else _DELIMITERS)
-    columns, rows = find_header(_numbered(dialect.split(rewind()), name, notes), notes, expected)
+    dialect = _best_dialect(_sample(lines()), declared[1] if declared else _DELIMITERS)
+    columns, rows = find_header(_numbered(dialect.split(lines()), name, notes), notes, expected)
     return Table(name, columns, rows, notes, dialect.delimiter, text=text)
 
 
 def _sample(unread: Iterator[str]) -> str:
-    """The first lines, going on while a quote is open so as not to end inside a cell."""
+    """Return the first lines, and more while a quote is open, so as not to end inside a cell."""
     lines = []
     size = quotes = 0
     while size < (_LONGEST_SAMPLE if quotes % 2 else _SAMPLE_CHARACTERS):
@@ -126,7 +131,7 @@ def _numbered(records: Iterable[Record], name: str, notes: Notes) -> Iterator[Nu
 
 
 def _best_dialect(sample: str, delimiters: str) -> Dialect:
-    """The dialect under which a file's first lines look most like a table."""
+    """Return the dialect that splits the sample into the most regular table."""
     present = [delimiter for delimiter in delimiters if delimiter in sample]
     candidates = [dialect for delimiter in present for dialect in _dialects(sample, delimiter)]
     fits = {dialect: _fit(dialect, sample) for dialect in candidates}
@@ -135,7 +140,7 @@ def _best_dialect(sample: str, delimiters: str) -> Dialect:
 
 
 def _dialects(sample: str, delimiter: str) -> Iterator[Dialect]:
-    """The ways of quoting that the sample shows any sign of, the usual one first."""
+    """Yield a dialect for each way of quoting that the sample may use, the commonest first."""
     always_spaced = not re.search(rf'{re.escape(delimiter)}[^ "\r\n]', sample)
     yield Dialect(delimiter, spaced=always_spaced)
     if f'{delimiter} "' in sample:
@@ -149,7 +154,10 @@ def _dialects(sample: str, delimiter: str) -> Iterator[Dialect]:
 
 
 def _fit(dialect: Dialect, sample: str) -> float:
-    """The share of lines in records of the usual width; other widths count half."""
+    """Return how well a dialect splits the sample, from 0 to 1.
+
+    It is the share of lines in records of the commonest width. Other widths count half.
+    """
     parsed = islice(dialect.split(io.StringIO(sample, newline="")), _RECORDS_JUDGED)
     records = [record for record in parsed if "".join(record.cells).strip()]
     lines_by_width: defaultdict[int, float] = defaultdict(float)

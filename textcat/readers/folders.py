@@ -24,7 +24,10 @@ _OFFICE_DOCUMENT = {"[Content_Types].xml", "META-INF/manifest.xml"}
 def choose(
     members: list[Member], name: str, part: str | None
 ) -> tuple[list[Member] | Member, str | None]:
-    """The documents or the one table, and `part` again unless it named them."""
+    """Return what to read: a list of documents, or the one file that holds a table.
+
+    The second value is `part` if it named no file or folder, as it may name a sheet; else None.
+    """
     if _OFFICE_DOCUMENT & {member.path for member in members}:
         raise DataError(f"{name} is a document, not a table. Save the table as CSV or xlsx.")
     members = [member for member in members if not _LITTER.search(member.path)]
@@ -51,8 +54,10 @@ def choose(
     )
 
 
-def read_documents(members: list[Member], name: str, limit: SizeLimit) -> Table:
-    """A row for each file, labelled by the topmost folder that it is in."""
+def read_documents(
+    members: list[Member], name: str, limit: SizeLimit, encoding: str | None
+) -> Table:
+    """Return a table with a row for each file, labelled by the topmost folder that it is in."""
     members = sorted(members, key=lambda member: member.path)
     notes = Notes(files=[member.path for member in members])
 
@@ -63,7 +68,7 @@ def read_documents(members: list[Member], name: str, limit: SizeLimit) -> Table:
                 notes.count("Skipped {rows} linking elsewhere", number)
             elif "/" not in member.path:
                 notes.count("Skipped {rows} outside the labels' folders", number)
-            elif (text := _text(member, f"{member.path} in {name}", limit, notes, number)) is None:
+            elif (text := _text(member, name, limit, encoding, notes, number)) is None:
                 notes.count("Skipped {rows} of another kind than plain text", number)
             else:
                 limit.check(unpacked := unpacked + len(text), name)
@@ -74,7 +79,7 @@ def read_documents(members: list[Member], name: str, limit: SizeLimit) -> Table:
 
 
 def _named(members: list[Member], part: str) -> list[Member]:
-    """The file or folder at a path, or failing that at the end of one."""
+    """Return the files at or under the path `part`, or else under a path that ends with it."""
     for start in ("^", "/"):
         pattern = re.compile(rf"{start}{re.escape(part.strip('/'))}(/|$)")
         if found := [member for member in members if pattern.search(member.path)]:
@@ -83,7 +88,7 @@ def _named(members: list[Member], part: str) -> list[Member]:
 
 
 def _unwrapped(members: list[Member]) -> list[Member]:
-    """Without the folders that enclose everything, or the read-me files beside them."""
+    """Return the files without read-mes, and with the folders common to all paths cut off."""
     while True:
         members = [member for member in members if not _PAPERWORK.match(member.path)]
         splits = [member.path.partition("/") for member in members]
@@ -92,15 +97,26 @@ def _unwrapped(members: list[Member]) -> list[Member]:
         members = [replace(member, path=member.path.partition("/")[2]) for member in members]
 
 
-def _text(member: Member, name: str, limit: SizeLimit, notes: Notes, number: int) -> str | None:
+def _text(
+    member: Member, folder: str, limit: SizeLimit, encoding: str | None, notes: Notes, number: int
+) -> str | None:
+    """Return a file's text, or None if it is not plain text."""
+    name = f"{member.path} in {folder}"
     with ExitStack() as stack:
         stream = member.unpack(name, limit, stack)
-        if is_binary(head := peek(stream, 4096)) or head.startswith((b"%PDF-", b"PK\x03\x04")):
+        head = peek(stream, 4096)
+        if is_binary(head, encoding) or head.startswith((b"%PDF-", b"PK\x03\x04")):
             return None
         if size_of(stream) > 4 * LONGEST_TEXT + 4:
             raise text_too_long(name)
-        guesses = Notes()
-        text = stack.enter_context(open_text(stream, name, guesses)).read()
-    if any(guesses):
-        notes.count("Guessed the encoding of {rows} not in UTF-8", number)
-    return text
+        doubts = Notes()
+        text = stack.enter_context(open_text(stream, name, doubts, encoding)).read()
+    if any(doubts):
+        if encoding:
+            event = "Read {rows} of valid UTF-8 in the encoding that was named"
+        elif "\ufffd" in text:
+            event = "Read some bytes as '\ufffd' in {rows} that may mix two encodings"
+        else:
+            event = "Guessed the encoding of {rows} not in UTF-8"
+        notes.count(f"{event}; see {how_to_pass('encoding')}", number)
+    return text.removeprefix("\ufeff")

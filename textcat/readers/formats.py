@@ -9,13 +9,13 @@ from typing import IO
 from textcat.errors import DataError
 from textcat.readers import archives, folders
 from textcat.readers.delimited import read_delimited
-from textcat.readers.encoding import open_text
+from textcat.readers.encoding import check_encoding, open_text
 from textcat.readers.fasttext import is_fasttext, read_fasttext
 from textcat.readers.frames import is_frame, read_frame
 from textcat.readers.json_records import is_json, read_json
 from textcat.readers.limits import SizeLimit, check_width
 from textcat.readers.parquet import is_parquet, read_parquet
-from textcat.readers.source import Source, as_folder, open_bytes, peek, size_of, source_name
+from textcat.readers.source import InputFile, Source, as_folder, open_bytes, peek, size_of
 from textcat.readers.spreadsheets import is_spreadsheet, read_spreadsheet
 from textcat.readers.table import Notes, Table
 from textcat.wording import how_to_pass
@@ -33,25 +33,17 @@ _UNSUPPORTED = {
 
 
 @contextmanager
-def open_table(
-    source: Source,
-    *,
-    name: str | None = None,
-    expected: Collection[str] = (),
-    sheet: str | int | None = None,
-    max_bytes: int | None = None,
-) -> Iterator[Table]:
+def open_table(file: InputFile, expected: Collection[str] = ()) -> Iterator[Table]:
     """Open a file, a folder or a frame for one pass over its rows, in constant memory.
 
     `expected` holds any column names that the caller knows, which help to find the header.
-    `sheet` and `max_bytes` are as in `read`.
     """
+    check_encoding(file.encoding)
     with ExitStack() as stack:
-        part = None if sheet is None else str(sheet)
-        opener = _Opener(stack, expected, part, SizeLimit(max_bytes))
-        name = name or ("the frame" if is_frame(source) else source_name(source))
+        name, sheet = file.name, None if file.sheet is None else str(file.sheet)
+        opener = _Opener(stack, expected, sheet, file.encoding, SizeLimit(file.max_bytes))
         try:
-            table = opener.source(source, name)
+            table = opener.source(file.source, name)
             check_width(len(table.columns), name)
             yield table
         except UnicodeDecodeError as error:
@@ -65,6 +57,7 @@ class _Opener:
     stack: ExitStack
     expected: Collection[str]
     sheet: str | None
+    encoding: str | None
     limit: SizeLimit
     inside_archive: bool = False
 
@@ -98,7 +91,7 @@ class _Opener:
         inner = replace(self, sheet=sheet)
         if isinstance(contents, list):
             inner._refuse_sheet(name)
-            return folders.read_documents(contents, name, self.limit)
+            return folders.read_documents(contents, name, self.limit, self.encoding)
         name = f"{contents.path} in {name}"
         return inner._stream(contents.unpack(name, self.limit, self.stack), name)
 
@@ -110,8 +103,8 @@ class _Opener:
                     "Save the table as CSV, xlsx or JSON lines."
                 )
         notes = Notes()
-        text = self.stack.enter_context(open_text(stream, name, notes))
-        head = text.read(1 << 16)
+        text = self.stack.enter_context(open_text(stream, name, notes, self.encoding))
+        head = text.read(1 << 16).removeprefix("\ufeff")
         text.seek(0)
         if is_json(head):
             return read_json(text, name, notes)

@@ -1,4 +1,8 @@
-"""Read JSON objects: one a line, or in an array."""
+"""Read JSON objects: one a line, or in an array.
+
+The `json` module parses each record. ijson, which could stream them, refuses NaN and trailing
+commas, and the JSON5 libraries either read 1.10 as 1.1 or are hundreds of times slower.
+"""
 
 import json
 import re
@@ -38,7 +42,7 @@ def is_json(head: str) -> bool:
 
 
 def read_json(text: TextIO, name: str, notes: Notes) -> Table:
-    """A table with a column for every key, which takes one pass more to collect."""
+    """Return a table with a column for every key. The text is read once more to find the keys."""
     keys: dict[str, Any] = {}
     for _, record in _records(text, name):
         keys |= record
@@ -57,7 +61,7 @@ def _records(text: TextIO, name: str) -> _Objects:
 
 
 def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of a file that is one object: {"data": [rows]}, or any layout of pandas."""
+    """Return the rows inside an object such as {"data": [rows]} or one from pandas, or else []."""
     lists = [value for value in document.values() if _is_list_of(dict, value)]
     # A help desk's reply lists its users and groups beside its tickets.
     lists = [each for each in lists if any(map(names.as_text, each[0]))] or lists
@@ -78,7 +82,7 @@ def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _is_keyed_by_row(document: dict[str, Any]) -> bool:
-    """Whether a map of maps has its column names on the inside."""
+    """Whether an object is like {row id: {column: cell}}, rather than {column: {row id: cell}}."""
     if not _is_list_of(dict, list(document.values())) or any(map(names.as_text, document)):
         return False
     first = next(iter(document.values()))
@@ -119,7 +123,7 @@ class _Scanner:
         self._line = 1
 
     def objects(self) -> _Objects:
-        """Each object with its line number, or in an array with its place."""
+        """Yield each object with its line number, or its position from 1 if in an array."""
         if not (opening := _ARRAY_START.match(self._window)):
             while self._next_character():
                 yield self._line, self._object()
@@ -136,7 +140,7 @@ class _Scanner:
             raise self._error("there is more after the end of the array")
 
     def _next_character(self) -> str:
-        """Move to whatever follows the gap between values; empty at the end of the text."""
+        """Skip the gap between two values, and return the next character, or "" at the end."""
         while True:
             gap = _BETWEEN_VALUES.match(self._window, self._position)
             end = gap.end() if gap else self._position
@@ -172,7 +176,7 @@ class _Scanner:
         return value
 
     def _drop_trailing_comma(self, fault: int) -> bool:
-        """Mend `{"a": 1,}`, as people type it. The fault is at the comma or at the bracket."""
+        """Blank the comma of `{"a": 1,}` if it caused the error at `fault`; return whether so."""
         comma = self._window.rfind(",", self._position, fault + 1)
         if comma < 0 or self._window[comma + 1 : fault].strip():
             return False
@@ -186,9 +190,10 @@ class _Scanner:
         self._position = position
 
     def _extend(self) -> bool:
-        """Read on, at least doubling what is unparsed so that a huge value costs linear time."""
+        """Read more text into the window, and return whether there was any."""
         unparsed = len(self._window) - self._position
         require_memory(2 * unparsed * _MEMORY_PER_CHARACTER, f"Reading {self._name}", SPLIT_IT)
+        # Doubling what is unparsed keeps the time linear for a huge value.
         more = self._text.read(max(_READ_SIZE, unparsed))
         if more:
             self._window = self._window[self._position :] + more

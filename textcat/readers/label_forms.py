@@ -45,7 +45,7 @@ def bracketed_lists(values: Collection[str]) -> dict[str, list[str]]:
 
 
 def evident_separator(values: Mapping[str, int], separators: str = SEPARATORS) -> str | None:
-    """The separator, if any, whose pieces behave as labels of their own. `values` are counted.
+    """Return the separator that splits these counted values into labels, or None if none does.
 
     Labels also stand alone, or at other places in other lists. The pieces of `Food, Drink` or of
     the path `Hardware|Printer` do not.
@@ -82,7 +82,7 @@ def _unquoted(item: str) -> str:
 
 
 def flag_notation(values: Iterable[str]) -> int | None:
-    """Which way of saying yes and no some filled cells share, if they do."""
+    """Return a number for the yes-or-no notation that all the values use, or None if none fits."""
     words = {value.lower() for value in values}
     fitting = (number for number, (yes, no) in enumerate(_NOTATIONS) if words <= yes | no)
     return next(fitting, None) if words else None

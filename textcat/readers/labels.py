@@ -10,7 +10,7 @@ from textcat.readers.label_forms import NO, SEPARATORS, YES, bracketed_lists, ev
 from textcat.readers.table import Cell, Row, Table, cell_text
 
 CellLabels = str | list[str] | None
-"""None for a row that nobody labelled. An empty list says that no label applies."""
+"""A row's label or labels. None if nobody labelled it; an empty list if no label applies."""
 
 
 def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) -> list[CellLabels]:
@@ -51,7 +51,7 @@ def _from_cell(table: Table, row: Row, column: Column) -> CellLabels:
 
 
 def _lists_in(values: Counter[str], table: Table, column: Column) -> dict[str, list[str]]:
-    """The list that each value spells, if the column is one of lists written as text."""
+    """Return each value's labels if the column holds lists written as text, or else {}."""
     if lists := bracketed_lists(values):
         return {value: _distinct(items) for value, items in lists.items()}
     present = [mark for mark in SEPARATORS if any(mark in value for value in values)]
@@ -71,7 +71,7 @@ def _lists_in(values: Counter[str], table: Table, column: Column) -> dict[str, l
 
 
 def _from_flags(rows: Sequence[Row], column: Column) -> list[CellLabels] | None:
-    """The column's own name for the rows that it ticks, if it is a yes-or-no column."""
+    """Return [column name] for each yes and [] for each no; None if it is not such a column."""
     words = [cell_text(row.cells[column.index]).strip().lower() for row in rows]
     if not any(words) or not (YES | NO).issuperset(filter(None, words)):
         return None

@@ -1,4 +1,4 @@
-"""What a column's values say about it."""
+"""Summarise a column's values: their kind, their length and how often they repeat."""
 
 import re
 from collections import Counter

@@ -9,7 +9,7 @@ from textcat.readers.columns import ChosenColumns, Column, choose_columns
 from textcat.readers.formats import open_table
 from textcat.readers.labels import read_labels
 from textcat.readers.limits import load_rows, text_too_long
-from textcat.readers.source import Source
+from textcat.readers.source import InputFile, Source
 from textcat.readers.table import Row, Table, cell_text
 from textcat.texts import LONGEST_TEXT
 from textcat.wording import enumerated, how_to_pass
@@ -22,6 +22,7 @@ def read(
     label: str | Sequence[str] | None = None,
     id: str | None = None,
     sheet: str | int | None = None,
+    encoding: str | None = None,
     max_bytes: int | None = None,
 ) -> Corpus:
     """Read texts and their labels from a file, a folder or a DataFrame.
@@ -35,29 +36,31 @@ def read(
         label: The column of labels. Several make the corpus multi-label.
         id: The column that names each row. Without one, row numbers do.
         sheet: A workbook's sheet, by name or by number from 1, or a file or folder in an archive.
+        encoding: The Python codec of a text file, or of each one in a folder or an archive, such
+            as "cp1252". By default it is detected. A file's byte-order mark overrules it.
         max_bytes: The most that the source may hold once unpacked. Free memory always bounds it.
 
     Raises:
-        DataError: The file cannot be read, holds no documents, or leaves a column in doubt.
+        DataError: The file cannot be read, holds no documents, or leaves a column in doubt; or
+            `encoding` is unknown or cannot decode it.
     """
-    return read_named(source, None, text, label, id, sheet, max_bytes)
+    file = InputFile(source, sheet=sheet, encoding=encoding, max_bytes=max_bytes)
+    return read_corpus(file, text, label, id)
 
 
-def read_named(
-    source: Source,
-    name: str | None,
+def read_corpus(
+    file: InputFile,
     text: str | Sequence[str] | None,
     label: str | Sequence[str] | None,
     id: str | None,
-    sheet: str | int | None,
-    max_bytes: int | None = None,
     known_labels: Collection[str] = (),
 ) -> Corpus:
-    """Like `read`, for a temporary copy that messages should call by its original's `name`."""
+    """Return the file's texts and labels. `text`, `label` and `id` are as in `read`.
+
+    A model's `known_labels` decide between columns that look equally like the label.
+    """
     text, label = _as_list(text), _as_list(label)
-    with open_table(
-        source, name=name, expected=[*text, *label], sheet=sheet, max_bytes=max_bytes
-    ) as table:
+    with open_table(file, [*text, *label]) as table:
         rows = load_rows(table)
     if not rows:
         state = "has column names but no rows" if table.columns else "is empty"

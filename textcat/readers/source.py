@@ -1,4 +1,4 @@
-"""From a path, a stream or standard input to bytes that can be read more than once."""
+"""Describe a file to read, and open a path, a stream or standard input as seekable bytes."""
 
 import bz2
 import gzip
@@ -12,10 +12,12 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Protocol
 
 from textcat.errors import DataError
+from textcat.readers.frames import is_frame
 from textcat.readers.limits import FREE_MEMORY, SizeLimit
 
 
@@ -40,8 +42,27 @@ _SPOOL_IN_MEMORY = 8 << 20
 _READ_SIZE = 1 << 20
 
 
-def source_name(source: Source) -> str:
-    """What messages call a source that was given no name."""
+@dataclass(frozen=True)
+class InputFile:
+    """A source of rows, and the settings for reading it."""
+
+    source: Source
+    name: str = ""
+    """What messages call it. If left empty, it is set to the source's own name."""
+    sheet: str | int | None = None
+    """A workbook's sheet, by name or by number from 1, or a file or folder in an archive."""
+    encoding: str | None = None
+    """The Python codec of its text files. None has it detected."""
+    max_bytes: int | None = None
+    """The most that it may hold once unpacked."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name or _own_name(self.source))
+
+
+def _own_name(source: Source) -> str:
+    if is_frame(source):
+        return "the frame"
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == _STANDARD_INPUT else os.fspath(source)
     name = getattr(source, "name", None)
@@ -71,21 +92,31 @@ def open_bytes(source: Source, name: str, limit: SizeLimit = FREE_MEMORY) -> Ite
 
 
 @contextmanager
-def rereadable(source: Source, name: str) -> Iterator[Path]:
-    """A path to the source's content. Whatever can be read only once is copied to disk."""
+def rereadable(file: InputFile) -> Iterator[InputFile]:
+    """Yield the same file in a form that can be opened twice: its source is a Path or a frame.
+
+    A stream or a pipe is copied to a temporary file, which lasts until the context ends.
+    """
+    source = file.source
+    if is_frame(source):
+        yield file
+        return
     if isinstance(source, str | os.PathLike) and _is_file_or_folder(source):
-        yield Path(source)
+        yield replace(file, source=Path(source))
         return
     # Windows would not let a NamedTemporaryFile be opened a second time.
     with tempfile.TemporaryDirectory(prefix="textcat-") as folder:
         copy = Path(folder, "source")
-        with open_bytes(source, name) as stream, copy.open("wb") as file:
-            shutil.copyfileobj(stream, file)
-        yield copy
+        with (
+            open_bytes(source, file.name, SizeLimit(file.max_bytes)) as stream,
+            copy.open("wb") as output,
+        ):
+            shutil.copyfileobj(stream, output)
+        yield replace(file, source=copy)
 
 
 def decompressed(stream: IO[bytes], name: str, limit: SizeLimit, stack: ExitStack) -> IO[bytes]:
-    """A seekable stream's content, in a temporary file if it had to be unpacked."""
+    """Return the stream itself, or an unpacked copy if it is gzip, bzip2 or xz."""
     for _ in range(_MOST_LAYERS):
         for kind, (magic, unpack) in _COMPRESSIONS.items():
             if re.match(magic, peek(stream, 10)):
@@ -118,7 +149,7 @@ def size_of(stream: IO[bytes]) -> int:
 def spool(
     stream: IO[bytes] | io.BufferedIOBase, stack: ExitStack, check_size: Callable[[int], None]
 ) -> IO[bytes]:
-    """Copy what is left of a stream, since detection takes more than one pass over it."""
+    """Return a seekable copy of the rest of a stream. `check_size` is told each new size."""
     copy = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY))  # noqa: SIM115
     while data := stream.read(_READ_SIZE):
         check_size(copy.tell() + len(data))

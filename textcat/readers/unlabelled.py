@@ -4,17 +4,17 @@ import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice, pairwise
-from pathlib import Path
 from typing import TextIO
 
 from textcat.readers import names
 from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
 from textcat.readers.delimited import Dialect
+from textcat.readers.encoding import rewind
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, word_count
+from textcat.readers.source import InputFile
 from textcat.readers.table import Notes, Row, Table, cell_text
 from textcat.wording import enumerated, how_to_pass
 
@@ -24,31 +24,31 @@ _TABULAR_SHARE = 0.8
 
 
 @contextmanager
-def open_unlabelled(
-    path: Path, name: str, expected: Collection[str], sheet: str | None = None
-) -> Iterator[Table]:
-    """Like `open_table`, with the empty rows in their places and plain lines left whole."""
-    opened = partial(open_table, path, name=name, expected=expected, sheet=sheet)
-    with opened() as table:
+def open_unlabelled(file: InputFile, expected: Collection[str]) -> Iterator[Table]:
+    """Open a file as `open_table` does, but keep its empty rows, and leave lines of prose whole.
+
+    The file may be opened twice, so a stream must first go through `rereadable`.
+    """
+    with open_table(file, expected) as table:
         if not (table.delimiter and table.columns):
             yield table
             return
         head = list(islice(table.rows, _ROWS_JUDGED))
         # The first table's text is part of the way through its rows.
-        with opened() if table.text else nullcontext(table) as again:
+        with open_table(file, expected) if table.text else nullcontext(table) as again:
             if text := again.text:
-                text.seek(0)
+                rewind(text)
             if not text or _is_table(table, head, text.read(_CHARACTERS_JUDGED), expected):
                 yield replace(table, rows=_with_empty_rows(head, table))
             else:
                 notes = table.notes.without_rows()
-                yield _one_column(text, name, notes, table.delimiter, expected)
+                yield _one_column(text, file.name, notes, table.delimiter, expected)
 
 
 def choose_texts(
     table: Table, sample: Sequence[Row], asked: Sequence[str], trained_on: Sequence[str]
 ) -> list[Column]:
-    """The columns asked for, or else those a model was trained on, or else the likeliest."""
+    """Return the text columns: those asked for, else the model's own, else the likeliest."""
     columns = [Column(index, name, sample) for index, name in enumerate(table.columns)]
     if asked:
         return [look_up(table, columns, name, "text") for name in asked]
@@ -70,14 +70,15 @@ def choose_texts(
     return chosen
 
 
-def has_columns(path: Path, name: str, wanted: Sequence[str], sheet: str | None = None) -> bool:
-    with open_table(path, name=name, expected=wanted, sheet=sheet) as table:
+def has_columns(file: InputFile, wanted: Sequence[str]) -> bool:
+    """Whether the file has a column of each wanted name, in any letter case or spacing."""
+    with open_table(file, wanted) as table:
         columns = [Column(index, name, ()) for index, name in enumerate(table.columns)]
     return len(_found(columns, wanted)) == len(wanted)
 
 
 def text_of(row: Row, columns: Sequence[Column], delimiter: str) -> str:
-    """The row's text, joined as it is for training, with whatever spilled out of it."""
+    """Return the row's text cells joined as in training, with any cells past the last column."""
     parts = [cell_text(row.cells[column.index]) for column in columns]
     if row.overflow:
         # An unquoted delimiter moves every later cell, so the text goes on in the next ones.
@@ -99,7 +100,7 @@ def _found(columns: list[Column], wanted: Sequence[str]) -> list[Column]:
 
 
 def _is_placeholder(name: str) -> bool:
-    """`column 2` is only a position, which shifts once the labels are left out."""
+    """Whether a name is like `column 2`: a position, which shifts once labels are left out."""
     return name.removeprefix("column ").isdigit()
 
 
@@ -133,7 +134,7 @@ def _has_figures(table: Table, head: Sequence[Row]) -> bool:
 
 
 def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Row]:
-    """Put back the empty rows, which show as gaps in the numbers."""
+    """Yield the rows, with an empty one for each gap in their numbers."""
     rows = chain(head, table.rows)
     if len(head) > 2 and all(below.number - above.number == 2 for above, below in pairwise(head)):
         yield from rows  # the line endings are doubled
@@ -149,12 +150,12 @@ def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Row]:
 def _one_column(
     text: TextIO, name: str, notes: Notes, delimiter: str, expected: Collection[str]
 ) -> Table:
-    text.seek(0)
+    rewind(text)
     first, *below = [line.strip() for line in islice(text, 20)] or [""]
     heading = first.rstrip(delimiter).strip('"')
     is_csv = name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     has_header = _is_known(heading, expected) or (is_csv and _is_heading(heading, below))
-    text.seek(0)
+    rewind(text)
     values: Iterable[str]
     if is_csv or has_header:
         values = (delimiter.join(record.cells) for record in Dialect(delimiter).split(text))
