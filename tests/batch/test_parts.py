@@ -322,3 +322,20 @@ def test_a_new_worker_finishes_after_all_that_held_the_model_are_killed(cluster,
         assert running.result().exit_code == 0
     assert contents("out") == contents("local")
     assert unpicklings(home)[newcomer.pid] == 1
+
+
+def test_parts_are_read_in_the_encoding_that_is_named():
+    Path("latin").mkdir()
+    Path("latin/a.csv").write_bytes("text\nrefund 5 €\n".encode("iso8859_15"))
+    assert classify("--encoding", "iso8859_15", input="latin/*").exit_code == 0
+    assert "refund 5 €" in Path("out/a.csv").read_text("utf-8")
+    assert "another --encoding" in str(classify(input="latin/*").exception)
+
+
+def test_a_ledger_without_an_encoding_is_carried_on():
+    classify()
+    record = Path("out/.textcat/run")
+    settings = json.loads(record.read_text())
+    del settings["--encoding"]
+    record.write_text(json.dumps(settings))
+    assert parts_of(classify("--json")) == {"scored": 0, "skipped": 7, "failed": {}}

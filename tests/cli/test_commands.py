@@ -115,3 +115,24 @@ def test_a_sheet_is_evaluated_and_scored(model_path, tmp_path):
     ]:
         scored = run("classify", model_path, "--json", "--input", *arguments, folder=tmp_path)
         assert [json.loads(line)["text"] for line in scored.stdout.splitlines()] == texts
+
+
+def test_an_encoding_is_named_for_every_file(model_path, tmp_path):
+    rows = "".join(f"refund {n} €,coût €\nparcel {n} late,envoi\n" for n in range(10))
+    # EBCDIC is never detected, so each file is read only if the setting reaches it.
+    for name, word in [("rows", "parcel"), ("checks", "box"), ("fixes", "packet")]:
+        content = f"text,label\n{rows}".replace("parcel", word)
+        (tmp_path / name).write_bytes(content.encode("cp1140"))
+
+    def named(*arguments):
+        return run(*arguments, "--encoding", "cp1140", "--json", folder=tmp_path).stdout
+
+    trained = named("train", "rows", "-o", "m", "--validation", "checks", "--corrections", "fixes")
+    assert json.loads(trained)["labels"] == ["coût €", "envoi"]
+    named("evaluate", "m", "rows")
+    named("audit", "rows")
+    named("compare", "rows", "--method", "knn")
+    scored = named("classify", model_path, "--input", "rows")
+    assert json.loads(scored.splitlines()[0])["text"] == "refund 0 €"
+    refused = run("audit", "rows", "--encoding", "klingon", succeeds=False, folder=tmp_path)
+    assert "no encoding called 'klingon'" in refused.stderr

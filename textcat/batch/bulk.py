@@ -14,7 +14,8 @@ from textcat.batch.score import score_file
 from textcat.batch.totals import Totals, summed
 from textcat.errors import TextcatError
 from textcat.model import Model, stages_of
-from textcat.readers.source import open_bytes, size_of
+from textcat.readers.encoding import check_encoding
+from textcat.readers.source import InputFile, open_bytes, size_of
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.storage import model_file
 from textcat.wording import how_to_pass, listing
@@ -83,20 +84,25 @@ def score_parts(
     *,
     text: Sequence[str],
     sheet: str | None,
+    encoding: str | None = None,
     min_confidence: float | None,
     progress: Callable[[int, int], None],
 ) -> Outcome:
     """`progress` is told how many parts are dealt with, of how many: first, those skipped."""
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
+    check_encoding(encoding)
     ledger = Ledger(parts.output)
     settings = {
         "model": _digest(model),
         "input folder": parts.way_back,
         "--text": list(text),
         "--sheet": sheet,
+        "--encoding": encoding,
         "--min-confidence": min_confidence,
     }
-    job = _Job(parts.source, ledger, ledger.open(settings) or list(text), sheet, min_confidence)
+    job = _Job(
+        parts.source, ledger, ledger.open(settings) or list(text), sheet, encoding, min_confidence
+    )
     done = {name: totals for name in parts.names if (totals := job.finished(name))}
     left = [name for name in parts.names if name not in done]
     progress(len(done), len(parts.names))
@@ -135,6 +141,7 @@ class _Job:
     ledger: Ledger
     text: list[str]
     sheet: str | None
+    encoding: str | None
     min_confidence: float | None
 
     def finished(self, name: str) -> Totals | None:
@@ -143,7 +150,8 @@ class _Job:
     def likeliest_texts(self, name: str, model: Model) -> tuple[list[str], list[str]] | None:
         """The columns that `score_file` would take, and its remarks. None without rows."""
         trained_on = stages_of(model).text_columns
-        with open_unlabelled(self.source / name, name, trained_on, self.sheet) as table:
+        file = InputFile(self.source / name, name, self.sheet, self.encoding)
+        with open_unlabelled(file, trained_on) as table:
             head = replace(table, rows=islice(table.rows, _ROWS_TO_CHOOSE_BY))
             layout = survey(head, (), trained_on, lambda: None)
         remarks = [remark for remark in layout.warnings if how_to_pass("text") in remark]
@@ -168,6 +176,7 @@ class _Job:
                 output,
                 text=self.text,
                 sheet=self.sheet,
+                encoding=self.encoding,
                 min_confidence=self.min_confidence,
                 name=name,
             )

@@ -8,6 +8,7 @@ from pathlib import Path
 from textcat.batch.layout import Layout, survey
 from textcat.model import Model, stages_of
 from textcat.prediction import Prediction
+from textcat.readers.source import InputFile
 from textcat.readers.table import Row
 from textcat.readers.unlabelled import open_unlabelled, text_of
 from textcat.texts import LONGEST_TEXT
@@ -33,14 +34,21 @@ class Doubts:
 
 
 def least_certain(
-    model: Model, path: Path, name: str, limit: int, text: Sequence[str], sheet: str | None
+    model: Model,
+    path: Path,
+    name: str,
+    limit: int,
+    text: Sequence[str],
+    sheet: str | None,
+    encoding: str | None = None,
 ) -> Doubts:
     """The columns are chosen as `score_file` chooses them. Memory does not grow with the file."""
     trained_on = stages_of(model).text_columns
-    with open_unlabelled(path, name, text or trained_on, sheet) as table:
+    file = InputFile(path, name, sheet, encoding)
+    with open_unlabelled(file, text or trained_on) as table:
         layout = survey(table, text, trained_on, lambda: None)
     kept: list[Doubt] = []
-    with open_unlabelled(path, name, text or trained_on, sheet) as table:
+    with open_unlabelled(file, text or trained_on) as table:
         for batch in in_batches(table.rows, lambda row: row.cells):
             earlier = {doubt.text for doubt in kept}
             new = _classified(model, batch, layout, earlier)

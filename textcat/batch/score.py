@@ -11,7 +11,7 @@ from textcat.batch.layout import survey
 from textcat.batch.totals import Totals
 from textcat.batch.verdicts import Verdicts
 from textcat.model import Confidence, Model, stages_of
-from textcat.readers.source import Source, rereadable, source_name
+from textcat.readers.source import InputFile, Source, rereadable
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.writers.write import Format, output_file
 
@@ -25,6 +25,7 @@ def score_file(
     *,
     text: Sequence[str] = (),
     sheet: str | None = None,
+    encoding: str | None = None,
     min_confidence: Confidence = None,
     name: str | None = None,
     extension: str | None = None,
@@ -38,12 +39,12 @@ def score_file(
         source: A path, a file opened in binary mode, or "-" for standard input.
         destination: A path, which is replaced only by a whole output, or a binary stream.
         text: The columns of texts. By default the model's own, or else the likeliest.
+        encoding: The Python codec of the source. By default it is detected.
         min_confidence: Rows below it need review, in place of the model's threshold.
         name: What messages call the source.
         extension: The format, such as ".jsonl.gz". By default the path's; for a stream, CSV.
         progress: Called with a stage and the share done. It may raise, to cancel.
     """
-    name = name or source_name(source)
     report = progress or (lambda stage, done: None)
     if isinstance(destination, str | os.PathLike):
         format = Format.of(extension or os.fspath(destination))
@@ -53,8 +54,9 @@ def score_file(
     trained_on = stages_of(model).text_columns
     expected = text or trained_on
 
-    with rereadable(source, name) as path:
-        with open_unlabelled(path, name, expected, sheet) as table:
+    with rereadable(InputFile(source, name or "", sheet, encoding)) as file:
+        path = file.source if isinstance(file.source, Path) else None
+        with open_unlabelled(file, expected) as table:
             layout = survey(table, text, trained_on, lambda: report("Reading", 0.0))
         format.check_size(layout.rows)
         if layout.delimiter == ";":
@@ -62,7 +64,7 @@ def score_file(
             format = replace(format, csv_delimiter=";")
         verdicts = Verdicts(model, layout, min_confidence, format.has_lists)
         with (
-            open_unlabelled(path, name, expected, sheet) as table,
+            open_unlabelled(file, expected) as table,
             closing(verdicts.scored(table.rows, lambda done: report("Scoring", done))) as rows,
             (
                 output_file(Path(destination))

@@ -28,6 +28,10 @@ Sheet = Annotated[
     str | None,
     typer.Option("--sheet", metavar="NAME", help="A workbook's sheet, or a file in an archive."),
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The encoding of text files, such as cp1252."),
+]
 MovedEncoder = Annotated[
     str | None,
     typer.Option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it moved."),
@@ -41,19 +45,19 @@ def read_corpus(
     label: list[str] | None,
     id: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     trained_on: Sequence[str] = (),
     known_labels: Collection[str] = (),
 ) -> Corpus:
     """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
-    from textcat.readers.read import read_named
-    from textcat.readers.source import rereadable, source_name
+    from textcat.readers.read import read_corpus
+    from textcat.readers.source import InputFile, rereadable
     from textcat.readers.unlabelled import has_columns
 
-    name = source_name(file)
-    with rereadable(file, name) as path:
-        if trained_on and not text and has_columns(path, name, trained_on, sheet):
+    with rereadable(InputFile(file, sheet=sheet, encoding=encoding)) as input_file:
+        if trained_on and not text and has_columns(input_file, trained_on):
             text = list(trained_on)
-        corpus = read_named(path, name, text, label, id, sheet, known_labels=known_labels)
+        corpus = read_corpus(input_file, text, label, id, known_labels)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."

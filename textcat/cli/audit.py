@@ -23,6 +23,7 @@ def audit(
     label: arguments.LabelColumns = None,
     id: arguments.IdColumn = None,
     sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -34,7 +35,7 @@ def audit(
     if output:
         arguments.check_output(output, [file])
         Format.of(output)
-    corpus = arguments.read_corpus(file, text, label, id, sheet)
+    corpus = arguments.read_corpus(file, text, label, id, sheet, encoding)
     from textcat.evaluation.audit import audit
     from textcat.evaluation.findings_table import COLUMNS, table_rows
 

@@ -48,6 +48,7 @@ def classify(
     ] = None,
     text_columns: arguments.TextColumns = None,
     sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
     top_k: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Show the N best labels.")
     ] = None,
@@ -75,15 +76,18 @@ def classify(
         model = load(model_path, encoder=encoder)
         columns = text_columns or []
         if dask is not None or is_glob(file):
-            score_many_parts(model, file, output, dask, columns, sheet, min_confidence, as_json)
+            score_many_parts(
+                model, file, output, dask, columns, sheet, encoding, min_confidence, as_json
+            )
             return
         if output:
             arguments.check_output(output, [model_path, file])
-        score_one_file(model, file, output, columns, sheet, min_confidence, as_json)
+        score_one_file(model, file, output, columns, sheet, encoding, min_confidence, as_json)
         return
-    if output or text_columns or sheet or dask is not None:
+    if output or text_columns or sheet or encoding or dask is not None:
         raise OptionError(
-            "--output, --dask, --text and --sheet are for a file. Name one with --input FILE."
+            "--output, --dask, --encoding, --text and --sheet are for a file. "
+            "Name one with --input FILE."
         )
     model = load(model_path, encoder=encoder)
     if path := next(filter(os.path.isfile, texts or []), None):

@@ -21,6 +21,7 @@ def compare(
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -29,7 +30,7 @@ def compare(
 
     methods, options = ",".join(method or []), given(flags)
     candidate_options(methods, options)
-    corpus = arguments.read_corpus(file, text, label, sheet=sheet)
+    corpus = arguments.read_corpus(file, text, label, sheet=sheet, encoding=encoding)
     with progress_bar() as progress:
         comparison = compare(corpus, methods=methods, progress=progress, **options)
     if as_json:

@@ -19,6 +19,7 @@ def evaluate(
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
     encoder: arguments.MovedEncoder = None,
     as_json: arguments.AsJson = False,
 ) -> None:
@@ -34,6 +35,7 @@ def evaluate(
         text,
         label,
         sheet=sheet,
+        encoding=encoding,
         trained_on=stages_of(model).text_columns,
         known_labels=set(map(str, model.labels)),
     )

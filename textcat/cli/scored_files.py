@@ -28,6 +28,7 @@ def score_one_file(
     output: Path | None,
     text_columns: list[str],
     sheet: str | None,
+    encoding: str | None,
     min_confidence: float | None,
     as_json: bool,
 ) -> None:
@@ -42,6 +43,7 @@ def score_one_file(
             output or sys.stdout.buffer,
             text=text_columns,
             sheet=sheet,
+            encoding=encoding,
             min_confidence=min_confidence,
             extension=".jsonl" if as_json and not output else None,
             progress=progress,
@@ -65,6 +67,7 @@ def score_many_parts(
     address: str | None,
     text_columns: list[str],
     sheet: str | None,
+    encoding: str | None,
     min_confidence: float | None,
     as_json: bool,
 ) -> None:
@@ -85,6 +88,7 @@ def score_many_parts(
             workers,
             text=text_columns,
             sheet=sheet,
+            encoding=encoding,
             min_confidence=min_confidence,
             progress=progress,
         )

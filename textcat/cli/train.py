@@ -26,6 +26,7 @@ def train(
     label: arguments.LabelColumns = None,
     id: arguments.IdColumn = None,
     sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
     validation: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Rows for the report and thresholds, never trained on."),
@@ -45,9 +46,15 @@ def train(
     options, changes = given(flags), _read_label_map(label_map or [])
     Options.parse(options)
     arguments.check_output(output, [file, validation, corrections])
-    corpus = arguments.read_corpus(file, text, label, id, sheet)
-    checks = arguments.read_corpus(validation, text, label) if validation else None
-    fixes = arguments.read_corpus(corrections, text, label, id) if corrections else None
+    corpus = arguments.read_corpus(file, text, label, id, sheet, encoding)
+    checks = (
+        arguments.read_corpus(validation, text, label, encoding=encoding) if validation else None
+    )
+    fixes = (
+        arguments.read_corpus(corrections, text, label, id, encoding=encoding)
+        if corrections
+        else None
+    )
     from textcat.training.train import train
 
     started = time.perf_counter()

@@ -12,6 +12,7 @@ from textcat.errors import DataError
 from textcat.examples import Examples
 from textcat.readers.formats import open_table
 from textcat.readers.limits import TooLargeError
+from textcat.readers.source import InputFile
 from textcat.readers.table import cell_text
 from textcat_service.settings import Settings
 from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
@@ -72,7 +73,7 @@ def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
     form, file = submission.form, submission.file
     named = [*form.text, *form.label]
     with open_table(
-        file.path, name=file.filename, expected=named, sheet=form.sheet, max_bytes=max_bytes
+        InputFile(file.path, file.filename, form.sheet, form.encoding, max_bytes), named
     ) as table:
         rows = islice(table.rows, _ROWS_SHOWN)
         cells = [[cell_text(cell)[:_CHARACTERS_SHOWN] for cell in row.cells] for row in rows]

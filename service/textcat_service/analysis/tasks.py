@@ -8,6 +8,7 @@ from typing import Any, get_args
 from sqlalchemy import Connection
 
 from textcat.readers.formats import open_table
+from textcat.readers.source import InputFile
 from textcat.writers.write import Format
 from textcat_service.analysis import work
 from textcat_service.analysis.requests import OutputFormat, ScoreForm, UncertainForm
@@ -52,7 +53,7 @@ def queue_scoring(store: Store, version: Version, form: ScoreForm, upload: Uploa
 
 def _check_readable(upload: Upload, form: FileForm, max_bytes: int) -> None:
     with open_table(
-        upload.path, name=upload.filename, expected=form.text, sheet=form.sheet, max_bytes=max_bytes
+        InputFile(upload.path, upload.filename, form.sheet, form.encoding, max_bytes), form.text
     ):
         pass
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select, update
 
 from textcat.errors import DataError
 from textcat.readers.formats import open_table
+from textcat.readers.source import InputFile
 from textcat.readers.table import cell_text
 from textcat_service.blobs import DamagedBlobError
 from textcat_service.database.schema import jobs
@@ -67,10 +68,11 @@ def _holds(store: Store, job: Any, texts: Collection[str]) -> bool:
     if job.kind != "score":
         search = partial(_dataset_holds, path, texts)
     elif job.finished_at:
-        search = partial(_table_holds, path, texts, job.parameters["output_name"], None)
+        search = partial(_table_holds, path, texts, job.parameters["output_name"], None, None)
     else:
         arguments = job.parameters["arguments"]
-        search = partial(_table_holds, path, texts, arguments["name"], arguments["sheet"])
+        encoding = arguments.get("encoding")  # A job that 0.1.0 queued has no such key.
+        search = partial(_table_holds, path, texts, arguments["name"], arguments["sheet"], encoding)
     try:
         return read_within_limits(search, [path], store.settings)
     except FileNotFoundError:
@@ -88,11 +90,16 @@ def _dataset_holds(path: Path, texts: Collection[str], _max_bytes: int) -> bool:
 
 
 def _table_holds(
-    path: Path, texts: Collection[str], name: str, sheet: str | None, max_bytes: int
+    path: Path,
+    texts: Collection[str],
+    name: str,
+    sheet: str | None,
+    encoding: str | None,
+    max_bytes: int,
 ) -> bool:
     """By lines, since a text can be several columns joined."""
     wanted = [lines for text in texts if (lines := _lines([text]))]
-    with open_table(path, name=name, sheet=sheet, max_bytes=max_bytes) as table:
+    with open_table(InputFile(path, name, sheet, encoding, max_bytes)) as table:
         rows = (_lines(map(cell_text, row.cells)) for row in table.rows)
         return any(lines <= row for row in rows for lines in wanted)
 

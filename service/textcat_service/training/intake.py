@@ -13,7 +13,8 @@ import textcat
 from textcat.corpus import Corpus, Label, RowId
 from textcat.examples import Examples
 from textcat.readers.limits import TooLargeError
-from textcat.readers.read import read_named
+from textcat.readers.read import read_corpus
+from textcat.readers.source import InputFile
 from textcat_service.ceilings import check_labels, permitted_options
 from textcat_service.child import run_in_child
 from textcat_service.problems import ServiceError, parse_json
@@ -83,9 +84,8 @@ class FormSubmission:
 def read_upload(
     upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None
 ) -> Corpus:
-    return read_named(
-        upload.path, upload.filename, form.text, form.label, form.id, sheet, max_bytes
-    )
+    file = InputFile(upload.path, upload.filename, sheet, form.encoding, max_bytes)
+    return read_corpus(file, form.text, form.label, form.id)
 
 
 def ids_in_file(corpus: Corpus | None) -> list[RowId | None]:

@@ -125,6 +125,7 @@ class FileForm(BaseModel):
 
     text: list[str] = Field([], description="The columns of texts; found if left out.")
     sheet: str | None = Field(None, description="The sheet of `file`, or a file inside it.")
+    encoding: str | None = Field(None, description="Of uploaded text files; found if left out.")
 
 
 class DocumentsForm(FileForm):

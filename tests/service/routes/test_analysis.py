@@ -126,3 +126,19 @@ def test_every_kind_of_job_can_be_cancelled(server, path):
     eventually(lambda: not child.is_running())
     assert server.job(reply)["result"] is None
     assert server.http.get("/models/support").json()["version"] == 1
+
+
+def test_an_upload_is_read_in_the_encoding_that_is_named(server):
+    content = "text,label\nrefund 5 €,billing\nis late,shipping\n".encode("iso8859_15")
+
+    def post(path, encoding="iso8859_15"):
+        return post_file(server, path, content, encoding=encoding)
+
+    shown = post("/preview").json()
+    assert shown["first_rows"][0][0] == shown["documents"][0]["text"] == "refund 5 €"
+    doubts = post("/models/support/uncertain").json()
+    assert "refund 5 €" in [each["text"] for each in doubts["texts"]]
+    job = post("/models/support/score").json()
+    assert "refund 5 €" in server.http.get(f"/jobs/{job['id']}/file").text
+    assert "line 2" in problem(post("/models/support/score", "utf-8"), 422)
+    assert "klingon" in problem(post("/models/support/evaluate", "klingon"), 422)
