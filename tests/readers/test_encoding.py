@@ -70,7 +70,9 @@ def test_a_stray_byte_does_not_rule_out_cp1252(read_file):
     assert "line 22" in corpus.warnings[1]
 
 
-@pytest.mark.parametrize("text", ["naïve", "the ® is here", "it is\xa0here", "£5", "I can’t"])
+@pytest.mark.parametrize(
+    "text", ["naïve", "the ® is here", "it is\xa0here", "a\xa0b", "®", "I can’t"]
+)
 def test_english_with_one_odd_character_is_cp1252(read_file, text):
     assert read_file(f"text,label\n{text},a\n".encode("cp1252")).texts == [text]
 

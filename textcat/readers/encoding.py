@@ -30,8 +30,8 @@ _EAST_ASIAN = ("gb18030", "big5", "cp932", "euc_jp", "cp949")
 _USUAL_VARIANT = {"big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
 # chardet scores the Latin code pages almost alike on English with a few accents, and cp1252 is
 # by far the commonest. Another must beat its confidence by a margin, which is wider the fewer
-# different accents there are to go by.
-_LEAST_MARGIN, _MARGIN_FOR_ONE_ACCENT = 0.01, 0.25
+# different accents there are to go by. A single one is never enough.
+_LEAST_MARGIN, _MARGIN_FOR_ONE_ACCENT = 0.01, 1.0
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _SAMPLE_SIZE = 1 << 16
 _READ_SIZE = 1 << 20
@@ -176,8 +176,8 @@ def _legacy_encoding(sample: bytes) -> str:
     for codec in (*_LATIN, *alphabets, *_EAST_ASIAN):
         data = defined if codec == "cp1252" and has_few_strays else sample
         candidates[_lowered_if_capitals(data, codec)].append(codec)
-    margin = _LEAST_MARGIN + _MARGIN_FOR_ONE_ACCENT / max(1, len(set(accents))) ** 3
-    scores = {"cp1252": 0.0}
+    margin = _LEAST_MARGIN + _MARGIN_FOR_ONE_ACCENT / max(1, len(set(accents))) ** 4
+    scores = {"cp1252": margin * has_few_strays}  # chardet omits an encoding that scores zero.
     for data, names in candidates.items():
         for guess in chardet.detect_all(
             data,
