@@ -27,6 +27,7 @@ def score_one_file(
     output: Path | None,
     text_columns: list[str],
     sheet: str | None,
+    encoding: str | None,
     min_confidence: float | None,
     as_json: bool,
 ) -> None:
@@ -41,6 +42,7 @@ def score_one_file(
             output or sys.stdout.buffer,
             text=text_columns,
             sheet=sheet,
+            encoding=encoding,
             min_confidence=min_confidence,
             extension=".jsonl" if as_json and not output else None,
             progress=progress,
@@ -64,6 +66,7 @@ def score_many_parts(
     address: str | None,
     text_columns: list[str],
     sheet: str | None,
+    encoding: str | None,
     min_confidence: float | None,
     as_json: bool,
 ) -> None:
@@ -84,6 +87,7 @@ def score_many_parts(
             workers,
             text=text_columns,
             sheet=sheet,
+            encoding=encoding,
             min_confidence=min_confidence,
             progress=progress,
         )

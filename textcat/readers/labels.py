@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from textcat.errors import DataError
-from textcat.readers import flags, names
+from textcat.readers import names
 from textcat.readers.columns import Column
-from textcat.readers.label_lists import SEPARATORS, bracketed_lists, evident_separator
+from textcat.readers.label_forms import NO, SEPARATORS, YES, bracketed_lists, evident_separator
 from textcat.readers.table import Cell, Row, Table, cell_text
 
-RowLabel = str | list[str] | None
-"""None for a row that nobody labelled. An empty list says that no label applies."""
+CellLabels = str | list[str] | None
+"""A row's label or labels. None if nobody labelled it; an empty list if no label applies."""
 
 
-def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) -> list[RowLabel]:
+def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) -> list[CellLabels]:
     """Each row's label. If any row has a list, every labelled row gets one."""
     if len(columns) == 1:
         return _from_column(table, rows, columns[0])
@@ -28,7 +28,7 @@ def read_labels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) ->
     return merged
 
 
-def _from_column(table: Table, rows: Sequence[Row], column: Column) -> list[RowLabel]:
+def _from_column(table: Table, rows: Sequence[Row], column: Column) -> list[CellLabels]:
     labels = [_from_cell(table, row, column) for row in rows]
     spelled = Counter(label for label in labels if isinstance(label, str))
     if not table.whole_labels and (lists := _lists_in(spelled, table, column)):
@@ -38,7 +38,7 @@ def _from_column(table: Table, rows: Sequence[Row], column: Column) -> list[RowL
     return labels
 
 
-def _from_cell(table: Table, row: Row, column: Column) -> RowLabel:
+def _from_cell(table: Table, row: Row, column: Column) -> CellLabels:
     cell = row.cells[column.index]
     if isinstance(cell, str):
         return cell.strip() or None
@@ -51,7 +51,7 @@ def _from_cell(table: Table, row: Row, column: Column) -> RowLabel:
 
 
 def _lists_in(values: Counter[str], table: Table, column: Column) -> dict[str, list[str]]:
-    """The list that each value spells, if the column is one of lists written as text."""
+    """Return each value's labels if the column holds lists written as text, or else {}."""
     if lists := bracketed_lists(values):
         return {value: _distinct(items) for value, items in lists.items()}
     present = [mark for mark in SEPARATORS if any(mark in value for value in values)]
@@ -70,20 +70,17 @@ def _lists_in(values: Counter[str], table: Table, column: Column) -> dict[str, l
     return {}
 
 
-def _from_flags(rows: Sequence[Row], column: Column) -> list[RowLabel] | None:
-    """The column's own name for the rows that it ticks, if it is a yes-or-no column."""
+def _from_flags(rows: Sequence[Row], column: Column) -> list[CellLabels] | None:
+    """Return [column name] for each yes and [] for each no; None if it is not such a column."""
     words = [cell_text(row.cells[column.index]).strip().lower() for row in rows]
-    if not any(words) or not (flags.YES | flags.NO).issuperset(filter(None, words)):
+    if not any(words) or not (YES | NO).issuperset(filter(None, words)):
         return None
     # A blank says no only in a column that has no other way to say it.
-    blank_is_no = flags.NO.isdisjoint(words)
-    return [
-        [column.name] if word in flags.YES else [] if word or blank_is_no else None
-        for word in words
-    ]
+    blank_is_no = NO.isdisjoint(words)
+    return [[column.name] if word in YES else [] if word or blank_is_no else None for word in words]
 
 
-def _merged(labels: Sequence[RowLabel]) -> RowLabel:
+def _merged(labels: Sequence[CellLabels]) -> CellLabels:
     lists = [[label] if isinstance(label, str) else label for label in labels if label is not None]
     return _distinct([label for each in lists for label in each]) if lists else None
 

@@ -1,11 +1,11 @@
-"""Recognise cells that spell a list of labels, and split them."""
+"""Recognise the forms that several labels take: a list in a cell, or yes-or-no columns."""
 
 import ast
 import json
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 SEPARATORS = "|;,\n"
@@ -18,6 +18,15 @@ _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}:]*\}")
 _ANGLED = re.compile(r"(?:<[^<>]+>)+")
 _NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_ITEM})\)")
 _DECIMAL_COMMA = re.compile(r"\d+,(0|5|25|75)")
+
+_NOTATIONS = (
+    ({"1", "1.0"}, {"0", "0.0"}),
+    ({"true", "wahr", "vrai", "verdadero"}, {"false", "falsch", "faux", "falso"}),
+    ({"yes", "y"}, {"no", "n"}),
+    ({"x", "✓", "✔"}, set[str]()),
+)
+YES = frozenset(word for yes, _ in _NOTATIONS for word in yes)
+NO = frozenset(word for _, no in _NOTATIONS for word in no)
 
 
 def bracketed_lists(values: Collection[str]) -> dict[str, list[str]]:
@@ -36,7 +45,7 @@ def bracketed_lists(values: Collection[str]) -> dict[str, list[str]]:
 
 
 def evident_separator(values: Mapping[str, int], separators: str = SEPARATORS) -> str | None:
-    """The separator, if any, whose pieces behave as labels of their own. `values` are counted.
+    """Return the separator that splits these counted values into labels, or None if none does.
 
     Labels also stand alone, or at other places in other lists. The pieces of `Food, Drink` or of
     the path `Hardware|Printer` do not.
@@ -70,3 +79,10 @@ def _unquoted(item: str) -> str:
             with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
                 return str(parse(item))
     return item[1:-1]
+
+
+def flag_notation(values: Iterable[str]) -> int | None:
+    """Return a number for the yes-or-no notation that all the values use, or None if none fits."""
+    words = {value.lower() for value in values}
+    fitting = (number for number, (yes, no) in enumerate(_NOTATIONS) if words <= yes | no)
+    return next(fitting, None) if words else None
