@@ -22,11 +22,13 @@ __all__ = ["classify"]
 def classify(
     model: Model, frame: Any, *, text: str | Sequence[str] = (), min_confidence: Confidence = None
 ) -> Any:
-    """A lazy copy of `frame` with `predicted_label`, `confidence` and `needs_review` added.
+    """Return a lazy copy of `frame` with `predicted_label`, `confidence` and `needs_review` added.
 
     If the frame has one of those names, all three get a suffix, as in a scored file.
 
     Args:
+        model: The model to classify with.
+        frame: A Dask DataFrame.
         text: The column of texts, or several to join. By default the model's own.
         min_confidence: Rows below it need review, in place of the model's threshold.
     """
@@ -41,7 +43,7 @@ def classify(
         )
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
     asked = [text] if isinstance(text, str) else text
-    layout = survey(_table(frame._meta), asked, model.text_columns, lambda: None)
+    layout = survey(_table(frame._meta), asked, model.text_columns)
     for warning in layout.warnings:
         warnings.warn(warning, TextcatWarning, stacklevel=2)
 
@@ -55,7 +57,7 @@ def _scored(partition: Any, model: Model, layout: Layout, min_confidence: Confid
 
     # Only the texts are turned into Python objects.
     texts = _table(partition.iloc[:, [column.index for column in layout.texts]])
-    narrow = survey(replace(texts, rows=iter(())), texts.columns, (), lambda: None)
+    narrow = survey(replace(texts, rows=iter(())), texts.columns, ())
     row_scorer = RowScorer(model, narrow, min_confidence, has_lists=True)
     rows = list(row_scorer.scored(texts.rows, lambda done: None))
     added = zip(layout.added, _types(model), strict=True)

@@ -57,7 +57,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     )
 
     def fit(self, X: Any, y: Any, sample_weight: Iterable[float] | None = None) -> Self:
-        """`y` has a label or a list of labels for each text, or is an indicator matrix."""
+        """Train a model, and return this estimator.
+
+        Args:
+            X: The texts, or a table with one column of them.
+            y: A label or a list of labels for each text, or an indicator matrix.
+            sample_weight: How much each row counts.
+        """
         labels, matrix_width = _labels(y)
         self.model_ = train(_texts(X), labels, sample_weight=sample_weight, **self._options())
         self._predicts_matrix = matrix_width is not None
@@ -69,7 +75,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        """The best guess for each text, never abstaining, in the form that `y` had."""
+        """Return the best guess for each text, never abstaining, in the form that `y` had.
+
+        Args:
+            X: The texts, or a table with one column of them.
+        """
         check_is_fitted(self)
         guesses = self.model_.predict(_texts(X))
         if not self.model_.multi_label:
@@ -82,12 +92,20 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return matrix
 
     def predict_proba(self, X: Any) -> Array:
-        """texts × `classes_`. Rows sum to 1 unless the model is multi-label."""
+        """Return probabilities, texts × `classes_`. Rows sum to 1 unless `y` was multi-label.
+
+        Args:
+            X: The texts, or a table with one column of them.
+        """
         check_is_fitted(self)
         return self._for_every_class(self.model_.predict_proba(_texts(X)), 0)
 
     def decision_function(self, X: Any) -> Array:
-        """texts × `classes_`. With two classes, one number: the lead of the second."""
+        """Return scores, texts × `classes_`. With two classes, one number: the second's lead.
+
+        Args:
+            X: The texts, or a table with one column of them.
+        """
         check_is_fitted(self)
         scores = self.model_.decision_function(_texts(X))
         if len(self.classes_) == 2 and not self.model_.multi_label:
@@ -95,7 +113,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._for_every_class(scores, np.finfo(np.float32).min)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. Multi-label: the share of texts whose whole list of labels is right."""
+        """Return the accuracy. Multi-label: the share of texts whose whole list is right.
+
+        Args:
+            X: The texts, or a table with one column of them.
+            y: A label or a list of labels for each text, or an indicator matrix.
+            sample_weight: How much each row counts.
+        """
         check_is_fitted(self)
         if not self.model_.multi_label:
             return float(super().score(X, y, sample_weight))
@@ -120,7 +144,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         }
 
     def _for_every_class(self, values: Array, unlearned: Any) -> Array:
-        """The model lacks a class that had an empty column, or only weights of 0."""
+        """`values` with a column for each class, also for one that had no rows or no weight."""
         widened = np.full((len(values), len(self.classes_)), unlearned, np.float64)
         widened[:, np.searchsorted(self.classes_, self.model_.labels)] = values
         return widened

@@ -18,12 +18,12 @@ from typing import Generic, Self, TypeVar
 
 import psutil
 
+from textcat.hosting import Progress
 from textcat_service import logs
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 
 Result = TypeVar("Result")
-Progress = Callable[[str, float], None]
 
 _CHECK_SECONDS = 0.25
 _REQUEST_SLOTS = threading.BoundedSemaphore(2)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from textcat.cli.app import app, run
-from textcat.errors import OptionError
+from textcat import OptionError
+from textcat.hosting import app, run
 
 
 @app.command()

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Mapping, Sized
 from typing import Any, TypeVar
 
-from textcat.options.methods.auto import AutoOptions
-from textcat.options.resolved import Options
-from textcat.runtime.memory import limit_memory
-from textcat.runtime.threads import available_threads
+from textcat.hosting import Options, available_threads, limit_memory
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings, variable
 
@@ -25,8 +22,7 @@ def permitted_options(options: Mapping[str, Any], settings: Settings) -> dict[st
     # The number of threads never changes a model, so too many are lowered and not refused.
     most = settings.max_threads or available_threads()
     permitted["threads"] = min(parsed.training.threads or most, most)
-    if isinstance(parsed.learner, AutoOptions):
-        budget = parsed.learner.time_budget
+    if budget := parsed.flat().get("time_budget"):
         if "time_budget" in options and budget > settings.max_time_budget:
             what = f"time_budget is {budget:,.12g} seconds"
             raise ServiceError.over_limit(422, what, settings, "max_time_budget")

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from textcat.errors import TextcatWarning
+from textcat import TextcatWarning
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 

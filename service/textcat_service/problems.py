@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from textcat.errors import DataError, OptionError, TextcatError
+from textcat import DataError, OptionError, TextcatError
 from textcat_service.settings import Settings, variable
 
 MEDIA_TYPE = "application/problem+json"

@@ -8,7 +8,7 @@ from anyio import CapacityLimiter
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from textcat.errors import OptionError
+from textcat import OptionError
 from textcat_service.models.cache import ModelCache
 from textcat_service.models.catalog import Catalog
 from textcat_service.models.files import ModelFiles

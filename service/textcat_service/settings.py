@@ -10,9 +10,8 @@ from typing import Any, Literal, Self
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from textcat.data.labels import MOST_LABELS
-from textcat.data.texts import LONGEST_TEXT
-from textcat.errors import OptionError
+from textcat import OptionError
+from textcat.hosting import LONGEST_TEXT, MOST_LABELS
 
 _PREFIX = "TEXTCAT_"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from textcat.errors import TextcatError
+from textcat import TextcatError
 from textcat_service.blobs import open_blobs
 from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
@@ -81,7 +81,7 @@ class Store:
         if not cancelled and not removed:
             raise unknown_model(name)
 
-    def record_traffic(self, counts: Mapping[drift.VersionKey, drift.Counts]) -> None:
+    def record_traffic(self, counts: Mapping[drift.VersionKey, drift.TrafficCounts]) -> None:
         with self.database.writing() as connection:
             drift.record(connection, counts)
 

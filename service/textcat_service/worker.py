@@ -10,16 +10,16 @@ from typing import Any, Protocol, Self, TypeVar
 
 from sqlalchemy import Connection
 
+from textcat.hosting import Progress
 from textcat_service.analysis.tasks import ScoringTask, StudyTask
-from textcat_service.child import Child, ChildDiedError, Progress
+from textcat_service.child import Child, ChildDiedError
 from textcat_service.jobs.lease import Lease
-from textcat_service.jobs.queue import Claim, Outcome
+from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
 from textcat_service.limits import within_memory
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.store import Store
-from textcat_service.training.retraining import RetrainingTask
-from textcat_service.training.task import TrainingTask
+from textcat_service.training.tasks import RetrainingTask, TrainingTask
 
 Result = TypeVar("Result")
 
@@ -36,7 +36,7 @@ class Task(Protocol[Result]):
     def work(self) -> Callable[[Progress], Result]:
         """What the child process runs. It may write files to the staging folder."""
 
-    def keep(self, result: Result) -> Callable[[Connection], Outcome]:
+    def keep(self, result: Result) -> Callable[[Connection], JobResult]:
         """Store those files, and return what to write in the transaction of the job's success."""
 
 

@@ -10,7 +10,7 @@ from tests.service import backends
 from tests.service.harness import eventually, open_store
 from textcat import TextcatError
 from textcat_service.database.schema import metadata
-from textcat_service.jobs.queue import Outcome
+from textcat_service.jobs.queue import JobResult
 from textcat_service.jobs.shapes import JobFilter
 from textcat_service.models.catalog import Facts
 
@@ -34,7 +34,7 @@ def put(store, content):
 def commit(store, claim, digest="digest"):
     def record(connection):
         version = store.registry.add(connection, claim.model, digest, FACTS, activate=True)
-        return Outcome({}, version)
+        return JobResult({}, version)
 
     store.jobs.succeed(claim, record)
 
@@ -122,7 +122,7 @@ def test_a_scored_file_is_kept_as_long_as_its_job(store, tmp_path):
     output = store.blobs.fetch(put(store, b"scored"))
     os.utime(output, (0, 0))
     store.jobs.submit("score", "m", {}, "input")
-    store.jobs.succeed(store.jobs.claim(), lambda _: Outcome({}, output_digest=output.name))
+    store.jobs.succeed(store.jobs.claim(), lambda _: JobResult({}, output_digest=output.name))
     waiting = store.jobs.submit("audit", None, {}, "input")
     store.prune()
     assert output.exists()

@@ -1,16 +1,19 @@
 """Settle the columns of a scored file, which have to be known before its first row is written."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count
 
+from textcat.data.corpus import Cell
 from textcat.display.wording import enumerated
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import Column
-from textcat.readers.table import Cell, Row, Table
-from textcat.readers.unlabelled import choose_texts
+from textcat.readers.source import InputFile
+from textcat.readers.table import Row, Table
+from textcat.readers.unlabelled import choose_texts, open_unlabelled
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000
@@ -43,10 +46,27 @@ class Layout:
         return [*row.cells, *spilled, *[""] * (width - len(spilled))]
 
 
+@contextmanager
+def surveyed(
+    file: InputFile,
+    asked: Sequence[str],
+    trained_on: Sequence[str],
+    tick: Callable[[], None] = lambda: None,
+) -> Iterator[tuple[Layout, Iterator[Row]]]:
+    """Read a file twice: yield its layout from the first pass, and its rows in the second."""
+    with open_unlabelled(file, asked or trained_on) as table:
+        layout = survey(table, asked, trained_on, tick)
+    with open_unlabelled(file, asked or trained_on) as table:
+        yield layout, table.rows
+
+
 def survey(
-    table: Table, asked: Sequence[str], trained_on: Sequence[str], tick: Callable[[], None]
+    table: Table,
+    asked: Sequence[str],
+    trained_on: Sequence[str],
+    tick: Callable[[], None] = lambda: None,
 ) -> Layout:
-    """Go through the whole table, so that a damaged one is refused before any scoring."""
+    """A table's layout, from all its rows, so that a damaged one is refused before any scoring."""
     sample: list[Row] = []
     draw = random.Random(0).random
     rows = spill_width = 0
@@ -73,7 +93,7 @@ def survey(
 
 
 def _unused(wanted: Sequence[str], columns: Iterable[str]) -> list[str]:
-    """All get the same suffix, to show that they belong together. Many tools ignore case."""
+    """The `wanted` names, with one suffix for all if any is taken, in whatever letter case."""
     taken = set(map(names.name_key, columns))
     suffixes = chain([""], (f"_{number}" for number in count(2)))
     candidates = ([name + suffix for name in wanted] for suffix in suffixes)

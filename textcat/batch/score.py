@@ -7,12 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from textcat.batch.layout import survey
+from textcat.batch.layout import surveyed
 from textcat.batch.scored_rows import RowScorer
 from textcat.batch.totals import Totals
 from textcat.model.model import Confidence, Model
 from textcat.readers.source import InputFile, Source, rereadable
-from textcat.readers.unlabelled import open_unlabelled
 from textcat.writers.write import Format, output_file
 
 Destination = str | os.PathLike[str] | BinaryIO
@@ -51,28 +50,24 @@ def score_file(
     else:
         format = Format.of(extension or ".csv")
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
-    trained_on = model.text_columns
-    expected = text or trained_on
 
-    with rereadable(InputFile(source, name or "", sheet, encoding)) as file:
-        path = file.source if isinstance(file.source, Path) else None
-        with open_unlabelled(file, expected) as table:
-            layout = survey(table, text, trained_on, lambda: report("Reading", 0.0))
+    with (
+        rereadable(InputFile(source, name or "", sheet, encoding)) as file,
+        surveyed(file, text, model.text_columns, lambda: report("Reading", 0.0)) as (layout, rows),
+    ):
         format.check_size(layout.rows)
         if layout.delimiter == ";":
             # The Excel that saved it would open a file with commas as one column.
             format = replace(format, csv_delimiter=";")
-        row_scorer = RowScorer(model, layout, min_confidence, format.has_lists)
+        scorer = RowScorer(model, layout, min_confidence, format.has_lists)
         with (
-            open_unlabelled(file, expected) as table,
-            closing(row_scorer.scored(table.rows, lambda done: report("Scoring", done))) as rows,
+            closing(scorer.scored(rows, lambda done: report("Scoring", done))) as scored,
             (
                 output_file(Path(destination))
                 if isinstance(destination, str | os.PathLike)
                 else nullcontext(destination)
             ) as stream,
         ):
-            format.write(
-                stream, layout.columns, rows, original=path, examples=row_scorer.examples()
-            )
-    return row_scorer.totals()
+            original = file.source if isinstance(file.source, Path) else None
+            format.write(stream, layout.columns, scored, original, scorer.sample_cells())
+    return scorer.totals()

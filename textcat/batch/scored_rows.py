@@ -8,11 +8,12 @@ from itertools import chain, pairwise
 
 from textcat.batch.layout import Layout
 from textcat.batch.totals import LabelTotal, Totals
+from textcat.data.corpus import Cell
 from textcat.data.labels import Label
 from textcat.data.texts import LONGEST_TEXT
 from textcat.model.model import Confidence, Model
 from textcat.model.prediction import Prediction
-from textcat.readers.table import Cell, Notes, Row
+from textcat.readers.table import Notes, Row
 from textcat.readers.unlabelled import text_of
 from textcat.writers.cells import in_batches
 
@@ -43,7 +44,7 @@ class RowScorer:
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))
 
-    def examples(self) -> dict[str, Cell]:
+    def sample_cells(self) -> dict[str, Cell]:
         """A cell for each added column, to give it its type even in a file with no rows."""
         cells = self._label_cell(self._model.labels[:1]), 1.0, False
         return dict(zip(self._layout.added, cells, strict=True))

@@ -3,21 +3,21 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from textcat.batch.layout import Layout, survey
+from textcat.batch.layout import Layout, surveyed
+from textcat.data.texts import LONGEST_TEXT
 from textcat.model.model import Model
 from textcat.model.prediction import Prediction
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row
-from textcat.readers.unlabelled import open_unlabelled, text_of
+from textcat.readers.unlabelled import text_of
 from textcat.writers.cells import in_batches
 
 _RANKED_LABELS = 5
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Doubt:  # the service's OpenAPI description has promised this name
     row: int
     text: str
     prediction: Prediction
@@ -32,29 +32,14 @@ class UncertainTexts:
     warnings: list[str]
 
 
-def least_certain(
-    model: Model,
-    path: Path,
-    name: str,
-    limit: int,
-    text: Sequence[str],
-    sheet: str | None,
-    encoding: str | None = None,
-) -> UncertainTexts:
-    """The columns are chosen as `score_file` chooses them. Memory does not grow with the file."""
-    trained_on = model.text_columns
-    file = InputFile(path, name, sheet, encoding)
-    with open_unlabelled(file, text or trained_on) as table:
-        layout = survey(table, text, trained_on, lambda: None)
+def least_certain(model: Model, file: InputFile, limit: int, text: Sequence[str]) -> UncertainTexts:
+    """The `limit` least certain texts, from the columns that `score_file` would take."""
     kept: list[Doubt] = []
-    with open_unlabelled(file, text or trained_on) as table:
-        for batch in in_batches(table.rows, lambda row: row.cells):
-            earlier = {doubt.text for doubt in kept}
-            new = _classified(model, batch, layout, earlier)
+    with surveyed(file, text, model.text_columns) as (layout, rows):
+        for batch in in_batches(rows, lambda row: row.cells):
+            new = _classified(model, batch, layout, {doubt.text for doubt in kept})
             kept = heapq.nsmallest(limit, [*kept, *new], key=_certainty)
-    return UncertainTexts(
-        layout.rows, [column.name for column in layout.texts], kept, layout.warnings
-    )
+    return UncertainTexts(layout.rows, [each.name for each in layout.texts], kept, layout.warnings)
 
 
 def _classified(

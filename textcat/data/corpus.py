@@ -14,6 +14,8 @@ _SHOWN_ROWS = 5
 _SHOWN_LABELS = 10
 
 RowId = str | int
+Cell = object
+"""In a file: a string, None, a number, a boolean, a date or time, bytes, a list or a dict."""
 
 
 AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")

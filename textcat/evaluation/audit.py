@@ -22,8 +22,9 @@ from textcat.metrics.report import Report
 from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.runtime.memory import require_memory
+from textcat.runtime.threads import Progress
 from textcat.training.cross_validation import HeldOut, Trial, default_decision
-from textcat.training.progress import Meter, Phases, Progress
+from textcat.training.progress import Meter, Phases
 from textcat.training.search import with_encoder_weight
 from textcat.training.training_set import TrainingSet
 

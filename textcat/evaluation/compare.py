@@ -16,9 +16,9 @@ from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
 from textcat.learners.protocol import Context
 from textcat.options.methods import METHODS
 from textcat.options.resolved import Options
-from textcat.runtime.threads import available_threads
+from textcat.runtime.threads import Progress, available_threads
 from textcat.training.cross_validation import Trial, row_accuracies
-from textcat.training.progress import Meter, Phases, Progress
+from textcat.training.progress import Meter, Phases
 from textcat.training.search import with_encoder_weight
 from textcat.training.size import fit_within_size, stored_size
 from textcat.training.training_set import TrainingSet
@@ -39,12 +39,15 @@ class MethodFigures:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayable):
+    """The cross-validated accuracy, time and size of several methods."""
+
     methods: list[MethodFigures]
     """The most accurate first."""
     folds: int
     warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain dicts and lists, ready for JSON."""
         return asdict(self)
 
     def _describe(self) -> Iterator[Section]:

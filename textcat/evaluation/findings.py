@@ -71,7 +71,7 @@ class Overlap:
 
 @dataclass(frozen=True, repr=False)
 class Audit(Displayable):
-    """Each list starts with what most deserves a look."""
+    """The faults found in a corpus. Each list starts with what most deserves a look."""
 
     rows: int
     suspects: list[Suspect]
@@ -82,6 +82,7 @@ class Audit(Displayable):
     warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain dicts and lists, ready for JSON."""
         return asdict(self)
 
     def _describe(self) -> Iterator[Section]:

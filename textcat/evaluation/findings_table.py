@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from textcat.data.corpus import Cell
 from textcat.data.labels import RowLabel
 from textcat.evaluation.findings import Audit
-from textcat.writers.cells import Cell
 
 COLUMNS = ("finding", "group", "row", "id", "label", "other_label", "score", "text")
 

@@ -16,7 +16,7 @@ RowSource = Literal["held_out", "validation", "test"]
 
 @dataclass(frozen=True)
 class LabelFigures:
-    """Of the best guess, then under the model's thresholds. 0/0 counts as 0."""
+    """One label's figures: of the best guess, then under the thresholds. 0/0 counts as 0."""
 
     support: int
     measured: bool
@@ -31,7 +31,10 @@ class LabelFigures:
 
 @dataclass(frozen=True)
 class Route:
-    """What answering only at `threshold` and above gives. None: nothing reaches the precision."""
+    """The precision and coverage of answering only at `threshold` and above.
+
+    The threshold is None where none reaches the precision.
+    """
 
     precision: float
     threshold: float | None
@@ -54,7 +57,10 @@ class MeasuredOn:
 
 @dataclass(frozen=True, repr=False)
 class Report(Displayable):
-    """Shares are 0 to 1. The first four judge the best guess, ignoring abstention."""
+    """How well a model does on labelled rows. Shares are from 0 to 1.
+
+    The first four figures judge the best guess, as if the model never abstained.
+    """
 
     accuracy: float
     """Multi-label: the share of rows whose whole list of labels is right."""
@@ -80,7 +86,7 @@ class Report(Displayable):
     measured_on: MeasuredOn
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON has it, with labels as strings where they are keys."""
+        """Return the fields as plain dicts and lists, ready for JSON. Keys are strings."""
         plain = asdict(self)
         plain["per_label"] = _keyed_by_text(plain["per_label"])
         rows = _keyed_by_text(self.confusion)

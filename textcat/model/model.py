@@ -38,7 +38,7 @@ Confidence = float | Mapping[Any, float] | None
 
 
 class Model(Displayable):
-    """Made by `train` or `load`. It is immutable, and safe to share between threads."""
+    """A trained classifier, from `train` or `load`. It is immutable, so threads can share it."""
 
     def __init__(self, stages: Stages, threads: int | None = None) -> None:
         """Private: `Stages` may change in any release."""
@@ -48,7 +48,7 @@ class Model(Displayable):
 
     @property
     def labels(self) -> list[Label]:
-        """Sorted, and in the order of the columns of `predict_proba` and `decision_function`."""
+        """The labels, sorted, as the columns of `predict_proba` and `decision_function` are."""
         return list(self._stages.labels)
 
     @property

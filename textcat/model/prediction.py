@@ -25,6 +25,8 @@ class RankedLabel:
 
 @dataclass(slots=True, repr=False)
 class Prediction(Displayable):
+    """A model's answer for one text."""
+
     label: Label | None
     """The best label; None when the model abstains."""
     labels: list[Label]
@@ -39,6 +41,7 @@ class Prediction(Displayable):
     explanation: Explanation | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain dicts and lists, ready for JSON."""
         plain: dict[str, Any] = _plain(self)
         return plain
 

@@ -93,6 +93,23 @@ class Options:
         return flat
 
 
+def change_options(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that a caller set, after `changes`, in which None restores a default.
+
+    Either way of setting the threshold replaces the other, and another method sheds the options
+    that it does not take.
+    """
+    options = dict(given)
+    for one, other in permutations(("target_precision", "min_confidence")):
+        if changes.get(one) is not None:
+            options.pop(other, None)
+    if "method" in changes and (method := METHODS.get(str(changes["method"] or DEFAULT_METHOD))):
+        of_methods = {name for each in METHODS.values() for name in each.model_fields}
+        for name in of_methods - method.model_fields.keys():
+            options.pop(name, None)
+    return {name: value for name, value in (options | {**changes}).items() if value is not None}
+
+
 def change_decision(
     stored: Mapping[str, Any], changes: Mapping[str, Any], threads: int | None
 ) -> tuple[DecisionOptions, int | None]:
@@ -103,11 +120,8 @@ def change_decision(
             raise OptionError(
                 f"Changing {name} takes a new training. Only {', '.join(names)} don't."
             )
-    values = {name: stored.get(name) for name in names} | dict(changes)
-    # Either way of setting the threshold replaces the other.
-    for one, other in permutations(("target_precision", "min_confidence")):
-        if one in changes and other not in changes:
-            values[other] = None if changes[one] is not None else values[other]
+    # An unknown name is kept even if it is None, so that it is refused.
+    values = dict(changes) | change_options({name: stored.get(name) for name in names}, changes)
     threads = TrainingOptions.parse({"threads": values.pop("threads", threads)}).threads
     return DecisionOptions.parse(values), threads
 

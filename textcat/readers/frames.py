@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
+from textcat.data.corpus import Cell
 from textcat.readers.header import distinct_names
-from textcat.readers.table import Cell, Notes, Row, Table
+from textcat.readers.table import Notes, Row, Table
 
 _ROWS_AT_ONCE = 10_000
 _PLAIN = (str, int, Decimal, datetime.date, datetime.time)

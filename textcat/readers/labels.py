@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from textcat.data.corpus import Cell
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import Column
 from textcat.readers.label_forms import NO, SEPARATORS, YES, bracketed_lists, evident_separator
-from textcat.readers.table import Cell, Row, Table, cell_text
+from textcat.readers.table import Row, Table, cell_text
 
 CellLabels = str | list[str] | None
 """A row's label or labels. None if nobody labelled it; an empty list if no label applies."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from textcat.display.wording import needs_extra
 from textcat.errors import DataError
 from textcat.readers.frames import numbered
 from textcat.readers.header import distinct_names
@@ -24,8 +25,7 @@ def read_parquet(stream: IO[bytes], name: str, limit: SizeLimit) -> Table:
         from pyarrow import parquet
     except ImportError as error:
         raise DataError(
-            f"{name} is a Parquet file, and reading one needs pyarrow. "
-            "Install it with: pip install 'textcat-engine[parquet]'"
+            needs_extra(f"{name} is a Parquet file, and reading one", "parquet")
         ) from error
 
     with _explained(name):

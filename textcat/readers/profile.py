@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import fmean
 
-from textcat.readers.table import Cell, cell_text
+from textcat.data.corpus import Cell
+from textcat.readers.table import cell_text
 
 
 class ValueKind(Enum):

@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
+from textcat.data.corpus import Cell
 from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers import names
@@ -21,7 +22,7 @@ from textcat.readers.archives import Member
 from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import SizeLimit
 from textcat.readers.source import peek
-from textcat.readers.table import Cell, Notes, Row, Table, cell_text
+from textcat.readers.table import Notes, Row, Table, cell_text
 from textcat.runtime.memory import available_memory
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"

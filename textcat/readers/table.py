@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
-Cell = object
-"""A string, or in a format with types also None, a number, a boolean, a date, a list or a dict."""
+from textcat.data.corpus import Cell
 
 _ROWS_LISTED = 10
 

@@ -10,6 +10,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Progress = Callable[[str, float], None]
+"""Takes the stage's name and the share of all the work that is done, from any thread."""
+
 
 def available_threads() -> int:
     """The cores that this process may use, a container's quota included."""

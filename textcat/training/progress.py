@@ -6,10 +6,7 @@ from typing import TypeVar
 
 from textcat.learners.protocol import Context
 from textcat.options.common import TrainingOptions
-from textcat.runtime.threads import available_threads
-
-Progress = Callable[[str, float], None]
-"""Takes the stage's name and the share of all the work that is done, from any thread."""
+from textcat.runtime.threads import Progress, available_threads
 
 
 class Phases:

@@ -14,8 +14,9 @@ from textcat.errors import OptionError, TextcatError
 from textcat.options.methods import METHODS, Changes
 from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import DEFAULT_METHOD, Options
+from textcat.runtime.threads import Progress
 from textcat.training.cross_validation import Trial
-from textcat.training.progress import Meter, Phases, Progress
+from textcat.training.progress import Meter, Phases
 from textcat.training.training_set import TrainingSet
 
 # In standard errors of the difference.

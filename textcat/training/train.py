@@ -20,9 +20,10 @@ from textcat.model.model import Model
 from textcat.model.stages import Stages
 from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
+from textcat.runtime.threads import Progress
 from textcat.scoring.scorer import Scorer, score_all
 from textcat.training.cross_validation import HeldOut, default_decision, score_fold
-from textcat.training.progress import Meter, Phases, Progress, run_fits
+from textcat.training.progress import Meter, Phases, run_fits
 from textcat.training.search import search, with_encoder_weight
 from textcat.training.size import fit_within_size
 from textcat.training.training_set import TrainingSet

@@ -18,13 +18,14 @@ from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
 from textcat.runtime.arrays import Array, as_dense
 from textcat.runtime.memory import require_memory
+from textcat.runtime.threads import Progress
 from textcat.scoring.blended import BlendedScorer
 from textcat.scoring.fused import FusedScorer
 from textcat.scoring.scorer import Scorer
 from textcat.scoring.separations import Separations
 from textcat.scoring.staged import StagedScorer
 from textcat.scoring.weights import Weights
-from textcat.training.progress import Meter, Progress
+from textcat.training.progress import Meter
 from textcat.training.splitting import Split
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import TypeVar
 
-Cell = object
-"""A string, None, a number, a boolean, a date or time, bytes, a list or a dict."""
+from textcat.data.corpus import Cell
+
 Rows = Iterable[Sequence[Cell]]
 Item = TypeVar("Item")
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 from itertools import chain
 from typing import BinaryIO
 
-from textcat.writers.cells import Cell, Rows, as_text
+from textcat.data.corpus import Cell
+from textcat.writers.cells import Rows, as_text
 
 # East Asian editions of Excel take the full-width signs too.
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@－＝＋＠]")

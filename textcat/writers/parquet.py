@@ -12,7 +12,8 @@ from typing import IO, Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from textcat.writers.cells import Cell, Rows, as_text, in_batches
+from textcat.data.corpus import Cell
+from textcat.writers.cells import Rows, as_text, in_batches
 
 _MISFITS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
@@ -22,11 +23,11 @@ def write_parquet(
     columns: Sequence[str],
     rows: Rows,
     original: Path | None = None,
-    examples: Mapping[str, Cell] | None = None,
+    sample_cells: Mapping[str, Cell] | None = None,
 ) -> None:
     """Columns that come from a Parquet file, `original`, keep their types. Mixed ones are text."""
     known = _types_in(original)
-    known |= {name: _array([cell], None).type for name, cell in (examples or {}).items()}
+    known |= {name: _array([cell], None).type for name, cell in (sample_cells or {}).items()}
     with TemporaryFile(prefix="textcat-") as spool:
         sizes = []
         types = [known.get(name, pa.null()) for name in columns]

@@ -12,8 +12,9 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
+from textcat.data.corpus import Cell
 from textcat.errors import DataError, TextcatWarning
-from textcat.writers.cells import Cell, Rows, as_text
+from textcat.writers.cells import Rows, as_text
 
 _MOST_ROWS = 1_048_576
 _MOST_COLUMNS = 16_384

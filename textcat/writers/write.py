@@ -9,10 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from textcat.data.corpus import Cell
 from textcat.display.wording import needs_extra
 from textcat.errors import OptionError
 from textcat.storage.atomic import replacing
-from textcat.writers.cells import Cell, Rows
+from textcat.writers.cells import Rows
 from textcat.writers.controls import Escaping
 from textcat.writers.delimited import write_csv
 from textcat.writers.json_records import write_json_array, write_json_lines
@@ -58,11 +59,11 @@ class Format:
         columns: Sequence[str],
         rows: Rows,
         original: Path | None = None,
-        examples: Mapping[str, Cell] | None = None,
+        sample_cells: Mapping[str, Cell] | None = None,
     ) -> None:
         """Rows copied from an `original` file keep its types, and are never cut to fit.
 
-        A column named in `examples` has the type of that cell, whatever its rows hold.
+        A column named in `sample_cells` has the type of that cell, whatever its rows hold.
         """
         with ExitStack() as stack:
             if stream.isatty():
@@ -85,7 +86,7 @@ class Format:
                 case "parquet":
                     from textcat.writers.parquet import write_parquet
 
-                    write_parquet(stream, columns, rows, original, examples)
+                    write_parquet(stream, columns, rows, original, sample_cells)
                 case _:
                     write_json_lines(stream, columns, rows)
 

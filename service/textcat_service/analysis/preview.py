@@ -7,14 +7,17 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from textcat.data.corpus import Corpus, RowId
-from textcat.data.examples import Examples
-from textcat.data.labels import Label
-from textcat.errors import DataError
-from textcat.readers.formats import open_table
-from textcat.readers.limits import TooLargeError
-from textcat.readers.source import InputFile
-from textcat.readers.table import cell_text
+from textcat import Corpus, DataError
+from textcat.hosting import (
+    Examples,
+    InputFile,
+    Label,
+    RowId,
+    TooLargeError,
+    cell_text,
+    listed,
+    open_table,
+)
 from textcat_service.settings import Settings
 from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
 from textcat_service.unicode import sendable
@@ -82,7 +85,7 @@ def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
 
 
 def _documents(corpus: Corpus) -> dict[str, Any]:
-    lists = [[each] if isinstance(each, Label) else list(each) for each in corpus.labels]
+    lists = list(map(listed, corpus.labels))
     counts = Counter(label for labels in lists for label in labels).most_common(_LABELS_SHOWN)
     documents = zip(corpus.ids or range(len(corpus)), corpus.texts, lists, strict=True)
     return {

@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from textcat.errors import OptionError
-from textcat.evaluation.compare import candidate_options
-from textcat.options.resolved import Options
+from textcat import OptionError
+from textcat.hosting import Options, candidate_options
 from textcat_service.training.requests import DocumentsRequest, FileForm, OptionsForm, Order
 
 OutputFormat = Literal["csv", "tsv", "xlsx", "jsonl", "ndjson", "json", "parquet"]

@@ -7,13 +7,11 @@ from typing import Any, get_args
 
 from sqlalchemy import Connection
 
-from textcat.readers.formats import open_table
-from textcat.readers.source import InputFile
-from textcat.writers.write import Format
+from textcat.hosting import Format, InputFile, Progress, open_table
 from textcat_service.analysis import work
 from textcat_service.analysis.requests import OutputFormat, ScoreForm, UncertainForm
-from textcat_service.child import Progress, run_in_child
-from textcat_service.jobs.queue import Claim, Outcome
+from textcat_service.child import run_in_child
+from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.models.catalog import Version
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, read_within_limits
@@ -34,8 +32,9 @@ def find_uncertain(
 ) -> work.Uncertain:
     read_within_limits(partial(_check_readable, upload, form), [upload.path], store.settings)
     model = store.registry.stored(version.name, version.version, version.digest)
-    arguments = form.model_dump() | {"path": upload.path, "name": upload.filename}
-    return run_in_child(partial(work.find_uncertain, model, arguments), store.settings)
+    file = InputFile(upload.path, upload.filename, form.sheet, form.encoding)
+    find = partial(work.find_uncertain, model, file, form.limit, form.text)
+    return run_in_child(find, store.settings)
 
 
 def queue_scoring(store: Store, version: Version, form: ScoreForm, upload: Upload) -> str:
@@ -71,10 +70,12 @@ class ScoringTask:
         source = self._store.blobs.fetch(claim.input_digest)
         return partial(work.score, model, source, claim.parameters["arguments"], self._output)
 
-    def keep(self, result: Findings) -> Callable[[Connection], Outcome]:
+    def keep(self, result: Findings) -> Callable[[Connection], JobResult]:
         file = {"name": self._claim.parameters["output_name"], "size": self._output.stat().st_size}
         digest = self._store.blobs.put(self._output)
-        outcome = Outcome(result | {"file": file}, self._claim.version, result["warnings"], digest)
+        outcome = JobResult(
+            result | {"file": file}, self._claim.version, result["warnings"], digest
+        )
         return lambda _connection: outcome
 
 
@@ -90,5 +91,5 @@ class StudyTask:
         dataset = self._store.blobs.fetch(self._claim.input_digest)
         return partial(study, dataset, self._claim.parameters)
 
-    def keep(self, result: Findings) -> Callable[[Connection], Outcome]:
-        return lambda _connection: Outcome(result, warnings=result["warnings"])
+    def keep(self, result: Findings) -> Callable[[Connection], JobResult]:
+        return lambda _connection: JobResult(result, warnings=result["warnings"])

@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat.batch.score import score_file
-from textcat.batch.uncertain import UncertainTexts, least_certain
-from textcat.metrics.report import Report
-from textcat_service.child import Progress
+from textcat import Report
+from textcat.hosting import InputFile, Progress, UncertainTexts, least_certain, score_file
 from textcat_service.models.stored import StoredModel
 from textcat_service.training.dataset import Dataset
 from textcat_service.unicode import sendable
@@ -47,8 +45,10 @@ def evaluate(model: StoredModel, source: Path, _progress: Progress) -> Evaluatio
     return Evaluation(**vars(report), version=model.version, warnings=sendable(notes))
 
 
-def find_uncertain(model: StoredModel, arguments: dict[str, Any], _progress: Progress) -> Uncertain:
-    return Uncertain(**vars(least_certain(model.load(), **arguments)), version=model.version)
+def find_uncertain(
+    model: StoredModel, file: InputFile, limit: int, text: list[str], _progress: Progress
+) -> Uncertain:
+    return Uncertain(**vars(least_certain(model.load(), file, limit, text)), version=model.version)
 
 
 def score(

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from textcat.errors import OptionError
+from textcat import OptionError
+from textcat.hosting import needs_extra
 from textcat_service.blobs.base import BlobStore, DamagedBlobError, digest_of
 from textcat_service.blobs.folder import FolderBlobs
 from textcat_service.problems import unusable_folder
@@ -26,8 +27,5 @@ def _open_shared(url: str, folder: Path) -> BlobStore:
         from textcat_service.blobs.bucket import Bucket
         from textcat_service.blobs.shared import SharedBlobs
     except ImportError as error:
-        raise OptionError(
-            f"{variable('store_url')} needs obstore. "
-            "Install it with: pip install 'textcat-engine[replicas]'"
-        ) from error
+        raise OptionError(needs_extra(variable("store_url"), "replicas")) from error
     return SharedBlobs(Bucket(url), folder)

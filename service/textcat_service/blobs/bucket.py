@@ -12,7 +12,7 @@ from pathlib import Path
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from textcat.errors import OptionError
+from textcat import OptionError
 from textcat_service.problems import OutageError
 from textcat_service.settings import variable
 

@@ -22,7 +22,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from textcat.errors import TextcatError
+from textcat import TextcatError
 from textcat_service.blobs.base import BlobStore, DamagedBlobError, age_of, digest_of, install
 from textcat_service.blobs.bucket import Bucket
 from textcat_service.problems import ServiceError

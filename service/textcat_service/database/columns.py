@@ -22,7 +22,7 @@ class AnyString(TypeDecorator[str]):
         return None if value is None else value.encode().decode("unicode_escape")
 
 
-class Document(TypeDecorator[Any]):
+class JsonText(TypeDecorator[Any]):
     """JSON as plain text. PostgreSQL's own types refuse NaN, and SQLite's rounds long integers."""
 
     impl = Text

@@ -6,7 +6,8 @@ from alembic.util import CommandError
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from textcat.errors import OptionError, TextcatError
+from textcat import OptionError, TextcatError
+from textcat.hosting import needs_extra
 from textcat_service.database.connection import Database
 from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
 from textcat_service.problems import ServiceError, unusable_folder
@@ -36,9 +37,7 @@ def _open_shared(url: URL, migrate: bool) -> Database:
     try:
         from textcat_service.database.postgres import PostgresDatabase
     except ImportError as error:
-        raise TextcatError(
-            f"{_VARIABLE} needs psycopg. Install it with: pip install 'textcat-engine[replicas]'"
-        ) from error
+        raise TextcatError(needs_extra(_VARIABLE, "replicas")) from error
 
     place = f"the database that {_VARIABLE} names"
     try:

@@ -17,7 +17,7 @@ from sqlalchemy import (
     Table,
 )
 
-from textcat_service.database.columns import SERIAL, AnyString, Document
+from textcat_service.database.columns import SERIAL, AnyString, JsonText
 
 # SQLite's migrations can alter only the constraints that have names.
 metadata = MetaData(
@@ -46,12 +46,12 @@ versions = Table(
     Column("digest", String, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("method", String, nullable=False),
-    Column("labels", Document, nullable=False),
+    Column("labels", JsonText, nullable=False),
     Column("multi_label", Boolean, nullable=False),
-    Column("options", Document, nullable=False),
-    Column("report", Document),
-    Column("warnings", Document, nullable=False),
-    Column("recipe", Document, nullable=False),
+    Column("options", JsonText, nullable=False),
+    Column("report", JsonText),
+    Column("warnings", JsonText, nullable=False),
+    Column("recipe", JsonText, nullable=False),
 )
 
 jobs = Table(
@@ -62,15 +62,15 @@ jobs = Table(
     Column("status", String, nullable=False, index=True),
     Column("model", AnyString),
     Column("version", Integer),
-    Column("parameters", Document, nullable=False),
+    Column("parameters", JsonText, nullable=False),
     Column("input_digest", String),
     Column("model_digest", String),
     Column("output_digest", String),
     Column("stage", String),
     Column("progress", Double, nullable=False),
-    Column("result", Document),
-    Column("warnings", Document, nullable=False),
-    Column("error", Document),
+    Column("result", JsonText),
+    Column("warnings", JsonText, nullable=False),
+    Column("error", JsonText),
     Column("interruptions", Integer, nullable=False),
     Column("lease", String),
     Column("lease_expires_at", Double),
@@ -88,8 +88,8 @@ examples = Table(
     Column("key_digest", LargeBinary, nullable=False),
     Column("id_is_integer", Boolean, nullable=False),
     Column("role", String, nullable=False),
-    Column("label", Document, nullable=False),
-    Column("renamed_in", Document, nullable=False),
+    Column("label", JsonText, nullable=False),
+    Column("renamed_in", JsonText, nullable=False),
     Column("posted_at", Double),
     Column("text_digest", LargeBinary, nullable=False),
     Column("text", LargeBinary, nullable=False),
@@ -114,5 +114,5 @@ traffic = Table(
     Column("name", AnyString, primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("hour", Integer, primary_key=True),
-    Column("counts", Document, nullable=False),
+    Column("counts", JsonText, nullable=False),
 )

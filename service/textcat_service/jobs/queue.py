@@ -60,7 +60,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     result: dict[str, Any]
     version: int | None = None
     warnings: Sequence[str] = ()
@@ -175,7 +175,7 @@ class JobQueue:
         with self._database.touching() as connection:
             return connection.execute(renewal).rowcount == 1
 
-    def succeed(self, claim: Claim, record: Callable[[Connection], Outcome]) -> None:
+    def succeed(self, claim: Claim, record: Callable[[Connection], JobResult]) -> None:
         """Commit the job's success with whatever `record` writes; without the lease, neither."""
         with self._database.writing() as connection:
             if connection.execute(_finish(_held(claim), "succeeded", progress=1)).rowcount:

@@ -7,18 +7,14 @@ from typing import BinaryIO
 
 from pydantic import BaseModel, Field
 
-from textcat.data.corpus import RowId
-from textcat.data.labels import Label
-from textcat.display.wording import listing
-from textcat.errors import DataError
-from textcat.writers.write import Format
+from textcat import DataError
+from textcat.hosting import Format, RowId, RowLabel, listed, listing
 from textcat_service.models.catalog import ModelSummary
 from textcat_service.models.examples import Effect, Example, Role, StoredExamples
-from textcat_service.models.recipe import Labelling, Recipe
+from textcat_service.models.recipe import Recipe
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.intake import Submission, admit
-from textcat_service.training.labelling import listed
 from textcat_service.unicode import sendable
 
 # A long post takes the write lock in turns. Posting is idempotent, so a half-done one is retried.
@@ -36,7 +32,7 @@ class Receipt(BaseModel):
 class ListedExample(BaseModel):
     id: RowId
     text: str
-    label: Labelling | None = Field(
+    label: RowLabel | None = Field(
         description="As the active version names it; a list for multi-label, null if retired."
     )
     role: Role
@@ -100,9 +96,9 @@ def export(store: Store, name: str, role: Role | None, format: Format, file: Bin
         format.write(file, list(ListedExample.model_fields), rows)
 
 
-def _fitting(label: object, row: int, model: ModelSummary) -> Labelling:
+def _fitting(label: object, row: int, model: ModelSummary) -> RowLabel:
     """One label or a list, as the model has it."""
-    labels: list[Label] = label if isinstance(label, list) else [label]  # type: ignore[list-item]
+    labels = listed(label)
     if model.multi_label:
         return labels
     if len(labels) != 1:
@@ -113,7 +109,7 @@ def _fitting(label: object, row: int, model: ModelSummary) -> Labelling:
     return labels[0]
 
 
-def _label_warnings(given: list[Labelling], model: ModelSummary, recipe: Recipe) -> Iterator[str]:
+def _label_warnings(given: list[RowLabel], model: ModelSummary, recipe: Recipe) -> Iterator[str]:
     labels = {str(one) for each in given for one in listed(each)}
     now = {label: recipe.follow(label, recipe.renamed_in) for label in sorted(labels)}
     if retired := [label for label, name in now.items() if name is None]:

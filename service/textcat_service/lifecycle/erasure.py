@@ -7,10 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from textcat.errors import DataError
-from textcat.readers.formats import open_table
-from textcat.readers.source import InputFile
-from textcat.readers.table import cell_text
+from textcat import DataError
+from textcat.hosting import InputFile, cell_text, open_table
 from textcat_service.blobs import DamagedBlobError
 from textcat_service.database.schema import jobs
 from textcat_service.models.examples import StoredExamples

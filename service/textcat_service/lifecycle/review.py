@@ -3,11 +3,12 @@
 from contextlib import closing
 from heapq import nlargest
 from operator import itemgetter
+from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from textcat import Model
-from textcat.evaluation.confusion_rows import confusion_rows
+from textcat.hosting import confusion_rows
 from textcat_service.lifecycle.corrections import ListedExample
 from textcat_service.limits import permitted_options
 from textcat_service.models.catalog import VersionDetails
@@ -15,7 +16,9 @@ from textcat_service.models.examples import Role, StoredExamples
 from textcat_service.problems import ServiceError
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
-from textcat_service.training.labelling import Row, corpus_of_rows, of_one_type, shaped
+from textcat_service.training.labelling import corpus_of, of_one_type
+from textcat_service.training.requests import Order
+from textcat_service.training.tasks import queue_dataset
 
 
 class GuessedExample(ListedExample):
@@ -49,18 +52,16 @@ def queue_audit(store: Store, name: str) -> str:
         number = store.registry.shown(connection, name).version
         model = store.registry.look_up(connection, VersionDetails, name, number)
         recipe = store.registry.recipe(connection, name)
-        rows: list[Row] = [
-            (each.id, each.text, label)
-            for each in StoredExamples(connection, name).read()
-            if each.role != "validation"
-            and (label := shaped(each.label_under(recipe), model.multi_label)) is not None
-        ]
-    corpus = corpus_of_rows(of_one_type({"all": rows}, model.labels)["all"])
-    if corpus is None:
+        stored = (
+            each for each in StoredExamples(connection, name).read() if each.role != "validation"
+        )
+        [corpus] = of_one_type([corpus_of(stored, recipe, model.multi_label)], model.labels)
+    if not corpus:
         raise ServiceError.no_examples(name)
-    options = {option: value for option, value in model.options.items() if value is not None}
-    parameters = {"options": permitted_options(options, store.settings)}
-    with store.blobs.staging() as staging:
-        Dataset(corpus, None, None, [], []).write(staging / "dataset")
-        digest = store.blobs.put(staging / "dataset")
-    return store.jobs.submit("audit", name, parameters, digest)
+
+    def write(path: Path) -> Order:
+        Dataset(corpus).write(path)
+        options = {option: value for option, value in model.options.items() if value is not None}
+        return Order(name, permitted_options(options, store.settings))
+
+    return queue_dataset("audit", store, write)

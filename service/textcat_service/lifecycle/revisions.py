@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat.model.model import load_with_encoders
+from textcat.hosting import load_with_encoders
 from textcat_service.limits import check_labels
 from textcat_service.models.catalog import Facts, Version, VersionDetails
 from textcat_service.problems import ServiceError

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from anyio import CapacityLimiter, to_thread
 
 from textcat import Model
-from textcat.data.labels import Label
+from textcat.hosting import Label
 from textcat_service.models.catalog import Catalog, Version, Wanted
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.settings import Settings

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from pydantic import BaseModel, Field
 
-from textcat.data.labels import Label
+from textcat.hosting import Label
 from textcat_service.problems import ServiceError
 from textcat_service.unicode import sendable
 

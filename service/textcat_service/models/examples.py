@@ -19,10 +19,11 @@ from sqlalchemy import (
     update,
 )
 
-from textcat.data.corpus import RowId
+from textcat import Corpus
+from textcat.hosting import RowId, RowLabel
 from textcat_service.database.connection import NOW
 from textcat_service.database.schema import examples
-from textcat_service.models.recipe import Labelling, Recipe
+from textcat_service.models.recipe import Recipe
 
 Role = Literal["representative", "correction", "validation"]
 Effect = Literal["added", "replaced", "unchanged"]
@@ -39,12 +40,12 @@ class Example:
     id: RowId
     role: Role
     text: str
-    label: Labelling
+    label: RowLabel
     """As it was given."""
     renamed_in: Sequence[int]
     """The versions whose `label_map` was in force at that time."""
 
-    def label_under(self, recipe: Recipe) -> Labelling | None:
+    def label_under(self, recipe: Recipe) -> RowLabel | None:
         return recipe.follow(self.label, self.renamed_in)
 
 
@@ -81,7 +82,7 @@ class StoredExamples:
         return self._select(self._own_with("key_digest", str(id)))
 
     def post(
-        self, id: RowId | None, text: str, label: Labelling, recipe: Recipe
+        self, id: RowId | None, text: str, label: RowLabel, recipe: Recipe
     ) -> tuple[RowId, Effect]:
         """Store a correction. Its label goes to every training row that has its text."""
         same_text = self._own_with("text_digest", text)
@@ -103,29 +104,24 @@ class StoredExamples:
             self._connection.execute(insert(examples).values(row))
         return id, "replaced" if namesakes else "added"
 
-    def replace(
-        self, role: Role, rows: Iterable[tuple[RowId, str, Labelling]], renamed_in: Sequence[int]
-    ) -> None:
+    def replace(self, role: Role, corpus: Corpus, renamed_in: Sequence[int]) -> None:
         self._delete(self._own & (examples.c.role == role))
         values = (
             self._row(id, role, text) | {"label": label, "renamed_in": renamed_in}
-            for id, text, label in rows
+            for id, text, label in zip(corpus.ids or (), corpus.texts, corpus.labels, strict=True)
         )
         while batch := list(islice(values, _BATCH_ROWS)):
             self._connection.execute(insert(examples), batch)
 
-    def start_over(
-        self, upload: Iterable[tuple[RowId, str, Labelling]], job_created_at: float, old: Recipe
-    ) -> None:
+    def start_over(self, upload: Corpus, job_created_at: float, old: Recipe) -> None:
         """Replace the representative rows. The rest are kept, under the names that `old` gives."""
         self._rename_numbered_corrections()
         self._update(self._own & _POSTED & _TRAINED_ON, role="correction")
         self._delete(self._own & (examples.c.role == "representative"))
         if old.renamings:
             self._settle_labels(old)
-        rows = list(upload)
-        self._delete_superseded(rows, job_created_at)
-        self.replace("representative", rows, [])
+        self._delete_superseded(upload, job_created_at)
+        self.replace("representative", upload, [])
 
     def erase(self, texts: Iterable[str]) -> None:
         for text in texts:
@@ -144,11 +140,9 @@ class StoredExamples:
         ]:
             self._connection.execute(update(examples).where(_THIS), renamed)
 
-    def _delete_superseded(
-        self, upload: Sequence[tuple[RowId, str, Labelling]], uploaded_at: float
-    ) -> None:
+    def _delete_superseded(self, upload: Corpus, uploaded_at: float) -> None:
         """Not as a join, which without statistics on the new rows can take quadratic time."""
-        ids, texts = {str(id) for id, _, _ in upload}, {text for _, text, _ in upload}
+        ids, texts = set(map(str, upload.ids or ())), set(upload.texts)
         if repeated := [
             {"this": each.number}
             for each in self._select(self._own, examples.c.posted_at < uploaded_at)

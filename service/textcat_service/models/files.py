@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import textcat
-from textcat.model.model import load_with_encoders
+from textcat.hosting import load_with_encoders
 from textcat_service.blobs import digest_of
 from textcat_service.models.catalog import (
     Facts,

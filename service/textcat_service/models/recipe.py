@@ -6,17 +6,11 @@ that it made. So it takes effect when that version is promoted, and a rollback u
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import permutations
 from typing import Any, Self
 
 from pydantic import BaseModel
 
-from textcat.data.labels import Label
-from textcat.options.methods import METHODS
-from textcat.options.resolved import DEFAULT_METHOD, Options
-
-Labelling = Label | list[Label]
-"""An example's one label, or its list of them."""
+from textcat.hosting import Label, Options, RowLabel, change_options
 
 UPCOMING = 0
 """Stands for the number of a version that is still in training."""
@@ -41,21 +35,7 @@ class Recipe(BaseModel):
         return [renaming.version for renaming in self.renamings]
 
     def with_options(self, changes: Mapping[str, Any]) -> Self:
-        """None restores a default. Another method sheds the options that it does not take."""
-        options = dict(self.options)
-        for one, other in permutations(("target_precision", "min_confidence")):
-            if changes.get(one) is not None:
-                options.pop(other, None)
-        if "method" in changes and (
-            method := METHODS.get(str(changes["method"] or DEFAULT_METHOD))
-        ):
-            learners = {name for each in METHODS.values() for name in each.model_fields}
-            for name in learners - method.model_fields.keys():
-                options.pop(name, None)
-        options = {
-            name: value for name, value in (options | {**changes}).items() if value is not None
-        }
-        return self.model_copy(update={"options": options})
+        return self.model_copy(update={"options": change_options(self.options, changes)})
 
     def with_renaming(self, changes: Mapping[str, Label | None] | None) -> Self:
         if not changes:
@@ -80,7 +60,7 @@ class Recipe(BaseModel):
         ]
         return self.model_copy(update={"renamings": renamings})
 
-    def follow(self, given: Labelling, in_force: Collection[int]) -> Labelling | None:
+    def follow(self, given: RowLabel, in_force: Collection[int]) -> RowLabel | None:
         """What a label is called now; None if it is retired.
 
         `in_force` are the renamings that were active when the label was given.

@@ -17,7 +17,7 @@ class StoredModel:
     """The only ones that it may use."""
 
     def load(self) -> "textcat.Model":
-        from textcat.model.model import load_with_encoders
+        from textcat.hosting import load_with_encoders
 
         try:
             return load_with_encoders(self.path, self.encoders)

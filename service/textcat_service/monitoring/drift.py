@@ -16,7 +16,7 @@ RECENT_HOURS = 7 * 24
 VersionKey = tuple[str, int]
 
 
-class Counts(BaseModel):
+class TrafficCounts(BaseModel):
     texts: int = 0
     abstained: int = 0
     unknown_words: float = 0.0
@@ -32,8 +32,8 @@ class Counts(BaseModel):
             labels=Counter({str(label): count for label, count in tally.labels.items()}),
         )
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(**{name: value + getattr(other, name) for name, value in self})
+    def __add__(self, other: "TrafficCounts") -> "TrafficCounts":
+        return TrafficCounts(**{name: value + getattr(other, name) for name, value in self})
 
 
 class Profile(BaseModel):
@@ -50,12 +50,12 @@ class Drift(BaseModel):
     recent: Profile | None = Field(description="In the last seven days; null without traffic.")
 
 
-def record(connection: Connection, counts: Mapping[VersionKey, Counts]) -> None:
+def record(connection: Connection, counts: Mapping[VersionKey, TrafficCounts]) -> None:
     hour = _hour(connection)
     for (name, version), new in counts.items():
         key = {"name": name, "version": version, "hour": hour}
         earlier = connection.scalar(delete(traffic).filter_by(**key).returning(traffic.c.counts))
-        total = new + Counts.model_validate(earlier or {})
+        total = new + TrafficCounts.model_validate(earlier or {})
         connection.execute(insert(traffic).values(**key, counts=total.model_dump()))
 
 
@@ -63,7 +63,7 @@ def measure(connection: Connection, key: VersionKey, report: dict[str, Any] | No
     name, version = key
     hours = select(traffic.c.counts).filter_by(name=name, version=version)
     hours = hours.where(traffic.c.hour > _hour(connection) - RECENT_HOURS)
-    recent = sum(map(Counts.model_validate, connection.scalars(hours)), Counts())
+    recent = sum(map(TrafficCounts.model_validate, connection.scalars(hours)), TrafficCounts())
     return Drift(
         training=_in_training(report) if report else None,
         recent=_in_traffic(recent) if recent.texts else None,
@@ -88,7 +88,7 @@ def _in_training(report: dict[str, Any]) -> Profile:
     )
 
 
-def _in_traffic(counts: Counts) -> Profile:
+def _in_traffic(counts: TrafficCounts) -> Profile:
     return Profile(
         texts=counts.texts,
         abstained=counts.abstained / counts.texts,

@@ -15,9 +15,9 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from textcat.model.prediction import Prediction
+from textcat import Prediction
 from textcat_service.models.cache import Loaded
-from textcat_service.monitoring.drift import Counts, VersionKey
+from textcat_service.monitoring.drift import TrafficCounts, VersionKey
 from textcat_service.monitoring.tally import Histogram, Tally
 
 Series = tuple[str, tuple[tuple[str, str], ...]]
@@ -39,7 +39,7 @@ class Metrics:
         self._requests: defaultdict[tuple[str, str, int], Histogram]
         self._requests = defaultdict(partial(Histogram, _SECONDS_BOUNDS))
         self._tallies: dict[tuple[str, int], tuple[Loaded, Tally]] = {}
-        self._traffic: defaultdict[VersionKey, Counts] = defaultdict(Counts)
+        self._traffic: defaultdict[VersionKey, TrafficCounts] = defaultdict(TrafficCounts)
         self._totals: defaultdict[Series, float] = defaultdict(float)
         self._unpublished = False
 
@@ -58,16 +58,16 @@ class Metrics:
             self._add("requests_total", sum(seconds.counts), **where, status=str(status))
             self._add_histogram("request_seconds", seconds, **where)
         for key, (loaded, tally) in self._tallies.items():
-            self._traffic[key] += Counts.of(tally)
+            self._traffic[key] += TrafficCounts.of(tally)
             self._add_tally(loaded, tally)
         self._requests.clear()
         self._tallies.clear()
         if self._file and self._unpublished:
             self._publish(self._file)
 
-    def take_traffic(self) -> dict[VersionKey, Counts]:
+    def take_traffic(self) -> dict[VersionKey, TrafficCounts]:
         """What each version has answered since this was last called, up to the last flush."""
-        taken, self._traffic = self._traffic, defaultdict(Counts)
+        taken, self._traffic = self._traffic, defaultdict(TrafficCounts)
         return taken
 
     def totals(self) -> dict[Series, float]:

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from textcat.data.labels import Label
-from textcat.model.prediction import Prediction
+from textcat import Prediction
+from textcat.hosting import Label
 
 CONFIDENCE_BOUNDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 UNKNOWN_WORDS_BOUNDS = (0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)

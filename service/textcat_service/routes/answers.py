@@ -6,8 +6,8 @@ from typing import Annotated
 from anyio import to_thread
 from pydantic import BaseModel, ConfigDict, Field
 
-from textcat.model.model import is_linear
-from textcat.model.prediction import Prediction
+from textcat import Prediction
+from textcat.hosting import is_linear
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ServiceError
 from textcat_service.service import Service
@@ -18,7 +18,7 @@ _QUICK_CHARACTERS = 4000
 _QUICK_RANKED_LABELS = 50
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
-Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Threshold = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Texts = Annotated[list[str], Field(fail_fast=True)]
 Render = Callable[[Loaded, list[Prediction]], bytes]
 
@@ -30,7 +30,7 @@ class Manner(BaseModel):
 
     top_k: Count = Field(3, description="How many labels each ranking has.")
     explain: bool = False
-    min_confidence: Share | dict[str, Share] | None = Field(
+    min_confidence: Threshold | dict[str, Threshold] | None = Field(
         None, description="Overrides the model's threshold: one number, or one per label."
     )
 

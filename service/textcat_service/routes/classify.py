@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from textcat.model.prediction import Prediction
+from textcat import Prediction
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.routes.answers import Count, Manner, Texts, answer

@@ -10,6 +10,7 @@ from string import Template
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
+from textcat.hosting import report_file
 from textcat_service.problems import ServiceError
 
 # Windows takes these from its registry, where JavaScript is often plain text.
@@ -30,7 +31,6 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 _CONSOLE = resources.files("textcat_service") / "console"
-_REPORT = resources.files("textcat") / "evaluation" / "html"
 
 router = APIRouter(tags=["console"])
 
@@ -55,7 +55,7 @@ def console_file(request: Request, name: str) -> Response:
 
 @cache
 def _files() -> dict[str, bytes]:
-    charts = {name: (_REPORT / name).read_bytes() for name in ("charts.js", "charts.css")}
+    charts = {name: report_file(name) for name in ("charts.js", "charts.css")}
     return dict(_files_in(_CONSOLE, "")) | charts
 
 

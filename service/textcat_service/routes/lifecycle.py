@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from textcat.writers.write import Format
+from textcat.hosting import Format
 from textcat_service.analysis.requests import OutputFormat
 from textcat_service.jobs.shapes import Job
 from textcat_service.lifecycle import corrections
@@ -27,13 +27,13 @@ from textcat_service.routes.uploads import (
 )
 from textcat_service.service import Service
 from textcat_service.training.requests import DocumentsForm, DocumentsRequest
-from textcat_service.training.retraining import queue_retraining
 from textcat_service.training.retraining_requests import (
     FormRetraining,
     JsonRetraining,
     RetrainForm,
     RetrainRequest,
 )
+from textcat_service.training.tasks import queue_retraining
 
 BODIES = RetrainRequest, RetrainForm
 

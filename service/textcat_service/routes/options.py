@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from textcat.options.catalogue import Meaning, OptionInfo, catalogue
+from textcat.hosting import Meaning, OptionInfo, catalogue
 from textcat_service.service import Service
 
 router = APIRouter(tags=["train"])

@@ -1,5 +1,7 @@
 """POST /train: stream the request to disk, and make a job of it."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
@@ -7,13 +9,14 @@ from textcat_service.jobs.shapes import Job, Kind
 from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
 from textcat_service.routes.uploads import documents_body, received_documents
 from textcat_service.service import Service
+from textcat_service.training.intake import admit
 from textcat_service.training.requests import (
     DocumentsForm,
     DocumentsRequest,
     TrainForm,
     TrainRequest,
 )
-from textcat_service.training.task import queue_documents
+from textcat_service.training.tasks import queue_dataset
 
 router = APIRouter(tags=["train"])
 
@@ -37,4 +40,5 @@ async def queue_request(
     store = Service.of(request).require_store()
     await run_in_threadpool(store.jobs.check_room)
     async with received_documents(request, json, form) as submission:
-        return await run_in_threadpool(queue_documents, kind, store, submission)
+        write = partial(admit, submission, settings=store.settings)
+        return await run_in_threadpool(queue_dataset, kind, store, write)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
-from textcat.options.common import DecisionOptions
+from textcat.hosting import DecisionOptions
 from textcat_service.lifecycle.revisions import change_decision, import_file
 from textcat_service.models.catalog import VersionDetails
 from textcat_service.problems import ServiceError, parse_json

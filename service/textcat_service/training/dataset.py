@@ -1,29 +1,30 @@
-"""The stored input of a training job: documents that are already read and checked."""
+"""A job's stored input: a request's corpus, already read and checked, and what came with it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from textcat.data.corpus import Corpus, RowId
-from textcat.data.labels import Label
+from textcat import Corpus
+from textcat.hosting import Label, RowId
 
 
 @dataclass(frozen=True)
 class Dataset:
     corpus: Corpus
-    validation: Corpus | None
-    label_map: dict[str, Label | None] | None
-    given_ids: Sequence[RowId | None]
+    validation: Corpus | None = None
+    label_map: dict[str, Label | None] | None = None
+    given_ids: Sequence[RowId | None] = ()
     """None where the corpus has only a row number, which a later id must not be mistaken for."""
-    given_validation_ids: Sequence[RowId | None]
+    given_validation_ids: Sequence[RowId | None] = ()
 
-    def rows(self) -> Iterator[tuple[RowId, str, Any]]:
-        return _rows(self.corpus, self.given_ids, "row")
+    def corpus_to_store(self) -> Corpus:
+        """With an id such as `row-5` for each row that was given none."""
+        return _with_ids(self.corpus, self.given_ids, "row")
 
-    def validation_rows(self) -> Iterator[tuple[RowId, str, Any]]:
-        return _rows(self.validation or Corpus([], []), self.given_validation_ids, "validation")
+    def validation_to_store(self) -> Corpus:
+        return _with_ids(self.validation or Corpus([], []), self.given_validation_ids, "validation")
 
     def write(self, path: Path) -> None:
         with path.open("w", encoding="ascii") as file:
@@ -36,9 +37,8 @@ class Dataset:
         return cls(**stored | {"corpus": Corpus(**stored["corpus"]), "validation": validation})
 
 
-def _rows(
-    corpus: Corpus, ids: Sequence[RowId | None], prefix: str
-) -> Iterator[tuple[RowId, str, Any]]:
-    numbers = corpus.rows or range(len(corpus))
-    for id, number, text, label in zip(ids, numbers, corpus.texts, corpus.labels, strict=True):
-        yield f"{prefix}-{number}" if id is None else id, text, label
+def _with_ids(corpus: Corpus, ids: Sequence[RowId | None], prefix: str) -> Corpus:
+    numbered = zip(ids, corpus.rows or range(len(corpus)), strict=True)
+    return replace(
+        corpus, ids=[f"{prefix}-{number}" if id is None else id for id, number in numbered]
+    )

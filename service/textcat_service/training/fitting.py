@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat_service.child import Progress
+from textcat.hosting import Progress
 from textcat_service.models.catalog import Facts
 from textcat_service.training.dataset import Dataset
 

@@ -10,12 +10,8 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import textcat
-from textcat.data.corpus import Corpus, RowId
-from textcat.data.examples import Examples
-from textcat.data.labels import Label
-from textcat.readers.limits import TooLargeError
-from textcat.readers.read import read_corpus
-from textcat.readers.source import InputFile
+from textcat import Corpus
+from textcat.hosting import Examples, InputFile, Label, RowId, TooLargeError, read_corpus
 from textcat_service.child import run_in_child
 from textcat_service.limits import check_labels, permitted_options
 from textcat_service.problems import ServiceError, parse_json
@@ -57,7 +53,7 @@ class JsonSubmission:
         corpus = corpus_of_documents(request.documents)
         ids = [each.id for each in request.documents]
         if not isinstance(request, TrainRequest):
-            return request.order(), Dataset(corpus, None, None, ids, [])
+            return request.order(), Dataset(corpus, given_ids=ids)
         validation = None if request.validation is None else corpus_of_documents(request.validation)
         validation_ids = [each.id for each in request.validation or []]
         return request.order(), Dataset(corpus, validation, request.label_map, ids, validation_ids)

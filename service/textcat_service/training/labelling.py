@@ -1,45 +1,44 @@
 """Stored examples as a corpus. Their labels come from many requests, and so in many forms."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
-from textcat.data.corpus import Corpus, RowId
-from textcat.data.labels import Label
-from textcat_service.models.recipe import Labelling
-
-Row = tuple[RowId, str, Labelling]
-
-
-def shaped(label: Labelling | None, multi_label: bool) -> Labelling | None:
-    """A later /train or import can change whether a model is multi-label."""
-    if multi_label or not isinstance(label, list):
-        return label
-    return label[0] if len(label) == 1 else label
+from textcat import Corpus
+from textcat.hosting import Label, listed
+from textcat_service.models.examples import Example
+from textcat_service.models.recipe import Recipe
 
 
-def of_one_type(
-    rows: dict[str, list[Row]], preferred: Iterable[Label | None]
-) -> dict[str, list[Row]]:
-    """A file spells the label 7 as "7". Labels stay integers while all of them can."""
+def corpus_of(examples: Iterable[Example], recipe: Recipe, multi_label: bool) -> Corpus:
+    """The examples under the labels that `recipe` gives them, without the retired ones."""
+    texts, ids = [], []
+    labels: list[Any] = []
+    for example in examples:
+        label = example.label_under(recipe)
+        # A later /train or import can change whether a model is multi-label.
+        if not multi_label and isinstance(label, list) and len(label) == 1:
+            label = label[0]
+        if label is not None:
+            texts.append(example.text)
+            labels.append(label)
+            ids.append(example.id)
+    return Corpus(texts, labels, ids)
+
+
+def of_one_type(corpora: Sequence[Corpus], preferred: Iterable[Label | None]) -> list[Corpus]:
+    """The corpora with integer labels if all can be, as in `preferred`, and else with strings."""
     integers = {str(label): label for label in preferred if isinstance(label, int)}
-    used = {one for each in rows.values() for _, _, label in each for one in listed(label)}
+    used = {one for corpus in corpora for one in labels_in(corpus)}
     names: dict[Label, Label] = {label: integers.get(str(label), label) for label in used}
     if not all(isinstance(name, int) for name in names.values()):
         names = {label: str(label) for label in used}
 
-    def typed(label: Labelling) -> Labelling:
+    def typed(label: Any) -> Any:
         return [names[one] for one in label] if isinstance(label, list) else names[label]
 
-    return {
-        role: [(id, text, typed(label)) for id, text, label in each] for role, each in rows.items()
-    }
+    return [replace(corpus, labels=list(map(typed, corpus.labels))) for corpus in corpora]
 
 
-def listed(label: Labelling) -> list[Label]:
-    return label if isinstance(label, list) else [label]
-
-
-def corpus_of_rows(rows: Sequence[Row]) -> Corpus | None:
-    if not rows:
-        return None
-    ids, texts, labels = map(list, zip(*rows, strict=True))
-    return Corpus(texts, labels, ids=ids)
+def labels_in(corpus: Corpus) -> set[Label]:
+    return {one for label in corpus.labels for one in listed(label)}

@@ -1,25 +1,59 @@
-"""The part of a retraining that runs in the child process."""
+"""The part of a retraining that runs in the child process: the fit, and whether to promote it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, get_args
 
 import textcat
-from textcat.data.labels import Label
-from textcat.display.wording import listing
-from textcat.errors import DataError
-from textcat.evaluation.version_comparison import compare_versions
-from textcat.options.resolved import Options
-from textcat_service.child import Progress
+from textcat import Corpus, DataError
+from textcat.hosting import (
+    Label,
+    Options,
+    Progress,
+    VersionComparison,
+    compare_versions,
+    listed,
+    listing,
+    take,
+    unused_label_map_warnings,
+)
 from textcat_service.database.connection import Database
 from textcat_service.models.catalog import Facts
-from textcat_service.models.examples import StoredExamples
-from textcat_service.models.recipe import Labelling, Recipe
+from textcat_service.models.examples import Example, Role, StoredExamples
+from textcat_service.models.recipe import Recipe
 from textcat_service.models.stored import StoredModel
 from textcat_service.training.dataset import Dataset
-from textcat_service.training.labelling import Row, corpus_of_rows, listed, of_one_type, shaped
-from textcat_service.training.promotion import Promotion
+from textcat_service.training.labelling import corpus_of, labels_in, of_one_type
+
+
+@dataclass(frozen=True)
+class Promotion:
+    advised: bool
+    reason: str
+    comparison: VersionComparison | None = None
+
+    @classmethod
+    def unopposed(cls) -> Self:
+        return cls(True, "No version was active.")
+
+    @classmethod
+    def of(cls, comparison: VersionComparison | None, active: int, *, measured: bool) -> Self:
+        if comparison is None and not measured:
+            return cls(True, f"Version {active} has no report, so there is nothing to compare.")
+        if comparison is None:
+            return cls(
+                False,
+                f"No row was held out from both this version and version {active}, so they cannot "
+                "be compared. Retrain with validation rows, or promote it yourself.",
+            )
+        verdict = "Worse" if comparison.is_worse else "Not worse"
+        reason = (
+            f"{verdict} than version {active}: {comparison.new_accuracy:.1%} right against "
+            f"{comparison.old_accuracy:.1%} on {comparison.rows:,} rows held out from both, where "
+            f"a drop of {100 * comparison.noise:.1f} points is allowed for noise."
+        )
+        return cls(not comparison.is_worse, reason, comparison)
 
 
 @dataclass(frozen=True)
@@ -39,15 +73,15 @@ class Plan:
 def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Promotion]:
     request = Dataset.read(plan.request)
     label_map = request.label_map or {}
-    rows, notes = _gather(plan, request)
-    validation = corpus_of_rows(rows["validation"])
-    upload = corpus_of_rows(rows["representative"])
-    if upload is None:
+    (upload, corrections, validation), notes = _gather(plan, request)
+    if not upload:
         raise DataError("No example is left to train on. Post some, or retire fewer labels.")
     model = textcat.train(
         upload,
-        corrections=corpus_of_rows(rows["correction"]),
-        validation=validation if Options.parse(plan.options).training.calibrate else None,
+        corrections=corrections or None,
+        validation=validation
+        if validation and Options.parse(plan.options).training.calibrate
+        else None,
         progress=progress,
         **plan.options,
     )
@@ -57,58 +91,44 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     if plan.active is None:
         return facts, Promotion.unopposed()
     old = plan.active.load()
-    succession = compare_versions(old, model, validation, label_map)
-    return facts, Promotion.of(succession, plan.active.version, measured=old.report is not None)
+    comparison = compare_versions(old, model, validation or None, label_map)
+    return facts, Promotion.of(comparison, plan.active.version, measured=old.report is not None)
 
 
-def _gather(plan: Plan, request: Dataset) -> tuple[dict[str, list[Row]], list[str]]:
-    """The rows of each role, under their new labels, and warnings about those left out."""
-    recipe = plan.recipe.with_renaming(request.label_map)
+def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
+    """The upload, the corrections and the validation rows, relabelled, and any warnings."""
+    recipe, label_map = plan.recipe.with_renaming(request.label_map), request.label_map or {}
     with plan.database.reading() as connection:
         stored = list(StoredExamples(connection, plan.name).read())
-    given = [
-        (each.role, each.id, each.text, each.label, each.renamed_in)
-        for each in stored
-        if each.role != "validation" or request.validation is None
-    ]
-    given += [("validation", *row, plan.recipe.renamed_in) for row in request.validation_rows()]
-    rows: dict[str, list[Row]] = {"representative": [], "correction": [], "validation": []}
-    for role, id, text, label, renamed_in in given:
-        if (name := shaped(recipe.follow(label, renamed_in), plan.multi_label)) is not None:
-            rows[role].append((id, text, name))
-    notes = _unused_changes(request.label_map or {}, (e.label_under(plan.recipe) for e in stored))
-    rows = of_one_type(rows, [*plan.labels, *(request.label_map or {}).values()])
-    return rows, notes + _keep_apart(rows)
+    examples = {role: [each for each in stored if each.role == role] for role in get_args(Role)}
+    if request.validation is not None:
+        new = request.validation_to_store()
+        examples["validation"] = [
+            Example(0, id, "validation", text, label, plan.recipe.renamed_in)  # type: ignore[arg-type]
+            for id, text, label in zip(new.ids or (), new.texts, new.labels, strict=True)
+        ]
+    corpora = [corpus_of(each, recipe, plan.multi_label) for each in examples.values()]
+    present = labels_in(corpus_of(stored, plan.recipe, plan.multi_label))
+    notes = list(unused_label_map_warnings(label_map, present, "example"))
+    upload, corrections, validation = of_one_type(corpora, [*plan.labels, *label_map.values()])
 
-
-def _keep_apart(rows: dict[str, list[Row]]) -> list[str]:
-    """Take out the rows that would spoil the measurement, and say which."""
-    notes = []
-    held_back = {text for _, text, _ in rows["validation"]}
-    corrections = [row for row in rows["correction"] if row[1] not in held_back]
-    if leaks := len(rows["correction"]) - len(corrections):
+    held_back = set(validation.texts)
+    apart = [row for row, text in enumerate(corrections.texts) if text not in held_back]
+    if leaks := len(corrections) - len(apart):
         notes.append(f"Corrections left out because they repeat a validation text: {leaks:,}.")
-    rows["correction"] = corrections
-    if not rows["representative"]:
-        rows["representative"], rows["correction"] = corrections, []
+    corrections = take(corrections, apart)
+    if not upload:
+        upload, corrections = corrections, upload
         if not held_back:
             notes.append(
                 "The model has only posted examples, so the report is measured on them. If they "
                 "are mostly hard cases it errs low: retrain with validation rows."
             )
-    learnt = {one for row in rows["representative"] + rows["correction"] for one in listed(row[2])}
-    if strangers := {one for row in rows["validation"] for one in listed(row[2])} - learnt:
-        rows["validation"] = [row for row in rows["validation"] if learnt >= {*listed(row[2])}]
+    if unlearnt := labels_in(validation) - labels_in(upload) - labels_in(corrections):
+        rows = enumerate(map(listed, validation.labels))
+        validation = take(validation, [row for row, labels in rows if unlearnt.isdisjoint(labels)])
         notes.append(
             "Validation rows were left out because no training row has their labels: "
-            f"{listing(sorted(strangers))}."
+            f"{listing(sorted(unlearnt))}."
         )
-    return notes
-
-
-def _unused_changes(
-    label_map: Mapping[str, object], labels: Iterable[Labelling | None]
-) -> list[str]:
-    present = {str(one) for label in labels if label is not None for one in listed(label)}
-    unused = sorted(label_map.keys() - present)
-    return [f"label_map names labels that no example has: {listing(unused)}."] if unused else []
+    return [upload, corrections, validation], notes

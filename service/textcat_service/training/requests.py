@@ -16,8 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from textcat.data.labels import Label
-from textcat.options.resolved import Options
+from textcat.hosting import Label, Options
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
@@ -42,7 +41,7 @@ Name = Annotated[
     str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})
 ]
 Key = Annotated[Label, PlainValidator(_check_key, json_schema_input_type=Label)]
-LabelMap = dict[str, Key | None]
+NewNames = dict[str, Key | None]
 
 
 class Document(BaseModel):
@@ -105,7 +104,7 @@ class TrainRequest(DocumentsRequest):
     name: Name
     options: dict[str, Any] | None = Field(None, description="As `textcat.train` takes them.")
     validation: Documents | None = Field(None, description="Never trained on; the report's rows.")
-    label_map: LabelMap | None = Field(None, description="Old label to new, or to null to drop.")
+    label_map: NewNames | None = Field(None, description="Old label to new, or to null to drop.")
     activate: bool = True
 
     def order(self) -> Order:
@@ -151,7 +150,7 @@ class TrainForm(OptionsForm):
     file_fields = ("file", "validation")
 
     name: Name
-    label_map: Json[LabelMap] | None = None
+    label_map: Json[NewNames] | None = None
     activate: bool = True
 
     def order(self) -> Order:

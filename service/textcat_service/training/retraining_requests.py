@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
 
-from textcat.data.corpus import Corpus
-from textcat.data.labels import Label
+from textcat import Corpus
+from textcat.hosting import Label
 from textcat_service.problems import parse_json
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.intake import Upload, corpus_of_documents, ids_in_file, read_upload
-from textcat_service.training.requests import Documents, LabelMap, OptionsForm, Order
+from textcat_service.training.requests import Documents, NewNames, OptionsForm, Order
 from textcat_service.unicode import sendable
 
 Activate = bool | Literal["if_not_worse"]
@@ -25,7 +25,7 @@ def _check_names(changes: dict[str, Label | None]) -> dict[str, Label | None]:
     return changes
 
 
-Changes = Annotated[LabelMap, AfterValidator(_check_names)]
+CheckedNames = Annotated[NewNames, AfterValidator(_check_names)]
 
 
 class RetrainRequest(BaseModel):
@@ -37,7 +37,9 @@ class RetrainRequest(BaseModel):
     validation: Documents | None = Field(
         None, description="Replaces the stored validation rows; an empty list removes them."
     )
-    label_map: Changes | None = Field(None, description="Old label to new, or to null to retire.")
+    label_map: CheckedNames | None = Field(
+        None, description="Old label to new, or to null to retire."
+    )
     activate: Activate = "if_not_worse"
 
 
@@ -46,7 +48,7 @@ class RetrainForm(OptionsForm):
 
     file_fields = ("validation",)
 
-    label_map: Json[Changes] | None = None
+    label_map: Json[CheckedNames] | None = None
     activate: Activate = "if_not_worse"
 
 

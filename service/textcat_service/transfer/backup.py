@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError
 
-from textcat.errors import OptionError, TextcatError
+from textcat import OptionError, TextcatError
 from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
 from textcat_service.disk import sync_folder
 from textcat_service.problems import ServiceError

@@ -6,7 +6,7 @@ from pathlib import Path
 from alembic.migration import MigrationContext
 from sqlalchemy import Connection, func, insert, select
 
-from textcat.errors import TextcatError
+from textcat import TextcatError
 from textcat_service.blobs import BlobStore, digest_of
 from textcat_service.database.schema import examples, identity, jobs, metadata, scrubs, versions
 from textcat_service.store import Store

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError
 
-from textcat.errors import OptionError, TextcatError
+from textcat import OptionError, TextcatError
 from textcat_service.database.sqlite import DATABASE_FILE, is_in_use
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings, variable

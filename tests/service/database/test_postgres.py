@@ -16,7 +16,7 @@ from textcat import TextcatError
 from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
 from textcat_service.database.schema import jobs, models
-from textcat_service.jobs.queue import Outcome
+from textcat_service.jobs.queue import JobResult
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.settings import Settings
 
@@ -112,7 +112,7 @@ def test_a_long_write_costs_no_worker_its_lease(tmp_path):
             assert store.jobs.renew(claim, "fitting", 0.5)
             rival = pool.submit(store.jobs.claim)
             eventually(lambda: long.exec_driver_sql(WAITERS).scalar() == 1)
-            pool.submit(store.jobs.succeed, claim, lambda _: Outcome({}))
+            pool.submit(store.jobs.succeed, claim, lambda _: JobResult({}))
             eventually(lambda: long.scalar(select(jobs.c.id).where(jobs.c.lease_expires_at < NOW)))
         assert rival.result().kind == "audit"
         eventually(lambda: store.jobs.get(job).status != "running")

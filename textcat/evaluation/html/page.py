@@ -111,6 +111,7 @@ def _template() -> jinja2.Template:
 
 
 def _asset(*names: str) -> str:
+    """The text of some of the page's own files, joined."""
     folder = resources.files(__package__)
     return "\n".join((folder / name).read_text("utf-8") for name in names)
 

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from textcat.model.prediction import Prediction, RankedLabel
+from textcat import Prediction
+from textcat.hosting import RankedLabel
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ClientProblem, parse_json
 from textcat_service.routes.answers import Count, Manner, Texts, answer

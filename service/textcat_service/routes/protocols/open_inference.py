@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
-from textcat.model.prediction import Prediction
+from textcat import Prediction
 from textcat_service.logs import request_id
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ClientProblem, ServiceError, parse_json

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from textcat.model.prediction import Prediction
+from textcat import Prediction
 from textcat_service.problems import ServiceError
 from textcat_service.routes.answers import Count, Manner, Texts
 

@@ -1,4 +1,4 @@
-"""A retraining job: how it is asked for and queued, and how its model becomes a version."""
+"""Training and retraining jobs: how each is queued, and how its model becomes a version."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from textcat_service.child import Progress
-from textcat_service.jobs.queue import Claim, Outcome
+from textcat.hosting import Progress
+from textcat_service.jobs.queue import Claim, JobResult
+from textcat_service.jobs.shapes import Kind
 from textcat_service.limits import check_labels, permitted_options
 from textcat_service.models.catalog import Facts
 from textcat_service.models.examples import StoredExamples
@@ -18,11 +19,56 @@ from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
+from textcat_service.training.fitting import fit
 from textcat_service.training.intake import check_validation, read_within_limits
-from textcat_service.training.promotion import Promotion
-from textcat_service.training.refitting import Plan, refit
+from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
 from textcat_service.training.retraining_requests import RetrainSubmission
+
+
+def queue_dataset(kind: Kind, store: Store, write: Callable[[Path], Order]) -> str:
+    """Store the dataset that `write` puts at a path, queue its order, and return the job's id."""
+    with store.blobs.staging() as staging:
+        order = write(staging / "dataset")
+        digest = store.blobs.put(staging / "dataset")
+    return store.jobs.submit(
+        kind, order.name, {"options": order.options, **order.parameters}, digest
+    )
+
+
+class TrainingTask:
+    def __init__(self, store: Store, claim: Claim, staging: Path) -> None:
+        self._store = store
+        self._claim = claim
+        self._model_file = staging / "model.textcat"
+
+    def work(self) -> Callable[[Progress], Facts]:
+        dataset = self._store.blobs.fetch(self._claim.input_digest)
+        return partial(fit, dataset, self._claim.parameters["options"], self._model_file)
+
+    def keep(self, result: Facts) -> Callable[[Connection], JobResult]:
+        dataset = Dataset.read(self._store.blobs.fetch(self._claim.input_digest))
+        return partial(self._record, self._store.blobs.put(self._model_file), result, dataset)
+
+    def _record(
+        self, digest: str, facts: Facts, dataset: Dataset, connection: Connection
+    ) -> JobResult:
+        name, activate = self._claim.model, self._claim.parameters["activate"]
+        assert name is not None
+        registry, stored = self._store.registry, StoredExamples(connection, name)
+        old = registry.recipe(connection, name, Recipe())
+        recipe = Recipe(options=self._claim.parameters["options"]).with_renaming(dataset.label_map)
+        version = registry.add(connection, name, digest, facts, activate=activate, recipe=recipe)
+        stored.start_over(dataset.corpus_to_store(), self._claim.created_at, old)
+        if dataset.validation is not None:
+            stored.replace("validation", dataset.validation_to_store(), [])
+        notes = list(facts.warnings)
+        if waiting := stored.counts().get("correction"):
+            notes.append(
+                f"Stored corrections that this version was not trained on: {waiting:,}. "
+                f"POST /models/{name}/retrain adds them."
+            )
+        return JobResult({"report": facts.report, "activated": activate}, version, notes)
 
 
 def queue_retraining(store: Store, name: str, submission: RetrainSubmission) -> str:
@@ -31,13 +77,15 @@ def queue_retraining(store: Store, name: str, submission: RetrainSubmission) -> 
         recipe = store.registry.recipe(connection, name)
         if not StoredExamples(connection, name).can_train():
             raise ServiceError.no_examples(name)
-    with store.blobs.staging() as staging:
-        read = partial(_admit, submission, staging / "dataset", settings)
+
+    def write(path: Path) -> Order:
+        read = partial(_admit, submission, path, settings)
         order = read_within_limits(read, submission.files(), settings)
-        parameters = {"retrain": True, "options": order.options, **order.parameters}
-        permitted_options(_next_recipe(recipe, parameters).options, settings)
-        digest = store.blobs.put(staging / "dataset")
-    return store.jobs.submit("train", name, parameters, digest)
+        changes = {"options": order.options, **order.parameters}
+        permitted_options(_next_recipe(recipe, changes).options, settings)
+        return Order(name, order.options, {"retrain": True, **order.parameters})
+
+    return queue_dataset("train", store, write)
 
 
 def _admit(
@@ -87,7 +135,7 @@ class RetrainingTask:
         )
         return partial(refit, plan, self._model_file)
 
-    def keep(self, result: tuple[Facts, Promotion]) -> Callable[[Connection], Outcome]:
+    def keep(self, result: tuple[Facts, Promotion]) -> Callable[[Connection], JobResult]:
         check_labels(result[0].labels, self._store.settings)
         digest = self._store.blobs.put(self._model_file)
         return partial(self._record, digest, Dataset.read(self._request), *result)
@@ -99,7 +147,7 @@ class RetrainingTask:
         facts: Facts,
         promotion: Promotion,
         connection: Connection,
-    ) -> Outcome:
+    ) -> JobResult:
         registry = self._store.registry
         shown = registry.shown(connection, self._name)
         if shown.active and (shown.version != self._base.version or not self._base.active):
@@ -114,7 +162,9 @@ class RetrainingTask:
         )
         if request.validation is not None:
             stored = StoredExamples(connection, self._name)
-            stored.replace("validation", request.validation_rows(), self._base_recipe.renamed_in)
+            stored.replace(
+                "validation", request.validation_to_store(), self._base_recipe.renamed_in
+            )
         result = {
             "report": facts.report,
             "activated": activate,
@@ -122,4 +172,4 @@ class RetrainingTask:
             "built_on": self._base.version,
             "comparison": promotion.comparison and asdict(promotion.comparison),
         }
-        return Outcome(result, version, facts.warnings)
+        return JobResult(result, version, facts.warnings)

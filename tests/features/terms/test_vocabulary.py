@@ -46,6 +46,21 @@ def test_held_out_rows_leave_no_trace_in_the_vocabulary(support):
     assert weights(support.texts) == weights(support.texts[:100])
 
 
+def test_min_df_1_keeps_every_phrase_of_a_large_corpus(support, monkeypatch):
+    whole = textcat.Vectorizer(subwords=False).fit(support).terms
+    monkeypatch.setattr("textcat.features.terms.economy._MANY_WORDS", 100)
+    assert textcat.Vectorizer(subwords=False, min_df=1).fit(support).terms == whole
+    assert len(textcat.Vectorizer(subwords=False).fit(support).terms) < len(whole)
+
+
+@pytest.mark.parametrize(("words", "recorded"), [(100, None), (10**9, 1)])
+def test_a_models_options_train_it_again(support, monkeypatch, words, recorded):
+    monkeypatch.setattr("textcat.features.terms.economy._MANY_WORDS", words)
+    model = textcat.train(support)
+    assert model.options["min_df"] == recorded
+    assert textcat.train(support, **model.options).report == model.report
+
+
 def test_a_large_corpus_keeps_only_the_terms_that_count(support, unseen, monkeypatch):
     whole = textcat.Vectorizer().fit(support).terms
     monkeypatch.setattr("textcat.features.terms.economy._MANY_WORDS", 100)

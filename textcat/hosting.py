@@ -1,0 +1,56 @@
+"""All that the service may use of the engine, besides its public names. None of it is public.
+
+The imports below are the list. Each is carried out when its name is first asked for, because the
+command line and a job's process need few of them, and all together take over a second.
+"""
+
+import ast
+from functools import cache
+from importlib import import_module, resources
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textcat.batch.score import score_file
+    from textcat.batch.uncertain import UncertainTexts, least_certain
+    from textcat.cli.app import app, run
+    from textcat.data.corpus import RowId, take
+    from textcat.data.examples import Examples, unused_label_map_warnings
+    from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
+    from textcat.data.texts import LONGEST_TEXT
+    from textcat.display.wording import listing, needs_extra
+    from textcat.evaluation.compare import candidate_options
+    from textcat.evaluation.confusion_rows import confusion_rows
+    from textcat.evaluation.version_comparison import compare_versions
+    from textcat.metrics.comparison import VersionComparison
+    from textcat.model.model import is_linear, load_with_encoders
+    from textcat.model.prediction import RankedLabel
+    from textcat.options.catalogue import Meaning, OptionInfo, catalogue
+    from textcat.options.common import DecisionOptions
+    from textcat.options.resolved import Options, change_options
+    from textcat.readers.formats import open_table
+    from textcat.readers.limits import TooLargeError
+    from textcat.readers.read import read_corpus
+    from textcat.readers.source import InputFile
+    from textcat.readers.table import cell_text
+    from textcat.runtime.memory import limit_memory
+    from textcat.runtime.threads import Progress, available_threads
+    from textcat.writers.write import Format
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _homes():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_homes()[name]), name)
+
+
+def report_file(name: str) -> bytes:
+    """A script or style sheet of the HTML report, whose charts the console shows too."""
+    return (resources.files("textcat.evaluation.html") / name).read_bytes()
+
+
+@cache
+def _homes() -> dict[str, str]:
+    """The module of each name that this file imports."""
+    nodes = ast.walk(ast.parse((resources.files("textcat") / "hosting.py").read_bytes()))
+    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+    return {alias.name: str(node.module) for node in imports for alias in node.names}
