@@ -5,6 +5,8 @@ tests/docs/ has the shell examples, and says how to mark a block that cannot run
 
 import ast
 import dataclasses
+import importlib
+import inspect
 import re
 import subprocess
 import sys
@@ -81,3 +83,19 @@ def test_the_guide_describes_every_field(result):
     guide = (ROOT / "docs" / "guide.md").read_text("utf-8")
     described = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|.*?\|", guide, re.MULTILINE)))
     assert {field.name for field in dataclasses.fields(result)} <= set(described)
+
+
+def public_functions():
+    for module in map(importlib.import_module, ["textcat", "textcat.dask", "textcat.sklearn"]):
+        for name in module.__all__:
+            value = getattr(module, name)
+            members = vars(value).items() if inspect.isclass(value) else [(name, value)]
+            yield from (f for key, f in members if inspect.isfunction(f) and key[0] != "_")
+
+
+@pytest.mark.parametrize(
+    "function", list(public_functions()), ids=lambda function: function.__qualname__
+)
+def test_help_describes_every_argument(function):
+    described = re.findall(r"^    \**(\w+): ", inspect.getdoc(function), re.MULTILINE)
+    assert set(inspect.signature(function).parameters) - {"self"} <= set(described)

@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import numpy as np
@@ -127,3 +128,13 @@ def test_a_row_without_labels_is_a_negative_for_every_label(calibrate):
     labels = [labels for labels in topics.values() for _ in range(20)]
     model = textcat.train(texts, labels, calibrate=calibrate)
     assert model.predict(list(topics)) == list(topics.values())
+
+
+def test_the_warning_of_an_unreachable_precision_goes_with_it_also_after_saving(support, tmp_path):
+    corpus = dataclasses.replace(
+        support, warnings=["No threshold reaches target_precision: a note"]
+    )
+    textcat.train(corpus, target_precision=0.99999).save(tmp_path / "model")
+    model = textcat.load(tmp_path / "model")
+    assert "always abstains" in model.warnings[-1]
+    assert model.with_options(target_precision=0.5).warnings == corpus.warnings
