@@ -70,7 +70,7 @@ def _scored(partition: Any, model: Model, layout: Layout, min_confidence: Confid
 
 
 def _types(model: Model) -> list[Any]:
-    """Stated outright, so that an empty partition has the same as any other."""
+    """Return the added columns' dtypes, stated so that an empty partition has the same ones."""
     import pandas as pd
     import pyarrow as pa
 

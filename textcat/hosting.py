@@ -1,6 +1,6 @@
 """All that the service may use of the engine, besides its public names. None of it is public.
 
-The imports below are the list. Each is carried out when its name is first asked for, because the
+The imports below are the list. Each name is imported only when it is first used, because the
 command line and a job's process need few of them, and all together take over a second.
 """
 

@@ -64,7 +64,7 @@ class Child(Generic[Result]):
         self._inbox.close()
 
     def wait(self) -> bool:
-        """Whether the work is done, after a moment at most. Raises a ServiceError if it failed."""
+        """Wait briefly, and return whether the work is done. Raise a ServiceError if it failed."""
         deadline = time.monotonic() + _CHECK_SECONDS
         while not self._results and (left := deadline - time.monotonic()) > 0:
             if self._inbox.poll(left):
@@ -104,7 +104,10 @@ class Child(Generic[Result]):
 
 
 def run_in_child(work: Callable[[Progress], Result], settings: Settings) -> Result:
-    """For work that a request waits for. A few run at once, so that many cannot use up memory."""
+    """Run `work` in a child process, and return its result, for a request that waits.
+
+    Only a few run at once, so that many cannot use up memory.
+    """
     with _REQUEST_SLOTS, Child(work, settings) as child:
         return child.result()
 

@@ -30,13 +30,13 @@ class Reserve:
 
 
 def require_room(folder: Path) -> None:
-    """Refuse to keep a file in the space that the database is left with."""
+    """Raise if the disk is down to the space that is reserved for the database."""
     if _free(folder) < _RESERVE_BYTES:
         raise ServiceError.disk_full()
 
 
 def sync_folder(folder: Path) -> None:
-    """A rename survives a power cut only once its folder is flushed, which needs POSIX."""
+    """Flush a folder to disk, so that a rename in it survives a power cut. Only POSIX can."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -45,7 +45,7 @@ async def _flush(service: Service) -> None:
 
 
 async def _keep_recording(service: Service) -> None:
-    """Apart from flushing, which must not wait for the database's write lock."""
+    """Record traffic every second, apart from `_flush`, which must not wait for the write lock."""
     while True:
         await asyncio.sleep(_FLUSH_SECONDS)
         await _record_traffic(service)

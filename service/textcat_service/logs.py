@@ -16,7 +16,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
 class JsonFormatter(logging.Formatter):
-    """Further members of a line are passed as `extra={"fields": {...}}`."""
+    """Formats a record as one JSON line. Pass more members as `extra={"fields": {...}}`."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -35,7 +35,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def configuration(level: str) -> dict[str, Any]:
-    """For `logging.config.dictConfig`, which uvicorn calls in each of its processes."""
+    """Return the `logging.config.dictConfig` that uvicorn applies in each of its processes."""
     return {
         "version": 1,
         "disable_existing_loggers": False,

@@ -69,12 +69,15 @@ class ServiceError(Exception):
 
     @classmethod
     def invalid(cls, errors: Sequence[Mapping[str, Any]]) -> Self:
-        """From pydantic's errors, without the input, which may be huge or private."""
+        """Return a 422 for pydantic's errors, without the input, which may be huge or private."""
         return cls(422, " ".join(_describe(error) for error in errors[:3]))
 
     @classmethod
     def of(cls, error: Exception) -> "ServiceError":
-        """An error that nobody foresaw is logged, and its message is kept from the client."""
+        """Return any error as a ServiceError.
+
+        One that nobody foresaw is logged, and its message is kept from the client.
+        """
         match error:
             case ServiceError():
                 return error
@@ -110,7 +113,10 @@ def parse_json(shape: type[Shape], body: bytes) -> Shape:
 
 
 def _lacked_space(error: BaseException | None) -> bool:
-    """The engine words a failed write for someone who chose the path, so look behind it."""
+    """Return whether `error`, or one that led to it, is from a lack of disk space.
+
+    The engine wraps a failed write in an error meant for someone who chose the path.
+    """
     while error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return True

@@ -89,7 +89,10 @@ def _create_worker_app() -> ASGIApp:
 
 
 def _stop_with_parent() -> None:
-    """uvicorn's processes outlive a killed parent: they would hold the port, and run no job."""
+    """Stop this process when its parent dies.
+
+    uvicorn's processes would outlive a killed parent, hold the port, and run no job.
+    """
     if parent := multiprocessing.parent_process():
         parent.join()
         signal.raise_signal(signal.SIGTERM)

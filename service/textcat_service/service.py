@@ -26,7 +26,10 @@ class Service:
     def __init__(
         self, settings: Settings, files: Sequence[Path], shared: Path | None = None
     ) -> None:
-        """`shared` is a temporary folder common to the server's processes, if it has several."""
+        """Open the store or the files.
+
+        `shared` is a temporary folder common to the server's processes, if it has several.
+        """
         self.settings = settings
         self.store = None if files else Store(settings)
         self.catalog: Catalog = (
@@ -76,7 +79,10 @@ class Service:
         return self.store
 
     def _all_are_warm(self) -> bool:
-        """The processes share a port, so one's readiness speaks for the others'."""
+        """Return whether all the server's processes have loaded their models.
+
+        They share a port, so one's readiness speaks for the others'.
+        """
         if self._shared and self._warming_together:
             self._warming_together = len(list(self._shared.glob("*.warm"))) < self.settings.workers
         return not self._warming_together

@@ -171,7 +171,7 @@ def variable(setting: str) -> str:
 
 
 def _check_keys(settings: Settings) -> None:
-    """Done by hand, because pydantic's errors quote their input."""
+    """Raise if the keys are unusable or equal. pydantic's errors would quote them."""
     given = {"api_key": settings.api_key, "classify_key": settings.classify_key}
     keys = {name: key.get_secret_value().strip() for name, key in given.items() if key is not None}
     for name, key in keys.items():

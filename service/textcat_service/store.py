@@ -24,7 +24,10 @@ _STAGING_MARGIN_SECONDS = 3600
 
 
 class Store:
-    """Opening a data folder creates it, or brings its schema up to date."""
+    """The database, blobs, registry and job queue.
+
+    Opening a data folder creates it, or brings its schema up to date.
+    """
 
     def __init__(self, settings: Settings, *, migrate: bool = True) -> None:
         self.settings = settings

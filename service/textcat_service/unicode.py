@@ -5,5 +5,8 @@ from typing import Any
 
 
 def sendable(value: Any) -> Any:
-    """JSON data with `?` for each half of a surrogate pair, which a file can hold and UTF-8 not."""
+    """Return JSON data with `?` for each lone surrogate, which UTF-8 cannot carry.
+
+    A user's file can hold one.
+    """
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

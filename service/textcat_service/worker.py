@@ -61,7 +61,7 @@ class Worker:
     """Works in background threads for the length of a `with` block."""
 
     def __init__(self, store: Store, *, runs_jobs: bool = True) -> None:
-        """One that runs no jobs prunes only this machine's scratch files."""
+        """Prepare the threads. Without `runs_jobs`, it only prunes this machine's scratch files."""
         self._store = store
         self._jobs = store.jobs
         self._settings = store.settings
@@ -84,7 +84,7 @@ class Worker:
             thread.join()
 
     def _repeat(self, step: Callable[[], float]) -> None:
-        """A step returns how many seconds to rest after it."""
+        """Call `step` until the worker stops, resting for the seconds that it returns."""
         rest = 0.0
         while not self._stopping.wait(rest):
             try:
@@ -118,7 +118,10 @@ class Worker:
         _log.info("Job %s is now %s", claim.id, self._jobs.get(claim.id).status)
 
     def _ending(self, claim: Claim, error: Exception) -> Callable[[], None]:
-        """What becomes of a job that did not succeed. Without the lease, none of them acts."""
+        """Return the call that retries, releases or fails a job that did not succeed.
+
+        Without the lease, that call does nothing.
+        """
         match error:
             case ChildDiedError() if not self._stopping.is_set():
                 return partial(self._jobs.retry, claim)

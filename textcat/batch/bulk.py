@@ -57,7 +57,7 @@ class ThisProcess:
 @dataclass(frozen=True)
 class BulkResult:
     totals: Totals
-    """Of the parts that were scored and those that were skipped."""
+    """Summed over the parts that were scored and those that were skipped."""
     scored: int
     skipped: int
     failed: dict[str, str]
@@ -68,7 +68,7 @@ class BulkResult:
 
 
 def attempt(task: Callable[[str, Model], Result], name: str, model: Model) -> Result | Failure:
-    """Whatever is wrong with one part must not stop the others."""
+    """Return the task's result, or a `Failure`, so that one bad part does not stop the others."""
     try:
         return task(name, model)
     except TextcatError as error:
@@ -88,7 +88,11 @@ def score_parts(
     min_confidence: float | None,
     progress: Callable[[int, int], None],
 ) -> BulkResult:
-    """`progress` is told how many parts are dealt with, of how many: first, those skipped."""
+    """Score each unfinished part into the output folder, and return the totals and failures.
+
+    `progress` is called with the parts done and the parts in all. Its first call counts those
+    skipped.
+    """
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
     check_encoding(encoding)
     ledger = Ledger(parts.output)
@@ -148,7 +152,10 @@ class _Job:
         return self.ledger.finished(name, stamp(self.source / name))
 
     def likeliest_texts(self, name: str, model: Model) -> tuple[list[str], list[str]] | None:
-        """The columns that `score_file` would take, and its remarks. None without rows."""
+        """Return the text columns that `score_file` would choose, and its warnings about that.
+
+        A part without rows gives None.
+        """
         trained_on = model.text_columns
         file = InputFile(self.source / name, name, self.sheet, self.encoding)
         with open_unlabelled(file, trained_on) as table:
@@ -188,7 +195,10 @@ class _Job:
 
 
 def _choose_texts(job: _Job, names: Sequence[str], workers: Workers) -> tuple[list[str], list[str]]:
-    """The first part with rows decides for all: left to guess, each might guess otherwise."""
+    """Return the text columns for all parts, and any warnings about the choice.
+
+    The first part with rows decides, since each part might otherwise guess differently.
+    """
     for name in names:
         [(_, choice)] = workers.run(job.likeliest_texts, [name])
         if choice and not isinstance(choice, Failure):

@@ -31,7 +31,7 @@ def require_dask() -> None:
 
 
 def packed(model: Model) -> bytes:
-    """The argument of a task that unpickles the model, on which all scoring then depends.
+    """Return the model pickled, for a Dask task that unpickles it and that all scoring depends on.
 
     Dask copies that task's result to each worker that needs it. Unlike scattered data, it can be
     made again when the workers that held it are dead. Dask fills the cores, so it gets one thread.
@@ -125,7 +125,7 @@ class Cluster:
         return bool(self._client.nthreads())
 
     def _require_textcat(self) -> None:
-        """The scheduler needs it too, since it unpickles the tasks."""
+        """Raise unless textcat is on every worker, and on the scheduler, which unpickles tasks."""
         probe = pkgutil.resolve_name, f"{__name__}:__name__"
         answers = self._client.run(*probe, on_error="return")
         try:

@@ -66,7 +66,7 @@ def survey(
     trained_on: Sequence[str],
     tick: Callable[[], None] = lambda: None,
 ) -> Layout:
-    """A table's layout, from all its rows, so that a damaged one is refused before any scoring."""
+    """Return a table's layout. It reads all rows, so a damaged table is refused before scoring."""
     sample: list[Row] = []
     draw = random.Random(0).random
     rows = spill_width = 0

@@ -18,7 +18,7 @@ Stamp = list[int] | None
 
 
 def stamp(path: Path) -> Stamp:
-    """What changes when a file does."""
+    """Return a file's size and modification time, or None if they cannot be read."""
     try:
         status = path.stat()
     except OSError:
@@ -75,7 +75,7 @@ class Ledger:
         return Totals(labels=labels, **totals)
 
     def begin(self, name: str) -> Path:
-        """Where a part's output goes. An outdated one is removed, in case no new one comes."""
+        """Return the path for a part's output. Any old one is removed, in case scoring fails."""
         output = self.folder / name
         output.parent.mkdir(parents=True, exist_ok=True)
         output.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 
 @dataclass(frozen=True)
 class Parts:
-    """Both folders are absolute, since a worker's own folder may be any other."""
+    """The files to score. Both folders are absolute, since a worker may run in any folder."""
 
     source: Path
     output: Path
@@ -26,7 +26,7 @@ class Parts:
 
     @property
     def way_back(self) -> str:
-        """From `output` to `source`, which stays the same when the two are moved together."""
+        """The path from `output` to `source`. It stays the same when both are moved together."""
         try:
             return os.path.relpath(self.source, self.output)
         except ValueError:  # they are on different Windows drives

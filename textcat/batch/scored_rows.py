@@ -24,7 +24,10 @@ class RowScorer:
     def __init__(
         self, model: Model, layout: Layout, min_confidence: Confidence, has_lists: bool
     ) -> None:
-        """`has_lists` says whether a cell of the output can hold a list."""
+        """Prepare to score rows of this layout.
+
+        `has_lists` says whether a cell of the output can hold a list.
+        """
         self._model = model
         self._layout = layout
         self._classify = partial(model.classify_many, top_k=1, min_confidence=min_confidence)
@@ -61,7 +64,10 @@ class RowScorer:
         )
 
     def _predicted(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Prediction]]]:
-        """The model's threads score one batch while this one writes the last and reads the next."""
+        """Yield each batch of rows with its predictions.
+
+        The model's threads score one batch while this thread writes the last and reads the next.
+        """
         with ThreadPoolExecutor(1, thread_name_prefix="textcat") as pool:
             started = (
                 (batch, pool.submit(self._classify, list(map(self._text, batch))))

@@ -1,4 +1,4 @@
-"""What scoring a file came to."""
+"""The totals of a scored file: its rows, the labels given, and how many need review."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ class Totals:
     rows: int
     needs_review: int
     labels: dict[str, LabelTotal]
-    """Every label of the model, the commonest first. A multi-label row counts for each of its."""
+    """Every label of the model, the commonest first. A row counts once for each label it got."""
     text_columns: list[str]
     added_columns: list[str]
     """What the label, the confidence and the review flag are called in the output."""

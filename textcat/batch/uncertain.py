@@ -56,6 +56,6 @@ def _classified(
 
 
 def _certainty(doubt: Doubt) -> float:
-    """Without probabilities, the best label's lead stands in for the confidence."""
+    """Return the confidence or, without probabilities, the best label's lead over the second."""
     best, second, *_ = doubt.prediction.ranking
     return best.raw_score - second.raw_score if best.probability is None else best.probability

@@ -49,7 +49,7 @@ class Calibrator:
 
     @classmethod
     def constant(cls, kind: str, slope: float = 1.0, even_at: float = 0.0) -> "Calibrator":
-        """One that ignores the cues. A sigmoid gives one half for the score `even_at`."""
+        """Return a calibrator that ignores the cues. A sigmoid gives 0.5 at the score `even_at`."""
         cues = np.zeros((CUES, 3))
         if kind == "softmax":
             cues[LEAD] = 1, -UNBOUNDED, UNBOUNDED

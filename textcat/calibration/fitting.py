@@ -18,7 +18,10 @@ _STRAY_WEIGHT, _STRAY_UNKNOWN = 0.1, 0.15
 def fit_calibrator(
     scores: Array, unknown: Array, truth: Sparse, weights: Array, multi_label: bool
 ) -> Calibrator:
-    """`scores` is rows × labels; `truth` has a 1 for each row's labels."""
+    """Return a calibrator fitted to held-out scores.
+
+    `scores` is rows × labels; `truth` has a 1 for each row's labels.
+    """
     rows = slice(None, None, -(-scores.size // _MOST_SCORES))
     fit = _fit_sigmoid if multi_label else _fit_softmax
     return fit(
@@ -75,7 +78,7 @@ def _with_ranges(theta: Array, cues: Array, *, bounded_lead: bool = False) -> Ar
 
 
 def _softened(right: Array) -> Array:
-    """Platt's targets: n rows that are all right support no more than (n + 1) / (n + 2)."""
+    """Return Platt's softened targets: n right rows support no more than (n + 1) / (n + 2)."""
     targets: Array = (right * len(right) + 1) / (len(right) + 2)
     return targets
 
@@ -101,7 +104,10 @@ def _fit_slope(scores: Array, truth: Array, weights: Array) -> float:
 
 
 def _regress(design: Array, targets: Array, weights: Array, start: Array) -> Array:
-    """Logistic regression, drawn towards `start`. The first column of `design` is ones."""
+    """Return the coefficients of a logistic regression that is penalised towards `start`.
+
+    The first column of `design` is ones.
+    """
     centre, spread = design.mean(axis=0), design.std(axis=0)
     spread[spread <= 1e-6 * np.abs(centre)] = np.inf
     standard, base = (design - centre) / spread, design @ start

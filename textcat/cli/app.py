@@ -69,6 +69,9 @@ def run() -> None:
 
 
 def _is_closed_pipe_on_windows(error: OSError) -> bool:
-    """Typer exits quietly when a reader such as `head` has had enough, but knows only EPIPE."""
+    """Return whether `error` is how Windows reports a closed pipe.
+
+    Typer exits quietly when a reader such as `head` has had enough, but knows only EPIPE.
+    """
     is_bare = error.filename is None and getattr(error, "winerror", None) is None
     return os.name == "nt" and error.errno == errno.EINVAL and is_bare and not sys.stdout.isatty()

@@ -49,7 +49,10 @@ def read_corpus(
     trained_on: Sequence[str] = (),
     known_labels: Collection[str] = (),
 ) -> Corpus:
-    """Without `text`, a model's `trained_on` columns are taken if the file has them all."""
+    """Read a labelled file, and say which columns were used.
+
+    Without `text`, a model's `trained_on` columns are taken if the file has them all.
+    """
     from textcat.readers.read import read_corpus
     from textcat.readers.source import InputFile, rereadable
     from textcat.readers.unlabelled import has_columns
@@ -66,7 +69,7 @@ def read_corpus(
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    """Fail before the work rather than after it."""
+    """Raise if `output` cannot be written or is also an input, before any work is done."""
     if output.is_dir():
         raise OptionError(f"{output} is a folder. Name a file to write.")
     if not output.exists() and not os.access(output.parent, os.W_OK):

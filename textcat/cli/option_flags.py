@@ -13,7 +13,10 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def with_fitting_flags(command: Command) -> Command:
-    """For a command that only scores folds, and so makes no decision and no search."""
+    """Add the option flags, without those for decisions, calibration and the search.
+
+    It is for commands that only cross-validate.
+    """
     return with_option_flags(command, [*DecisionOptions.model_fields, "calibrate", "time_budget"])
 
 

@@ -115,7 +115,10 @@ def score_many_parts(
 
 @contextmanager
 def _progress_in_parts() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal. A run may take hours, so a log gets a line for each hundredth."""
+    """Yield a progress callback, which draws a bar on a terminal.
+
+    A run may take hours, so a log gets a line for each hundredth of the parts.
+    """
     with progress_bar() as bar:
 
         def report(done: int, parts: int) -> None:

@@ -16,7 +16,7 @@ _READ_SIZE = 1 << 20
 
 
 def arriving_lines() -> Iterator[list[str]]:
-    """Batches of whatever has arrived, so that both a pipe and a person are answered at once."""
+    """Yield lines in batches as they arrive, so that a pipe or a person is answered at once."""
     if sys.stdin.isatty():
         say("Type a text on each line.")
     rest = ""

@@ -1,4 +1,4 @@
-"""Writing to a terminal. Users' texts and labels are shown, never obeyed."""
+"""Writing to a terminal, with the control characters in users' texts and labels escaped."""
 
 import io
 import json
@@ -13,7 +13,10 @@ from textcat.display.tables import Section, printable
 
 
 def write_utf8_to_pipes() -> None:
-    """Windows would give a pipe or a file its legacy code page. No character is ever an error."""
+    """Make redirected output UTF-8, where Windows would use its legacy code page.
+
+    A character that cannot be encoded is escaped, and is never an error.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             is_settled = stream.isatty() or "PYTHONIOENCODING" in os.environ

@@ -83,7 +83,7 @@ def train(
 
 
 def _read_label_map(entries: list[str]) -> dict[str, Label | None]:
-    """Each entry is OLD=NEW, or a JSON object as over HTTP."""
+    """Return the label map that `entries` give. Each is OLD=NEW, or a JSON object as over HTTP."""
     changes: dict[str, Label | None] = {}
     for entry in entries:
         old, equals, new = entry.partition("=")

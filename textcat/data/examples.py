@@ -45,7 +45,10 @@ class Examples(Corpus):
         sample_weight: Iterable[float] | None = None,
         label_map: LabelMap | None = None,
     ) -> Self:
-        """The rows that `sample_weight` and `label_map` leave, with any number of labels."""
+        """Check a corpus, and return the rows that `sample_weight` and `label_map` leave.
+
+        It may have any number of distinct labels.
+        """
         corpus = _filled_in(corpus)
         lists, multi_label = _label_lists(corpus.labels)
         weights = _weights(sample_weight, len(corpus))
@@ -100,7 +103,10 @@ class Examples(Corpus):
         return [numbers[start:end] for start, end in pairwise(self.targets.indptr.tolist())]
 
     def numbered_as(self, known: LabelSet) -> Self:
-        """With a model's labels, matched by their string form, and then any that it lacks."""
+        """Return the rows with their labels numbered as in `known`, matched by string form.
+
+        Labels that `known` lacks are numbered after its own.
+        """
         if not known.multi_label and len(odd := np.flatnonzero(np.diff(self.targets.indptr) != 1)):
             raise DataError(
                 f"Row {self.rows[odd[0]]} does not have exactly one label, but the model gives one "
@@ -113,7 +119,7 @@ class Examples(Corpus):
         return replace(self, label_set=label_set, targets=targets)
 
     def in_canonical_order(self) -> Self:
-        """Sorted by content, so that no result depends on the order in which rows were given."""
+        """Return the rows sorted by content, so that no result depends on their given order."""
         multi_label = self.label_set.multi_label
         labels = self.label_numbers() if multi_label else self.targets.indices.tolist()
         order = list(range(len(self)))
@@ -137,7 +143,7 @@ def as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> C
 
 
 def corpus_argument(rows: CorpusOrPair, name: str) -> Corpus:
-    """The corpus that one argument, called `name`, stands for."""
+    """Return a corpus or a (texts, labels) pair as a corpus. Errors call the argument `name`."""
     if isinstance(rows, Corpus):
         return rows
     if isinstance(rows, tuple) and len(rows) == 2:
@@ -153,7 +159,7 @@ def unused_label_map_warnings(
 
 
 def _filled_in(corpus: Corpus) -> Corpus:
-    """With each column a list of the same length, and numbers where ids or rows are missing."""
+    """Return the corpus with its columns as lists of one length, and ids and rows filled in."""
     texts, labels = as_texts(corpus.texts), as_list(corpus.labels, "labels")
     if len(labels) != len(texts):
         raise DataError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
@@ -163,7 +169,10 @@ def _filled_in(corpus: Corpus) -> Corpus:
 
 
 def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
-    """Its rows are numbered by position, so those past the length of `corpus` are new."""
+    """Return `corpus` with the corrections applied, and those for new texts appended.
+
+    The result's rows are numbered by position, so those past the length of `corpus` are new.
+    """
     latest = {text: row for row, text in enumerate(corrections.texts)}
     labels: list[Any] = [
         corrections.labels[latest[text]] if text in latest else label
@@ -205,7 +214,7 @@ def _as_label(value: Any, row: int) -> Label:
 
 
 def _row_names(given: Iterable[Any] | None, kind: str, count: int) -> list[Any] | None:
-    """Plain values, as a model file can store them, in a list that is indexed by position."""
+    """Return ids or row numbers as a list of strings and integers, which a model file can store."""
     if given is None:
         return None
     names = as_list(given, f"{kind}s")

@@ -35,7 +35,7 @@ class LabelSet:
         return {str(name): number for number, name in enumerate(self.names)}
 
     def row_label(self, numbers: Iterable[int]) -> RowLabel:
-        """The labels with these numbers as a row has them: a list, or the only one."""
+        """Return the labels with these numbers: a list if multi-label, or else the one label."""
         labels = [self.names[number] for number in numbers]
         return labels if self.multi_label else labels[0]
 

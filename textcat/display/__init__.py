@@ -1,1 +1,1 @@
-"""Sentences and tables for people. It knows no result: each describes itself with these."""
+"""Sentences and tables for people. Results import this package to describe themselves."""

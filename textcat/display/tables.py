@@ -12,11 +12,11 @@ class TextTable(NamedTuple):
     headings: Sequence[str]
     rows: Sequence[Sequence[object]]
     left: int = 1
-    """So many columns are text. The rest are figures, and align to the right."""
+    """How many leading columns are text. The rest are figures, and align to the right."""
     title: str = ""
     """Shown even where there are no rows."""
     bars: Sequence[float] = ()
-    """For each row, -1 to 1. A notebook draws them."""
+    """The length of each row's bar, from -1 to 1. Only a notebook draws them."""
 
 
 Section = str | TextTable
@@ -40,7 +40,7 @@ def excerpt(text: str, length: int = 50) -> str:
 
 
 def label_name(label: object) -> str:
-    """A label, or a row's list of them."""
+    """Return a label, or a row's list of labels, as one short string."""
     return clipped("; ".join(map(str, label)) if isinstance(label, list) else label) or "(none)"
 
 

@@ -6,7 +6,10 @@ _LONGEST_VALUE = 60
 
 
 def listing(values: Iterable[object], most: int = 8, conjunction: str | None = None) -> str:
-    """As in `'a', 'b' and 7 more`. A `conjunction` also takes the place of the last comma."""
+    """Return the values quoted and joined, as in `'a', 'b' and 7 more`.
+
+    A `conjunction` also takes the place of the last comma.
+    """
     shown = list(map(_quoted, values))
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most:,} more"]
@@ -17,12 +20,12 @@ def listing(values: Iterable[object], most: int = 8, conjunction: str | None = N
 
 
 def enumerated(names: Iterable[str], conjunction: str = "and") -> str:
-    """Columns or sheets, of which a user must see enough to choose one."""
+    """Return a `listing` of up to 20 column or sheet names, enough for a user to choose from."""
     return listing(names, 20, conjunction)
 
 
 def how_to_pass(argument: str) -> str:
-    """An argument as each interface spells it, since they all show the same message."""
+    """Return a phrase that names an argument in every interface, since they share messages."""
     return f"the {argument} setting (--{argument}, or {argument}= in Python and over HTTP)"
 
 

@@ -94,7 +94,7 @@ def _judge(
         return [], []
     examples = training_set.examples
     calibrator, outcomes = HeldOut.join(folds).calibrate(examples)
-    # Guessing by the rule leaves out texts with no known word, which are no sign of confusion.
+    # The default rule leaves out texts with no known word, which are no sign of confusion.
     guessed = default_decision(examples, outcomes).accepted(outcomes)
     report = build_report(
         outcomes, examples.label_set, guessed, guessed, 1, has_probabilities=False

@@ -34,7 +34,7 @@ class MethodFigures:
     seconds: float
     """For one fit to all rows, once they are tokenised."""
     size: int
-    """Of the model, in bytes."""
+    """The model's size in bytes."""
 
 
 @dataclass(frozen=True, repr=False)

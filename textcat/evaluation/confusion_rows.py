@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 1000
 def confusion_rows(
     model: Model, label: str, guess: str, rows: Iterable[Item], text_of: Callable[[Item], str]
 ) -> Iterator[tuple[Item, float]]:
-    """Those of `rows` that had `label` and were taken for `guess`, each with the confidence."""
+    """Yield the `rows` that had `label` and were taken for `guess`, each with the confidence."""
     wanted, rows = _confidences(model, label, guess), iter(rows)
     while wanted and (batch := list(islice(rows, _ROWS_AT_ONCE))):
         found = fingerprints(list(map(text_of, batch)), threads=1).tolist()

@@ -34,7 +34,7 @@ def evaluate(
 
 
 def evaluate_rows(model: Model, corpus: Corpus) -> tuple[Examples, Outcomes]:
-    """The examples, with the model's labels first among theirs, and the model's answers."""
+    """Return the corpus as `Examples` numbered by the model's labels, and the model's outcomes."""
     stages = stages_of(model)
     examples = Examples.of(corpus).numbered_as(stages.labels)
     notes = list(examples.warnings)

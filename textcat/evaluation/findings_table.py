@@ -12,7 +12,7 @@ _LONGEST_TEXT = 10_000  # Excel breaks a CSV row whose cell is too long for it
 
 
 def table_rows(audit: Audit) -> Iterator[list[Cell]]:
-    """`group` ties together the rows of one repeated text."""
+    """Yield the table's rows. The column `group` ties together the rows of one repeated text."""
     for suspect in audit.suspects:
         labels = spelled(suspect.label), spelled(suspect.suggested_label)
         score, text = round(suspect.confidence, 4), _shortened(suspect.text)
@@ -30,7 +30,7 @@ def table_rows(audit: Audit) -> Iterator[list[Cell]]:
 
 
 def spelled(label: RowLabel) -> str:
-    """A list of labels as `textcat.read` takes it from a cell."""
+    """Return a row's labels as one cell, in the form that `textcat.read` reads back."""
     return "; ".join(map(str, label)) if isinstance(label, list) else str(label)
 
 

@@ -10,7 +10,10 @@ from textcat.training.training_set import TrainingSet
 
 
 def find_repeats(training_set: TrainingSet) -> tuple[list[Duplicate], list[Conflict]]:
-    """Repeats with one label, and repeats with several. The most repeated text comes first."""
+    """Return the repeated texts whose labels agree, and those whose labels conflict.
+
+    Each list starts with the most repeated text.
+    """
     examples, numbers = training_set.examples, training_set.examples.label_numbers()
     duplicates, conflicts = [], []
 

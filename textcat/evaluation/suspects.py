@@ -13,7 +13,7 @@ from textcat.metrics.report import Report
 from textcat.runtime.arrays import Array
 from textcat.training.cross_validation import HeldOut
 
-# What a given label counts for against the model, supposing that 19 in 20 are right.
+# The prior log odds that a given label is right, supposing that 19 in 20 are.
 _TRUST = special.logit(0.95)
 _LEARNED_RECALL = 0.5
 
@@ -74,5 +74,5 @@ def _better_sets(fold: HeldOut, calibrator: Calibrator, learned: Array) -> Itera
 
 
 def _doubted(fold: HeldOut, clear: Array) -> Array:
-    """The positions marked `clear`, without texts of no known word, whose scores say nothing."""
+    """Return the positions marked `clear`, except texts with no known word to be scored by."""
     return np.flatnonzero(clear & (fold.unknown != NOTHING_KNOWN))

@@ -29,7 +29,9 @@ def compare_versions(
     validation: Corpus | None = None,
     renamed: Mapping[str, Label | None] | None = None,
 ) -> VersionComparison | None:
-    """How the two do on `validation`, or else on the rows that both held out. None without any.
+    """Compare two models on `validation`, or else on the rows that both held out.
+
+    Returns None if there are no such rows.
 
     `renamed` turns the old model's labels into the new one's, which `validation` already has.
     """

@@ -21,7 +21,7 @@ _SOLVED_IN_FULL = 200  # documents
 def latent_components(
     features: Features, count: int, seed: int, progress: Callable[[float], None] = lambda _: None
 ) -> Array:
-    """terms × at most `count`: there are no more dimensions than the matrix has rank."""
+    """Return the components, terms × `count`, or fewer columns if the matrix has a lower rank."""
     (documents, terms), dtype = features.shape, features.dtype
     width = min(documents, max(count + _SPARE_DIMENSIONS, _SOLVED_IN_FULL * (documents < 1000)))
     require_memory(
@@ -48,6 +48,6 @@ def rank_warnings(components: Array, wanted: int) -> list[str]:
 
 
 def _through_terms(features: Features, basis: Array) -> Array:
-    """X Xᵀ basis"""
+    """Return X Xᵀ basis."""
     product: Array = features.times(np.ascontiguousarray(features.summed_by(basis.T).T))
     return product

@@ -94,7 +94,7 @@ class Features:
 
 
 def row_products(rows: Array, matrix: Array) -> Array:
-    """rows @ matrix, a row at a time: BLAS rounds a text alone otherwise than in a batch."""
+    """Return rows @ matrix, a row at a time: BLAS rounds a lone row and a batch differently."""
     products: Array = np.matmul(rows[:, None, :], matrix)[:, 0]
     return products
 

@@ -11,7 +11,10 @@ from textcat.runtime.arrays import Array, Sparse
 
 
 def chi_squared(rows: Sparse, members: Sparse) -> Array:
-    """Of each term's summed values by label. `members` is labels × documents, with weights."""
+    """Return each term's χ² statistic, from its summed values by label.
+
+    `members` is labels × documents, with weights.
+    """
     observed, sizes = members @ rows, members.sum(axis=1)
     totals = observed.sum(axis=0)
     expected = np.repeat(sizes / sizes.sum(), np.diff(observed.indptr)) * totals[observed.indices]
@@ -30,7 +33,7 @@ def information_gain(rows: Sparse, members: Sparse) -> Array:
 
 
 def _split_entropy(part: Array, whole: Array) -> Array:
-    """`whole` times the entropy of being in `part` of it."""
+    """Return `whole` times the binary entropy of `part` / `whole`."""
     rest = np.maximum(whole - part, 0)
     entropy: Array = xlogy(whole, whole) - xlogy(part, part) - xlogy(rest, rest)
     return entropy

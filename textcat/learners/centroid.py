@@ -50,5 +50,5 @@ def _against_the_rest(
 
 
 def _reciprocal(totals: Array) -> Array:
-    """1 where there is nothing to divide."""
+    """Return 1 / `totals`, and 1 where a total is 0."""
     return 1 / np.where(totals > 0, totals, 1)

@@ -68,7 +68,7 @@ def fit_shared(
 
 
 def _whitening(covariance: Array) -> Array:
-    """V with VᵀΣV = I. The basis may repeat a direction, so Σ may be singular."""
+    """Return V with VᵀΣV = I. The basis may repeat a direction, so Σ may be singular."""
     variances, axes = linalg.eigh(covariance)
     kept = variances > _ROUNDING * abs(variances[-1])
     whitening: Array = axes[:, kept] / np.sqrt(variances[kept])
@@ -76,7 +76,7 @@ def _whitening(covariance: Array) -> Array:
 
 
 def _leading(means: Array, sizes: Array, count: int | None) -> Array:
-    """Fisher's directions: once Σ is white, the principal axes of the centred means."""
+    """Return Fisher's directions: the principal axes of the centred, whitened means."""
     _, spreads, axes = linalg.svd(means * np.sqrt(sizes)[:, None], full_matrices=False)
     separation = np.cumsum(spreads**2)
     enough = 1 + np.count_nonzero(separation < _SEPARATION_KEPT * separation.max(initial=0))
@@ -85,7 +85,10 @@ def _leading(means: Array, sizes: Array, count: int | None) -> Array:
 
 
 def _own_precisions(total: Array, pulls: Array) -> Array:
-    """groups × labels: each label's two groups are told apart along its own direction alone."""
+    """Return the precisions for a multi-label model, groups × labels.
+
+    Each label's two groups are told apart along its own direction alone.
+    """
     own = np.tile(np.eye(len(total)), (2, 1))
     variances = total.diagonal() - np.sum(own * pulls**2, axis=0)
     precisions: Array = own / np.where(variances > 0, variances, np.inf)

@@ -21,7 +21,7 @@ def learn(features: Features, targets: Targets, options: LearnerOptions, context
 def learn_latent(
     features: Features, targets: Targets, options: LearnerOptions, context: Context, dimensions: int
 ) -> Fit:
-    """Learn on latent dimensions, and give a predictor that takes terms."""
+    """Fit the learner on latent dimensions, and return a fit whose predictor takes terms."""
     first_half = context.between(0, 0.5).progress
     components = latent_components(features, dimensions, context.seed, first_half)
     latent = Features.of_dense(features.times(components))

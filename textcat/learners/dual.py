@@ -20,7 +20,7 @@ def fit_dual(
     *,
     problems: int = 1,
 ) -> Fit:
-    """`problems` is how many such fits make up the model."""
+    """Return a linear fit for `loss`. `problems` is how many such fits make up the model."""
     costs = targets.weights / (2 * penalty)
 
     def solve_block(block: Sparse, progress: Callable[[float], None]) -> Solution:

@@ -56,7 +56,7 @@ def fit(features: Features, targets: Targets, options: GaussianOptions, context:
 def _variances(
     features: Features, moments: Moments, options: GaussianOptions, context: Context
 ) -> Array:
-    """One for each group, or groups × terms."""
+    """Return the shrunk variances: one for each group, or groups × terms if diagonal."""
     if options.covariance == "isotropic":
         return np.full(len(moments.sizes), moments.pooled)
     variances = moments.variances

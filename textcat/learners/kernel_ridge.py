@@ -61,7 +61,7 @@ def fit(features: Features, targets: Targets, options: KernelRidgeOptions, conte
 
 
 def _landmarks(targets: Targets, count: int, seed: int) -> Array:
-    """Random rows, in order: one of each label first, and then labels by their share."""
+    """Return `count` random rows, sorted: one of each label first, then labels by their share."""
     truth = targets.matrix
     order = np.random.default_rng(seed).permutation(truth.shape[0])
     by_label = truth[order].tocsc()
@@ -73,7 +73,7 @@ def _landmarks(targets: Targets, count: int, seed: int) -> Array:
 
 
 def _least_ridge(basis: Basis) -> float:
-    """Enough on the kernel matrix's diagonal that rounding cannot make it indefinite."""
+    """Return the least ridge that keeps rounding from making the kernel matrix indefinite."""
     largest = max(1.0, float(basis.similarity.with_itself(basis.squares).max()))
     return float(np.finfo(basis.squares.dtype).eps) * (len(basis.squares) + 1000) * largest
 

@@ -38,7 +38,10 @@ def fit(features: Features, targets: Targets, options: KnnOptions, context: Cont
 
 
 def _scales(features: Features, targets: Targets, options: KnnOptions) -> Array | None:
-    """√v, sized to keep the documents' mean squared length, and so the meaning of `bandwidth`."""
+    """Return each term's scale √v, or None if the terms are not weighted.
+
+    The scales keep the documents' mean squared length, and so the meaning of `bandwidth`.
+    """
     if options.term_weights is None:
         return None
     rows, members = features.expanded(), targets.members()

@@ -27,9 +27,10 @@ def fit_in_blocks(
     mend: str,
     coupled: bool,
 ) -> Fit:
-    """`solve_block` takes some columns of the targets, or all if the loss has them `coupled`.
+    """Fit a linear model one block of labels at a time, and join the blocks.
 
-    `mend` says what to do if it does not converge.
+    `solve_block` takes some columns of the targets, or all if the loss has them `coupled`. `mend`
+    is the advice to give if it does not converge.
     """
     (documents, terms), labels = features.shape, targets.matrix.shape[1]
     width = labels
@@ -63,7 +64,7 @@ def fit_in_blocks(
 
 
 def prune(weights: Array, most_per_label: int) -> Sparse:
-    """Most terms say next to nothing about most labels, so only each label's largest are kept."""
+    """Return each label's largest weights, sparse. Most terms say little about most labels."""
     sizes = np.abs(weights)
     terms, labels = np.nonzero(sizes > _NEGLIGIBLE * sizes.max(axis=0))
     coordinates = terms.astype(np.int32), labels.astype(np.int32)

@@ -82,7 +82,10 @@ def _can_afford_path(problem: Centred, penalty: float, descends: bool) -> bool:
 
 
 def _require_memory(problem: Centred, options: LeastSquaresOptions) -> None:
-    """For dense arrays with a column for each label, which the descent alone does without."""
+    """Raise unless the dense arrays with a column for each label fit in memory.
+
+    Coordinate descent by itself needs none.
+    """
     shape, labels = problem.features.shape, problem.truth.shape[1]
     is_exact_search = options.l2_penalty == "gcv" and min(shape) <= SMALL_SIDE
     if options.solver != "coordinate_descent" or is_exact_search:

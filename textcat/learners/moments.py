@@ -13,7 +13,11 @@ _LEAST_SPREAD = 1e-4  # of the mean squared length: a label's texts may all be t
 
 @dataclass(frozen=True)
 class Moments:
-    """A group is a label. With several labels to a text, the texts without each label follow."""
+    """Statistics by group.
+
+    A group is the texts of one label; if texts can have several labels, a further group for each
+    label has the texts without it.
+    """
 
     shares: Array
     """groups × documents: each document's share of its group's weight"""
@@ -40,7 +44,7 @@ class Moments:
         return cls(shares, sizes, means, variances, float(pooled), targets.multi_label)
 
     def contrast(self, values: Array) -> Array:
-        """From a coefficient of each group's log-density to that of each label's score.
+        """Turn coefficients of the groups' log-densities into those of the labels' scores.
 
         A label is set against the texts without it, or else against the average label. Where one
         side has no texts the result is 0, which leaves the matter to the prior.

@@ -69,7 +69,7 @@ def _linear(fit: Fit) -> Linear:
 
 
 def _narrowed(features: Features) -> tuple[Features, Array]:
-    """Without the columns that no row uses, and the numbers of those that are left."""
+    """Return the features without the columns that no row uses, and the kept columns' numbers."""
     (words,), used_words = _without_empty_columns(features.words)
     (direct, links), used = _without_empty_columns(features.direct, features.links[used_words])
     dense_columns = np.arange(features.direct.shape[1], features.shape[1])

@@ -43,7 +43,7 @@ class Context:
     """Whether the features scale each text to length 1."""
 
     def between(self, start: float, end: float) -> "Context":
-        """For a step that takes the work from one share to another."""
+        """Return a context whose progress, from 0 to 1, maps to `start` to `end` of this one's."""
         return replace(self, progress=lambda done: self.progress(start + done * (end - start)))
 
 
@@ -59,7 +59,10 @@ class Fit:
     """What the fit found out, such as `iterations` and `converged`. The model keeps it."""
 
     def after_passes(self, passes: int, converged: bool, mend: str) -> "Fit":
-        """With how its solver ended. `mend` says what to do if that did not converge."""
+        """Return this fit with the solver's diagnostics, and a warning if it did not converge.
+
+        The warning ends with the advice `mend`.
+        """
         warning = f"The solver stopped after {passes} passes without converging. {mend}"
         warnings = self.warnings if converged else [*self.warnings, warning]
         diagnostics = {"iterations": passes, "converged": converged, **self.diagnostics}

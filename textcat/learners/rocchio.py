@@ -28,7 +28,7 @@ from textcat.solvers.mixture import Estimate, Mixture, fit_mixture
 
 _EVEN_COSINE = 0.5
 _VARIANCE_FLOOR = 1.0
-"""As a share of the variance within labels. Tighter components only learn their rows by heart."""
+"""As a share of the variance within labels. Tighter components would only overfit their rows."""
 _UNSEEN_PRIOR = 1e-12
 
 

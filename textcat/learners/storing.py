@@ -20,7 +20,7 @@ def expanded_size(features: Features) -> int:
 
 
 def require_room(features: Features) -> None:
-    """For the documents multiplied out, and the copies made on the way to an index."""
+    """Raise unless memory holds the expanded documents, and the copies made to index them."""
     require_memory(
         _BYTES_PER_VALUE * expanded_size(features),
         f"Keeping these {features.shape[0]:,} texts in the model",
@@ -29,12 +29,15 @@ def require_room(features: Features) -> None:
 
 
 def at_most(k: int, most: int, what: str = "texts") -> tuple[int, list[str]]:
-    """The k that can be had, and a warning if that is less."""
+    """Return `k` capped at `most`, and a warning if that lowered it."""
     return min(k, most), [f"k is reduced from {k} to {most}, the number of {what}."] * (most < k)
 
 
 def fit_local(features: Features, targets: Targets, rule: Rule, k: int, candidates: int = 0) -> Fit:
-    """`rule` is shown k neighbours, or more `candidates` if it picks the k itself."""
+    """Return a fit that stores the documents, and applies `rule` to each query's neighbours.
+
+    `rule` is shown k neighbours, or more `candidates` if it picks the k itself.
+    """
     require_room(features)
     stored = StoredRows.of(features, targets.matrix, targets.weights, targets.ids)
     k, warnings = at_most(k, len(stored))

@@ -22,12 +22,12 @@ Answers = Sequence[frozenset[str]]
 
 class PairedTest(NamedTuple):
     difference: float
-    """By how much the new model's mean accuracy is the higher."""
+    """The new model's mean accuracy minus the old one's."""
     standard_error: float
 
     @classmethod
     def of(cls, old: Array, new: Array) -> "PairedTest":
-        """From each row's accuracy under two models.
+        """Return the test of two models, given each row's accuracy under each.
 
         It is McNemar's test with one more disagreement, so that a few rows prove nothing.
         """
@@ -64,7 +64,7 @@ class VersionComparison:
     def of(
         cls, old: Answers, new: Answers, truths: Answers, allowance: float
     ) -> "VersionComparison":
-        """From two models' guesses for the same rows. A drop of `allowance` is added to `noise`."""
+        """Compare two models' guesses for the same rows. `allowance` is added to `noise`."""
         old_f1, new_f1 = (np.array(list(map(_f1, guesses, truths))) for guesses in (old, new))
         changes = _label_changes(old, new, truths)
         return cls(
@@ -86,7 +86,7 @@ def _f1(guessed: frozenset[str], true: frozenset[str]) -> float:
 
 
 def _label_changes(old: Answers, new: Answers, truths: Answers) -> list[LabelChange]:
-    """Each label's F1 under both, the greatest loss first. Losses are weighted by rows."""
+    """Return each label's F1 under both models, the greatest loss first, weighted by rows."""
     support = Counter(label for true in truths for label in true)
 
     def f1s(guesses: Answers) -> list[float]:

@@ -26,7 +26,7 @@ class Outcomes:
     """The share of each row's words that is unknown, or NOTHING_KNOWN."""
     true_indptr: Array
     true_labels: Array
-    """Row i's are true_labels[true_indptr[i]:true_indptr[i + 1]]."""
+    """Row i's true labels are true_labels[true_indptr[i]:true_indptr[i + 1]]."""
     fingerprints: Array
     """A hash of each text, by which the rows are found again, as in another version."""
 

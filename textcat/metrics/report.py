@@ -70,13 +70,13 @@ class Report(Displayable):
     coverage: float
     """The share of rows answered under the model's thresholds."""
     precision: float | None
-    """How much of that is right; None if nothing is answered."""
+    """The share of those answers that is right; None if nothing is answered."""
     calibration_error: float | None
     """The mean gap between confidence and accuracy, over 15 bins."""
     unknown_words: float
     """The mean share of a row's words that the model does not know."""
     routing: list[Route]
-    """For 90, 95 and 99% precision."""
+    """The threshold and coverage for 90, 95 and 99% precision."""
     curve: list[Route]
     """Precision against coverage, from the strictest threshold to none."""
     reliability: list[ReliabilityBin]
@@ -109,7 +109,7 @@ def _keyed_by_text(by_label: dict[Label, Any]) -> dict[str, Any]:
 
 
 def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
-    """Only the `most_labels` weakest labels are listed."""
+    """Yield a report's sentences and tables. Only the `most_labels` weakest labels are listed."""
     yield from headlines(report)
     if report.measured_on.source == "held_out":
         yield report.measured_on.note

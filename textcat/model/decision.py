@@ -38,7 +38,7 @@ class Decision:
             probabilities[:, 0] = 1
         thresholds, passed, right = replace(outcomes, probabilities=probabilities).precision_curve()
         best = int(np.argmax(right / (passed + truths)))
-        # Halfway to the next, since on clean data the two lie far apart.
+        # Halfway to the next threshold, since on clean data the two lie far apart.
         threshold = float(np.append(thresholds, 0)[best : best + 2].mean())
         return cls([threshold] * labels, depth, keeps_best)
 
@@ -67,7 +67,7 @@ class Decision:
     def with_thresholds(
         self, confidence: float | Mapping[str, float], labels: LabelSet
     ) -> "Decision":
-        """With fixed thresholds. Labels that a mapping leaves out keep theirs."""
+        """Return this rule with fixed thresholds. Labels that a mapping leaves out keep theirs."""
         if not isinstance(confidence, Mapping):
             return Decision([confidence] * len(labels), self.depth)
         names = labels.numbers

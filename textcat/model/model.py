@@ -41,7 +41,7 @@ class Model(Displayable):
     """A trained classifier, from `train` or `load`. It is immutable, so threads can share it."""
 
     def __init__(self, stages: Stages, threads: int | None = None) -> None:
-        """Private: `Stages` may change in any release."""
+        """Use `train` or `load` instead: `Stages` is private, and may change in any release."""
         self._stages = stages
         self._threads = threads
         self._pipeline = Pipeline(stages)
@@ -68,7 +68,7 @@ class Model(Displayable):
 
     @property
     def warnings(self) -> list[str]:
-        """What reading and training had to say about the data."""
+        """The warnings about the data from reading and training."""
         return self._stages.warnings
 
     @property
@@ -225,7 +225,10 @@ class Model(Displayable):
 
 
 def stages_of(model: Model) -> Stages:
-    """A model's stages, for the engine's own modules. An attribute would be promised to users."""
+    """Return a model's stages, for the engine's own modules.
+
+    It is a function because an attribute of `Model` would be public.
+    """
     return model._stages
 
 

@@ -42,7 +42,7 @@ class Stages:
 
     @property
     def warnings(self) -> list[str]:
-        """Those of reading and training, and then any about the current decision options."""
+        """The warnings of reading and training, then any about the current decision options."""
         if not self.decision.is_unreachable:
             return list(self.training_warnings)
         return [
@@ -60,7 +60,10 @@ class Stages:
         return replace(self, decision=decision, options={**self.options, **options.model_dump()})
 
     def with_encoder_among(self, names: Sequence[str] | None) -> "Stages":
-        """With the encoder open, if there is one. By default it is looked for where it was."""
+        """Return these stages with the encoder, if any, opened from one of `names`.
+
+        By default it is looked for where it was in training.
+        """
         scorer = self.scorer
         if scorer.embedder is None:
             return self
@@ -80,7 +83,10 @@ class Stages:
         return np.ones(outcomes.labels.shape, bool)
 
     def report_on(self, outcomes: Outcomes, labels: LabelSet) -> Report:
-        """The report on `outcomes`. `labels` are the model's, and then any others of the rows."""
+        """Return the report on `outcomes`.
+
+        `labels` are the model's, then any that only the rows have.
+        """
         guessed, answered = self.guessed(outcomes), self.decision.accepted(outcomes)
         depth, calibrated = self.decision.depth, self.calibrator.has_probabilities
         return build_report(outcomes, labels, guessed, answered, depth, calibrated)

@@ -14,7 +14,10 @@ class Group(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Values may be strings, as a command line or a form gives them."""
+        """Return the group with `values` checked, or raise an OptionError.
+
+        Values may be strings, as a command line or a form gives them.
+        """
         for name, value in values.items():
             if name not in cls.model_fields:
                 raise unknown_option(name, cls.model_fields)

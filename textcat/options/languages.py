@@ -10,7 +10,7 @@ from textcat.options.group import suggestion
 
 
 def read_stop_words(value: Any) -> Any:
-    """A language's name as it is, and any other form as a list of words."""
+    """Return `stop_words` parsed: a language's name as it is, or else a list of words."""
     if isinstance(value, str):
         return json.loads(value) if value.lstrip().startswith("[") else _from_string(value)
     if isinstance(value, set | frozenset):  # whose order would differ from run to run

@@ -73,20 +73,23 @@ class Options:
         return options
 
     def for_data(self, shape: CorpusShape) -> "Options":
-        """With the defaults for such training rows, and checked against them."""
+        """Return these options with the defaults for `shape`, and raise if they do not suit it."""
         completed = self.with_defaults(shape)
         completed.learner.check(completed.features, shape)
         return completed
 
     def with_defaults(self, shape: CorpusShape) -> "Options":
-        """With the method's own defaults, which may depend on the training rows."""
+        """Return these options with the method's defaults, which may depend on `shape`."""
         defaults = self.learner.defaults_for(shape)
         if (defaults | dict(self.given)).get("svd"):
             defaults = _latent_defaults(shape) | defaults
         return replace(Options.parse({**defaults, **self.given}), given=self.given)
 
     def flat(self) -> dict[str, Any]:
-        """As a model stores them. `threads` is left out, since it never changes a model."""
+        """Return all options in one dict, as a model stores them.
+
+        `threads` is left out, since it never changes a model.
+        """
         flat: dict[str, Any] = {"method": self.learner.method}
         for group in (self.learner, self.features, self.decision, self.training):
             flat |= group.model_dump(exclude={"threads"})

@@ -12,7 +12,10 @@ _STRIP = 32  # rows made dense at a time, for the others to pass over with vecto
 
 @kernel
 def gram_matrices(matrix: Compressed, terms: int, choices: Array) -> Array:
-    """choices × rows × rows, in float64. No column may repeat in a row of `matrix`."""
+    """Return the Gram matrix of each choice of rows: choices × rows × rows, in float64.
+
+    No column may repeat in a row of `matrix`.
+    """
     count, size = choices.shape
     grams, dtype = np.empty((count, size, size)), matrix.values.dtype
     uses, slots = np.zeros(terms, np.uint32), np.zeros(terms, np.uint32)
@@ -45,7 +48,7 @@ def gram_matrices(matrix: Compressed, terms: int, choices: Array) -> Array:
 def _shared_terms(
     matrix: Compressed, rows: Array, uses: Array, slots: Array
 ) -> tuple[Compressed, int]:
-    """The rows with only the terms that two of them have, numbered anew, and how many those are.
+    """Return `rows` with only the terms that two or more share, renumbered, and that term count.
 
     `uses` and `slots` come as zeros, one for each term.
     """

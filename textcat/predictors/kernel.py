@@ -32,7 +32,7 @@ class Basis:
         return cls(similarity, Index.of(rows), squared_lengths(rows))
 
     def similarities(self, queries: Sparse) -> Array:
-        """queries × rows"""
+        """Return the kernel's values, queries × rows."""
         products = self.index.products(queries)
         return self.similarity.between(products, squared_lengths(queries), self.squares)
 

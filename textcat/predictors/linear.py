@@ -20,7 +20,7 @@ class Linear:
 
     @classmethod
     def compact(cls, weights: Sparse, intercept: Array) -> "Linear":
-        """From sparse weights, which are made dense where that costs little."""
+        """Return a `Linear` of sparse weights, which are made dense where that costs little."""
         terms, labels = weights.shape
         is_small = terms * labels <= max(1 << 20, 3 * weights.nnz)
         return cls(weights.toarray(order="C") if is_small else weights, intercept)

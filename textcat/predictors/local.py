@@ -1,4 +1,4 @@
-"""Scores from a small model of each query's own: one search, then a rule on what it found."""
+"""Scores from a small model fitted for each query: a search for neighbours, then a rule on them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,7 +33,7 @@ class Local:
         return in_batches(self._fallbacks, features, self.size**2)
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
-        """Those with the largest votes, nearest first."""
+        """Return the neighbours with the largest votes for one document, nearest first."""
         (rows,), near = self._neighborhoods(features)
         (votes,), _ = self.rule.votes(near)
         largest = np.argsort(-votes, kind="stable")[:_SHOWN]
@@ -64,7 +64,7 @@ class Local:
 
     @cached_property
     def _vectors(self) -> Compressed:
-        """documents × terms"""
+        """The stored documents' vectors, documents × terms."""
         return Compressed.of(to_csr(self.stored.index.postings, len(self.stored)).T.tocsr())
 
     @cached_property

@@ -22,7 +22,10 @@ _NEGLIGIBLE = 1e-6
 
 
 class Neighborhoods(NamedTuple):
-    """queries × neighbours, nearest first. All vectors have length 1, or are empty."""
+    """Each query's neighbours.
+
+    Arrays are queries × neighbours, nearest first. All vectors have length 1, or are empty.
+    """
 
     cosines: Array
     grams: Array
@@ -47,7 +50,11 @@ class Rule(Protocol):
 
 @dataclass(frozen=True)
 class AdaptiveVote:
-    """Falls back to the k nearest where all neighbours agree, which leaves nothing to adapt to."""
+    """A vote of the k nearest, under a metric that adapts to the neighbours' labels.
+
+    Where all neighbours agree there is nothing to adapt to, so it falls back to the plain k
+    nearest.
+    """
 
     k: int
     penalty: float
@@ -65,7 +72,10 @@ class AdaptiveVote:
         return Part("adaptive_vote", asdict(self))
 
     def _distances(self, near: Neighborhoods) -> Array:
-        """With rows xᵢ − x in D, W = DᵀAD + δI, and so D W⁻¹Dᵀ = (DDᵀA + δI)⁻¹DDᵀ."""
+        """Return each neighbour's adapted distance from its query.
+
+        With rows xᵢ − x in D, W = DᵀAD + δI, and so D W⁻¹Dᵀ = (DDᵀA + δI)⁻¹DDᵀ.
+        """
         p, identity = shares(near.weights), np.eye(near.weights.shape[1])
         means = near.same_class * p[:, None, :]  # takes each row to the mean of its class
         means /= np.maximum(means.sum(axis=2, keepdims=True), np.finfo(float).tiny)
@@ -79,13 +89,19 @@ class AdaptiveVote:
 
 @dataclass(frozen=True)
 class Regression:
-    """Falls back to a weighted vote where fewer than two neighbours weigh enough to fit a slope."""
+    """A ridge regression on the neighbours.
+
+    It falls back to a weighted vote where fewer than two of them weigh enough to fit a slope.
+    """
 
     bandwidth: float
     penalty: float
 
     def votes(self, near: Neighborhoods) -> tuple[Array, Array]:
-        """The fitted value is linear in the neighbours' targets: these are its coefficients."""
+        """Return each neighbour's coefficient in the fitted value, and which queries fell back.
+
+        The fitted value is linear in the neighbours' targets.
+        """
         kappa = near.weights * np.exp((np.minimum(near.cosines, 1) - 1) / self.bandwidth**2)
         p = shares(near.weights * gaussian_window(near.cosines, self.bandwidth))
         # Products with the weighted mean, which centre the neighbours and the query.
@@ -106,7 +122,7 @@ class Regression:
 
 @dataclass(frozen=True)
 class SparseCode:
-    """Falls back to the nearest neighbour where the code is empty.
+    """Rebuilds the query as a sparse sum of its neighbours, or takes the nearest if that is empty.
 
     A code that has not settled is used as it is, and counted as a fallback too.
     """
@@ -115,7 +131,10 @@ class SparseCode:
     penalty: float
 
     def votes(self, near: Neighborhoods) -> tuple[Array, Array]:
-        """Those of a class add up to what it takes off the residual, over what all take off."""
+        """Return each neighbour's vote, and which queries fell back.
+
+        A class's votes add up to what it takes off the residual, over what all classes take off.
+        """
         size, ones = near.cosines.shape[1], np.ones(1)
         grams, products = (
             self.similarity.between(cosines.reshape(-1, 1).copy(), ones, ones)

@@ -13,7 +13,7 @@ from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require_known
 
 _VOTES = "majority", "similarity", "inverse_distance", "parzen"
-_SHOWN = 15  # where every row votes
+_SHOWN = 15  # neighbours in an explanation, where every row votes
 
 
 @dataclass(frozen=True)

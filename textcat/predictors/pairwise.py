@@ -37,7 +37,7 @@ class Pairwise:
         return scores
 
     def weights_at(self, features: Features, label: int) -> Array:
-        """Terms share the part of the score that the margins give. Votes belong to no one term."""
+        """Return term weights for the margins' part of the score. Votes belong to no one term."""
         sums = self._sides @ self._margins(features)
         weights: Array = self.term_strengths(label) * _squeeze(sums[label])
         return weights
@@ -51,7 +51,7 @@ class Pairwise:
         return Part("pairwise").holding(machines=self.machines.to_part())
 
     def _margins(self, features: Features) -> Array:
-        """pairs × documents"""
+        """Return each pair's margin, pairs × documents."""
         if features.links.nnz:  # or every word of the corpus would be scored for every pair
             features = Features.of(features.expanded())
         return self.machines.scores(features).T

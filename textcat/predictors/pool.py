@@ -16,7 +16,10 @@ from textcat.storage.part import Part, require
 
 @dataclass(frozen=True)
 class Pool:
-    """Minus that radius. A document of twice the mean weight counts as two."""
+    """Scores a label by minus the distance within which k of its documents lie.
+
+    A document of twice the mean weight counts as two.
+    """
 
     stored: StoredRows
     k: int
@@ -25,7 +28,7 @@ class Pool:
         return in_batches(self._scores, features, len(self.stored))
 
     def neighbors(self, features: Features) -> list[tuple[RowId, list[int], float]]:
-        """The pool of the best label."""
+        """Return the documents in the best label's pool, nearest first."""
         _, closeness = self.stored.nearest(features, None)
         (edges,) = _edges(closeness, self._members, self.k)
         label, (indptr, members, _) = edges.argmax(), self._members

@@ -12,10 +12,16 @@ from textcat.storage.part import Part, require_known
 
 
 class Predictor(Protocol):
-    """Its stored kind names the module here whose `from_part(part, terms, labels)` reads it."""
+    """Scores features.
+
+    Its stored kind names the module here whose `from_part(part, terms, labels)` reads it.
+    """
 
     def scores(self, features: Features) -> Array:
-        """documents × labels; higher is better. A row's must not depend on the rows beside it."""
+        """Return scores, documents × labels; higher is better.
+
+        A row's scores must not depend on the other rows.
+        """
 
     def term_strengths(self, label: int) -> Array:
         """How strongly each term speaks for a label."""

@@ -43,7 +43,7 @@ class Prototypes:
         return Part("prototypes", {"rule": rule}, arrays).holding(linear=self.linear.to_part())
 
     def _each(self, features: Features) -> Array:
-        """documents × prototypes"""
+        """Return each prototype's score, documents × prototypes."""
         scores = self.linear.scores(features)
         if self.curvatures is None:
             return scores / _lengths(features)[:, None]

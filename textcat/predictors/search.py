@@ -42,7 +42,10 @@ class Index:
         return _search(self._cast(queries), self.postings, self._tiles, self.documents, k, batch)
 
     def products(self, queries: Sparse) -> Array:
-        """queries × documents, so the caller bounds the memory by the queries that it passes."""
+        """Return all dot products, queries × documents.
+
+        The caller limits the memory by how many queries it passes.
+        """
         sums = _products(self._cast(queries), self.postings, self._tiles, self.documents)
         return sums[:, : self.documents]
 

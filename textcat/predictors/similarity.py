@@ -20,7 +20,7 @@ class Similarity:
     degree: int = 2
 
     def between(self, products: Array, left_squares: Array, right_squares: Array) -> Array:
-        """From the dot products of two sets of rows, left × right, which it overwrites."""
+        """Return the kernel between two sets of rows, left × right. It overwrites `products`."""
         return self._apply(products, left_squares[:, None], right_squares)
 
     def with_itself(self, squares: Array) -> Array:
@@ -53,7 +53,7 @@ class Similarity:
 
 
 def squared_lengths(rows: Sparse) -> Array:
-    """No column may repeat in a row."""
+    """Return each row's squared length. No column may repeat in a row."""
     squares = sparse.csr_array((np.square(rows.data), rows.indices, rows.indptr), rows.shape)
     sums: Array = squares.sum(axis=1)
     return sums

@@ -27,7 +27,7 @@ class StoredRows:
     """If Euclidean, with a last term of −‖x‖²/2, so that the largest product is the nearest row."""
     targets: Sparse
     weights: Array
-    """At most 1."""
+    """Each row's weight, relative to the heaviest."""
     ids: Sequence[RowId]
     metric: str
     scales: Array | None
@@ -58,7 +58,10 @@ class StoredRows:
         return self.index.documents
 
     def nearest(self, features: Features, k: int | None) -> tuple[Array, Array]:
-        """Each query's k closest rows, best first, and how close. None gives all, as stored."""
+        """Return each query's k closest rows, best first, and their closeness.
+
+        If `k` is None, it returns all rows in stored order.
+        """
         queries = _placed(features, self.metric, self.scales)
         if self.metric == "cosine":
             return self._search(queries, k)
@@ -85,7 +88,7 @@ class StoredRows:
         return sums
 
     def described(self, rows: Array, closeness: Array) -> list[tuple[RowId, list[int], float]]:
-        """Some rows near one query, as an explanation shows them."""
+        """Return the id, label numbers and similarity of each of `rows`, for an explanation."""
         return [
             (self.ids[row], self.targets[[row]].indices.tolist(), min(1.0, float(similarity)))
             for row, similarity in zip(rows, self.similarities(closeness), strict=True)
@@ -131,7 +134,10 @@ class StoredRows:
 
 
 def in_batches(work: Callable[[Features], Array], features: Features, values: int) -> Array:
-    """`work` on few enough queries at a time that it can hold some `values` for each."""
+    """Return `work(features)`, computed in batches to limit memory.
+
+    `values` is how many numbers `work` holds for each query.
+    """
     count, size = features.shape[0], max(1, _BATCH_VALUES // values)
     if count <= size:
         return work(features)

@@ -6,7 +6,7 @@ from textcat.runtime.arrays import Array
 
 
 def shares(votes: Array) -> Array:
-    """Each row as parts of its sum, or zeros."""
+    """Return each row divided by its sum. A row of zeros stays so."""
     parts: Array = votes / np.maximum(votes.sum(axis=1, keepdims=True), np.finfo(votes.dtype).tiny)
     return parts
 

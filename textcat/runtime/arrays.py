@@ -18,7 +18,10 @@ def frozen(array: Array) -> Array:
 
 
 def pieces(array: Array) -> Iterator[Array]:
-    """For checking a mapped array without a temporary of its size, which a process would keep."""
+    """Yield an array in small slices, to check a mapped one without a temporary of its size.
+
+    A process would keep that memory.
+    """
     return (array[start : start + 8192] for start in range(0, len(array), 8192))
 
 

@@ -2,7 +2,7 @@
 
 A `kernel` is called from Python. It releases the GIL, so plain threads run it in parallel, and its
 machine code is cached on disk. A `routine` is called only from kernels and is compiled into them.
-Neither checks bounds: arrays that come from a file are validated before they get here.
+Neither checks indices: arrays that come from a file are validated before they get here.
 """
 
 import contextlib
@@ -45,7 +45,7 @@ def routine(function: Function) -> Function:
 
 
 def specialised(compiled: Function, *example: object) -> Function:
-    """A kernel for exactly the types of `example`, which its callers must keep to.
+    """Return the kernel compiled for exactly the types of `example`, which callers must keep to.
 
     Working out its arguments' types takes Numba longer than scoring a short text does.
     """
@@ -53,9 +53,10 @@ def specialised(compiled: Function, *example: object) -> Function:
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache watches only a kernel's own file, not the routines compiled into it.
+    """A cache that also notices changes to the routines compiled into a kernel.
 
-    What has an underscore is private to Numba. tests/runtime notices if a release changes it.
+    Numba's own watches only the kernel's file. What has an underscore is private to Numba, and
+    tests/runtime notices if a release changes it.
     """
 
     def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
@@ -96,7 +97,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
 @functools.cache
 def _checksum(module: str) -> int:
-    """Of a module that holds compiled code, and of all such modules that it imports."""
+    """Return a checksum of a module that holds compiled code, and of all such that it imports."""
     file = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
     if not file.is_file() or not _COMPILED.search(source := file.read_bytes()):
         return 0

@@ -47,7 +47,7 @@ class _Loop:
 
     @contextmanager
     def each_row(self, size: int, *, prefetch: bool = False) -> Iterator[tuple[Any, Any]]:
-        """Gives the row's address, and its factor in every lane."""
+        """Emit a loop over the rows, yielding a row's address and its factor in every lane."""
         builder = self.builder
         with cgutils.for_range(builder, self.rows.nitems) as loop:
             start = self.start_of(loop.index)
@@ -65,7 +65,7 @@ class _Loop:
         return builder.add(builder.mul(row, self.width), self.lane)
 
     def prefetch(self, index: Any, size: int) -> None:
-        """Rows lie far apart in a table larger than the cache, so each is asked for early."""
+        """Emit a prefetch of a later row, since rows lie far apart in a table beyond the cache."""
         builder, count = self.builder, self.rows.nitems
         start = self.start_of(
             builder.select(builder.icmp_signed("<", index, count), index, count.type(0))
@@ -90,7 +90,7 @@ class _Loop:
         builder.store(builder.load(sums), total, align=1)
 
     def gather_panel(self) -> None:
-        """As many vectors as the row has left, up to a panel."""
+        """Emit a `gather` of as many vectors as the row has left, up to `PANEL`."""
         builder, number = self.builder, self.width.type
         left = builder.sub(self.width, self.lane)
         vectors = builder.udiv(builder.add(left, number(LANES - 1)), number(LANES))

@@ -27,7 +27,10 @@ def available_threads() -> int:
 def map_in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> Iterator[Result]:
-    """Results in order, working only a little ahead of the consumer so that memory is bounded."""
+    """Yield `function(item)` for each item, in order, computed in threads.
+
+    They work only a little ahead of the consumer, so that memory is bounded.
+    """
     workers = 1 if len(items) < 2 else min(len(items), threads or available_threads())
     if workers == 1:
         yield from map(function, items)

@@ -43,7 +43,10 @@ class Boundary:
 
 @dataclass(slots=True)
 class Explanation:
-    """Where there is an intercept, it, the terms and the encoder sum to the best label's score."""
+    """Why a text got its best label.
+
+    Where there is an intercept, it, the terms and the encoder sum to that label's score.
+    """
 
     terms: list[TermWeight]
     neighbors: list[Neighbor]

@@ -40,7 +40,10 @@ class FusedScorer:
     def explain(
         self, text: str, label: int, labels: LabelSet, by_encoder: Array | None = None
     ) -> Explanation:
-        """`by_encoder` is what an encoder adds to each label's score."""
+        """Return what each term added to the score of `label`, and the nearest boundary.
+
+        `by_encoder` is what an encoder adds to each label's score.
+        """
         encoded = self.featurizer.encode([text], expand=False)
         credit = partial(credit_spans, text, self.featurizer, encoded)
         own, intercepts = self.weights.of_label(label, encoded.columns), self.weights.intercept

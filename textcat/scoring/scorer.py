@@ -36,7 +36,7 @@ class Scorer(Protocol):
     def embedder(self) -> "Embedder | None": ...
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """texts × labels in float32, and the share of each text's words that is unknown."""
+        """Return float32 scores, texts × labels, and each text's share of unknown words."""
 
     def explain(self, text: str, label: int, labels: LabelSet) -> Explanation: ...
 

@@ -1,4 +1,4 @@
-"""The short way for one text and a linear model.
+"""The fast path for one text and a linear model.
 
 Scoring a sentence takes about two microseconds, and handing a model's dozen arrays to two kernels
 takes ten. So the arrays are bundled once, and one call scores, calibrates and ranks.
@@ -34,7 +34,7 @@ class _BundleType(types.StructRef):  # type: ignore[misc]
 
 
 class _Bundle(structref.StructRefProxy):  # type: ignore[misc]
-    """Numba takes this as one pointer."""
+    """Holds a model's arrays, so that Numba takes them as one pointer."""
 
 
 structref.register(_BundleType)

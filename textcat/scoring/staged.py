@@ -1,4 +1,4 @@
-"""Any predictor's way to scores: vectors first, then the predictor."""
+"""The scorer for any predictor: it makes the texts' vectors, then calls the predictor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -23,7 +23,7 @@ class Centred:
     features: Features
     truth: Sparse
     weights: Array
-    """With a mean of 1, so that no square overflows."""
+    """The rows' weights, with a mean of 1 so that no square overflows."""
 
     def targets(self, mixture: Array | None = None) -> Array:
         """T, or T @ mixture."""

@@ -15,7 +15,7 @@ _HEIGHT = 384
 
 
 class Triangle:
-    """A symmetric matrix, at first of zeros. Each strip of rows ends with its diagonal block."""
+    """A symmetric matrix, at first of zeros. Each strip of rows ends with its diagonal square."""
 
     def __init__(self, size: int, dtype: np.dtype[np.floating]) -> None:
         self._spans = [
@@ -37,7 +37,10 @@ class Triangle:
             strip[:, span] += np.diag(values[span])
 
     def solve(self, right: Array, progress: Callable[[float], None]) -> Array:
-        """The matrix must be positive definite, and is overwritten by its factor."""
+        """Return the solution for `right`.
+
+        The matrix must be positive definite, and is overwritten by its factor.
+        """
         self._factor(progress)
         values = right.astype(self._strips[0].dtype)
         for span, strip in self:

@@ -28,7 +28,7 @@ def solve(
     most_iterations: int,
     progress: Callable[[float], None] = lambda _done: None,
 ) -> Iterate:
-    """Stops when each column's residual is within `tolerance` of its right-hand side's length.
+    """Solve A·X = `right`, to a relative residual of `tolerance` in each column.
 
     `right` is unknowns × columns. `times` multiplies an array of that shape by A.
     """

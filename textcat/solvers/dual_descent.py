@@ -47,9 +47,10 @@ def solve(
     progress: Callable[[float], None],
     problems: int = 1,
 ) -> Solution:
-    """`targets` is documents × labels, of ones; `costs` is each document's weight / 2λ.
+    """Return the weights and intercept that minimise `loss`.
 
-    `problems` is how many the caller has to solve. They share the work spent on solving in full.
+    `targets` is documents × labels, of ones; `costs` is each document's weight / 2λ. `problems` is
+    how many the caller has to solve. They share the work spent on solving in full.
     """
     (documents, terms), width, dtype = features.shape, targets.shape[1], features.dtype
     table = lanes.new_table(terms, width, dtype)

@@ -28,8 +28,10 @@ def solve(
     seed: int,
     progress: Callable[[float], None],
 ) -> Solution:
-    """Gives α as its weights. Given some documents' numbers, `among` is the kernel between them,
-    and `with_all` is their kernel with every document.
+    """Train a kernel perceptron, and return a solution whose weights are α.
+
+    Given some documents' numbers, `among` returns the kernel between them, and `with_all` their
+    kernel with every document.
     """
     documents, labels = targets.shape[0], Compressed.of(targets.astype(np.float32))
     alphas, scores = np.zeros(targets.shape), np.zeros(targets.shape)

@@ -19,7 +19,7 @@ SQUARED_HINGE, SQUARED, SOFTMAX, SIGMOID, RIVAL_HINGE = range(5)
 def squared_hinge(
     scores: Array, targets: Array, alphas: Array, cost: float, q: float, step: Array
 ) -> None:
-    """max(0, 1 − t·s)² with t = ±1 (Hsieh et al. 2008, algorithm 1)."""
+    """Step for the loss max(0, 1 − t·s)² with t = ±1 (Hsieh et al. 2008, algorithm 1)."""
     ridge = 0.5 / cost
     rate = 1 / (q + ridge)
     for label in range(len(alphas)):
@@ -32,7 +32,7 @@ def squared_hinge(
 def rival_hinge(
     scores: Array, targets: Array, alphas: Array, cost: float, q: float, step: Array
 ) -> None:
-    """Σ_j max(0, 1 − s_y + s_j)² over the rivals j of the one right label y.
+    """Step for the loss Σ_j max(0, 1 − s_y + s_j)² over the rivals j of the one right label y.
 
     With v_j the shortfall at α = 0, the new α_j is −max(0, v_j − q·α_y) / (q + 1/2C), and α_y is
     minus their sum. That is piecewise linear in α_y, so Newton's method ends exactly.
@@ -61,7 +61,7 @@ def rival_hinge(
 def squared(
     scores: Array, targets: Array, alphas: Array, cost: float, q: float, step: Array
 ) -> None:
-    """(y − s)²: a Gauss-Seidel step on (XXᵀ + λI)α = y."""
+    """Step for the loss (y − s)²: a Gauss-Seidel step on (XXᵀ + λI)α = y."""
     ridge = 0.5 / cost
     rate = 1 / (q + ridge)
     for label in range(len(alphas)):
@@ -72,7 +72,7 @@ def squared(
 def softmax(
     scores: Array, targets: Array, alphas: Array, cost: float, q: float, step: Array
 ) -> None:
-    """−ln softmax(s)_y, with α = C(y − p).
+    """Step for the loss −ln softmax(s)_y, with α = C(y − p).
 
     The new p solves p = softmax(z − Qp), where Q = Cq and z is the scores at p = 0. So
     Q·p_k = ω(z_k + ln Q − ν), with ω the Wright omega function, and Newton's method finds the ν at
@@ -113,7 +113,10 @@ def softmax(
 def sigmoid(
     scores: Array, targets: Array, alphas: Array, cost: float, q: float, step: Array
 ) -> None:
-    """ln(1 + exp(−t·s)), with α = C(y − p). The new logit u solves u + Q·σ(u) = z."""
+    """Step for the loss ln(1 + exp(−t·s)), with α = C(y − p).
+
+    The new logit u solves u + Q·σ(u) = z.
+    """
     stiffness = cost * q
     for label in range(len(alphas)):
         z = scores[label] + stiffness * (targets[label] - alphas[label] / cost)

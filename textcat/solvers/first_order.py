@@ -13,7 +13,7 @@ _LONGEST_STEP = 1e12  # times the safe one: where the objective is flat, steps g
 
 
 def gradient_descent(objective: Objective, stopping: Stopping) -> Array:
-    """x −= ∇/L, where L is the curvature along the last step (Barzilai and Borwein 1988).
+    """Minimise by x −= ∇/L, with L the curvature along the last step (Barzilai and Borwein 1988).
 
     A step is halved until it ends below the highest of the recent values (Raydan 1997).
     """

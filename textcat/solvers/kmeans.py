@@ -23,7 +23,7 @@ class Clusters:
     """clusters × columns, of length 1"""
     assignment: Array
     objectives: list[float]
-    """After each iteration."""
+    """The objective after each iteration."""
     converged: bool
 
 
@@ -34,7 +34,7 @@ def spherical_kmeans(
     generator: np.random.Generator,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Clusters:
-    """There are fewer than `most` clusters if the rows point in fewer directions, but never 0."""
+    """Return `most` clusters, or fewer if the rows point in fewer directions, but never 0."""
     lengths = np.sqrt(rows.multiply(rows).sum(axis=1))
     products = _products_with_seeds(rows, weights, lengths, most, generator)
     objectives: list[float] = []
@@ -54,7 +54,10 @@ def spherical_kmeans(
 def _products_with_seeds(
     rows: Sparse, weights: Array, lengths: Array, most: int, generator: np.random.Generator
 ) -> Array:
-    """rows × seeds. A row is the likelier a seed, the worse the earlier seeds stand for it."""
+    """Choose seed rows, and return every row's products with them, rows × seeds.
+
+    The worse the earlier seeds stand for a row, the likelier it is to be chosen.
+    """
     products: list[Array] = []
     shortfall = lengths
     while len(products) < most and (odds := weights * shortfall).any():
@@ -66,7 +69,10 @@ def _products_with_seeds(
 
 
 def _assign(products: Array, lengths: Array) -> Array:
-    """A cluster left empty takes the row that fits worst, which cannot lower the objective."""
+    """Return each row's cluster.
+
+    A cluster left empty takes the row that fits worst, which cannot lower the objective.
+    """
     assignment: Array = products.argmax(axis=1)
     shortfall = lengths - products.max(axis=1)
     clusters = products.shape[1]

@@ -24,7 +24,7 @@ class Quadrature(NamedTuple):
 def quadrature(
     times: Callable[[Array], Array], vectors: Array, steps: int, progress: Callable[[float], None]
 ) -> Quadrature:
-    """A row of `steps` nodes and masses for each column of `vectors`."""
+    """Return a quadrature rule: a row of `steps` nodes and masses for each column of `vectors`."""
     diagonals, beside = np.zeros((2, steps, vectors.shape[1]))
     current, lengths = _normalised(vectors)
     previous = np.zeros_like(current)

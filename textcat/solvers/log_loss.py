@@ -40,13 +40,13 @@ class LogLoss:
         """Each document's part of the total weight."""
         self.l2, self.l1 = l2_penalty / total, l1_penalty / total
         self.squared_length = max(float(self.shares @ features.squared_norms()), 1e-3)
-        """Of a document, on average."""
+        """The documents' mean squared length."""
         self._shares = self.shares.astype(features.dtype)
         self.constant = float(np.sqrt(_CONSTANT**2 * self.squared_length + self.l2))
         self._ones, self._labels = truth.nonzero(), truth.shape[1]
 
     def start(self) -> Array:
-        """No weights, and the intercept that gives each label about its share of the documents."""
+        """Return the first point: zero weights, and an intercept that fits the labels' shares."""
         smoothing = 0.5 / len(self.shares)
         priors = (self.shares @ self.truth + smoothing) / (1 + 2 * smoothing)
         intercept = np.log(priors / (1 - priors) if self.multi_label else priors)
@@ -58,7 +58,7 @@ class LogLoss:
         return np.concatenate([weights.ravel(), last], dtype=weights.dtype)
 
     def model(self, point: Array) -> tuple[Array, Array]:
-        """W, which is terms × labels, and b."""
+        """Return the W, which is terms × labels, and the b that `point` stands for."""
         weights, last = self._split(point)
         return weights, self.constant * last - self._mean_scores(weights)
 
@@ -106,7 +106,10 @@ class LogLoss:
         return scores
 
     def _pulled_back(self, slopes: Array, point: Array) -> Array:
-        """The gradient, from each document's along its scores, which is overwritten."""
+        """Return the gradient at `point`, given each document's gradient in its scores.
+
+        Those are `slopes`, which is overwritten.
+        """
         mean = self._shares @ slopes
         slopes -= mean
         slopes *= self._shares[:, None]

@@ -50,7 +50,9 @@ def solve(
     seed: int,
     progress: Callable[[float], None],
 ) -> Solution:
-    """`targets` is documents × labels, of ones. A document's weight scales its updates.
+    """Train a linear model by `rule`, and return its weights and intercept.
+
+    `targets` is documents × labels, of ones. A document's weight scales its updates.
 
     A batch that does not converge swings widely, so it too gives the mean of its weights.
     """

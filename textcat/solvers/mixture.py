@@ -47,7 +47,7 @@ def fit_mixture(
     floor: float,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Estimate:
-    """Starts from the clusters in `assignment`."""
+    """Return the mixture that EM reaches from the clusters in `assignment`."""
     weights, squares = weights / weights.sum(), np.square(points).sum(axis=1)
     responsibilities = np.eye(assignment.max() + 1)[assignment]
     objectives: list[float] = []

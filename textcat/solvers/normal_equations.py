@@ -21,7 +21,7 @@ _WELL_ABOVE = 1e3
 
 
 def solve_directly(problem: Centred, penalty: float, *, dual: bool) -> Array:
-    """W, in the cube of the side's size."""
+    """Return W by factoring the Gram matrix, in time cubic in that matrix's side."""
     gram, targets = problem.gram(dual=dual), problem.targets()
     right = targets if dual else problem.transposed_times(targets)
     if penalty > _WELL_ABOVE * problem.noise:
@@ -37,7 +37,10 @@ def solve_directly(problem: Centred, penalty: float, *, dual: bool) -> Array:
 def solve_iteratively(
     problem: Centred, penalty: float, progress: Callable[[float], None], *, dual: bool
 ) -> Iterate:
-    """W, in O(non-zeros × labels) a step. At λ = 0 only the primal is sure to have a solution."""
+    """Return W by conjugate gradients, in O(non-zeros × labels) a step.
+
+    At λ = 0 only the primal is sure to have a solution.
+    """
     dtype = problem.features.dtype
     targets = problem.targets().astype(dtype)
 

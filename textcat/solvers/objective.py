@@ -53,7 +53,10 @@ class Stopping:
         progress: Callable[[float], None],
         least_tolerance: float = 0.0,
     ) -> "Stopping":
-        """As close as a line search can see, which in float32 is past any change in accuracy."""
+        """Return a rule whose tolerance is the finest that a line search can resolve.
+
+        In float32 that is past any change in accuracy.
+        """
         gradient = objective.value_and_gradient(objective.start())[1]
         visible = 3 * float(np.sqrt(np.finfo(gradient.dtype).eps))
         first, tolerance = float(np.linalg.norm(gradient)), max(visible, least_tolerance)
@@ -62,7 +65,7 @@ class Stopping:
         return cls(max(first, visible), tolerance, most_iterations, progress, converged=is_optimum)
 
     def is_reached(self, gradient: Array) -> bool:
-        """To be asked once after each iteration."""
+        """Count an iteration, and return whether to stop. Call it once after each."""
         remaining = float(np.linalg.norm(gradient)) / self.first
         self.iterations, self.converged = self.iterations + 1, remaining <= self.tolerance
         digits = np.log(max(remaining, self.tolerance)) / np.log(self.tolerance)
@@ -76,5 +79,5 @@ class Stopping:
 
 
 def rounding(value: float, point: Array) -> float:
-    """A rise in the objective that a line search must not take for real."""
+    """Return the rounding error of `value`: a rise that a line search must ignore."""
     return 4 * float(np.finfo(point.dtype).eps) * abs(value)

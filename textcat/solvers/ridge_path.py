@@ -51,7 +51,10 @@ class RidgePath:
     def estimated(
         cls, problem: Centred, seed: int, progress: Callable[[float], None]
     ) -> "RidgePath":
-        """Random signs probe the trace, and stand in for the labels where those are many."""
+        """Return the path estimated by quadrature.
+
+        Random signs probe the trace, and stand in for the labels where those are many.
+        """
         (documents, labels), random = problem.truth.shape, np.random.default_rng(seed)
         probes = random.choice([-1, 1], (documents, _PROBES)) / np.sqrt(_PROBES)
         mixture = random.choice([-1, 1], (labels, _MOST_TARGETS)) / np.sqrt(_MOST_TARGETS)
@@ -81,7 +84,10 @@ class RidgePath:
 
 
 def distinct_rows(problem: Centred) -> int:
-    """The n of GCV. A row's copy predicts it, so counting both would always favour λ = 0."""
+    """Return the number of distinct rows, which is the n of GCV.
+
+    A row's copy predicts it, so counting both would always favour λ = 0.
+    """
     features, truth, random = problem.features, problem.truth, np.random.default_rng(0)
     marks = features.times(random.random((features.shape[1], 1)))[:, 0]
     return len(np.unique(marks + truth @ random.random(truth.shape[1])))

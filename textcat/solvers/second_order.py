@@ -60,7 +60,7 @@ def lbfgs(objective: Objective, stopping: Stopping) -> Array:
 
 
 def _solved(times: Callable[[Array], Array], right: Array, stopping: Stopping) -> Array:
-    """As one column, since a softmax ties the labels together."""
+    """Return the Newton direction, solved as one column since a softmax ties the labels."""
     solution = conjugate_gradients.solve(
         lambda column: times(column[:, 0])[:, None],
         right[:, None],

@@ -23,7 +23,10 @@ _INTERCEPT_RATE = 10.0  # times the square of the objective's constant
 
 
 def sgd(loss: LogLoss, stopping: Stopping, seed: int) -> Array:
-    """The rate falls when a pass leaves the gradient no shorter, as noise then dominates it."""
+    """Return the point that stochastic gradient descent reaches.
+
+    The rate falls when a pass leaves the gradient no shorter, as noise then dominates it.
+    """
     descent, documents = Descent(loss), len(loss.shares)
     descent.intercept[:] = loss.model(loss.start())[1]
     # Under a strong penalty, a pass must not forget the documents that it began with.
@@ -58,7 +61,10 @@ class Descent:
 
 
 def _orders(shares: Array, random: np.random.Generator) -> Iterator[Array]:
-    """Passes that visit a heavy document more often, since a longer step for it could overshoot."""
+    """Yield the order of documents for each pass.
+
+    A heavy document is visited more often, since a longer step for it could overshoot.
+    """
     owed = random.random(len(shares))
     while True:
         visits, owed = np.divmod(owed + len(shares) * shares, 1)
@@ -77,7 +83,7 @@ def _visit(
     table: Array,
     intercept: Array,
 ) -> float:
-    """Gives the scale, by which `table` is still to be multiplied."""
+    """Take a step for each document, and return the scale still to be applied to `table`."""
     width, scale = len(intercept), 1.0
     room = new_row(rows)
     sums = np.zeros(padded_width(width), table.dtype)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of `path` only if the block ends without an error."""
+    """Yield a stream that replaces `path` only if the `with` block ends without an error."""
     if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over
         with path.open("wb") as stream:
             yield stream

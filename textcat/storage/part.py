@@ -15,19 +15,28 @@ from textcat.runtime.arrays import Array, frozen
 Value = TypeVar("Value")
 
 LARGEST = 1e15
-"""No training gives more, and scores made of much larger numbers would overflow to NaN."""
+"""The limit on stored floats.
+
+No training exceeds it, and far larger ones overflow scores to NaN.
+"""
 
 
 class MalformedError(Exception):
-    """The loader adds the file's name, and raises it as a ModelFileError."""
+    """A model file is damaged. The loader adds its name, and raises a ModelFileError."""
 
 
 class UnreadableError(Exception):
-    """The message completes the sentence "<file> ...", with the cause and the mend."""
+    """A model file cannot be used here.
+
+    The message completes the sentence "<file> ...", with the cause and the remedy.
+    """
 
 
 def require_known(condition: object, what: str) -> None:
-    """For kinds and versions: the checksum has passed, so the file is from a later release."""
+    """Raise an UnreadableError unless a stored kind or version is known.
+
+    The checksum has passed by then, so an unknown one is from a later release.
+    """
     if not condition:
         raise UnreadableError(f"has {what} that this release does not know. Upgrade textcat.")
 
@@ -89,7 +98,10 @@ class Part:
         *shape: int | None,
         within: tuple[float, float] = (-LARGEST, LARGEST),
     ) -> Array:
-        """A None in `shape` stands for any length. Floats must lie `within` a range."""
+        """Return the array `name`, checked for its dtype and shape.
+
+        A None in `shape` stands for any length. Floats must lie `within` a range.
+        """
         require(name in self.arrays, f"{self.kind} has no array called {name}")
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(

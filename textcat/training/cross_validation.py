@@ -113,7 +113,7 @@ class Trial:
 
 
 def row_accuracies(held: HeldOut) -> Array:
-    """Each row's accuracy. For a row with r labels, the share of them among its r best scores."""
+    """Return each row's accuracy: for a row with r labels, their share among its r best scores."""
     sizes = np.diff(held.truth.indptr)
     if sizes.max() <= 1:
         best = held.scores.argmax(axis=1)

@@ -16,12 +16,12 @@ class Phases:
         self._report, self._reached = report, 0.0
 
     def until(self, end: float) -> Progress | None:
-        """For the next part, after which `end` of the whole is done."""
+        """Return the callback for the next phase, after which `end` of the whole is done."""
         report, start, self._reached = self._report, self._reached, end
         return report and (lambda stage, done: report(stage, start + (end - start) * done))
 
     def uncounted(self) -> Progress | None:
-        """For a part that names its stage and can be cancelled, but moves no figure."""
+        """Return a callback that names its stage and can cancel, but does not advance the share."""
         return self.until(self._reached)
 
 
@@ -58,7 +58,7 @@ def run_fits(
     fits: Sequence[Callable[[Context], Result]], options: TrainingOptions, meter: Meter
 ) -> list[Result]:
     threads = options.threads or available_threads()
-    # One fit more than there are cores shares them, rather than running alone at the end.
+    # With one fit more than there are cores, all start at once, so none runs alone at the end.
     shares = options.threads is None and 1 < threads == len(fits) - 1
     workers = min(threads + shares, len(fits))
     each = max(1, threads // workers)

@@ -79,7 +79,7 @@ def search(
 def _next(
     best: Options, fixed: Changes, tried: list[Changes], shape: CorpusShape
 ) -> Options | None:
-    """The first change to `best` that is new, and leaves alone what the user set."""
+    """Return `best` with the first untried change that spares what the user set, or None."""
     for changes in _changes(best):
         if not (changes.keys() - {"method"}) & fixed.keys():
             with suppress(OptionError):
@@ -102,7 +102,7 @@ def _changed(options: Options, changes: Changes) -> Options:
 
 
 def _training_seconds(trial: Trial) -> float:
-    """A training repeats the folds, and adds a larger fit and the building of the model."""
+    """Estimate a training's seconds: the folds again, a larger fit, and building the model."""
     return trial.seconds * (1.2 + 2 / len(trial.folds))
 
 

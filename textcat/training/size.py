@@ -14,7 +14,7 @@ from textcat.scoring.scorer import Scorer
 from textcat.training.training_set import Fitted, TrainingSet
 
 OUTCOMES_SHARE = 0.1
-"""Of the file: the most that its held-out answers may take."""
+"""The largest share of a model file that its held-out outcomes may take."""
 
 _FIXED_BYTES, _BYTES_PER_LABEL = 5_000, 24
 

@@ -59,12 +59,15 @@ class Split:
         return rows[:: -(-len(rows) * len(self.examples.label_set) // _MOST_SCORES)].copy()
 
     def training_rows(self, fold: int) -> Array:
-        """The rows to train on while a fold is held out: not its texts, even as corrections."""
+        """Return the rows to train on while `fold` is held out.
+
+        Every copy of its texts is left out, even a correction.
+        """
         fingerprints = self.counts.fingerprints
         return np.flatnonzero(~np.isin(fingerprints, fingerprints[self.fold_of_row == fold]))
 
     def warnings(self) -> Iterator[str]:
-        """About the labels that have too few distinct texts to be measured well."""
+        """Yield warnings about the labels that have too few distinct texts to be measured well."""
         labels, rows = self.examples.label_set, np.flatnonzero(~self.examples.is_correction)
         groups = np.unique(self.counts.fingerprints[rows], return_inverse=True)[1]
         _, label_of_group = _group_labels(groups, self.examples.targets[rows])

@@ -31,7 +31,7 @@ from textcat.training.splitting import Split
 
 @dataclass(frozen=True)
 class FeatureSpace:
-    """The features that some training rows choose, for any of the problem's rows."""
+    """The vocabulary and embedder fitted to some rows. It gives features for any counted row."""
 
     vocabulary: Vocabulary
     embedder: Embedder | None
@@ -59,7 +59,10 @@ class Fitted:
         return np.ascontiguousarray(self.fit.predictor.scores(features), np.float32), unknown
 
     def scorer(self, *, narrow: bool = False) -> Scorer:
-        """The scorer that a model keeps. With `narrow`, linear weights take one byte each."""
+        """Return the scorer that a model keeps.
+
+        With `narrow`, linear weights take one byte each.
+        """
         vocabulary, embedder, predictor = (
             self.space.vocabulary,
             self.space.embedder,
@@ -100,7 +103,7 @@ class TrainingSet:
         examples, training = examples.in_canonical_order(), wanted[0].training
         labels = examples.label_set
         shape = CorpusShape.of(examples.texts, len(labels), labels.multi_label)
-        # Alone, options that do not suit are refused before any work. Among others they drop out.
+        # One unsuitable set of options is refused before any work. One of several drops out later.
         complete = Options.for_data if len(wanted) == 1 else Options.with_defaults
         features = [complete(options, shape).features for options in wanted]
         ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)

@@ -21,7 +21,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def as_text(cell: Cell) -> str:
-    """A cell for a format that lacks its type."""
+    """Return a cell as a string, for a format that lacks its type."""
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, list | tuple | dict):

@@ -29,12 +29,18 @@ def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: s
 
 
 def _with_decimal_comma(cell: Cell) -> Cell:
-    """An Excel that separates by semicolons takes a point for a mark of thousands."""
+    """Return a float with a decimal comma, and any other cell as it is.
+
+    An Excel that separates by semicolons takes a point for a mark of thousands.
+    """
     return str(cell).replace(".", ",") if isinstance(cell, float) else cell
 
 
 def _inert(cell: Cell) -> Cell:
-    """CSV has no types, so only an apostrophe marks text. Labels such as -1 need none."""
+    """Return a cell that Excel cannot take for a formula, by putting an apostrophe first.
+
+    CSV has no types, so nothing else marks text. Labels such as -1 need none.
+    """
     if not isinstance(cell, str):
         if cell is None or type(cell) in (int, float, Decimal):
             return cell

@@ -25,7 +25,10 @@ def write_parquet(
     original: Path | None = None,
     sample_cells: Mapping[str, Cell] | None = None,
 ) -> None:
-    """Columns that come from a Parquet file, `original`, keep their types. Mixed ones are text."""
+    """Write the rows as Parquet.
+
+    Columns that come from a Parquet file, `original`, keep their types. Mixed ones are text.
+    """
     known = _types_in(original)
     known |= {name: _array([cell], None).type for name, cell in (sample_cells or {}).items()}
     with TemporaryFile(prefix="textcat-") as spool:
@@ -68,7 +71,10 @@ def _array(cells: Sequence[Cell], known: pa.DataType | None) -> pa.Array:
 
 
 def _with_floats(cell: Cell) -> Any:
-    """JSON's fractions are read as Decimal to keep their spelling, but they are floats."""
+    """Return the cell with each Decimal as a float.
+
+    JSON's fractions are read as Decimal only to keep their spelling.
+    """
     if isinstance(cell, list):
         return list(map(_with_floats, cell))
     if isinstance(cell, dict):
@@ -90,7 +96,7 @@ def _common(first: pa.DataType, second: pa.DataType) -> pa.DataType:
 
 
 def _holding(column: pa.ChunkedArray, kind: pa.DataType) -> pa.DataType:
-    """`kind`, unless it would change a value, as a float would a long id."""
+    """Return `kind`, or string if `kind` would change a value, as a float would a long id."""
     try:
         _converted(column, kind)
     except _MISFITS:
@@ -99,7 +105,7 @@ def _holding(column: pa.ChunkedArray, kind: pa.DataType) -> pa.DataType:
 
 
 def _storable(kind: pa.DataType) -> pa.DataType:
-    """Parquet lacks a few of Arrow's types, such as an object with no keys."""
+    """Return `kind`, or string if Parquet lacks that type, as it does an object with no keys."""
     try:
         pq.ParquetWriter(pa.BufferOutputStream(), pa.schema([("cell", kind)])).close()
     except _MISFITS:

@@ -30,7 +30,10 @@ def check_row_count(rows: int) -> None:
 
 
 def write_xlsx(stream: BinaryIO, columns: Sequence[str], rows: Rows, may_cut: bool = True) -> None:
-    """A text too long for a cell is cut with a warning, or without `may_cut` refused."""
+    """Write the rows as a workbook.
+
+    A text too long for a cell is cut with a warning, or without `may_cut` refused.
+    """
     if len(columns) > _MOST_COLUMNS:
         raise DataError(f"A worksheet holds only {_MOST_COLUMNS:,} columns. Write CSV instead.")
     with TemporaryDirectory(prefix="textcat-") as scratch:
@@ -86,7 +89,10 @@ def _fill(
 
 
 def _is_exact_number(cell: Cell) -> bool:
-    """Excel keeps 15 digits, which would change a long id, and has no NaN."""
+    """Return whether Excel holds the cell exactly as a number.
+
+    It keeps 15 digits, which would change a long id, and has no NaN.
+    """
     if isinstance(cell, float):
         return math.isfinite(cell)
     if isinstance(cell, Decimal):
@@ -95,7 +101,10 @@ def _is_exact_number(cell: Cell) -> bool:
 
 
 def _is_exact_date(cell: Any) -> bool:
-    """Excel has no time zones or microseconds, and miscounts the days up to March 1900."""
+    """Return whether Excel holds the date exactly.
+
+    It has no time zones or microseconds, and miscounts the days up to March 1900.
+    """
     is_plain = not getattr(cell, "tzinfo", None) and getattr(cell, "microsecond", 0) % 1000 == 0
     return bool(is_plain and cell.year > 1900)
 

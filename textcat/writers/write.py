@@ -31,7 +31,7 @@ class Format:
 
     @classmethod
     def of(cls, name: str | Path) -> "Format":
-        """By a file's name, or its extension alone."""
+        """Return the format that a file's name, or an extension alone, asks for."""
         whole = str(name).lower()
         kind = whole.removesuffix(".gz").rpartition(".")[2]
         if kind not in _KINDS:
@@ -61,7 +61,9 @@ class Format:
         original: Path | None = None,
         sample_cells: Mapping[str, Cell] | None = None,
     ) -> None:
-        """Rows copied from an `original` file keep its types, and are never cut to fit.
+        """Write a table to `stream`.
+
+        Rows copied from an `original` file keep its types, and are never cut to fit.
 
         A column named in `sample_cells` has the type of that cell, whatever its rows hold.
         """
@@ -92,7 +94,10 @@ class Format:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    """`rows` are taken one at a time. A file already there stays whole until the new one is."""
+    """Write a table to `path`, a row at a time, in the format that its name asks for.
+
+    A file already there stays whole until the new one is.
+    """
     format = Format.of(path)
     with output_file(path) as stream:
         format.write(stream, columns, rows)
@@ -100,7 +105,10 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 @contextmanager
 def output_file(path: Path) -> Iterator[BinaryIO]:
-    """Like `replacing`, for a path that a user chose and can mend."""
+    """Yield a stream that replaces `path`, as `replacing` does, but raise an OptionError.
+
+    It is for a path that a user chose and can mend.
+    """
     try:
         with replacing(path) as stream:
             yield stream

@@ -1,4 +1,4 @@
-"""The parts that run in a child process, which imports no more than this."""
+"""The analyses that run in a child process, kept apart so that it imports little."""
 
 import warnings
 from dataclasses import dataclass

@@ -67,7 +67,10 @@ class BlobStore(ABC):
             yield Path(folder)
 
     def scratch_file(self) -> BinaryIO:
-        """It goes when it is closed, also on Windows, where an open file cannot be deleted."""
+        """Return a temporary file that is deleted when it is closed.
+
+        That works on Windows too, where an open file cannot be deleted.
+        """
         return cast("BinaryIO", tempfile.TemporaryFile(dir=self._staging))
 
     def clear_staging(self, idle_seconds: float) -> None:
@@ -88,7 +91,7 @@ def age_of(path: Path) -> float:
 
 
 def install(staged: Path, blob: Path) -> None:
-    """Give a file its name, which no reader sees before all of its content is on the disk."""
+    """Flush a staged file and rename it to `blob`, so that no reader sees it incomplete."""
     with staged.open("rb+") as file:
         os.fsync(file.fileno())
     try:

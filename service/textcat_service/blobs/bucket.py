@@ -46,7 +46,10 @@ _CAUSES = {
 
 
 class Bucket:
-    """Times are seconds since the epoch by the store's clock, which may count whole seconds."""
+    """A client for the keys under one S3 prefix.
+
+    Times are seconds since the epoch by the store's clock, which may count whole seconds.
+    """
 
     def __init__(self, url: str) -> None:
         if not (parts := _URL.fullmatch(url)):
@@ -87,16 +90,17 @@ class Bucket:
             self._client.delete(list(keys))
 
     def download(self, key: str, destination: Path) -> None:
-        """Raises `FileNotFoundError` if there is no such key."""
+        """Write a key's content to `destination`, or raise `FileNotFoundError`."""
         with self._as_problems(may_be_missing=True):
             chunks = self._client.get(key).stream(_READ_SIZE)
             with destination.open("wb") as file:
                 file.writelines(chunks)
 
     def upload(self, key: str, source: Path, pulse: Callable[[], object]) -> None:
-        """`pulse` is called every second, to tell a slow link from a dead store by raising.
+        """Upload a file, calling `pulse` every second.
 
-        obstore cannot be interrupted, so the upload is then left to fail in its thread.
+        By raising, `pulse` tells a dead store from a slow link. obstore cannot be interrupted, so
+        the upload is then left to fail in its thread.
         """
         outcome: Future[object] = Future()
 
@@ -130,7 +134,7 @@ class Bucket:
 def _client(
     bucket: str, prefix: str | None, *, silence: timedelta, whole: timedelta, retry: float
 ) -> S3Store:
-    """A failed request is tried again only within `retry` seconds of its start."""
+    """Return an S3 client that retries a request only within `retry` seconds of its start."""
     # Given any client options, obstore no longer reads this one from the environment.
     allow_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("1", "true", "on", "yes", "y")
     return S3Store(
@@ -147,7 +151,7 @@ def _client(
 
 
 def _check_environment() -> None:
-    """obstore panics at what it cannot put in a request."""
+    """Raise if an AWS variable cannot go in a request, which would make obstore panic."""
     for name in _SIGNING_VARIABLES:
         if not re.fullmatch("[!-~]*", os.environ.get(name, "")):
             raise OptionError(f"{name} must be visible ASCII. Does it end in a line break?")

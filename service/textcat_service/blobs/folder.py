@@ -17,7 +17,7 @@ class FolderBlobs(BlobStore):
         self._blobs.mkdir(exist_ok=True)
 
     def dedicate(self, database: str) -> None:
-        """The folder holds only one."""
+        """Do nothing: a data folder holds only one database."""
 
     def put(self, staged: Path) -> str:
         require_room(self._blobs)
@@ -47,7 +47,7 @@ class FolderBlobs(BlobStore):
                     sync_folder(self._blobs)
 
     def prune_cache(self, keep: Collection[str], idle_seconds: float) -> None:
-        """The blobs are local, so there are no copies."""
+        """Do nothing: the blobs are local, so there are no copies."""
 
     def check(self) -> None:
-        """The folder is the database's too."""
+        """Do nothing: the database is in the same folder, so checking that is enough."""

@@ -101,7 +101,10 @@ class SharedBlobs(BlobStore):
                     (self._cache / digest).unlink()
 
     def prune_cache(self, keep: Collection[str], idle_seconds: float) -> None:
-        """A mapped or open file stays readable: POSIX keeps it, and Windows refuses."""
+        """Delete the cached copies that are unused or idle.
+
+        A mapped or open file stays readable: POSIX keeps it, and Windows refuses to delete it.
+        """
         for cached in self._cache.iterdir():
             with suppress(OSError):
                 if age_of(cached) > (idle_seconds if cached.name in keep else _OPENING_SECONDS):
@@ -120,7 +123,7 @@ class SharedBlobs(BlobStore):
             install(staging / digest, cached)
 
     def _now(self) -> float:
-        # Of no blob, so that pruning clears it away if this process cannot.
+        # The note belongs to no blob, so pruning clears it away if this process cannot.
         note = _new_note(secrets.token_hex(32), "put")
         self._bucket.touch(note)
         now = self._bucket.time_of(note)
@@ -152,7 +155,7 @@ class SharedBlobs(BlobStore):
         return due
 
     def _leave_note(self, digest: str, note: str) -> dict[str, float]:
-        """Return the times of all the blob's notes."""
+        """Write `note`, and return the times of all the blob's notes."""
         self._bucket.touch(note)
         notes = self._bucket.times(f"notes/{digest}")
         return {key: left for key, left in notes.items() if _OUR_KEY.fullmatch(key)}
@@ -174,5 +177,5 @@ def _is_contested(notes: Mapping[str, float], own: str) -> bool:
 
 
 def _pause() -> None:
-    """Of a random length, so that two who gave way to each other do not meet again."""
+    """Sleep for a random time, so that two who gave way to each other do not meet again."""
     time.sleep(random.uniform(0, _PAUSE_SECONDS))

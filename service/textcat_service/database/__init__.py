@@ -1,1 +1,1 @@
-"""The only mutable truth: models, their versions, and jobs."""
+"""The database, which holds all mutable state: models, their versions, and jobs."""

@@ -12,7 +12,7 @@ from textcat_service.database.schema import scrubs
 
 
 class Now(FunctionElement[float]):
-    """Each kind of database says how this is spelt."""
+    """The current time in SQL. Each kind of database compiles it in its own way."""
 
     type = Double()
     inherit_cache = True
@@ -23,18 +23,24 @@ NOW: ColumnElement[float] = Now()
 
 
 class Database(ABC):
-    """An outage raises a ServiceError. A pickled copy opens connections of its own."""
+    """The service's database.
+
+    An outage raises a ServiceError. A pickled copy opens connections of its own.
+    """
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]:
-        """A snapshot, which never waits for a writer."""
+        """Open a read transaction: a snapshot, which never waits for a writer."""
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Connection]:
-        """One at a time among all processes, and each sees all that those before it wrote."""
+        """Open a write transaction.
+
+        They run one at a time among all processes, and each sees all that those before it wrote.
+        """
 
     def touching(self) -> AbstractContextManager[Connection]:
-        """For one statement on one row, which may go ahead of a long write."""
+        """Open a connection for one statement on one row, which may overtake a long write."""
         return self.writing()
 
     @abstractmethod
@@ -47,7 +53,7 @@ class Database(ABC):
 
     @abstractmethod
     def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
-        """Have the table go on numbering its rows after this."""
+        """Make the table number its next rows from after `last_number`."""
 
     @abstractmethod
     def close(self) -> None: ...

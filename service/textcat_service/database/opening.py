@@ -18,7 +18,7 @@ _SCHEMES = "postgres", "postgresql", "postgresql+psycopg"
 
 
 def open_database(settings: Settings, *, migrate: bool = True) -> Database:
-    """To `migrate` it is to create its tables, or bring them up to date."""
+    """Open the database. With `migrate`, also create its tables or bring them up to date."""
     if settings.database_url is None:
         return _open_embedded(settings.data.absolute(), migrate)
     return _open_shared(_parse(settings.database_url.get_secret_value()), migrate)
@@ -73,7 +73,7 @@ def _migrated(database: Database, place: str) -> Database:
 
 
 def _cause(error: BaseException) -> str:
-    """In the driver's own words."""
+    """Return the first line of the driver's own message for `error`."""
     if isinstance(error, ServiceError):
         error = error.__cause__ or error
     return str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")

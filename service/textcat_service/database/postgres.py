@@ -80,7 +80,7 @@ class PostgresDatabase(Database):
         return _transaction(self._statements)
 
     def restore_reserve(self) -> None:
-        """The disk is the server's."""
+        """Do nothing: the disk belongs to the PostgreSQL server."""
 
     def last_number(self, connection: Connection, table: Table) -> int:
         sequence = connection.scalar(select(func.pg_get_serial_sequence(table.name, "number")))
@@ -126,7 +126,7 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
 
 
 def _reason(error: exc.DBAPIError) -> str:
-    """Without the server's address, which is not for clients to know."""
+    """Return the error's reason without the server's address, which clients must not learn."""
     return str(error.orig).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:")
 
 

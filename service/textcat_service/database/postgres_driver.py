@@ -34,7 +34,10 @@ def pooled_engine(url: URL, **options: Any) -> Engine:
 
 
 class _ImpatientConnection(psycopg.Connection[Any]):
-    """TCP notices a server that has vanished, but not one that is frozen or behind a proxy."""
+    """A connection that gives up on a silent server after `patience` seconds.
+
+    TCP notices a server that has vanished, but not one that is frozen or behind a proxy.
+    """
 
     patience: float = _STATEMENT_SECONDS
     is_new = True
@@ -62,7 +65,10 @@ def _connect(
 
 
 def _ping(connection: _ImpatientConnection, *_: object) -> None:
-    """If it fails, the pool replaces all its connections, and the caller gets a new one."""
+    """Test a pooled connection before use.
+
+    If it fails, the pool replaces all its connections, and the caller gets a new one.
+    """
     if connection.is_new:
         connection.is_new = False
         return

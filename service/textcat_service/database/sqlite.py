@@ -34,7 +34,7 @@ class SqliteDatabase(Database):
         return self._transaction("BEGIN")
 
     def writing(self) -> AbstractContextManager[Connection]:
-        """Takes the write lock first, because SQLite will not wait for it midway."""
+        """Open a write transaction, locking first because SQLite will not wait for that midway."""
         self._reserve.release_if_needed()
         return self._transaction("BEGIN IMMEDIATE")
 

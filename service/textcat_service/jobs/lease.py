@@ -1,4 +1,4 @@
-"""Keeps a claimed job its worker's, whatever that worker is waiting for."""
+"""Renewing a worker's lease on a job, whatever that worker is waiting for."""
 
 import threading
 from contextlib import suppress
@@ -11,7 +11,10 @@ _RENEWAL_SECONDS = 0.25
 
 
 class Lease:
-    """Renewed by a thread for the length of a `with` block. Each renewal publishes the progress."""
+    """A lease on a job, which a thread renews for the length of a `with` block.
+
+    Each renewal publishes the progress.
+    """
 
     stage: str | None = None
     progress = 0.0

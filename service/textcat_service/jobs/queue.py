@@ -73,7 +73,7 @@ class JobQueue:
         self._settings = settings
 
     def check_room(self) -> None:
-        """Refuse early what `submit` would refuse after a long upload."""
+        """Raise if the queue is full, so that a request is refused before a long upload."""
         with self._database.reading() as connection:
             self._check_room(connection)
 
@@ -111,7 +111,7 @@ class JobQueue:
             return Job(**_row(connection, job_id))
 
     def recent(self, wanted: JobFilter) -> list[JobSummary]:
-        """The newest first."""
+        """Return the jobs that match `wanted`, the newest first."""
         equal = wanted.model_dump(include={"status", "kind", "model"}, exclude_none=True)
         query = select(*(jobs.c[name] for name in JobSummary.model_fields)).filter_by(**equal)
         query = query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(wanted.limit)
@@ -144,7 +144,10 @@ class JobQueue:
             return counts | {(kind, status): count for kind, status, count in rows}
 
     def claim(self) -> Claim | None:
-        """Requeue dead workers' jobs, and take the oldest. A model trains once at a time."""
+        """Requeue dead workers' jobs, and claim the oldest that is ready, if any.
+
+        Only one training job of a model runs at a time.
+        """
         waiting, other = jobs.alias(), jobs.alias()
         busy = exists().where(other.c.model == waiting.c.model, other.c.status == "running")
         busy = busy.where(other.c.kind == "train", waiting.c.kind == "train")
@@ -199,7 +202,10 @@ class JobQueue:
             connection.execute(_requeue(_held(claim)))
 
     def cancel(self, job_id: str) -> Job:
-        """Its worker finds the lease gone at the next renewal, and ends the work."""
+        """Cancel a job, and return it.
+
+        Its worker finds the lease gone at the next renewal, and ends the work.
+        """
         unfinished = (jobs.c.id == job_id) & jobs.c.status.in_(UNFINISHED)
         with self._database.writing() as connection:
             connection.execute(_finish(unfinished, "cancelled"))
@@ -219,7 +225,10 @@ class JobQueue:
         connection.execute(_requeue(jobs.c.id.in_(ids)))
 
     def withdraw(self, connection: Connection, ids: Sequence[str], why: Problem) -> set[str]:
-        """Fail these jobs, or take the files of those that are done and return their digests."""
+        """Fail those of these jobs that are unfinished, and detach the others' output files.
+
+        Returns the digests of those files.
+        """
         these = jobs.c.id.in_(ids)
         unfinished = these & jobs.c.status.in_(UNFINISHED)
         connection.execute(_finish(unfinished, "failed", error=why.model_dump()))

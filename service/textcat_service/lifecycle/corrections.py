@@ -97,7 +97,7 @@ def export(store: Store, name: str, role: Role | None, format: Format, file: Bin
 
 
 def _fitting(label: object, row: int, model: ModelSummary) -> RowLabel:
-    """One label or a list, as the model has it."""
+    """Return `label` as a list if the model is multi-label, or else as its one label."""
     labels = listed(label)
     if model.multi_label:
         return labels

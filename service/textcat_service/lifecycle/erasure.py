@@ -41,7 +41,7 @@ def erase(store: Store, name: str, id: str) -> None:
         StoredExamples(connection, name).erase(texts)
         _redact_audits(connection, texts)
         outputs = store.jobs.withdraw(connection, tainted, _WITHDRAWN)
-        # It has read the text already, and would make a version that holds its terms.
+        # A running retraining has read the text, and would make a version that holds its terms.
         store.jobs.restart_retraining(connection, name)
         store.database.request_scrub(connection)
     store.discard_spent_files(outputs)
@@ -95,7 +95,10 @@ def _table_holds(
     encoding: str | None,
     max_bytes: int,
 ) -> bool:
-    """By lines, since a text can be several columns joined."""
+    """Return whether a row of the table holds one of `texts`.
+
+    They are compared by lines, since a text can be several columns joined.
+    """
     wanted = [lines for text in texts if (lines := _lines([text]))]
     with open_table(InputFile(path, name, sheet, encoding, max_bytes)) as table:
         rows = (_lines(map(cell_text, row.cells)) for row in table.rows)

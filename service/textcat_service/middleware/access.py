@@ -74,7 +74,7 @@ class Access:
 
 
 def _digest(key: SecretStr | None) -> bytes:
-    """Empty for a key that is not set, which no digest equals."""
+    """Return a key's SHA-256. A key that is not set gives empty bytes, which no digest equals."""
     return sha256(key.get_secret_value().strip().encode()).digest() if key else b""
 
 
@@ -84,7 +84,10 @@ def _host_name(authority: str) -> str:
 
 @lru_cache(maxsize=64)
 def _is_beyond_dns(authority: str) -> bool:
-    """Whether no site could have made this name mean this server."""
+    """Return whether the host is an IP address, localhost or empty.
+
+    No site could have made such a name mean this server.
+    """
     name = _host_name(authority)
     try:
         ipaddress.ip_address(name)

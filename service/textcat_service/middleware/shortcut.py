@@ -1,4 +1,4 @@
-"""The way round FastAPI that /classify takes."""
+"""A fast path for /classify that bypasses FastAPI's router."""
 
 from collections.abc import Awaitable, Callable
 

@@ -35,7 +35,7 @@ class Loaded:
 
 
 class ModelCache:
-    """Follows the catalog in the background. Use it from the event loop.
+    """The loaded models, kept up to date in the background. Use it from the event loop.
 
     A request waits only for a model that is not loaded, or for a change that this process has
     just told a client of. What is loaded answers until the catalog says that it is gone, or its
@@ -74,7 +74,7 @@ class ModelCache:
         return await asyncio.shield(check)
 
     def expire(self) -> None:
-        """Check every name anew, so that a client sees the change that it was just told of."""
+        """Mark all loaded models as stale, so that a client sees a change it was just told of."""
         self._changed_at = _now()
         self._cut_off = False
 
@@ -117,7 +117,7 @@ class ModelCache:
                     _log.warning("%s", ServiceError.of(error).problem.detail)
 
     async def _refresh(self) -> None:
-        """One query, however many are loaded. Only those that differ get a check of their own."""
+        """Compare all loaded models with the catalog in one query, and check those that differ."""
         if not self._loaded:
             return
         started = _now()
@@ -130,7 +130,7 @@ class ModelCache:
                 self._check(key)
 
     def _check(self, key: Wanted) -> tuple[float, asyncio.Task[Loaded]]:
-        """The one check of this key that is under way, and when it began."""
+        """Return the start time and task of this key's check, starting one if none is running."""
         if key not in self._checks:
             started = _now()
             check = asyncio.create_task(self._update(key, started))
@@ -159,7 +159,10 @@ class ModelCache:
         return loaded
 
     async def _fall_back(self, key: Wanted, error: Exception) -> Loaded | None:
-        """What is loaded, if the failure is the server's own and that version is not deleted."""
+        """Return the loaded version to keep answering with after `error`, or None.
+
+        It is kept if the failure is the server's own and that version is not deleted.
+        """
         loaded = self._loaded.get(key)
         if loaded is None or (problem := ServiceError.of(error).problem).status < 500:
             return None
@@ -179,7 +182,7 @@ class ModelCache:
         self._failed_at.pop(key, None)
 
     def _fit(self, versions: Sequence[Version]) -> bool:
-        """One model always fits, however large."""
+        """Return whether these versions fit in the cache. One always does, however large."""
         size = sum({each.digest: each.size for each in versions}.values())
         return len(versions) == 1 or (
             len(versions) <= self._settings.max_loaded_models

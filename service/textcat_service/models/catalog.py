@@ -74,7 +74,7 @@ class ModelDetails(VersionDetails):
 
 class Catalog(Protocol):
     def summaries(self) -> list[ModelSummary]:
-        """Every model, by name."""
+        """Return a summary of every model, sorted by name."""
 
     def details(self, name: str) -> ModelDetails: ...
 
@@ -84,7 +84,7 @@ class Catalog(Protocol):
         """One version; by default the active one."""
 
     def find_all(self, wanted: Collection[Wanted]) -> dict[Wanted, Version]:
-        """Those that exist."""
+        """Return the version for each of `wanted` that exists."""
 
     def load(self, version: Version) -> "Model": ...
 

@@ -41,7 +41,7 @@ class Example:
     role: Role
     text: str
     label: RowLabel
-    """As it was given."""
+    """The label as it was given, before any renaming."""
     renamed_in: Sequence[int]
     """The versions whose `label_map` was in force at that time."""
 
@@ -67,7 +67,7 @@ class StoredExamples:
     def read(
         self, role: Role | None = None, after: int = 0, limit: int | None = None
     ) -> Generator[Example, None, None]:
-        """In the order in which they were stored."""
+        """Yield the examples, in the order in which they were stored."""
         of_role = [examples.c.role == role] if role else []
         left = sys.maxsize if limit is None else limit
         # In batches, since PostgreSQL's driver holds the whole of a result in memory.
@@ -78,7 +78,7 @@ class StoredExamples:
             after, left = batch[-1].number, left - len(batch)
 
     def called(self, id: RowId) -> list[Example]:
-        """An upload can give several rows one id."""
+        """Return the examples with this id. An upload can give several rows one id."""
         return self._select(self._own_with("key_digest", str(id)))
 
     def post(
@@ -131,7 +131,10 @@ class StoredExamples:
         return self._connection.execute(delete(examples).where(self._own)).rowcount
 
     def _rename_numbered_corrections(self) -> None:
-        """A new upload's row numbers name other texts."""
+        """Give new ids to the corrected rows whose id is a row number.
+
+        In a new upload, those numbers name other texts.
+        """
         corrected = self._select(self._own, _POSTED, examples.c.role == "representative")
         if renamed := [
             {"this": each.number, **_keys(f"kept-{each.number}")}
@@ -141,7 +144,10 @@ class StoredExamples:
             self._connection.execute(update(examples).where(_THIS), renamed)
 
     def _delete_superseded(self, upload: Corpus, uploaded_at: float) -> None:
-        """Not as a join, which without statistics on the new rows can take quadratic time."""
+        """Delete the examples posted before `upload` whose id or text it repeats.
+
+        It avoids a join, which without statistics on the new rows can take quadratic time.
+        """
         ids, texts = set(map(str, upload.ids or ())), set(upload.texts)
         if repeated := [
             {"this": each.number}
@@ -162,9 +168,10 @@ class StoredExamples:
             self._connection.execute(update(examples).where(_THIS), kept)
 
     def _own_with(self, column: str, text: str) -> ColumnElement[bool]:
-        """The name is an expression, so that only the digest's index can serve.
+        """Return the condition that a row is this model's, and has the digest of `text`.
 
-        PostgreSQL takes a model that its statistics lack for a tiny one, and would scan it all.
+        The name is compared as an expression, so that only the digest's index can serve. PostgreSQL
+        takes a model that its statistics lack for a tiny one, and would scan it all.
         """
         return (examples.c[column] == _digest(text)) & (examples.c.name + "" == self._name)
 
@@ -194,7 +201,7 @@ def _keys(id: RowId) -> dict[str, Any]:
 
 
 def _encode(text: str) -> bytes:
-    """As bytes, since a text may hold a NUL or half of a surrogate pair."""
+    """Return a text as bytes to store, since it may hold a NUL or half of a surrogate pair."""
     return text.encode(errors="surrogatepass")
 
 

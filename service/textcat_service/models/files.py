@@ -37,7 +37,10 @@ class ModelFiles:
         return list(self._summaries.values())
 
     def details(self, name: str) -> ModelDetails:
-        """The report is made only now, as it leaves each process holding a megabyte or more."""
+        """Return a model's details.
+
+        The report is made only now, as it leaves each process holding a megabyte or more.
+        """
         summary = self.find(name, None)
         fields = Facts.of(self._models[name], summary.size).model_dump() | summary.model_dump()
         return ModelDetails.model_validate(fields | {"versions": [fields]})

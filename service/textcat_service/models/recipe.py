@@ -27,7 +27,7 @@ class Renaming(BaseModel):
 
 class Recipe(BaseModel):
     options: dict[str, Any] = {}
-    """As they were given, so that the defaults are chosen anew for the data as it grows."""
+    """The options as given, so that the defaults are chosen anew for the data as it grows."""
     renamings: list[Renaming] = []
 
     @property
@@ -44,7 +44,10 @@ class Recipe(BaseModel):
         return self.model_copy(update={"renamings": renamings})
 
     def with_thresholds_renamed(self, changes: Mapping[str, Label | None] | None) -> Self:
-        """Thresholds follow their labels, and a merged label takes the strictest."""
+        """Return this recipe with its per-label thresholds under the labels' new names.
+
+        A merged label takes the strictest.
+        """
         thresholds = Options.parse(self.options).decision.min_confidence
         if not changes or not isinstance(thresholds, dict):
             return self

@@ -33,7 +33,10 @@ Shape = TypeVar("Shape", bound=Version)
 
 
 class Registry:
-    """Methods that write take a connection, so that they commit together with a job's change."""
+    """The catalog in the database.
+
+    Methods that write take a connection, so that they commit together with a job's change.
+    """
 
     def __init__(self, database: Database, blobs: BlobStore, encoders: Sequence[str]) -> None:
         self._database = database
@@ -90,7 +93,7 @@ class Registry:
         raise unknown_model(name)
 
     def recipe(self, connection: Connection, name: str, default: Recipe | None = None) -> Recipe:
-        """That of the version which is `shown`."""
+        """Return the recipe of the `shown` version, or `default` for an unknown model."""
         query = select(versions.c.recipe).join(models).where(versions.c.name == name, _IS_SHOWN)
         if (stored := connection.scalar(query)) is not None:
             return Recipe.model_validate(stored)
@@ -177,7 +180,7 @@ class Registry:
 
 
 def _select(shape: type[BaseModel]) -> Select[Any]:
-    """Only the columns that a shape shows, since a report can take megabytes."""
+    """Return a query for only the columns of `shape`, since a report can take megabytes."""
     columns = [column for column in versions.c if column.name in shape.model_fields]
     return select(_IS_ACTIVE.label("active")).add_columns(*columns).join_from(versions, models)
 

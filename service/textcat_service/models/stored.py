@@ -14,7 +14,7 @@ class StoredModel:
     name: str
     version: int
     encoders: Sequence[str]
-    """The only ones that it may use."""
+    """The only encoders that the model may use."""
 
     def load(self) -> "textcat.Model":
         from textcat.hosting import load_with_encoders

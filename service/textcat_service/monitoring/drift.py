@@ -20,7 +20,7 @@ class TrafficCounts(BaseModel):
     texts: int = 0
     abstained: int = 0
     unknown_words: float = 0.0
-    """The sum of the texts' shares."""
+    """The sum of the texts' shares of unknown words."""
     labels: Counter[str] = Field(default_factory=Counter)
 
     @classmethod

@@ -1,6 +1,6 @@
 """What the processes of one server have counted.
 
-A request only adds to plain counters. About once a second those are folded into the process's
+A request only adds to plain counters. About once a second those are added to the process's
 totals, which it publishes as a file, and a scrape sums the files. A dead process's file stays, so
 no counter ever falls. prometheus_client's own multi-process mode takes a lock and writes to a
 mapped file for each increment, which is more work than classifying.
@@ -31,7 +31,10 @@ _log = logging.getLogger(__name__)
 
 
 class Metrics:
-    """Use it from the event loop. `folder` is shared by a server's processes, if it has several."""
+    """One process's counters.
+
+    Use it from the event loop. `folder` is shared by a server's processes, if it has several.
+    """
 
     def __init__(self, folder: Path | None, max_labels: int) -> None:
         self._file = folder and folder / f"{uuid.uuid4().hex}.json"
@@ -71,7 +74,7 @@ class Metrics:
         return taken
 
     def totals(self) -> dict[Series, float]:
-        """Of all processes: this one's as of now, and the others' as of their last flush."""
+        """Return the totals of all processes: this one's as of now, others' as last flushed."""
         self.flush()
         if self._file is None:
             return dict(self._totals)

@@ -12,7 +12,10 @@ UNKNOWN_WORDS_BOUNDS = (0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 
 
 class Histogram:
-    """`counts[i]` is of the values in (bounds[i-1], bounds[i]]; the last is of all above."""
+    """Counts by bucket: `counts[i]` is of the values in (bounds[i-1], bounds[i]].
+
+    The last count is of all values above.
+    """
 
     def __init__(self, bounds: Sequence[float]) -> None:
         self.bounds = bounds
@@ -25,7 +28,7 @@ class Histogram:
 
 
 class Tally:
-    """Not for sharing between threads."""
+    """Counts of one version's predictions. It is not safe to share between threads."""
 
     def __init__(self) -> None:
         self.texts = 0

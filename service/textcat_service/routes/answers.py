@@ -60,7 +60,7 @@ async def answer(
 
 
 def _check_limits(texts: list[str], ranked: int, settings: Settings) -> int:
-    """Returns how many characters the texts have."""
+    """Raise if a request is over a limit. Return how many characters its texts have."""
     if len(texts) > settings.max_classify_texts:
         what = f"The request has {len(texts):,} texts"
         raise ServiceError.over_limit(422, what, settings, "max_classify_texts")

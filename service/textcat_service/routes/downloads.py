@@ -19,7 +19,10 @@ FILE_REPLY: dict[int | str, dict[str, Any]] = {200: {"description": "The file.",
 
 
 def download(blobs: BlobStore, digest: str, name: str) -> StreamingResponse:
-    """The blob is opened at once, so that deleting it cannot cut the reply short."""
+    """Return a reply that streams a blob.
+
+    The blob is opened at once, so that deleting it cannot cut the reply short.
+    """
     path = blobs.fetch(digest)
     try:
         file = path.open("rb")
@@ -31,7 +34,7 @@ def download(blobs: BlobStore, digest: str, name: str) -> StreamingResponse:
 
 
 def download_file(file: BinaryIO, name: str) -> StreamingResponse:
-    """All of the file, which the reply then closes."""
+    """Return a reply that streams all of `file`, and then closes it."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     quoted = quote(name, safe="")

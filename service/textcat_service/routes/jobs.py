@@ -75,7 +75,10 @@ async def await_job(request: Request, response: Response, job_id: str, seconds: 
 
 
 async def _follow(request: Request, job_id: str, deadline: float) -> Job | None:
-    """The job as last seen. It outlives an outage, so the wait for it does too."""
+    """Poll a job until it ends or the wait is over, and return it as last seen.
+
+    The job outlives an outage, so the polling does too.
+    """
     service, job = Service.of(request), None
     while True:
         # Any process may run the job, so only the database knows when it ends.

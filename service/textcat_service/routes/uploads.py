@@ -1,4 +1,4 @@
-"""Bodies that may be large: they stream to a staging folder, which goes when the block ends."""
+"""Bodies that may be large. They stream to a staging folder, deleted when the `with` block ends."""
 
 import shutil
 from collections.abc import AsyncIterator

@@ -1,1 +1,1 @@
-"""From a request to train to a new version: checked at the door, stored, then fitted."""
+"""From a request to train to a new version: checked on arrival, stored, then fitted."""

@@ -16,11 +16,14 @@ class Dataset:
     validation: Corpus | None = None
     label_map: dict[str, Label | None] | None = None
     given_ids: Sequence[RowId | None] = ()
-    """None where the corpus has only a row number, which a later id must not be mistaken for."""
+    """The ids that the request gave.
+
+    None marks a row with only a number, which a later id must not be mistaken for.
+    """
     given_validation_ids: Sequence[RowId | None] = ()
 
     def corpus_to_store(self) -> Corpus:
-        """With an id such as `row-5` for each row that was given none."""
+        """Return the corpus, with an id such as `row-5` for each row that was given none."""
         return _with_ids(self.corpus, self.given_ids, "row")
 
     def validation_to_store(self) -> Corpus:

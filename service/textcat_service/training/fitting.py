@@ -1,4 +1,4 @@
-"""The part of a training job that runs in the child process, which imports no more than this."""
+"""The part of a training job that runs in the child process, kept apart to import little."""
 
 from pathlib import Path
 from typing import Any

@@ -86,7 +86,10 @@ def read_upload(
 
 
 def ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
-    """A column's ids are read as strings. An integer is a row number that stands in for one."""
+    """Return each row's id from the file's id column, or None where it has only a row number.
+
+    A column's ids are read as strings, so an integer is a row number.
+    """
     ids = corpus.ids if corpus else None
     return [id if isinstance(id, str) else None for id in ids or []]
 

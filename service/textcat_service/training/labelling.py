@@ -27,7 +27,10 @@ def corpus_of(examples: Iterable[Example], recipe: Recipe, multi_label: bool) ->
 
 
 def of_one_type(corpora: Sequence[Corpus], preferred: Iterable[Label | None]) -> list[Corpus]:
-    """The corpora with integer labels if all can be, as in `preferred`, and else with strings."""
+    """Return the corpora with labels of one type: integers if all can be, or else strings.
+
+    A string that spells an integer in `preferred` becomes that integer.
+    """
     integers = {str(label): label for label in preferred if isinstance(label, int)}
     used = {one for corpus in corpora for one in labels_in(corpus)}
     names: dict[Label, Label] = {label: integers.get(str(label), label) for label in used}

@@ -63,7 +63,7 @@ class Plan:
     request: Path
     """A dataset with the request's validation rows and `label_map`."""
     recipe: Recipe
-    """The active version's."""
+    """The active version's recipe."""
     options: dict[str, Any]
     labels: Sequence[Label]
     multi_label: bool

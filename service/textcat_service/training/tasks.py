@@ -105,7 +105,10 @@ def _next_recipe(active: Recipe, parameters: dict[str, Any]) -> Recipe:
 
 
 class RetrainingTask:
-    """Builds on the version that is active when the job starts, and on the examples stored then."""
+    """A retraining job.
+
+    Builds on the version that is active when the job starts, and on the examples stored then.
+    """
 
     def __init__(self, store: Store, claim: Claim, staging: Path) -> None:
         assert claim.model is not None

@@ -18,7 +18,10 @@ _TABLES = [table for table in metadata.sorted_tables if table not in (scrubs, id
 
 
 def require_same_schema(snapshot: Connection, target: Store, advice: str) -> None:
-    """A source is never migrated, because an older textcat may still be using it."""
+    """Raise unless the source has the target's schema.
+
+    A source is never migrated, because an older textcat may still be using it.
+    """
     with target.database.reading() as connection:
         ours = MigrationContext.configure(connection).get_current_revision()
     theirs = MigrationContext.configure(snapshot).get_current_revision()
@@ -39,7 +42,10 @@ def copy_rows(source: Store, snapshot: Connection, target: Store, writing: Conne
 
 
 def copy_blobs(digests: Iterable[str], source: BlobStore, target: BlobStore) -> list[str]:
-    """Return those that are missing or damaged in the source. The rest read back intact."""
+    """Copy blobs, and return the digests of those that are missing or damaged in the source.
+
+    The rest are checked to read back intact.
+    """
     return [digest for digest in sorted(digests) if not _copy_blob(digest, source, target)]
 
 

@@ -21,7 +21,7 @@ _VARIABLES = f"{variable('database_url')} and {variable('store_url')}"
 
 
 def move_folder(data: Path | None) -> str:
-    """Say what was moved, and what to do next."""
+    """Copy a data folder to the shared database and store, and return a message for the user."""
     settings = Settings.load(data=data, no_auth=True)  # nothing listens
     folder = settings.data
     if settings.database_url is None:

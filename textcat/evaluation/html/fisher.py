@@ -9,7 +9,9 @@ _NEGLIGIBLE = 1e-6
 
 
 def fisher_directions(points: Array, classes: Array, shrinkage: float) -> Array:
-    """dimensions × directions, best first: the solutions of S_B v = ρ(S_W + λI)v with ρ > 0.
+    """Return Fisher's directions, dimensions × directions, best first.
+
+    They solve S_B v = ρ(S_W + λI)v with ρ > 0.
 
     λ is `shrinkage` times the mean eigenvalue of S_W.
     """

@@ -51,7 +51,7 @@ class Projection:
 @dataclass(frozen=True)
 class _Sample:
     names: list[str]
-    """Of all the model's labels."""
+    """The names of all the model's labels."""
     labels: Array
     scores: Array
     right: Array
@@ -60,7 +60,7 @@ class _Sample:
 def label_maps(
     model: Model, examples: Examples, outcomes: Outcomes, report: Report
 ) -> list[Projection]:
-    """An overview, then close-ups. There is none where the scores separate nothing."""
+    """Return an overview map, then close-ups. A map whose scores separate nothing is left out."""
     names = list(map(str, model.labels))
     rows_of = _rows_by_label(examples, outcomes, len(names))
     drawn = sorted(sorted(rows_of, key=lambda label: -len(rows_of[label]))[:_MOST_LABELS])
@@ -82,7 +82,7 @@ def label_maps(
 
 
 def _rows_by_label(examples: Examples, outcomes: Outcomes, known: int) -> dict[int, list[int]]:
-    """A text with several labels goes under the rarest, which says most about it."""
+    """Return each label's rows. A row with several labels goes under the rarest, most telling."""
     sizes = examples.targets.count_nonzero(axis=0).tolist()
     rows_of = defaultdict(list)
     for row, numbers in enumerate(examples.label_numbers()):

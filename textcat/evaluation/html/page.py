@@ -25,7 +25,7 @@ class Mistake:
     labels: list[Label]
     guesses: list[Label]
     confidence: float | None
-    """Of the best wrong guess. None if labels were only missed."""
+    """The probability of the best wrong guess. None if labels were only missed."""
 
 
 def worst_mistakes(
@@ -62,7 +62,10 @@ def render_page(
     model_name: str,
     file_name: str,
 ) -> str:
-    """The page. `examples` and `outcomes` are from `evaluate_rows`, and `report` is of them."""
+    """Return the page's HTML.
+
+    `examples` and `outcomes` are from `evaluate_rows`, and `report` is made from them.
+    """
     guessing_rule = stages_of(model).guessing_rule()
     style, script = _asset("charts.css", "page.css"), _asset("charts.js", "page.js")
     return _template().render(
@@ -86,7 +89,10 @@ def render_page(
 
 
 def _weakest_first(report: Report) -> list[tuple[Label, LabelFigures]]:
-    """Labels without rows come last, and only if the model gave them."""
+    """Return the labels with their figures, the lowest F1 first.
+
+    Labels without rows come last, and only if the model gave them.
+    """
     in_play = [item for item in report.per_label.items() if item[1].support or item[1].answered]
     return sorted(in_play, key=lambda item: (not item[1].support, item[1].f1, -item[1].support))
 

@@ -27,9 +27,9 @@ class Embedder:
     digest: str
     centre: Array
     scale: float
-    """Encoders differ in how tightly their vectors bunch. Centring and scaling even that out."""
+    """Encoders differ in how tightly embeddings bunch. Centring and scaling even that out."""
     encoder: Encoder | None = None
-    """None until `found_among` has opened it."""
+    """None until `found_among` has opened the encoder."""
 
     @property
     def dimensions(self) -> int:
@@ -49,7 +49,10 @@ class Embedder:
         return dense, np.where(has_text & (unknown == NOTHING_KNOWN), np.float32(1), unknown)
 
     def found_among(self, names: Sequence[str] | None) -> tuple["Embedder", str]:
-        """This stage with its encoder open, and which of `names` that is. By default, its own."""
+        """Return this stage with its encoder open, and the one of `names` where that was found.
+
+        By default the encoder is looked for under the name that the model recorded.
+        """
         recorded = f"{self.name}@{self.revision}" if self.revision else self.name
         complaints = [f"needs the encoder {recorded!r:.200}, whose digest is {self.digest:.12}."]
         names = [recorded] if names is None else names
@@ -81,7 +84,7 @@ class Embedder:
 
 @dataclass(frozen=True)
 class Embeddings:
-    """The training texts' vectors, made once for all folds and all weights."""
+    """The training texts' embeddings, made once for all folds and all weights."""
 
     files: EncoderFiles
     encoder: Encoder
@@ -97,7 +100,9 @@ class Embeddings:
         return cls(files, encoder, encoder.embed(texts, threads, progress))
 
     def embedder(self, rows: Array, weight: float) -> Embedder:
-        """The stage that centres `rows`, and scales them to a mean squared length of `weight`².
+        """Return an `Embedder` that centres the embeddings of `rows`.
+
+        It scales them to a mean squared length of `weight`².
 
         The terms' vectors have length 1.
         """

@@ -24,7 +24,7 @@ _SETTINGS = [
     "tokenizer_config.json",
 ]
 _NEEDED = [*_GRAPHS, *(f"{graph}_data" for graph in _GRAPHS), "tokenizer.json", *_SETTINGS]
-# sentence-transformers has had two spellings. The root of the length is lost in normalising.
+# sentence-transformers has had two spellings. Dividing by √length is lost in normalising.
 _POOLINGS = {
     "cls": ("cls", "cls_token"),
     "last": ("lasttoken",),
@@ -54,7 +54,10 @@ class EncoderFiles:
 
     @classmethod
     def find(cls, name: str, digest: str | None = None) -> Self:
-        """A folder, or else a hub name. A cached copy that has `digest` spares asking the hub."""
+        """Return the files of the encoder `name`, which is a folder or else a hub name.
+
+        The hub is not asked if a cached copy has `digest`.
+        """
         if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
             raise OptionError(needs_extra("An encoder", "encoder"))
         with suppress(OSError, RuntimeError, ValueError):
@@ -106,7 +109,7 @@ class EncoderFiles:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that the vectors depend on, wherever the files lie."""
+        """A hash of all that the embeddings depend on. It is the same wherever the files lie."""
         weights = [path for path in [self.graph.with_suffix(".onnx_data")] if path.is_file()]
         stamped = ((path, path.stat()) for path in (self.graph, *weights, self.tokenizer))
         try:

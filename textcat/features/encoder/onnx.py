@@ -1,4 +1,4 @@
-"""A pretrained sentence encoder: from texts to vectors of length 1, on ONNX Runtime."""
+"""A pretrained sentence encoder: from texts to embeddings of length 1, on ONNX Runtime."""
 
 import os
 import threading
@@ -33,11 +33,11 @@ _opening = threading.Lock()
 
 
 class Encoder:
-    """Safe to share between threads."""
+    """An open ONNX encoder with its tokenizer. It is safe to share between threads."""
 
     @classmethod
     def of(cls, files: EncoderFiles) -> "Encoder":
-        """All models of a process that have the same encoder share its weights."""
+        """Return the encoder for `files`, opened once and shared by all models of the process."""
         with _opening:
             return _open.get(files.digest) or _open.setdefault(files.digest, cls(files))
 
@@ -76,7 +76,7 @@ class Encoder:
         threads: int | None = 1,
         progress: Callable[[float], None] = lambda _done: None,
     ) -> Array:
-        """texts × dimensions. A blank text gets zeros."""
+        """Return the embeddings, texts × dimensions. A blank text gets zeros."""
         tokens = {text: ids for text in dict.fromkeys(texts) if len(ids := self._tokens(text))}
         batches = list(_batches(tokens))
         vectors: dict[str, Array] = {}
@@ -110,7 +110,10 @@ class Encoder:
 
 
 def _batches(tokens: dict[str, Array]) -> Iterator[list[str]]:
-    """Texts of exactly one length, so that no padding costs time or moves a vector."""
+    """Yield batches of texts with equal token counts.
+
+    They need no padding, which would cost time and alter the embeddings.
+    """
     by_length = defaultdict(list)
     for text, ids in tokens.items():
         by_length[len(ids)].append(text)

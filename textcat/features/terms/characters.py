@@ -17,13 +17,13 @@ from textcat.runtime.kernels import routine
 TOKENIZER_VERSION = 1
 
 SEPARATOR = 0
-LETTER = 1  # letters and digits, which run together
+LETTER = 1  # letters and digits, which join into words
 MARK = 2  # accents and vowel signs, which stay on what they follow
 SINGLE = 3  # Han, kana and emoji: a token each
 SIGN = 4  # ? ! % and currency signs: a token each, but never evidence on their own
 SUFFIX = 5  # + and #, as in C++ and C#
 
-_LONGEST_FOLD_PER_BYTE = 6  # U+FDFA takes 3 bytes and folds to 18 code points
+_LONGEST_FOLD_PER_BYTE = 6  # U+FDFA takes 3 bytes and decomposes to 18 code points
 _LONGEST_REORDERING = 30  # as in Unicode's stream-safe format; it keeps piles of marks linear
 _DOT_ABOVE = 0x307
 _STRIDE = 32
@@ -57,7 +57,7 @@ def to_utf8(text: str) -> bytes:
 
 @routine
 def casefold(data: bytes, start: int, end: int, table: Characters) -> tuple[Array, Array]:
-    """The folded code points of data[start:end], and the index in the text that each came from."""
+    """Return the code points of data[start:end] after case folding, with their text indices."""
     text = np.frombuffer(data, np.uint8)[start:end]
     codes = np.empty(len(text) * _LONGEST_FOLD_PER_BYTE, np.uint32)
     origins = np.empty(len(codes), np.int32)
@@ -78,7 +78,7 @@ def casefold(data: bytes, start: int, end: int, table: Characters) -> tuple[Arra
         change = mappings[code]
         for part in range(offsets[change] - offsets[change - 1] if change else 1):
             folded = replacements[offsets[change - 1] + part] if change else code
-            # Turkish İ folds to i and a dot above, and should match a plain i.
+            # Case folding turns Turkish İ into i and a dot above, but it should match a plain i.
             if folded == _DOT_ABOVE and size and codes[size - 1] == 105:
                 continue
             place, rank = size, ranks[folded]
@@ -94,7 +94,7 @@ def casefold(data: bytes, start: int, end: int, table: Characters) -> tuple[Arra
 
 @routine
 def _casefold_ascii(text: Array, codes: Array, origins: Array, origin: int) -> int:
-    """Fold the ASCII that `text` starts with, and return its length."""
+    """Apply case folding to the ASCII that `text` starts with, and return its length."""
     length = 0
     # Whole strides are tested without an early exit, so that both loops use vector instructions.
     while length + _STRIDE <= len(text) and text[length + 1] < 0x80:

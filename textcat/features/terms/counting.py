@@ -31,7 +31,7 @@ from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.threads import map_in_threads
 
-_SUBWORDS = 0  # in place of the longest n-gram
+_SUBWORDS = 0  # passed as `longest_ngram`, to count subwords instead
 _CHUNK_CHARACTERS = 1 << 20
 _ANY_SIZES = Economy().subword_sizes  # for a count that makes no subwords
 

@@ -1,4 +1,4 @@
-"""What a large corpus does without. Each saving left held-out accuracy as it was."""
+"""The terms and held-out rows that a large corpus skips. None of it cost held-out accuracy."""
 
 from dataclasses import dataclass
 
@@ -12,11 +12,11 @@ _MANY_WORDS = 1_500_000
 class Economy:
     subword_sizes: tuple[int, int] = SHORTEST_SUBWORD, LONGEST_SUBWORD
     held_out_rows: int = 4_000
-    """How many are enough to measure on. With these, accuracy is known to half a point."""
+    """How many held-out rows are enough to know the accuracy to half a point."""
     least_texts: int = 1
-    """A phrase or subword that is in fewer is dropped. Words are never dropped."""
+    """A phrase or subword that is in fewer texts is dropped. Words are never dropped."""
     least_weight: float = 0.0
-    """So is one whose entropy weight is lower."""
+    """A phrase or subword whose entropy weight is lower is dropped."""
 
     @classmethod
     def for_corpus(cls, words: int) -> "Economy":
@@ -24,7 +24,10 @@ class Economy:
         return cls((4, 4), 2_000, 2, 0.5) if words > _MANY_WORDS else cls()
 
     def drops_terms(self, options: FeatureOptions) -> bool:
-        """Only entropy weights show which terms are weak, and `min_df=1` asks to keep them all."""
+        """Return whether rare and weak phrases and subwords are dropped under `options`.
+
+        Only entropy weights show which terms are weak, and `min_df=1` asks to keep them all.
+        """
         return self.least_texts > 1 and options.idf == "entropy" and options.min_df != 1
 
     def min_df(self, options: FeatureOptions) -> int | None:

@@ -66,7 +66,7 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Featurizer:
-    """Vectors are scaled as if no two words shared a subword.
+    """Turns texts into weighted term vectors, scaled as if no two words shared a subword.
 
     That keeps a vector linear in its words, so a linear model can sum each known word's subwords
     ahead of time. It makes the length of a vector with subwords a little more than 1.
@@ -90,7 +90,7 @@ class Featurizer:
         return Lexicon(*self.weighting, frozen(self.table), frozen(self.squared_lengths))
 
     def pack(self, texts: Sequence[str]) -> tuple[bytes, Array]:
-        """The texts as kernels take them."""
+        """Return the texts, after any word filter, as UTF-8 bytes and offsets for the kernels."""
         word_filter = self.word_filter
         return chunks.pack(list(map(word_filter.rewrite, texts)) if word_filter else texts)
 
@@ -99,7 +99,10 @@ class Featurizer:
         return self.word_filter.token_spans(text) if self.word_filter else token_spans(text)
 
     def encode(self, texts: Sequence[str], *, expand: bool) -> Encoded:
-        """With `expand`, known words give their subwords too, as unknown words always do."""
+        """Return the texts' terms and values, before the term weights.
+
+        With `expand`, known words give their subwords too, as unknown words always do.
+        """
         return _encode_all(*self.pack(texts), characters(), self.lexicon, expand)
 
     def vectors(self, texts: Sequence[str]) -> tuple[Sparse, Array]:
@@ -114,7 +117,10 @@ class Featurizer:
         return matrix, unknown
 
     def terms(self) -> list[str]:
-        """`<` and `>` stand for the ends of the text, and a hyphen for the rest of a word."""
+        """Return each column's name.
+
+        `<` and `>` stand for the ends of the text, and a hyphen for the rest of a word.
+        """
         names = self.names.to_list()
         subword_names = (
             f"-{name}-".removeprefix("- ").removesuffix(" -") for name in names[self.ngram_terms :]
@@ -186,7 +192,7 @@ class Lexicon(NamedTuple):
 
 @routine
 def term_frequency(variant: int, count: int, largest: int, relative_length: float) -> float:
-    """A count as a weight.
+    """Return the tf weight of a term that occurs `count` times in a text.
 
     `largest` is the text's highest count, and `relative_length` its words over the mean text's.
     """

@@ -98,7 +98,7 @@ def build_table(keys: Array, slots_per_key: float = 1.75) -> Array:
 
 
 def is_sound(table: Array, terms: int) -> bool:
-    """Whether every search ends, and ends at a number below `terms`."""
+    """Return whether every look-up in `table` ends, and finds only numbers below `terms`."""
     if not 0 < len(table) < 2**32 or table.all():
         return False
     return all((piece & _NUMBER_MASK).max() <= terms for piece in pieces(table))

@@ -41,7 +41,7 @@ class Tokens(NamedTuple):
     """Token t is line[starts[t]:starts[t + 1] - 1]."""
     keys: Array
     sources: Array
-    """Where each token starts among the folded code points."""
+    """Where each token starts among the code points that `casefold` gave."""
 
 
 def tokenize(text: str) -> list[str]:
@@ -110,7 +110,10 @@ def split(codes: Array, kinds: Array) -> Tokens:
 
 @routine
 def _suffix_length(sign: Any, following: int, its_kind: int) -> int:
-    """C++, C# and A+ keep their signs; a+b and order#12 are split at them."""
+    """Return how many + or # signs stay on a word.
+
+    C++, C# and A+ keep theirs; a+b and order#12 are split at them.
+    """
     if sign == _PLUS and following == _PLUS:
         return 2
     return 0 if its_kind == LETTER else 1

@@ -96,7 +96,7 @@ class Vocabulary:
         return Features(to_csr(direct, len(self)), to_csr(words, links.shape[0]), links), unknown
 
     def serving_weights(self, weights: Array | Sparse) -> Array | Sparse:
-        """Linear weights with the term weights, and each known word's subwords, summed in."""
+        """Return `weights` with the term weights, and each known word's subwords, summed in."""
         words = self._lookup.word_numbers[self.terms[: self._ngram_terms]]
         columns = np.flatnonzero(words >= 0)
         inherited = self._links[words[columns]]
@@ -170,7 +170,7 @@ def highest(values: Array, count: int) -> Array:
 
 
 class _Lookup(NamedTuple):
-    """By the numbers of the words and phrases in `CorpusCounts`."""
+    """Arrays for `_weigh`, indexed by the numbers of the n-grams in `CorpusCounts`."""
 
     columns: Array
     word_numbers: Array

@@ -34,7 +34,7 @@ def document_frequencies(counts: CorpusCounts, rows: Array) -> Array:
 def inverse_frequencies(
     idf: str, counts: CorpusCounts, rows: Array, targets: Sparse, frequencies: Array, terms: Array
 ) -> Array:
-    """The weights of `terms`, from `rows` alone. `targets` has a row for each of those."""
+    """Return the idf weights of `terms`, from `rows` alone. `targets` has those rows' labels."""
     texts, found_in = len(rows), frequencies[terms].astype(np.float32)
     weights: Array
     if idf == "none":
@@ -49,7 +49,7 @@ def inverse_frequencies(
 
 
 def kind_weights(idf: str, counts: CorpusCounts, terms: Array) -> Array:
-    """What each of `terms` counts for being a word, a phrase or a subword."""
+    """Return a factor for each of `terms`, by whether it is a word, a phrase or a subword."""
     lengths, weights = counts.lengths[terms], np.ones(len(terms), np.float32)
     if idf == "entropy":
         weights[lengths > 1] = _PHRASE_WEIGHT

@@ -34,11 +34,11 @@ class Stemming:
 
     language: str
     release: str
-    """Of PyStemmer, in training."""
+    """The release of PyStemmer that was used in training."""
     probes: Sequence[str]
     """The commonest training words, whose stems matter most."""
     checksum: int
-    """Of the probes' stems, in training."""
+    """The checksum of the probes' stems in training."""
 
     @classmethod
     def fit(cls, language: str, commonest_first: Sequence[str]) -> "Stemming":
@@ -99,7 +99,10 @@ class WordFilter:
     def fit(
         cls, stop_words: str | Sequence[str], stem: str | None, commonest_first: Sequence[str]
     ) -> "WordFilter":
-        """`stop_words` are a language's name, or words in any spelling."""
+        """Return the filter for these options.
+
+        `stop_words` are a language's name, or words in any spelling.
+        """
         if isinstance(stop_words, str):
             from stopwords import get_stopwords
 

@@ -24,7 +24,10 @@ class CorpusShape:
 
     @classmethod
     def of(cls, texts: Sequence[str], labels: int, multi_label: bool) -> "CorpusShape":
-        """`texts` are in canonical order, so the sample is the same however they were given."""
+        """Return the shape of a corpus, judged from a sample of its texts.
+
+        `texts` are in canonical order, so the sample is the same however they were given.
+        """
         sample = [text[:_ENOUGH_OF_A_TEXT] for text in texts[:: -(-len(texts) // _SAMPLE)]]
         words, characters = sum(len(text.split()) for text in sample), sum(map(len, sample))
         is_long = words >= _MANY_WORDS * len(sample)
@@ -41,7 +44,9 @@ METHODS: dict[str, type["LearnerOptions"]] = {}
 
 
 class LearnerOptions(Group):
-    """A subclass registers a method, whose name is also its module in `textcat.learners`.
+    """The options of one method.
+
+    Subclassing registers the method, whose name is also its module in `textcat.learners`.
 
     The contract test tries each value of a `Literal`, and each of a field's `examples`.
     """
@@ -56,11 +61,11 @@ class LearnerOptions(Group):
             METHODS[cls.method] = cls
 
     def defaults_for(self, shape: CorpusShape) -> Changes:
-        """Defaults, for features too, that follow the other options or the training rows."""
+        """Return defaults, of feature options too, that depend on other options or on `shape`."""
         return {}
 
     def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
-        """Raise an OptionError, with what to use instead, if the whole makes no sense."""
+        """Raise an OptionError that says what to use instead, if the options do not go together."""
 
     def alternatives(self) -> Sequence[Changes]:
         """Changes to these options that `auto` should try."""

@@ -11,7 +11,7 @@ from textcat.options.methods.base import Changes, CorpusShape, LearnerOptions, P
 from textcat.options.methods.kernels import Degree, Gamma, KernelName, check_kernel
 
 NARROWEST, WIDEST = 1e-3, 1e6
-LARGEST_NEIGHBORHOOD = 1000  # a query costs its cube
+LARGEST_NEIGHBORHOOD = 1000  # a query's cost is cubic in this
 LEAST_PENALTY = 1e-4  # the local systems are made of float32 products, and less would fit rounding
 
 _K = "How many of the nearest training texts decide."

@@ -40,7 +40,10 @@ class InputTensor(BaseModel):
     parameters: InputParameters | None = None
 
     def texts(self, binary: bytes, most: int) -> list[str]:
-        """From `data`, or from the bytes after the JSON, of which it reads one text past `most`."""
+        """Return the texts, from `data` or from the bytes after the JSON.
+
+        Of those bytes it reads at most one text more than `most`.
+        """
         if self.parameters and self.parameters.binary_data_size:
             texts = _unpack(binary[: self.parameters.binary_data_size], most + 1)
         else:
@@ -96,14 +99,17 @@ _OUTPUTS = {
 
 
 def outputs(*, has_probabilities: bool) -> dict[str, Output]:
-    """A tensor cannot hold null, so a model without probabilities has no `confidence`."""
+    """Return the output tensors that a model offers, by name.
+
+    A tensor cannot hold null, so a model without probabilities has no `confidence`.
+    """
     return {
         name: each for name, each in _OUTPUTS.items() if has_probabilities or name != "confidence"
     }
 
 
 def _unpack(binary: bytes, most: int) -> list[str]:
-    """Each text is its length, as four little-endian bytes, and then its UTF-8."""
+    """Return up to `most` texts, each packed as a four-byte little-endian length and its UTF-8."""
     texts: list[str] = []
     end = 0
     while end < len(binary) and len(texts) < most:
