@@ -6,12 +6,16 @@ import numpy as np
 import pytest
 
 import textcat
+from textcat.data.examples import as_corpus
 from textcat.evaluation.evaluate import evaluate_rows
 from textcat.evaluation.html.maps import label_maps
 
 
-def maps_of(model, *corpus):
-    return label_maps(model, *evaluate_rows(model, *corpus), textcat.evaluate(model, *corpus))
+def maps_of(model, texts, labels=None):
+    corpus = texts, labels
+    return label_maps(
+        model, *evaluate_rows(model, as_corpus(*corpus)), textcat.evaluate(model, *corpus)
+    )
 
 
 def sizes(drawing):

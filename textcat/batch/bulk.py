@@ -98,29 +98,29 @@ def score_parts(
     ledger = Ledger(parts.output)
     settings = {
         "model": _digest(model),
-        "input folder": parts.way_back,
+        "input folder": parts.relative_source,
         "--text": list(text),
         "--sheet": sheet,
         "--encoding": encoding,
         "--min-confidence": min_confidence,
     }
-    job = _Job(
+    run = _Run(
         parts.source, ledger, ledger.open(settings) or list(text), sheet, encoding, min_confidence
     )
-    done = {name: totals for name in parts.names if (totals := job.finished(name))}
+    done = {name: totals for name in parts.names if (totals := run.finished(name))}
     left = [name for name in parts.names if name not in done]
     progress(len(done), len(parts.names))
 
     files = (path for name in left if (path := parts.source / name).is_file())
     workers.require([*islice(files, 1), ledger.record])
     warnings: list[str] = []
-    if not job.text:
-        columns, warnings = _choose_texts(job, left, workers)
+    if not run.text:
+        columns, warnings = _choose_texts(run, left, workers)
         ledger.write_record(settings, columns)
-        job = replace(job, text=columns)
+        run = replace(run, text=columns)
 
     failed = {}
-    for name, result in workers.run(job.score, left):
+    for name, result in workers.run(run.score, left):
         if isinstance(result, Failure):
             failed[name] = result.reason
         else:
@@ -138,7 +138,7 @@ def score_parts(
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Run:
     """All that a worker needs besides the model."""
 
     source: Path
@@ -194,13 +194,13 @@ class _Job:
         return totals
 
 
-def _choose_texts(job: _Job, names: Sequence[str], workers: Workers) -> tuple[list[str], list[str]]:
+def _choose_texts(run: _Run, names: Sequence[str], workers: Workers) -> tuple[list[str], list[str]]:
     """Return the text columns for all parts, and any warnings about the choice.
 
     The first part with rows decides, since each part might otherwise guess differently.
     """
     for name in names:
-        [(_, choice)] = workers.run(job.likeliest_texts, [name])
+        [(_, choice)] = workers.run(run.likeliest_texts, [name])
         if choice and not isinstance(choice, Failure):
             return choice
     return [], []

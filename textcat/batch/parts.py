@@ -25,7 +25,7 @@ class Parts:
     """Each part's path below `source`, which is also its output's path below `output`."""
 
     @property
-    def way_back(self) -> str:
+    def relative_source(self) -> str:
         """The path from `output` to `source`. It stays the same when both are moved together."""
         try:
             return os.path.relpath(self.source, self.output)

@@ -12,7 +12,7 @@ import numpy as np
 from textcat.features.matrix import Features
 from textcat.features.relevance import chi_squared, information_gain
 from textcat.learners.protocol import Context, Fit, Targets
-from textcat.learners.storing import at_most, require_room
+from textcat.learners.storing import at_most, require_memory_to_store
 from textcat.options.methods.neighbors import KnnOptions
 from textcat.predictors.neighbors import Neighbors
 from textcat.predictors.pool import Pool
@@ -24,7 +24,7 @@ _LEAST_RELEVANCE = 1e-9  # of the greatest, so that a text of evenly spread word
 
 
 def fit(features: Features, targets: Targets, options: KnnOptions, context: Context) -> Fit:
-    require_room(features)
+    require_memory_to_store(features)
     space = options.metric, _scales(features, targets, options)
     stored = StoredRows.of(features, targets.matrix, targets.weights, targets.ids, *space)
     if options.k is None:

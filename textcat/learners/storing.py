@@ -19,7 +19,7 @@ def expanded_size(features: Features) -> int:
     return int(features.direct.nnz + linked + dense)
 
 
-def require_room(features: Features) -> None:
+def require_memory_to_store(features: Features) -> None:
     """Raise unless memory holds the expanded documents, and the copies made to index them."""
     require_memory(
         _BYTES_PER_VALUE * expanded_size(features),
@@ -38,7 +38,7 @@ def fit_local(features: Features, targets: Targets, rule: Rule, k: int, candidat
 
     `rule` is shown k neighbours, or more `candidates` if it picks the k itself.
     """
-    require_room(features)
+    require_memory_to_store(features)
     stored = StoredRows.of(features, targets.matrix, targets.weights, targets.ids)
     k, warnings = at_most(k, len(stored))
     return Fit(Local(stored, max(k, min(candidates, len(stored))), rule), warnings, boundary=0.5)

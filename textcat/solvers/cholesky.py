@@ -55,11 +55,11 @@ class Triangle:
         for span, strip in self:
             for columns, above in self:
                 before = slice(columns.start)
-                block = strip[:, columns] - strip[:, before] @ above[:, before].T
+                tile = strip[:, columns] - strip[:, before] @ above[:, before].T
                 if columns == span:
-                    strip[:, span] = linalg.cholesky(block, lower=True, check_finite=False)
+                    strip[:, span] = linalg.cholesky(tile, lower=True, check_finite=False)
                     break
-                strip[:, columns] = _divide(above[:, columns], block.T).T
+                strip[:, columns] = _divide(above[:, columns], tile.T).T
             progress((span.stop / self._spans[-1].stop) ** 3)
 
 

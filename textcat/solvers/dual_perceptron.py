@@ -42,7 +42,7 @@ def solve(
         for start in range(0, documents, BATCH):
             rows = order[start : start + BATCH]
             gram = among(rows).astype(np.float64) + 1
-            steps = _correct_block(gram, scores[rows], rows, labels, rates, kesler)
+            steps = _update_batch(gram, scores[rows], rows, labels, rates, kesler)
             if (moved := steps.any(axis=1)).any():
                 alphas[rows] += steps
                 scores += (sparse.csr_array(steps[moved].T) @ (with_all(rows[moved]) + 1)).T
@@ -53,7 +53,7 @@ def solve(
 
 
 @kernel
-def _correct_block(
+def _update_batch(
     gram: Array, scores: Array, rows: Array, labels: Compressed, rates: Array, kesler: bool
 ) -> Array:
     steps = np.zeros_like(scores)

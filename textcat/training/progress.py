@@ -59,8 +59,8 @@ def run_fits(
 ) -> list[Result]:
     threads = options.threads or available_threads()
     # With one fit more than there are cores, all start at once, so none runs alone at the end.
-    shares = options.threads is None and 1 < threads == len(fits) - 1
-    workers = min(threads + shares, len(fits))
+    has_extra_worker = options.threads is None and 1 < threads == len(fits) - 1
+    workers = min(threads + has_extra_worker, len(fits))
     each = max(1, threads // workers)
 
     def run(number: int) -> Result:

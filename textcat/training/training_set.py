@@ -41,7 +41,7 @@ class FeatureSpace:
         features, unknown = self.vocabulary.features(rows)
         if not (self.embedder and self.embeddings):
             return features, unknown
-        dense, unknown = self.embedder.of_vectors(self.embeddings.vectors[rows], unknown)
+        dense, unknown = self.embedder.of_embeddings(self.embeddings.vectors[rows], unknown)
         return replace(features, dense=dense), unknown
 
 

@@ -56,7 +56,7 @@ def post(store: Store, name: str, submission: Submission) -> Receipt:
         admit(submission, staging / "dataset", store.settings, to_train=False)
         dataset = Dataset.read(staging / "dataset")
     corpus = dataset.corpus
-    labels = [_fitting(label, row, model) for row, label in enumerate(corpus.labels)]
+    labels = [_as_model_has_it(label, row, model) for row, label in enumerate(corpus.labels)]
     rows = zip(dataset.given_ids, corpus.texts, labels, strict=True)
     outcomes: list[tuple[RowId, Effect]] = []
     while batch := list(islice(rows, _ROWS_PER_COMMIT)):
@@ -96,7 +96,7 @@ def export(store: Store, name: str, role: Role | None, format: Format, file: Bin
         format.write(file, list(ListedExample.model_fields), rows)
 
 
-def _fitting(label: object, row: int, model: ModelSummary) -> RowLabel:
+def _as_model_has_it(label: object, row: int, model: ModelSummary) -> RowLabel:
     """Return `label` as a list if the model is multi-label, or else as its one label."""
     labels = listed(label)
     if model.multi_label:

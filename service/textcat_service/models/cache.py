@@ -107,7 +107,7 @@ class ModelCache:
     async def _preload(self, versions: Sequence[Version]) -> None:
         chosen: list[Version] = []
         for version in sorted(versions, key=lambda each: each.name != self._settings.default_model):
-            if self._fit([*chosen, version]):
+            if self._have_room_for([*chosen, version]):
                 chosen.append(version)
                 try:
                     await self.get(version.name, None)
@@ -154,7 +154,7 @@ class ModelCache:
             del self._checks[key]
         self._loaded[key] = loaded
         self._failed_at.pop(key, None)
-        while not self._fit([each.version for each in self._loaded.values()]):
+        while not self._have_room_for([each.version for each in self._loaded.values()]):
             self._drop(next(iter(self._loaded)))
         return loaded
 
@@ -181,7 +181,7 @@ class ModelCache:
         self._loaded.pop(key, None)
         self._failed_at.pop(key, None)
 
-    def _fit(self, versions: Sequence[Version]) -> bool:
+    def _have_room_for(self, versions: Sequence[Version]) -> bool:
         """Return whether these versions fit in the cache. One always does, however large."""
         size = sum({each.digest: each.size for each in versions}.values())
         return len(versions) == 1 or (

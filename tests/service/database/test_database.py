@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import insert, select, update
 
 from tests.service.harness import open_store
+from textcat import Corpus
 from textcat_service.database.schema import models
 from textcat_service.jobs.shapes import JobFilter
 from textcat_service.models.examples import StoredExamples
@@ -84,9 +85,9 @@ def test_models_with_the_same_examples_keep_them_apart(store):
     with store.database.writing() as connection:
         connection.execute(insert(models).values(name="other", last_version=0))
         ours, theirs = StoredExamples(connection, "m"), StoredExamples(connection, "other")
-        theirs.start_over([("row-1", "text", "a")], math.inf, Recipe())
+        theirs.start_over(Corpus(["text"], ["a"], ["row-1"]), math.inf, Recipe())
         assert ours.post("row-1", "text", "b", Recipe()) == ("row-1", "added")
-        ours.start_over([("row-2", "new", "c")], math.inf, Recipe())
+        ours.start_over(Corpus(["new"], ["c"], ["row-2"]), math.inf, Recipe())
         assert [each.label for each in ours.read()] == ["b", "c"]
         ours.erase(["text"])
         assert [(each.id, each.label) for each in theirs.read()] == [("row-1", "a")]
@@ -95,6 +96,6 @@ def test_models_with_the_same_examples_keep_them_apart(store):
 def test_many_examples_are_read_in_order(store):
     with store.database.writing() as connection:
         stored = StoredExamples(connection, "m")
-        stored.replace("representative", ((n, f"text {n}", "a") for n in range(2500)), [])
+        stored.replace("representative", Corpus(["text"] * 2500, ["a"] * 2500, range(2500)), [])
         assert [each.id for each in stored.read()] == list(range(2500))
         assert [each.id for each in stored.read(after=100, limit=1001)] == list(range(100, 1101))

@@ -37,9 +37,9 @@ class Embedder:
 
     def features(self, texts: Sequence[str], unknown: Array) -> tuple[Array, Array]:
         assert self.encoder is not None
-        return self.of_vectors(self.encoder.embed(texts), unknown)
+        return self.of_embeddings(self.encoder.embed(texts), unknown)
 
-    def of_vectors(self, vectors: Array, unknown: Array) -> tuple[Array, Array]:
+    def of_embeddings(self, vectors: Array, unknown: Array) -> tuple[Array, Array]:
         """The centred embeddings, and each text's share of unknown words.
 
         An encoder reads any text that is not blank, so only blank ones stay at NOTHING_KNOWN.

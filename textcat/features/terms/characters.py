@@ -23,7 +23,7 @@ SINGLE = 3  # Han, kana and emoji: a token each
 SIGN = 4  # ? ! % and currency signs: a token each, but never evidence on their own
 SUFFIX = 5  # + and #, as in C++ and C#
 
-_LONGEST_FOLD_PER_BYTE = 6  # U+FDFA takes 3 bytes and decomposes to 18 code points
+_MOST_CODES_PER_BYTE = 6  # U+FDFA takes 3 bytes and decomposes to 18 code points
 _LONGEST_REORDERING = 30  # as in Unicode's stream-safe format; it keeps piles of marks linear
 _DOT_ABOVE = 0x307
 _STRIDE = 32
@@ -59,7 +59,7 @@ def to_utf8(text: str) -> bytes:
 def casefold(data: bytes, start: int, end: int, table: Characters) -> tuple[Array, Array]:
     """Return the code points of data[start:end] after case folding, with their text indices."""
     text = np.frombuffer(data, np.uint8)[start:end]
-    codes = np.empty(len(text) * _LONGEST_FOLD_PER_BYTE, np.uint32)
+    codes = np.empty(len(text) * _MOST_CODES_PER_BYTE, np.uint32)
     origins = np.empty(len(codes), np.int32)
     _, ranks, mappings, offsets, replacements = table
     size = origin = at = 0
@@ -77,15 +77,15 @@ def casefold(data: bytes, start: int, end: int, table: Characters) -> tuple[Arra
             at += 1
         change = mappings[code]
         for part in range(offsets[change] - offsets[change - 1] if change else 1):
-            folded = replacements[offsets[change - 1] + part] if change else code
+            mapped = replacements[offsets[change - 1] + part] if change else code
             # Case folding turns Turkish İ into i and a dot above, but it should match a plain i.
-            if folded == _DOT_ABOVE and size and codes[size - 1] == 105:
+            if mapped == _DOT_ABOVE and size and codes[size - 1] == 105:
                 continue
-            place, rank = size, ranks[folded]
+            place, rank = size, ranks[mapped]
             while place > max(0, size - _LONGEST_REORDERING) and 0 < rank < ranks[codes[place - 1]]:
                 codes[place] = codes[place - 1]
                 place -= 1
-            codes[place] = folded
+            codes[place] = mapped
             origins[size] = origin
             size += 1
         origin += 1
