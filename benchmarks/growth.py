@@ -19,7 +19,7 @@ from benchmarks.footprint import (
 )
 from benchmarks.races import duration
 from benchmarks.tables import print_table
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 
 MILLION_WORDS_EACH = 30
 

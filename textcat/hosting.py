@@ -13,10 +13,9 @@ if TYPE_CHECKING:
     from textcat.batch.score import score_file
     from textcat.batch.uncertain import UncertainTexts, least_certain
     from textcat.cli.app import app, run
-    from textcat.data.corpus import RowId, take
+    from textcat.data.corpus import LONGEST_TEXT, RowId, take
     from textcat.data.examples import Examples, unused_label_map_warnings
     from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
-    from textcat.data.texts import LONGEST_TEXT
     from textcat.display.wording import listing, needs_extra
     from textcat.evaluation.compare import candidate_options
     from textcat.evaluation.confusion_rows import confusion_rows

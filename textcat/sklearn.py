@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textcat.data.texts import as_list
+from textcat.data.corpus import as_list
 from textcat.display.wording import needs_extra
 from textcat.errors import DataError
 from textcat.model.model import Model

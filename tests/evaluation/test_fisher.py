@@ -4,7 +4,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
-from textcat.evaluation.html.fisher import fisher_directions
+from textcat.evaluation.html.maps import fisher_directions
 
 
 def clouds(count):

@@ -8,8 +8,7 @@ from scipy import sparse
 
 from textcat.data.labels import LabelSet
 from textcat.features.matrix import Features
-from textcat.learners.dispatch import learn
-from textcat.learners.protocol import Context, Targets
+from textcat.learners.protocol import Context, Targets, learn
 from textcat.options.methods import METHODS
 from textcat.solvers import dual_descent
 

@@ -4,8 +4,7 @@ from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 
 from textcat.features.matrix import Features
-from textcat.learners.dispatch import learn
-from textcat.learners.protocol import Context, Targets
+from textcat.learners.protocol import Context, Targets, learn
 from textcat.options.methods import METHODS
 
 

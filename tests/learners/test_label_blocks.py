@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import textcat
-from textcat.learners import label_blocks
+from textcat.learners import linear
 
 
 def test_pruning_keeps_each_labels_largest_weights():
     weights = np.array([[5.0, 0], [-4, 1e-9], [3, 0], [2, -1]])
-    assert label_blocks.prune(weights, 2).toarray().tolist() == [[5, 0], [-4, 0], [0, 0], [0, -1]]
+    assert linear.prune(weights, 2).toarray().tolist() == [[5, 0], [-4, 0], [0, 0], [0, -1]]
 
 
 @pytest.mark.parametrize("method", ["svm", "least_squares", "relaxation"])
@@ -23,7 +23,7 @@ def test_labels_fitted_in_blocks_score_as_those_fitted_together(support, method,
 
     together = scores(threads=1)
     # A corpus large enough to need blocks would take a minute.
-    monkeypatch.setattr(label_blocks, "_DENSE_WEIGHTS", 1)
+    monkeypatch.setattr(linear, "_DENSE_WEIGHTS", 1)
     in_blocks = scores(threads=1)
 
     assert 0 < np.abs(in_blocks - together).mean() < 0.02

@@ -6,8 +6,7 @@ from sklearn.linear_model import Ridge
 import textcat
 from textcat.features.matrix import Features
 from textcat.learners import least_squares
-from textcat.learners.dispatch import learn
-from textcat.learners.protocol import Context, Targets
+from textcat.learners.protocol import Context, Targets, learn
 from textcat.options.methods import METHODS
 from textcat.solvers import normal_equations
 

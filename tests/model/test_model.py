@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import textcat
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 
 
 def test_every_exported_name_exists():

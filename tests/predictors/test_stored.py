@@ -7,8 +7,7 @@ import pytest
 from scipy import sparse
 
 from textcat.features.matrix import Features
-from textcat.learners.dispatch import learn
-from textcat.learners.protocol import Context, Targets
+from textcat.learners.protocol import Context, Targets, learn
 from textcat.options.methods import METHODS
 from textcat.predictors.protocol import load_predictor
 from textcat.storage.part import MalformedError, UnreadableError

@@ -8,9 +8,8 @@ from itertools import chain, pairwise
 
 from textcat.batch.layout import Layout
 from textcat.batch.totals import LabelTotal, Totals
-from textcat.data.corpus import Cell
+from textcat.data.corpus import LONGEST_TEXT, Cell
 from textcat.data.labels import Label
-from textcat.data.texts import LONGEST_TEXT
 from textcat.model.model import Confidence, Model
 from textcat.model.prediction import Prediction
 from textcat.readers.table import Notes, Row

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from textcat.batch.layout import Layout, surveyed
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 from textcat.model.model import Model
 from textcat.model.prediction import Prediction
 from textcat.readers.source import InputFile

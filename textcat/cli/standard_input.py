@@ -9,7 +9,7 @@ from itertools import chain
 from typing import cast
 
 from textcat.cli.terminal import say
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 from textcat.errors import DataError
 
 _READ_SIZE = 1 << 20

@@ -1,7 +1,7 @@
-"""The one table of labelled rows, from the reader to training and into the service's store."""
+"""The one table of labelled rows, from the reader to training, and the checks on its columns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from textcat.data.labels import Label, listed
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, excerpt, label_name, percent
+from textcat.errors import DataError
 
 _SHOWN_ROWS = 5
 _SHOWN_LABELS = 10
@@ -22,6 +23,7 @@ AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")
 
 COLUMN = {"column": True}
 """Marks a field that has a value for each row. `take` and `concatenate` carry all such along."""
+LONGEST_TEXT = 5_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,3 +91,32 @@ def concatenate(first: Corpus, second: Corpus) -> Corpus:
 def _columns(corpus: Corpus) -> dict[str, Any]:
     columns = {each.name: getattr(corpus, each.name) for each in fields(corpus) if each.metadata}
     return {name: column for name, column in columns.items() if column is not None}
+
+
+def as_list(values: Any, name: str) -> list[Any]:
+    if isinstance(values, str | bytes):
+        raise DataError(f"{name} is a single string where many are expected. Put it in a list.")
+    if hasattr(values, "columns"):
+        raise DataError(f"{name} is a whole table. Pass one of its columns, or use textcat.read.")
+    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+        raise DataError(f"{name} must be a list or another iterable, not {type(values).__name__}.")
+    return values if isinstance(values, list) else list(values)
+
+
+def as_texts(values: Iterable[str]) -> list[str]:
+    texts = as_list(values, "texts")
+    if not set(map(type, texts)) <= {str} or max(map(len, texts), default=0) > LONGEST_TEXT:
+        for row, text in enumerate(texts):
+            check_text(text, f"The text in row {row} (counting from 0)")
+    return texts
+
+
+def check_text(text: object, where: str = "The text") -> None:
+    if not isinstance(text, str):
+        many = isinstance(text, list | tuple)
+        mend = "For many texts, use classify_many." if many else "Fill it in, or drop the row."
+        raise DataError(f"{where} is {text!r:.60}, not a str. {mend}")
+    if len(text) > LONGEST_TEXT:
+        raise DataError(
+            f"{where} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}. Shorten it."
+        )

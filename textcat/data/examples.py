@@ -10,9 +10,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textcat.data.corpus import COLUMN, Corpus, RowId, concatenate, take
+from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
 from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel
-from textcat.data.texts import as_list, as_texts
 from textcat.display.wording import listing
 from textcat.errors import DataError
 from textcat.runtime.arrays import Array, Sparse

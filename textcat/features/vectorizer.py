@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textcat.data.corpus import Corpus
+from textcat.data.corpus import Corpus, as_texts
 from textcat.data.examples import Examples, as_corpus
-from textcat.data.texts import as_texts
 from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.features.encoder.files import EncoderFiles
 from textcat.features.encoder.onnx import Encoder

@@ -16,7 +16,7 @@ from dataclasses import replace
 import numpy as np
 
 from textcat.features.matrix import Features
-from textcat.learners.dual import fit_dual
+from textcat.learners.linear import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.regression import SMALL_SIDE, LeastSquaresOptions
 from textcat.predictors.linear import Linear

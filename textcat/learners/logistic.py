@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat.features.matrix import Features
-from textcat.learners.dual import fit_dual
+from textcat.learners.linear import fit_dual
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.logistic import LogisticOptions
 from textcat.predictors.linear import Linear

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from textcat.features.matrix import Features
-from textcat.learners.label_blocks import fit_in_blocks
+from textcat.learners.linear import fit_in_blocks
 from textcat.learners.one_vs_one import fit_pairs
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.machines import Multiclass

@@ -1,4 +1,4 @@
-"""What every learner is given, and what it gives back.
+"""What every learner is given and gives back, and running the one that the options name.
 
 A learner is a module here, named after its method, with one function:
 
@@ -7,12 +7,17 @@ A learner is a module here, named after its method, with one function:
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 
 from textcat.data.corpus import RowId
 from textcat.data.labels import LabelSet
+from textcat.features.latent import latent_components, rank_warnings
+from textcat.features.matrix import Features
+from textcat.options.methods import LearnerOptions
 from textcat.predictors.linear import Linear
+from textcat.predictors.projected import Projected
 from textcat.predictors.protocol import Predictor
-from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.arrays import Array, Sparse, as_dense
 
 
 @dataclass(frozen=True)
@@ -67,3 +72,27 @@ class Fit:
         warnings = self.warnings if converged else [*self.warnings, warning]
         diagnostics = {"iterations": passes, "converged": converged, **self.diagnostics}
         return replace(self, warnings=warnings, diagnostics=diagnostics)
+
+
+def learn(features: Features, targets: Targets, options: LearnerOptions, context: Context) -> Fit:
+    learner = import_module(f"textcat.learners.{options.method}")
+    fit: Fit = learner.fit(features, targets, options, context)
+    return fit
+
+
+def learn_latent(
+    features: Features, targets: Targets, options: LearnerOptions, context: Context, dimensions: int
+) -> Fit:
+    """Fit the learner on latent dimensions, and return a fit whose predictor takes terms."""
+    first_half = context.between(0, 0.5).progress
+    components = latent_components(features, dimensions, context.seed, first_half)
+    latent = Features.of_dense(features.times(components))
+    fit = learn(latent, targets, options, context.between(0.5, 1))
+    inner = fit.predictor
+    predictor = (
+        Linear(components @ as_dense(inner.weights), inner.intercept)
+        if isinstance(inner, Linear)
+        else Projected(components, inner)
+    )
+    warnings = [*rank_warnings(components, dimensions), *fit.warnings]
+    return replace(fit, predictor=predictor, warnings=warnings)

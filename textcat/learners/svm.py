@@ -10,7 +10,7 @@ import math
 from functools import partial
 
 from textcat.features.matrix import Features
-from textcat.learners.dual import fit_dual
+from textcat.learners.linear import fit_dual
 from textcat.learners.one_vs_one import fit_pairs
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.machines import SvmOptions

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from textcat.data.corpus import as_texts, check_text
 from textcat.data.labels import Label
-from textcat.data.texts import as_texts, check_text
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, clipped, label_name
 from textcat.display.wording import listing

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.readers.archives import Member

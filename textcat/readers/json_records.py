@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.header import distinct_names

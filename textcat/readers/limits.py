@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT
 from textcat.errors import DataError
 from textcat.readers.table import Row, Table, cell_text
 from textcat.runtime.memory import require_memory

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import cast
 
-from textcat.data.corpus import Corpus, RowId
-from textcat.data.texts import LONGEST_TEXT
+from textcat.data.corpus import LONGEST_TEXT, Corpus, RowId
 from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers.columns import ChosenColumns, Column, choose_columns

@@ -17,8 +17,7 @@ from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import padded_width
 from textcat.scoring.explanation import Boundary, Explanation, credit_spans
-from textcat.scoring.separations import Separations
-from textcat.scoring.weights import Weights, add_rows
+from textcat.scoring.weights import Separations, Weights, add_rows
 from textcat.storage.part import Part
 
 

@@ -12,8 +12,7 @@ from textcat.runtime.arrays import Array
 from textcat.runtime.threads import map_in_threads
 from textcat.scoring.explanation import Explanation
 from textcat.scoring.fused import FusedScorer
-from textcat.scoring.separations import Separations
-from textcat.scoring.weights import Weights
+from textcat.scoring.weights import Separations, Weights
 from textcat.storage.part import Part
 
 if TYPE_CHECKING:

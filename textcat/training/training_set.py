@@ -11,8 +11,7 @@ from textcat.features.encoder.embedder import Embedder, Embeddings
 from textcat.features.matrix import Features
 from textcat.features.terms.counting import CorpusCounts, count_filtered
 from textcat.features.terms.vocabulary import Vocabulary
-from textcat.learners.dispatch import learn, learn_latent
-from textcat.learners.protocol import Context, Fit, Targets
+from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
 from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
@@ -22,9 +21,8 @@ from textcat.runtime.threads import Progress
 from textcat.scoring.blended import BlendedScorer
 from textcat.scoring.fused import FusedScorer
 from textcat.scoring.scorer import Scorer
-from textcat.scoring.separations import Separations
 from textcat.scoring.staged import StagedScorer
-from textcat.scoring.weights import Weights
+from textcat.scoring.weights import Separations, Weights
 from textcat.training.progress import Meter
 from textcat.training.splitting import Split
 

@@ -3,10 +3,14 @@
 Times are seconds since the epoch, by the database's clock.
 """
 
+import json
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -15,10 +19,12 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
+    Text,
+    TypeDecorator,
 )
 
-from textcat_service.database.columns import SERIAL, AnyString, JsonText
-
+# SQLite counts by itself only in a column that is called INTEGER, which there has 64 bits.
+SERIAL = BigInteger().with_variant(Integer(), "sqlite")
 # SQLite's migrations can alter only the constraints that have names.
 metadata = MetaData(
     naming_convention={
@@ -27,6 +33,39 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
 )
+# A row for each deletion whose bytes may still lie in the database's files.
+scrubs = Table(
+    "scrubs", metadata, Column("number", SERIAL, primary_key=True), sqlite_autoincrement=True
+)
+# One row, by which a shared store knows its own database from another.
+identity = Table("identity", metadata, Column("id", String, primary_key=True))
+
+
+class AnyString(TypeDecorator[str]):
+    """A client's string, escaped to ASCII since it may hold a NUL or half of a surrogate pair."""
+
+    impl = String().with_variant(String(collation="C"), "postgresql")
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else value.encode("unicode_escape").decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else value.encode().decode("unicode_escape")
+
+
+class JsonText(TypeDecorator[Any]):
+    """JSON as plain text. PostgreSQL's own types refuse NaN, and SQLite's rounds long integers."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
 
 # A row outlives its model's deletion, so that a name and a number never mean two models.
 models = Table(
@@ -99,13 +138,6 @@ examples = Table(
     sqlite_autoincrement=True,
 )
 
-# A row for each deletion whose bytes may still lie in the database's files.
-scrubs = Table(
-    "scrubs", metadata, Column("number", SERIAL, primary_key=True), sqlite_autoincrement=True
-)
-
-# One row, by which a shared store knows its own database from another.
-identity = Table("identity", metadata, Column("id", String, primary_key=True))
 
 # What each version answered in each hour.
 traffic = Table(

@@ -6,7 +6,7 @@ import pytest
 import textcat
 from tests.features import reference
 from textcat.features.terms.counting import count_terms
-from textcat.features.terms.weights import _SUBWORD_WEIGHT
+from textcat.features.terms.vocabulary import _SUBWORD_WEIGHT
 
 COUNTS = {"tf": "raw", "idf": "none", "norm": "none", "min_df": 1, "max_terms": None}
 

@@ -6,7 +6,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import textcat
 from tests.features import reference
-from textcat.features.terms.weights import _PHRASE_WEIGHT, _PRIOR_TEXTS, _SUBWORD_WEIGHT
+from textcat.features.terms.vocabulary import _PHRASE_WEIGHT, _PRIOR_TEXTS, _SUBWORD_WEIGHT
 
 UNSCALED = {"tf": "boolean", "idf": "entropy", "norm": "none", "min_df": 1}
 

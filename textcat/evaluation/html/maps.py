@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 from scipy.stats import rankdata
 
 from textcat.data.examples import Examples
-from textcat.evaluation.html.fisher import fisher_directions
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import Report
 from textcat.model.model import Model
@@ -26,6 +26,7 @@ _RIVALS = 2  # three centres lie in a plane, so a close-up hides nothing between
 _POINTS, _LEAST_PER_LABEL = 1200, 40
 _LEAST_SHRINKAGE = 0.01
 _EVENNESS = 0.75
+_NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -141,3 +142,24 @@ def _spanning(points: Array, length: float) -> Array:
 def _rounded(points: Array) -> list[Any]:
     rounded: list[Any] = (_SIDE * points).round().astype(int).tolist()
     return rounded
+
+
+def fisher_directions(points: Array, classes: Array, shrinkage: float) -> Array:
+    """Return Fisher's directions, dimensions × directions, best first.
+
+    They solve S_B v = ρ(S_W + λI)v with ρ > 0.
+
+    λ is `shrinkage` times the mean eigenvalue of S_W.
+    """
+    _, numbers, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    centred = points - points.mean(axis=0)
+    means = (np.eye(len(sizes))[numbers].T @ centred / sizes[:, None])[numbers]
+    between, within = means.T @ means, (centred - means).T @ (centred - means)
+    # Classes of one point each have no scatter to shrink towards.
+    scatter = max(np.trace(within), _NEGLIGIBLE * np.trace(between)) or 1.0
+    ridge = shrinkage * scatter / len(within) * np.eye(len(within))
+    ratios, directions = linalg.eigh(between, within + ridge)
+    useful: Array = directions[:, ratios > _NEGLIGIBLE * max(ratios[-1], 1)][:, ::-1]
+    # An eigenvector's sign is arbitrary, and would mirror a picture from one machine to the next.
+    signed: Array = useful * np.sign(useful[np.abs(useful).argmax(axis=0), range(useful.shape[1])])
+    return signed

@@ -1,6 +1,7 @@
-"""A linear model of many labels in bounded memory: a block of them at a time, and then pruned."""
+"""Fitting a linear model in bounded memory: a block of labels at a time, and then pruned."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,8 @@ from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.lanes import LANES
 from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import map_in_threads
-from textcat.solvers.dual_descent import Solution
+from textcat.solvers.dual_descent import Solution, solve
+from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SOFTMAX, SQUARED
 
 _DENSE_WEIGHTS = 20_000_000  # beyond this, labels are fitted in blocks and their weights pruned
 _SPARSE_WEIGHTS, _AT_LEAST_PER_LABEL = 3_000_000, 1_500
@@ -74,3 +76,26 @@ def prune(weights: Array, most_per_label: int) -> Sparse:
         kept[np.argpartition(np.abs(kept), -most_per_label)[:-most_per_label]] = 0
     by_label.eliminate_zeros()
     return by_label.tocsr()
+
+
+def fit_dual(
+    features: Features,
+    targets: Targets,
+    context: Context,
+    loss: int,
+    penalty: float,
+    *,
+    problems: int = 1,
+) -> Fit:
+    """Return a linear fit for `loss`. `problems` is how many such fits make up the model."""
+    costs = targets.weights / (2 * penalty)
+
+    def solve_block(block: Sparse, progress: Callable[[float], None]) -> Solution:
+        return solve(
+            features, block, costs, loss, seed=context.seed, progress=progress, problems=problems
+        )
+
+    coupled = loss in (SOFTMAX, RIVAL_HINGE)
+    fit = fit_in_blocks(features, targets, context, solve_block, "Raise l2_penalty.", coupled)
+    boundary = 0.5 if loss == SQUARED else 0.0
+    return replace(fit, gives_log_odds=loss in (SOFTMAX, SIGMOID), boundary=boundary)
