@@ -9,8 +9,7 @@ from typing import TextIO
 
 from textcat.readers import names
 from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
-from textcat.readers.delimited import Dialect
-from textcat.readers.encoding import rewind
+from textcat.readers.delimited import Dialect, rewind
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, word_count
