@@ -29,8 +29,6 @@ def test_unicode_reads_without_a_warning(read_file, encoding):
         ("cp1254", "Siparişim hâlâ gelmedi ve ödediğim parayı istiyorum"),
         ("cp1251", "Моя посылка до сих пор не пришла верните деньги"),
         ("cp1253", "Το δέμα μου δεν έχει φτάσει ακόμα θέλω επιστροφή χρημάτων"),
-        ("cp1250", "PROSZĘ O ZWROT PIENIĘDZY BO PRZESYŁKA ZAGINĘŁA"),
-        ("cp1251", "МОЯ ПОСЫЛКА ДО СИХ ПОР НЕ ПРИШЛА ВЕРНИТЕ ДЕНЬГИ"),
         ("cp950", "我的包裹還沒有到，請幫我辦理退款‧謝謝你們的服務"),
         ("gbk", "我的包裹还没有到，请帮我办理退款，谢谢你们的服务"),
         ("cp932", "荷物がまだ届いていません。返金をお願いします。"),
@@ -49,32 +47,49 @@ def test_the_only_accent_may_be_on_the_last_line(read_file):
     assert read_file(content.encode("cp1252")).texts[-1] == "café"
 
 
-def test_a_windows_row_appended_to_utf8_is_reported_by_its_line(read_file):
-    corpus = read_file("text,label\ndéjà payé,a\n".encode() + "café,b\n".encode("cp1252"))
-    assert corpus.texts == ["déjà payé", "caf\ufffd"]
-    assert "some bytes" in corpus.warnings[0]
-    assert "line 3" in corpus.warnings[0]
-    assert "two encodings" in corpus.warnings[0]
+def test_a_windows_row_appended_to_utf8_is_reported(read_file):
+    row, windows_row = "déjà payé,a\n".encode(), "café,b\n".encode("cp1252")
+    assert "two encodings" in read_file(b"text,label\n" + row + windows_row).warnings[0]
+    with pytest.raises(textcat.DataError, match=r"line 10,002, has some bytes.*two encodings"):
+        read_file(b"text,label\n" + row * 10_000 + windows_row)
 
 
-def test_a_utf8_row_does_not_rule_out_the_encoding_of_the_others(read_file):
-    rows = "text,label\n" + "déjà payé à Noël,a\n" * 5
-    corpus = read_file(rows.encode("cp1252") + "so”,b\n".encode())
-    assert corpus.texts[0] == "déjà payé à Noël"
-    assert "line 7" in corpus.warnings[1]
+@pytest.mark.parametrize("row", ["so”,b\n".encode(), b"x\x81,b"])
+def test_bytes_that_the_guessed_encoding_lacks_are_refused_by_line(read_file, row):
+    with pytest.raises(textcat.DataError, match=r"line 22, .* not cp1252.*two encodings"):
+        read_file(("text,label\n" + "déjà payé à Noël,a\n" * 20).encode("cp1252") + row)
 
 
-def test_a_stray_byte_does_not_rule_out_cp1252(read_file):
-    corpus = read_file(("text,label\n" + "déjà payé à Noël,a\n" * 20).encode("cp1252") + b"x\x81,b")
-    assert (corpus.texts[0], corpus.texts[-1]) == ("déjà payé à Noël", "x\ufffd")
-    assert "line 22" in corpus.warnings[1]
+@pytest.mark.parametrize("text", ["naïve", "the ® is here", "a\xa0b", "®", "I can’t", "£5"])
+def test_english_with_one_odd_character_is_cp1252(read_file, text):
+    rows = "where is my parcel,a\nI would like to have my money back,b\n" * 10
+    assert read_file(f"text,label\n{rows}{text},a\n".encode("cp1252")).texts[-1] == text
 
 
 @pytest.mark.parametrize(
-    "text", ["naïve", "the ® is here", "it is\xa0here", "a\xa0b", "®", "I can’t"]
+    ("encoding", "text"),
+    [
+        ("cp1252", "naïve"),
+        ("cp1250", "PROSZĘ O ZWROT PIENIĘDZY BO PRZESYŁKA ZAGINĘŁA"),
+        ("cp1251", "МОЯ ПОСЫЛКА ДО СИХ ПОР НЕ ПРИШЛА ВЕРНИТЕ ДЕНЬГИ"),
+    ],
 )
-def test_english_with_one_odd_character_is_cp1252(read_file, text):
-    assert read_file(f"text,label\n{text},a\n".encode("cp1252")).texts == [text]
+def test_a_weak_guess_quotes_a_word_and_can_be_overruled(read_file, encoding, text):
+    content = f"text,label\n{text},a\n".encode(encoding)
+    corpus = read_file(content)
+    assert corpus.texts[0].split()[0] in corpus.warnings[0]
+    assert how_to_pass("encoding") in corpus.warnings[0]
+    assert read_file(content, encoding=encoding).texts == [text]
+
+
+@pytest.mark.parametrize("last", ["plain", "café", "x" * 300_000 + "é"], ids=len)
+@pytest.mark.parametrize(
+    "first", ["ID3 tags", "OTTO", "a\0", "a" + "\0" * 9, "\x1b[0m\x01", "<meta charset=koi8-r>"]
+)
+def test_utf8_is_never_read_as_anything_else(read_file, first, last):
+    corpus = read_file(f"{first},a\n{last},a\n", text=1, label=2)
+    assert corpus.texts[-1] == last
+    assert not any("UTF-8" in warning for warning in corpus.warnings)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from textcat.errors import DataError
 from textcat.readers.archives import Member
-from textcat.readers.encoding import is_binary, open_text
+from textcat.readers.encoding import NotTextError, open_text
 from textcat.readers.limits import SizeLimit, text_too_long
 from textcat.readers.source import peek, size_of
 from textcat.readers.table import Notes, Row, Table
@@ -104,19 +104,19 @@ def _text(
     name = f"{member.path} in {folder}"
     with ExitStack() as stack:
         stream = member.unpack(name, limit, stack)
-        head = peek(stream, 4096)
-        if is_binary(head, encoding) or head.startswith((b"%PDF-", b"PK\x03\x04")):
+        if peek(stream, 5).startswith((b"%PDF-", b"PK\x03\x04")):
+            return None
+        doubts = Notes()
+        try:
+            opened = stack.enter_context(open_text(stream, name, doubts, encoding))
+        except NotTextError:
             return None
         if size_of(stream) > 4 * LONGEST_TEXT + 4:
             raise text_too_long(name)
-        doubts = Notes()
-        text = stack.enter_context(open_text(stream, name, doubts, encoding)).read()
+        text = opened.read()
     if any(doubts):
+        event = "Guessed the encoding of {rows} not in UTF-8"
         if encoding:
             event = "Read {rows} of valid UTF-8 in the encoding that was named"
-        elif "\ufffd" in text:
-            event = "Read some bytes as '\ufffd' in {rows} that may mix two encodings"
-        else:
-            event = "Guessed the encoding of {rows} not in UTF-8"
         notes.count(f"{event}; see {how_to_pass('encoding')}", number)
     return text.removeprefix("\ufeff")

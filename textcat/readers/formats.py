@@ -34,7 +34,7 @@ _UNSUPPORTED = {
 
 @contextmanager
 def open_table(file: InputFile, expected: Collection[str] = ()) -> Iterator[Table]:
-    """Open a file, a folder or a frame for one pass over its rows, in constant memory.
+    """Open a file, a folder or a frame for one pass over its rows.
 
     `expected` holds any column names that the caller knows, which help to find the header.
     """
@@ -42,14 +42,9 @@ def open_table(file: InputFile, expected: Collection[str] = ()) -> Iterator[Tabl
     with ExitStack() as stack:
         name, sheet = file.name, None if file.sheet is None else str(file.sheet)
         opener = _Opener(stack, expected, sheet, file.encoding, SizeLimit(file.max_bytes))
-        try:
-            table = opener.source(file.source, name)
-            check_width(len(table.columns), name)
-            yield table
-        except UnicodeDecodeError as error:
-            raise DataError(
-                f"{name} is damaged {error.encoding} ({error.reason}). Save it again as UTF-8."
-            ) from error
+        table = opener.source(file.source, name)
+        check_width(len(table.columns), name)
+        yield table
 
 
 @dataclass(frozen=True)
