@@ -74,3 +74,14 @@ def test_a_huge_text_is_read_whole(read_file):
 def test_bad_json_is_refused_with_its_place(read_file, content, message):
     with pytest.raises(textcat.DataError, match=message):
         read_file(content)
+
+
+def test_only_commas_outside_strings_are_dropped(read_file):
+    corpus = read_file('// 15" screens\n[{"text": "a,] \\",} b", "label": "a",},]')
+    assert corpus.texts == ['a,] ",} b']
+
+
+def test_an_array_that_cannot_fit_is_refused_before_it_is_parsed(read_file, monkeypatch):
+    monkeypatch.setattr("textcat.runtime.memory.available_memory", lambda: 200_000_000)
+    with pytest.raises(textcat.DataError, match=r"memory.*JSON lines"):
+        read_file("[" + f"{LINES[0]}," * 1_000_000)

@@ -69,17 +69,13 @@ def test_what_is_not_a_file_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("opening", "row", "closing"),
-    [
-        ("text,label\n", "{},a\n", ""),
-        ("", '{{"text": "{}", "label": "a"}}\n', ""),
-        ("[", '{{"text": "{}", "label": "a"}},', "]"),
-    ],
-    ids=["delimited", "lines", "array"],
+    ("opening", "row"),
+    [("text,label\n", "{},a\n"), ("", '{{"text": "{}", "label": "a"}}\n')],
+    ids=["delimited", "lines"],
 )
-def test_a_table_streams_in_less_memory_than_its_file(tmp_path, opening, row, closing):
+def test_a_table_streams_in_less_memory_than_its_file(tmp_path, opening, row):
     path = tmp_path / "large"
-    path.write_text(opening + row.format("word " * 200) * 20_000 + closing)
+    path.write_text(opening + row.format("word " * 200) * 20_000)
     tracemalloc.start()
     try:
         with open_table(InputFile(path)) as table:

@@ -79,7 +79,7 @@ class _Opener:
         if is_parquet(stream):
             return read_parquet(stream, name, self.limit)
         size = size_of(stream)
-        return replace(self._text(stream, name), size=size)
+        return replace(self._text(stream, size, name), size=size)
 
     def _files(self, members: list[archives.Member], name: str) -> Table:
         contents, sheet = folders.choose(members, name, self.sheet)
@@ -90,7 +90,7 @@ class _Opener:
         name = f"{contents.path} in {name}"
         return inner._stream(contents.unpack(name, self.limit, self.stack), name)
 
-    def _text(self, stream: IO[bytes], name: str) -> Table:
+    def _text(self, stream: IO[bytes], size: int, name: str) -> Table:
         for magic, kind in _UNSUPPORTED.items():
             if re.match(magic, peek(stream, 100)):
                 raise DataError(
@@ -102,7 +102,7 @@ class _Opener:
         head = text.read(1 << 16).removeprefix("\ufeff")
         text.seek(0)
         if is_json(head):
-            return read_json(text, name, notes)
+            return read_json(text, size, name, notes)
         if is_fasttext(head):
             return read_fasttext(text, head, name, notes)
         return read_delimited(text, name, notes, self.expected)

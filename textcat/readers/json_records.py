@@ -1,12 +1,9 @@
-"""Read JSON objects: one a line, or in an array.
-
-The `json` module parses each record. ijson, which could stream them, refuses NaN and trailing
-commas, and the JSON5 libraries either read 1.10 as 1.1 or are hundreds of times slower.
-"""
+"""Read JSON objects: one a line, which are streamed, or in a document, which is parsed whole."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -14,46 +11,110 @@ from typing import Any, TextIO
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.header import distinct_names
-from textcat.readers.limits import SPLIT_IT, check_width, text_too_long
+from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Row, Table
 from textcat.runtime.memory import require_memory
-from textcat.texts import LONGEST_TEXT
 
 _Objects = Iterator[tuple[int, dict[str, Any]]]
 
 # What may stand between objects: space, commas, comment lines and a pasted code fence.
-_GAP = r"(?:[\s,\ufeff]|(?://|```)[^\r\n]*+)*+"
-_BETWEEN_VALUES = re.compile(_GAP)
-_ARRAY_START = re.compile(rf"{_GAP}\[")
-_JSON_START = re.compile(rf'{_GAP}(?:\{{\s*["\'}}]|\[\s*(?:[{{\]"]|\[\s*["\[\d]))')
-_READ_SIZE = 1 << 20
-_DEEPEST = 64
-_MOST_STRAY_COMMAS = 20  # in one value, which is parsed anew for each
+_GAP = re.compile(r"(?:[\s,\ufeff]|(?://|```)[^\r\n]*+)*+")
+_JSON_START = re.compile(rf'{_GAP.pattern}(?:\{{\s*["\'}}]|\[\s*(?:[{{\]"]|\[\s*["\[\d]))')
+# The parsers that allow these commas refuse half an emoji ("\ud83d"), or read 1.10 as 1.1.
 _TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
-_LONGEST_STRING = len(r"\ud83d\ude21") * LONGEST_TEXT
-_MEMORY_PER_CHARACTER = 10
+_KEPT_OR_COMMA = re.compile(rf'("(?:[^"\\]++|\\.)*+"?|//[^\r\n]*)|{_TRAILING_COMMA.pattern}', re.S)
+_DEEPEST = 64
+_MEMORY_PER_BYTE = 12
 
 # Decimal keeps 1.10 apart from 1.1. NaN is how Python and pandas write a missing value.
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
 
 
 def is_json(head: str) -> bool:
+    """Whether a file that starts with `head` is JSON."""
     return _JSON_START.match(head) is not None
 
 
-def read_json(text: TextIO, name: str, notes: Notes) -> Table:
-    """Return a table with a column for every key. The text is read once more to find the keys."""
+def read_json(text: TextIO, size: int, name: str, notes: Notes) -> Table:
+    """Return a table with a column for every key, from a file of `size` bytes."""
+    if _is_lines(text, name):
+        passes = _lines(text, name), _lines(text, name)
+    else:
+        advice = "Save it as JSON lines, one object a line, or split it."
+        require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", advice)
+        text.seek(0)
+        objects = list(_objects(text.read(), name))
+        passes = iter(objects), iter(objects)
     keys: dict[str, Any] = {}
-    for _, record in _records(text, name):
+    for _, record in _records(passes[0]):
         keys |= record
         check_width(len(keys), name)
     columns = list(keys)
-    rows = (Row(number, [*map(record.get, columns)]) for number, record in _records(text, name))
+    rows = (Row(number, [*map(record.get, columns)]) for number, record in _records(passes[1]))
     return Table(name, columns, rows, notes)
 
 
-def _records(text: TextIO, name: str) -> _Objects:
-    objects = _Scanner(text, name).objects()
+def _is_lines(text: TextIO, name: str) -> bool:
+    """Whether the first line with a value on it holds a whole object."""
+    text.seek(0)
+    with suppress(DataError):
+        for line in bounded_lines(text, name):
+            if start := _GAP.sub("", line, count=1):
+                return start[0] == "{" and any(_objects(line, name))
+    return False
+
+
+def _lines(text: TextIO, name: str) -> _Objects:
+    text.seek(0)
+    for number, line in enumerate(bounded_lines(text, name), start=1):
+        yield from _objects(line.rstrip(), name, number)
+
+
+def _objects(source: str, name: str, line: int | None = None) -> _Objects:
+    """Yield the objects of one numbered line, or of a whole document.
+
+    Each comes with its line number, or with its position from 1 if the document is an array.
+    """
+    if _TRAILING_COMMA.search(source):
+        source = _KEPT_OR_COMMA.sub(r"\1", source)
+    line_end = "\n" if "\n" in source else "\r"
+    number, start, end, is_array = line or 1, 0, 0, False
+    while (gap := _GAP.match(source, end)) and gap.end() < len(source):
+        number += source.count(line_end, start, gap.end())
+        start = gap.end()
+        if is_array:
+            raise _error(name, number, "there is more after the end of the array")
+        is_array = not (line or end) and source[start] == "["
+        try:
+            value, end = _DECODER.raw_decode(source, start)
+        except json.JSONDecodeError as error:
+            fault = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            problem = f"the record is not valid JSON ({fault})"
+            if is_array and error.pos == len(source):
+                problem = "the array is never closed, so the file seems cut short"
+            number += source.count(line_end, start, error.pos)
+            raise _error(name, number, problem) from error
+        except (RecursionError, ArithmeticError, ValueError) as error:
+            raise _error(name, number, "a value is nested too deeply, or is too large") from error
+        brackets = source.count("[", start, end) + source.count("{", start, end)
+        for place, record in enumerate(value, start=1) if is_array else [(number, value)]:
+            if not isinstance(record, dict):
+                which = f"record {place:,} of the array" if is_array else "the record"
+                raise _error(name, number, f"{which} is not an object")
+            if brackets > _DEEPEST and _is_too_deep(record):
+                problem = f"a value is nested too deeply (the limit is {_DEEPEST} levels)"
+                raise _error(name, number, problem)
+            yield place, record
+
+
+def _error(name: str, line: int, problem: str) -> DataError:
+    return DataError(
+        f"{name}, line {line}: {problem}. "
+        'Each record should look like {"text": "...", "label": "..."}.'
+    )
+
+
+def _records(objects: _Objects) -> _Objects:
     first = list(islice(objects, 2))
     if len(first) == 1 and (inner := _records_inside(first[0][1])):
         return enumerate(inner, start=1)
@@ -108,100 +169,3 @@ def _is_too_deep(value: object) -> bool:
 
 def _is_list_of(kind: type, value: object) -> bool:
     return isinstance(value, list) and {*map(type, value)} == {kind}
-
-
-class _Scanner:
-    """Decodes one value at a time from a window on the text, so an array may be any size."""
-
-    def __init__(self, text: TextIO, name: str) -> None:
-        text.seek(0)
-        self._text = text
-        self._name = name
-        self._window = text.read(_READ_SIZE)
-        self._line_end = "\n" if "\n" in self._window or "\r" not in self._window else "\r"
-        self._position = 0
-        self._line = 1
-
-    def objects(self) -> _Objects:
-        """Yield each object with its line number, or its position from 1 if in an array."""
-        if not (opening := _ARRAY_START.match(self._window)):
-            while self._next_character():
-                yield self._line, self._object()
-            return
-        self._advance(opening.end())
-        place = 0
-        while (character := self._next_character()) != "]":
-            if not character:
-                raise self._error("the array is never closed, so the file seems cut short")
-            place += 1
-            yield place, self._object()
-        self._advance(self._position + 1)
-        if self._next_character():
-            raise self._error("there is more after the end of the array")
-
-    def _next_character(self) -> str:
-        """Skip the gap between two values, and return the next character, or "" at the end."""
-        while True:
-            gap = _BETWEEN_VALUES.match(self._window, self._position)
-            end = gap.end() if gap else self._position
-            if end + len("```") < len(self._window) or not self._extend():
-                self._advance(end)
-                return self._window[end : end + 1]
-
-    def _object(self) -> dict[str, Any]:
-        commas_dropped = 0
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._window, self._position)
-                break
-            except json.JSONDecodeError as error:
-                if commas_dropped < _MOST_STRAY_COMMAS and self._drop_trailing_comma(error.pos):
-                    commas_dropped += 1
-                    continue
-                in_string = error.msg.startswith("Unterminated")
-                if in_string and len(self._window) - error.pos > _LONGEST_STRING:
-                    raise text_too_long(f"{self._name}, line {self._line},") from error
-                at_edge = in_string or error.pos > len(self._window) - 16
-                if not (at_edge and self._extend()):
-                    problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-                    raise self._error(f"the record is not valid JSON ({problem})") from error
-            except (RecursionError, ArithmeticError, ValueError) as error:
-                raise self._error("a value is nested too deeply, or is too large") from error
-        if not isinstance(value, dict):
-            raise self._error("the record is not an object")
-        brackets = sum(self._window.count(bracket, self._position, end) for bracket in "[{")
-        if brackets > _DEEPEST and _is_too_deep(value):
-            raise self._error(f"a value is nested too deeply (the limit is {_DEEPEST} levels)")
-        self._advance(end)
-        return value
-
-    def _drop_trailing_comma(self, fault: int) -> bool:
-        """Blank the comma of `{"a": 1,}` if it caused the error at `fault`; return whether so."""
-        comma = self._window.rfind(",", self._position, fault + 1)
-        if comma < 0 or self._window[comma + 1 : fault].strip():
-            return False
-        if not _TRAILING_COMMA.match(self._window, comma):
-            return False
-        self._window = f"{self._window[:comma]} {self._window[comma + 1 :]}"
-        return True
-
-    def _advance(self, position: int) -> None:
-        self._line += self._window.count(self._line_end, self._position, position)
-        self._position = position
-
-    def _extend(self) -> bool:
-        """Read more text into the window, and return whether there was any."""
-        unparsed = len(self._window) - self._position
-        require_memory(2 * unparsed * _MEMORY_PER_CHARACTER, f"Reading {self._name}", SPLIT_IT)
-        # Doubling what is unparsed keeps the time linear for a huge value.
-        more = self._text.read(max(_READ_SIZE, unparsed))
-        if more:
-            self._window = self._window[self._position :] + more
-            self._position = 0
-        return bool(more)
-
-    def _error(self, problem: str) -> DataError:
-        return DataError(
-            f"{self._name}, line {self._line}: {problem}. "
-            'Each record should look like {"text": "...", "label": "..."}.'
-        )
