@@ -51,5 +51,5 @@ def report_file(name: str) -> bytes:
 def _homes() -> dict[str, str]:
     """The module of each name that this file imports."""
     nodes = ast.walk(ast.parse((resources.files("textcat") / "hosting.py").read_bytes()))
-    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+    imports = (n for n in nodes if isinstance(n, ast.ImportFrom) and "textcat" in str(n.module))
     return {alias.name: str(node.module) for node in imports for alias in node.names}

@@ -121,3 +121,18 @@ def test_label_map_leaves_a_multi_label_row_that_loses_its_labels():
 def test_bad_weights_and_maps_are_refused(arguments, message):
     with pytest.raises(textcat.DataError, match=message):
         textcat.train(TEXTS, ["a", "b", "c"], **arguments)
+
+
+def test_lists_of_labels_may_be_iterators():
+    labels = [map(str.strip, row) for row in (["a ", "b"], ["b"])]
+    model = textcat.train(["one two", "two three"], labels, label_map={"a": "c"})
+    assert model.labels == ["b", "c"]
+    assert not [warning for warning in model.warnings if "label_map" in warning]
+
+
+def test_a_subclass_of_corpus_trains(support):
+    class Tickets(textcat.Corpus):
+        def __init__(self):
+            super().__init__(support.texts, support.labels)
+
+    assert textcat.train(Tickets(), calibrate=False).labels == sorted(set(support.labels))

@@ -22,7 +22,7 @@ Cell = object
 AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")
 
 COLUMN = {"column": True}
-"""Marks a field that has a value for each row. `take` and `concatenate` carry all such along."""
+"""Marks a field that has a value for each row. `take` carries all such along."""
 LONGEST_TEXT = 5_000_000
 
 

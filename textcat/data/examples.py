@@ -43,6 +43,7 @@ class Examples(Corpus):
         corpus: Corpus,
         sample_weight: Iterable[float] | None = None,
         label_map: LabelMap | None = None,
+        warn_of_unused: bool = False,
     ) -> Self:
         """Check a corpus, and return the rows that `sample_weight` and `label_map` leave.
 
@@ -52,7 +53,10 @@ class Examples(Corpus):
         lists, multi_label = _label_lists(corpus.labels)
         weights = _weights(sample_weight, len(corpus))
         if label_map is not None:
-            lists = _relabel(lists, label_map)
+            given, lists = lists, _relabel(lists, label_map)
+            if warn_of_unused:
+                unused = unused_label_map_warnings(label_map, chain.from_iterable(given), "row")
+                corpus = replace(corpus, warnings=[*corpus.warnings, *unused])
         kept = [row for row in np.flatnonzero(weights).tolist() if multi_label or lists[row]]
         if not kept:
             cause = "label_map or sample_weight dropped them all" if corpus else "none were given"
@@ -62,7 +66,7 @@ class Examples(Corpus):
         labels: list[Any] = [sorted(set(each)) if multi_label else each[0] for each in lists]
         corpus = replace(take(corpus, kept), labels=labels)
         return cls(
-            **{each.name: getattr(corpus, each.name) for each in fields(Corpus)},
+            **vars(corpus),
             targets=targets,
             weights=weights[kept],
             is_correction=np.zeros(len(kept), bool),
@@ -87,14 +91,10 @@ class Examples(Corpus):
             if sample_weight is not None:
                 added = [1.0] * (len(corpus) - len(given))
                 sample_weight = as_list(sample_weight, "sample_weight") + added
-        examples = cls.of(corpus, sample_weight, label_map)
+        examples = cls.of(corpus, sample_weight, label_map, warn_of_unused=True)
         if corrections is not None:
             examples = replace(examples, is_correction=np.asarray(examples.rows) >= len(given))
-        notes = [*examples.warnings, *_check_labels(examples)]
-        if label_map:
-            present = chain.from_iterable(_label_lists(corpus.labels)[0])
-            notes += unused_label_map_warnings(label_map, present, "row")
-        return replace(examples, warnings=notes)
+        return replace(examples, warnings=[*examples.warnings, *_check_labels(examples)])
 
     def label_numbers(self) -> list[list[int]]:
         """Each row's labels, by their numbers in `label_set`."""
@@ -164,7 +164,8 @@ def _filled_in(corpus: Corpus) -> Corpus:
         raise DataError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
     rows = _row_names(corpus.rows, "row number", len(texts)) or list(range(len(texts)))
     ids = _row_names(corpus.ids, "id", len(texts)) or rows
-    return replace(corpus, texts=texts, labels=labels, ids=ids, rows=rows)
+    given = {each.name: getattr(corpus, each.name) for each in fields(Corpus)}
+    return Corpus(**given | {"texts": texts, "labels": labels, "ids": ids, "rows": rows})
 
 
 def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:

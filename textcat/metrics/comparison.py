@@ -16,7 +16,7 @@ from textcat.runtime.arrays import Array
 _STANDARD_ERRORS = 1.5  # an equally good model is turned down one time in fifteen
 _LISTED_LABELS = 10
 
-Answers = Sequence[frozenset[str]]
+LabelsByRow = Sequence[frozenset[str]]
 """The labels of each row."""
 
 
@@ -62,7 +62,7 @@ class VersionComparison:
 
     @classmethod
     def of(
-        cls, old: Answers, new: Answers, truths: Answers, allowance: float
+        cls, old: LabelsByRow, new: LabelsByRow, truths: LabelsByRow, allowance: float
     ) -> "VersionComparison":
         """Compare two models' guesses for the same rows. `allowance` is added to `noise`."""
         old_f1, new_f1 = (np.array(list(map(_f1, guesses, truths))) for guesses in (old, new))
@@ -85,11 +85,11 @@ def _f1(guessed: frozenset[str], true: frozenset[str]) -> float:
     return 2 * len(guessed & true) / (len(guessed) + len(true)) if guessed or true else 1.0
 
 
-def _label_changes(old: Answers, new: Answers, truths: Answers) -> list[LabelChange]:
+def _label_changes(old: LabelsByRow, new: LabelsByRow, truths: LabelsByRow) -> list[LabelChange]:
     """Return each label's F1 under both models, the greatest loss first, weighted by rows."""
     support = Counter(label for true in truths for label in true)
 
-    def f1s(guesses: Answers) -> list[float]:
+    def f1s(guesses: LabelsByRow) -> list[float]:
         given = Counter(label for guessed in guesses for label in guessed)
         right = Counter(
             label for g, true in zip(guesses, truths, strict=True) for label in g & true

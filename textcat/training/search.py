@@ -32,7 +32,7 @@ _FEATURE_CHANGES: list[Changes] = [
     {"idf": "none"},
 ]
 
-# An encoder's weights.
+# The values of `encoder_weight` to try.
 _USUAL = 1.5  # the best, or nearly, on held-out short texts, be they ten a label or a hundred
 _HEAVIER, _LIGHTER = (2.5,), (1.0, 0.5, 0.25, 0.0)
 _WORTH_A_CHANGE = 0.5  # standard errors

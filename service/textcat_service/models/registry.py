@@ -123,7 +123,9 @@ class Registry:
         """
         if recipe is None:
             renamings = self.recipe(connection, name, Recipe()).renamings
-            recipe = Recipe(renamings=renamings).with_options(facts.options)
+            # A model records the default `min_df` as 1, which if given means to keep every term.
+            default = {"min_df": None} if facts.options.get("min_df") == 1 else {}
+            recipe = Recipe(renamings=renamings).with_options(facts.options | default)
         this_model = update(models).where(models.c.name == name)
         advance = this_model.values(last_version=models.c.last_version + 1)
         version: int | None = connection.scalar(advance.returning(models.c.last_version))

@@ -1,4 +1,4 @@
-"""The terms and held-out rows that a large corpus skips. None of it cost held-out accuracy."""
+"""What a large corpus does without, because it costs much time and adds no accuracy."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,8 @@ class Economy:
     @classmethod
     def for_corpus(cls, words: int) -> "Economy":
         # Over half of all subword occurrences weigh under 0.5, and decide nothing.
-        return cls((4, 4), 2_000, 2, 0.5) if words > _MANY_WORDS else cls()
+        large = cls(subword_sizes=(4, 4), held_out_rows=2_000, least_texts=2, least_weight=0.5)
+        return large if words > _MANY_WORDS else cls()
 
     def drops_terms(self, options: FeatureOptions) -> bool:
         """Return whether rare and weak phrases and subwords are dropped under `options`.
