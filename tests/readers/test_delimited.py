@@ -12,8 +12,6 @@ SAME_TABLE = {
     "old mac line ends": PLAIN.replace("\n", "\r"),
     "no final line end": PLAIN.rstrip(),
     "declared delimiter": "sep=^\n" + PLAIN.replace(",", "^"),
-    "declared delimiter and quotes": 'sep=^\n"late parcel"^shipping\nrefund me^billing',
-    "spaces before quotes only": 'text,label\nlate parcel, "shipping"\nrefund me, "billing"\n',
     "title": "Tickets, March 2024\n\n" + PLAIN,
     "export details": "# Exported today\nSource:,help desk\n" + PLAIN,
     "empty rows": PLAIN.replace("\n", "\n\n,\n  \n"),
@@ -68,26 +66,6 @@ def test_lists_of_labels_do_not_hide_the_tabs(read_file):
     assert corpus.labels[:2] == [["a", "b", "c"], ["b", "c", "d"]]
 
 
-def test_a_delimiter_with_a_rival_is_reported_and_can_be_declared(read_file):
-    content = "late parcel\ta,b,c\nrefund me\tb,c,d\n"
-    assert "sep=" in read_file(content, text=1, label=2).warnings[0]
-    assert read_file(f"sep=\t\n{content}", text=1, label=2).texts == ["late parcel", "refund me"]
-
-
-def test_one_stray_quote_leaves_the_other_cells_quoted(read_file):
-    corpus = read_file('text;label\n"say ""hi""";a\nplain;b\n"oops;a\n')
-    assert corpus.texts == ['say "hi"', "plain", '"oops']
-
-
-def test_single_quotes_may_hold_line_breaks(read_file):
-    corpus = read_file("text;label\n" + "'Hi,\nit''s late';a\nplain;b\n" * 3)
-    assert corpus.texts == ["Hi,\nit's late", "plain"] * 3
-
-
-def test_one_quotation_is_no_way_of_quoting(read_file):
-    assert read_file("text,label\n'late',a\nplain,b\n").texts == ["'late'", "plain"]
-
-
 def test_backslashes_may_escape_quotes(read_file):
     corpus = read_file('text,label\n"the \\"best\\", they said",a\n"plain",b\n')
     assert corpus.texts == ['the "best", they said', "plain"]
@@ -140,3 +118,13 @@ def test_a_label_that_is_also_a_column_name_makes_no_header(read_file):
 def test_spaces_after_delimiters_are_no_part_of_texts(read_file):
     corpus = read_file('label, text\na, late parcel\nb,"well, refund me"\n')
     assert corpus.texts == ["late parcel", "well, refund me"]
+
+
+def test_apostrophes_at_the_edges_of_texts_are_no_quotes(read_file):
+    texts = [
+        "'cause it broke, I want a refund",
+        "plain",
+        "these are the kids'",
+        "'never again'",
+    ] * 8
+    assert read_file("text;label\n" + "".join(f"{text};a\n" for text in texts)).texts == texts

@@ -1,10 +1,15 @@
-"""Read text whose cells are separated by commas, semicolons, tabs or bars."""
+"""Read text whose cells are separated by commas, semicolons, tabs or bars.
+
+The dialect is chosen here because detectors such as CleverCSV favour cells of a type that they
+know, and prose is none: they take apostrophes for quotes, and split `a,b,c` labels at the commas.
+"""
 
 import csv
+import io
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, TextIO
 
@@ -12,25 +17,18 @@ from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Table
 
-# From the rarest in prose to the commonest.
+# The rarer a character is in prose, the likelier that a steady count of it is no accident.
 _DELIMITERS = "\t;|,"
 
-_USUAL_SHARE = 0.8
-_SHAPES_JUDGED = 1000
+_RECORDS_JUDGED = 10_000
 _LONGEST_CELL = 2**31 - 1
+# What a line counts for if its quotes had to be taken for text: a few must not sink a dialect.
+_MENDED_LINE = 0.75
+_TIE_BREAK = 1e-9
 _SAMPLE_CHARACTERS = 1 << 19
 _LONGEST_SAMPLE = 1 << 24
 # Excel's way to declare a delimiter. It hides the line, which therefore has no row number.
 _DECLARATION = re.compile(r'"?sep=([^\w"\r\n ])"?[,;\t]*\s*', re.IGNORECASE)
-# A cell with its inner quotes doubled, or else backslashed. Two stray quotes can enclose whole
-# rows, so what spans a line break and then a tab is not taken for one.
-_QUOTED_CELL = re.compile(
-    r'(?<![^\t;|,\r\n])( ?)"(?![^"\n]*+\n[^"\t]*+\t)'
-    r'(?:(?:[^"]++|"")*+|((?:[^"\\]++|\\[\s\S])*+))"(?![^\t;|,\r\n])'
-)
-_SINGLE_QUOTED_CELL = re.compile(r"(?<![^\t;|,\r\n])'(?:[^']++|'')*+'(?![^\t;|,\r\n])")
-# All but delimiters, line ends, and the quotes and backslashes that could mark a cell's edge.
-_WORDS = re.compile(r"""(?:[^\t;|,"'\\\r\n]|(?<=[^\t;|,\r\n'])'(?=[^\t;|,\r\n'])|\\\\|\\(?!"))++""")
 
 
 class Record(NamedTuple):
@@ -104,22 +102,9 @@ def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[s
             text.readline()
         return bounded_lines(text, name)
 
-    sample = _sample(lines())
-    if declared:
-        stand_in = declared[1] if declared[1] in _DELIMITERS else ";"
-        quoting = _dialect(sample.replace(declared[1], stand_in), stand_in, notes)
-        dialect = replace(quoting, delimiter=declared[1])
-    else:
-        dialect = _dialect(sample, _DELIMITERS, notes)
+    dialect = _best_dialect(_sample(lines()), declared[1] if declared else _DELIMITERS)
     columns, rows = find_header(_numbered(dialect.split(lines()), name, notes), notes, expected)
     return Table(name, columns, rows, notes, dialect.delimiter, text=text)
-
-
-def rewind(text: TextIO) -> None:
-    """Move to the start of the text, past a byte-order mark that its codec left in."""
-    text.seek(0)
-    if text.read(1) != "\ufeff":
-        text.seek(0)
 
 
 def _sample(unread: Iterator[str]) -> str:
@@ -144,34 +129,68 @@ def _numbered(records: Iterable[Record], name: str, notes: Notes) -> Iterator[Nu
         yield number, record.cells
 
 
-def _dialect(sample: str, delimiters: str, notes: Notes) -> Dialect:
-    """Return the dialect that CleverCSV finds in the sample, and note any rival delimiter."""
-    import clevercsv  # It is slow to import, and only delimited text needs it.
+def _best_dialect(sample: str, delimiters: str) -> Dialect:
+    """Return the dialect that splits the sample into the most regular table."""
+    present = [delimiter for delimiter in delimiters if delimiter in sample]
+    candidates = [dialect for delimiter in present for dialect in _dialects(sample, delimiter)]
+    fits = {dialect: _fit(dialect, sample) for dialect in candidates}
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best if best and fits[best] > 0 else Dialect(delimiters[-1])
 
-    # CleverCSV favours cells of a type that it knows, and prose is none. So it sees each shape of
-    # row once, with numbers for words: then even a cell like `111,111` has a type.
-    masked, quoted = _QUOTED_CELL.subn(lambda m: m[1] + (r'"1\"1"' if m[2] else '"1"'), sample)
-    singly, single_quoted = _SINGLE_QUOTED_CELL.subn("'1'", masked)
-    # The odd text in single quotes is a quotation, and would count as much as any other shape.
-    is_odd = single_quoted <= max(1, quoted, masked.count("\n") / 50)
-    masked = masked.replace("'", "1") if is_odd else singly.replace('"', "1")
-    lines = re.split(r"[\r\n]+", _WORDS.sub("111", masked.replace(' "1', '"1')))
-    counts = {each: sum(each in line for line in lines) for each in delimiters}
-    usual = [each for each in delimiters if counts[each] > _USUAL_SHARE * max(counts.values())]
-    shapes = "\n".join(islice(dict.fromkeys(lines), _SHAPES_JUDGED))
-    found = clevercsv.Detector().detect(shapes, usual, method="consistency")
-    delimiter = (found and found.delimiter) or (usual or delimiters)[-1]
-    if usual and usual[0] != delimiter and counts[usual[0]] >= counts[delimiter]:
-        notes.add(
-            f"Cells were split at {delimiter!r}, but {usual[0]!r} is in as many rows. "
-            "If that is the delimiter, put it after sep= on a first line of its own."
-        )
-    # CleverCSV also answers "no quotes" for a single stray one, or if it saw none.
-    is_unquoted = delimiter != "," and masked.count('"') > 3 * quoted
-    return Dialect(
-        delimiter,
-        quote=(found and found.quotechar) or (None if is_unquoted else '"'),
-        escape="\\" if found and found.escapechar == "\\" else None,
-        spaced=not re.search(rf'{re.escape(delimiter)}[^ "\r\n]', masked)
-        or masked.count(f'{delimiter} "1') > len(lines) / 10,
-    )
+
+def _dialects(sample: str, delimiter: str) -> Iterator[Dialect]:
+    """Yield a dialect for each way of quoting that the sample may use, the commonest first."""
+    always_spaced = not re.search(rf'{re.escape(delimiter)}[^ "\r\n]', sample)
+    yield Dialect(delimiter, spaced=always_spaced)
+    if f'{delimiter} "' in sample:
+        yield Dialect(delimiter, spaced=True)
+    if '\\"' in sample:
+        yield Dialect(delimiter, escape="\\")
+    if '"' in sample:
+        yield Dialect(delimiter, quote=None)
+    if f"{delimiter}'" in sample or f"'{delimiter}" in sample:
+        yield Dialect(delimiter, quote="'", spaced=always_spaced)
+
+
+def _fit(dialect: Dialect, sample: str) -> float:
+    """Return how well a dialect splits the sample, from 0 to 1.
+
+    It is the share of lines in records of the commonest width. Other widths count half.
+    """
+    parsed = islice(dialect.split(io.StringIO(sample, newline="")), _RECORDS_JUDGED)
+    records = [record for record in parsed if "".join(record.cells).strip()]
+    lines_by_width: defaultdict[int, float] = defaultdict(float)
+    for record in records:
+        if len(record.cells) > 1:
+            lines_by_width[len(record.cells)] += (
+                record.lines if record.well_formed else _MENDED_LINE
+            )
+    if not lines_by_width:
+        return 0.0
+    fitting = (max(lines_by_width.values()) + sum(lines_by_width.values())) / 2
+    fit = fitting / sum(record.lines for record in records)
+    # Two stray quotes can enclose whole rows. Texts seldom hold tabs, so this settles a tie.
+    spanning = (cell for record in records if record.lines > 1 for cell in record.cells)
+    if dialect.delimiter == "\t" and any("\t" in cell for cell in spanning):
+        fit -= _TIE_BREAK
+    return fit / 2 if _leaves_quotes_on(dialect, records) else fit
+
+
+def _leaves_quotes_on(dialect: Dialect, records: list[Record]) -> bool:
+    """Whether more cells are still wrapped in quotes than quotations would explain."""
+    for quote, plausible_share in (('"', 0.1), ("'", 0.5)):
+        if quote != dialect.quote:
+            wrapped = sum(
+                any(len(cell) > 1 and cell[0] == cell[-1] == quote for cell in record.cells)
+                for record in records
+            )
+            if wrapped > plausible_share * len(records):
+                return True
+    return False
+
+
+def rewind(text: TextIO) -> None:
+    """Move to the start of the text, past a byte-order mark that its codec left in."""
+    text.seek(0)
+    if text.read(1) != "\ufeff":
+        text.seek(0)

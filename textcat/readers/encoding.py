@@ -47,7 +47,7 @@ def open_text(stream: IO[bytes], name: str, notes: Notes, encoding: str | None) 
     if not codec or (not guess and found["mime_type"] != "application/octet-stream"):
         mend = f"Save the table as CSV or JSON lines, or name its encoding with {option}."
         raise NotTextError(f"{name} is not a text file. {mend}")
-    mend = f"Name its encoding with {option} or, if it mixes two encodings, save it as UTF-8."
+    mend = f"Name the right encoding with {option} or, if it mixes two encodings, save it as UTF-8."
     if line := _first_bad_line(stream, codec):
         fault = f"has some bytes that are not {codec}, or is damaged {codec}"
         raise DataError(f"{name}, line {line:,}, {fault}. {mend}")

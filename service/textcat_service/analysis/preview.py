@@ -75,6 +75,7 @@ def _preview(submission: Submission, max_bytes: int) -> Preview:
 
 def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
     form, file = submission.form, submission.file
+    assert file is not None
     named = [*form.text, *form.label]
     with open_table(
         InputFile(file.path, file.filename, form.sheet, form.encoding, max_bytes), named

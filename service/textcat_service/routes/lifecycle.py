@@ -20,16 +20,12 @@ from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
 from textcat_service.routes.uploads import (
     FORM,
     documents_body,
-    is_form,
-    received_bytes,
     received_documents,
-    received_form,
 )
 from textcat_service.service import Service
-from textcat_service.training.requests import DocumentsForm, DocumentsRequest
-from textcat_service.training.retraining_requests import (
-    FormRetraining,
-    JsonRetraining,
+from textcat_service.training.requests import (
+    DocumentsForm,
+    DocumentsRequest,
     RetrainForm,
     RetrainRequest,
 )
@@ -90,11 +86,6 @@ def erase_example(request: Request, name: str, id: str) -> None:
 async def retrain(request: Request, response: Response, name: str, wait: Wait = 30) -> Job:
     """Train a new version on the stored examples. By default it is promoted if it is not worse."""
     store = Service.of(request).require_store()
-    if is_form(request):
-        async with received_form(request, RetrainForm) as (form, files):
-            submission = FormRetraining(form, files.get("validation"))
-            job_id = await run_in_threadpool(queue_retraining, store, name, submission)
-    else:
-        async with received_bytes(request) as body:
-            job_id = await run_in_threadpool(queue_retraining, store, name, JsonRetraining(body))
+    async with received_documents(request, RetrainRequest, RetrainForm) as submission:
+        job_id = await run_in_threadpool(queue_retraining, store, name, submission)
     return await await_job(request, response, job_id, wait)

@@ -15,7 +15,12 @@ from textcat_service.problems import ServiceError
 from textcat_service.routes.bodies import limited, request_body
 from textcat_service.service import Service
 from textcat_service.training.intake import FormSubmission, JsonSubmission, Submission, Upload
-from textcat_service.training.requests import DocumentsForm, DocumentsRequest, FileForm
+from textcat_service.training.requests import (
+    DocumentsForm,
+    DocumentsRequest,
+    FileForm,
+    RetrainRequest,
+)
 
 Form = TypeVar("Form", bound=FileForm)
 
@@ -28,11 +33,11 @@ def documents_body(json: type[DocumentsRequest], form: type[DocumentsForm]) -> d
 
 @asynccontextmanager
 async def received_documents(
-    request: Request, json: type[DocumentsRequest], form: type[DocumentsForm]
+    request: Request, json: type[DocumentsRequest | RetrainRequest], form: type[DocumentsForm]
 ) -> AsyncIterator[Submission]:
     if is_form(request):
         async with received_form(request, form) as (fields, files):
-            yield FormSubmission(fields, files["file"], files.get("validation"))
+            yield FormSubmission(fields, files.get("file"), files.get("validation"))
     else:
         async with received_bytes(request) as body:
             yield JsonSubmission(json, body)

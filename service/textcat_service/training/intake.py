@@ -22,8 +22,9 @@ from textcat_service.training.requests import (
     DocumentsForm,
     DocumentsRequest,
     Order,
+    RetrainForm,
+    RetrainRequest,
     TrainForm,
-    TrainRequest,
 )
 
 Result = TypeVar("Result")
@@ -42,27 +43,25 @@ class Upload:
 
 @dataclass(frozen=True)
 class JsonSubmission:
-    shape: type[DocumentsRequest]
+    shape: type[DocumentsRequest | RetrainRequest]
     body: Path
 
     def files(self) -> list[Path]:
         return [self.body]
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
-        request = parse_json(self.shape, self.body.read_bytes())
-        corpus = corpus_of_documents(request.documents)
-        ids = [each.id for each in request.documents]
-        if not isinstance(request, TrainRequest):
-            return request.order(), Dataset(corpus, given_ids=ids)
-        validation = None if request.validation is None else corpus_of_documents(request.validation)
-        validation_ids = [each.id for each in request.validation or []]
-        return request.order(), Dataset(corpus, validation, request.label_map, ids, validation_ids)
+        request = parse_json(self.shape, self.body.read_bytes() or b"{}")
+        documents, checks = getattr(request, "documents", []), getattr(request, "validation", None)
+        validation = None if checks is None else _corpus_of(checks)
+        ids = ([each.id for each in rows] for rows in (documents, checks or []))
+        label_map = getattr(request, "label_map", None)
+        return request.order(), Dataset(_corpus_of(documents), validation, label_map, *ids)
 
 
 @dataclass(frozen=True)
 class FormSubmission:
     form: DocumentsForm
-    file: Upload
+    file: Upload | None
     validation: Upload | None = None
 
     def files(self) -> list[Path]:
@@ -71,21 +70,20 @@ class FormSubmission:
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
         order = form.order()
-        corpus = read_upload(self.file, form, max_bytes, form.sheet)
-        validation = read_upload(self.validation, form, max_bytes) if self.validation else None
-        label_map = form.label_map if isinstance(form, TrainForm) else None
-        ids = ids_in_file(corpus), ids_in_file(validation)
+        corpus = _read(self.file, form, max_bytes, form.sheet) if self.file else Corpus([], [])
+        sheet = None if self.file else form.sheet
+        validation = _read(self.validation, form, max_bytes, sheet) if self.validation else None
+        label_map = form.label_map if isinstance(form, TrainForm | RetrainForm) else None
+        ids = _ids_in_file(corpus), _ids_in_file(validation)
         return order, Dataset(corpus, validation, label_map, *ids)
 
 
-def read_upload(
-    upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None
-) -> Corpus:
+def _read(upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None) -> Corpus:
     file = InputFile(upload.path, upload.filename, sheet, form.encoding, max_bytes)
     return read_corpus(file, form.text, form.label, form.id)
 
 
-def ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
+def _ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
     """Return each row's id from the file's id column, or None where it has only a row number.
 
     A column's ids are read as strings, so an integer is a row number.
@@ -145,7 +143,7 @@ def check_validation(dataset: Dataset, settings: Settings) -> None:
             raise textcat.DataError(f"validation: {error}") from None
 
 
-def corpus_of_documents(documents: Sequence[Document]) -> Corpus:
+def _corpus_of(documents: Sequence[Document]) -> Corpus:
     labels: list[object] = [document.label for document in documents]
     if any(document.labels is not None for document in documents):
         labels = [[each.label] if each.labels is None else each.labels for each in documents]

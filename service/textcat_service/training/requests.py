@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from textcat.hosting import Label, Options
+from textcat_service.unicode import sendable
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
@@ -160,3 +161,49 @@ class TrainForm(OptionsForm):
 def _training_order(name: str, options: dict[str, Any], activate: bool) -> Order:
     Options.parse(options)
     return Order(name, options, {"activate": activate})
+
+
+Activate = bool | Literal["if_not_worse"]
+
+
+def _check_names(changes: dict[str, Label | None]) -> dict[str, Label | None]:
+    if "" in changes.values() or sendable(changes) != changes:
+        raise ValueError("give each label a new name, or null to retire it")
+    return changes
+
+
+CheckedNames = Annotated[NewNames, AfterValidator(_check_names)]
+
+
+class RetrainRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{}]})
+
+    options: dict[str, Any] | None = Field(
+        None, description="Changes to the active version's options; null restores a default."
+    )
+    validation: Documents | None = Field(
+        None, description="Replaces the stored validation rows; an empty list removes them."
+    )
+    label_map: CheckedNames | None = Field(
+        None, description="Old label to new, or to null to retire."
+    )
+    activate: Activate = "if_not_worse"
+
+    def order(self) -> Order:
+        return Order(
+            None, self.options or {}, {"activate": self.activate, "label_map": self.label_map}
+        )
+
+
+class RetrainForm(OptionsForm):
+    """Any other field is an option, as in `method=knn`."""
+
+    file_fields = ("validation",)
+
+    label_map: Json[CheckedNames] | None = None
+    activate: Activate = "if_not_worse"
+
+    def order(self) -> Order:
+        return Order(
+            None, self.all_options(), {"activate": self.activate, "label_map": self.label_map}
+        )

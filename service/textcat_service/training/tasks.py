@@ -20,10 +20,9 @@ from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.dataset import Dataset
 from textcat_service.training.fitting import fit
-from textcat_service.training.intake import check_validation, read_within_limits
+from textcat_service.training.intake import Submission, check_validation, read_within_limits
 from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
-from textcat_service.training.retraining_requests import RetrainSubmission
 
 
 def queue_dataset(kind: Kind, store: Store, write: Callable[[Path], Order]) -> str:
@@ -71,7 +70,7 @@ class TrainingTask:
         return JobResult({"report": facts.report, "activated": activate}, version, notes)
 
 
-def queue_retraining(store: Store, name: str, submission: RetrainSubmission) -> str:
+def queue_retraining(store: Store, name: str, submission: Submission) -> str:
     settings = store.settings
     with store.database.reading() as connection:
         recipe = store.registry.recipe(connection, name)
@@ -88,9 +87,7 @@ def queue_retraining(store: Store, name: str, submission: RetrainSubmission) -> 
     return queue_dataset("train", store, write)
 
 
-def _admit(
-    submission: RetrainSubmission, destination: Path, settings: Settings, max_bytes: int
-) -> Order:
+def _admit(submission: Submission, destination: Path, settings: Settings, max_bytes: int) -> Order:
     order, dataset = submission.read(max_bytes)
     if dataset.validation:
         check_validation(dataset, settings)
