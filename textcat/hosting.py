@@ -10,6 +10,7 @@ from importlib import import_module, resources
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textcat.batch.layout import texts_in_file
     from textcat.batch.score import score_file
     from textcat.batch.uncertain import UncertainTexts, least_certain
     from textcat.cli.app import app, run
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from textcat.evaluation.confusion_rows import confusion_rows
     from textcat.evaluation.version_comparison import compare_versions
     from textcat.metrics.comparison import VersionComparison
-    from textcat.model.model import is_linear, load_with_encoders
+    from textcat.model.model import is_linear, load_with_encoders, read_stages
     from textcat.model.prediction import RankedLabel
     from textcat.options.catalogue import Meaning, OptionInfo, catalogue
     from textcat.options.common import DecisionOptions
@@ -31,8 +32,9 @@ if TYPE_CHECKING:
     from textcat.readers.read import read_corpus
     from textcat.readers.source import InputFile
     from textcat.readers.table import cell_text
-    from textcat.runtime.memory import limit_memory
+    from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads
+    from textcat.writers.delimited import unescaped
     from textcat.writers.write import Format
 else:
 

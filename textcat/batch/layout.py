@@ -13,7 +13,7 @@ from textcat.readers import names
 from textcat.readers.columns import Column
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row, Table
-from textcat.readers.unlabelled import choose_texts, open_unlabelled
+from textcat.readers.unlabelled import choose_texts, open_unlabelled, text_of
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000
@@ -58,6 +58,24 @@ def surveyed(
         layout = survey(table, asked, trained_on, tick)
     with open_unlabelled(file, asked or trained_on) as table:
         yield layout, table.rows
+
+
+def texts_in_file(
+    file: InputFile, asked: Sequence[str], trained_on: Sequence[str]
+) -> Iterator[str]:
+    """Every text that a scored copy of a file would hold, some of them more than once.
+
+    They are each row's text, the cells that it is joined from, and the cells of any other column
+    of sentences. Labels, ids and the like are no texts.
+    """
+    with surveyed(file, asked, trained_on) as (layout, rows):
+        chosen = {column.index for column in layout.texts}
+        columns = (Column(at, name, layout.texts[0].sample) for at, name in enumerate(layout.kept))
+        wordy = [column for column in columns if column.index in chosen or column.profile.is_prose]
+        groups = [layout.texts, *([wordy, *([each] for each in wordy)] if len(wordy) > 1 else [])]
+        for row in rows:
+            texts = (text_of(row, group, layout.delimiter) for group in groups)
+            yield from (text for text in texts if text and not text.isspace())
 
 
 def survey(

@@ -252,17 +252,22 @@ def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None
     return load_with_encoders(path, None if encoder is None else [os.fspath(encoder)])
 
 
-def load_with_encoders(path: str | os.PathLike[str], encoders: Sequence[str] | None) -> Model:
-    """Like `load`, but with a list of the only places to look for an encoder."""
-    stages = read_stages(path)
+def load_with_encoders(
+    path: str | os.PathLike[str], encoders: Sequence[str] | None, *, mapped: bool = False
+) -> Model:
+    """Like `load`, but with a list of the only places to look for an encoder.
+
+    Processes share a `mapped` file's memory, but break if it is overwritten in place.
+    """
+    stages = read_stages(path, mapped=mapped)
     with _as_errors_of(str(path)):
         return Model(stages.with_encoder_among(encoders))
 
 
-def read_stages(path: str | os.PathLike[str]) -> Stages:
+def read_stages(path: str | os.PathLike[str], *, mapped: bool = True) -> Stages:
     """The stages in a model file, with any encoder left unopened."""
     try:
-        content = model_file.read_bytes(Path(path).expanduser())
+        content = model_file.read_bytes(Path(path).expanduser(), mapped=mapped)
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     with _as_errors_of(str(path)):

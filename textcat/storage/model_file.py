@@ -36,7 +36,7 @@ _DTYPE_NAMES = {code: name for name, code in _DTYPES.items()}
 _BLANK = b"00000000"
 _BEFORE_CHECKSUM = b'{"__metadata__":{"checksum":"'
 _CHECKSUM = slice(8 + len(_BEFORE_CHECKSUM), 8 + len(_BEFORE_CHECKSUM) + len(_BLANK))
-# Below this a copy costs nothing, and survives someone overwriting the file in place.
+# Below this a copy costs nothing.
 _WORTH_MAPPING = 4 << 20
 
 Buffer = bytes | memoryview
@@ -78,10 +78,10 @@ def encode(parts: Mapping[str, Part]) -> list[Buffer]:
     return [head[: _CHECKSUM.start] + checksum + head[_CHECKSUM.stop :], *data]
 
 
-def read_bytes(path: Path) -> Buffer:
+def read_bytes(path: Path, *, mapped: bool) -> Buffer:
     with path.open("rb") as file:
         # Windows refuses to replace or delete a file while it is mapped.
-        if os.name == "nt" or os.fstat(file.fileno()).st_size < _WORTH_MAPPING:
+        if not mapped or os.name == "nt" or os.fstat(file.fileno()).st_size < _WORTH_MAPPING:
             return file.read()
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 

@@ -13,6 +13,7 @@ from textcat.writers.cells import Rows, as_text
 
 # East Asian editions of Excel take the full-width signs too.
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@－＝＋＠]")
+_ESCAPED = re.compile(f"'+{_FORMULA.pattern}")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][-+]?[0-9]+)?%?")
 
 
@@ -26,6 +27,16 @@ def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: s
         rows = ([*map(_with_decimal_comma, row)] for row in rows)
     writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(map(_inert, row) for row in chain([columns], rows))
+
+
+def reversibly(cell: Cell) -> Cell:
+    """The cell to write so that `unescaped` gives this one back, even if it looks escaped."""
+    return f"'{cell}" if isinstance(cell, str) and _ESCAPED.match(cell) else cell
+
+
+def unescaped(text: str) -> str:
+    """A cell without the apostrophe that kept a spreadsheet from running it."""
+    return text[1:] if _ESCAPED.match(text) else text
 
 
 def _with_decimal_comma(cell: Cell) -> Cell:

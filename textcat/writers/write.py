@@ -15,7 +15,7 @@ from textcat.errors import OptionError
 from textcat.storage.atomic import replacing
 from textcat.writers.cells import Rows
 from textcat.writers.controls import Escaping
-from textcat.writers.delimited import write_csv
+from textcat.writers.delimited import reversibly, write_csv
 from textcat.writers.json_records import write_json_array, write_json_lines
 from textcat.writers.workbook import check_row_count, write_xlsx
 
@@ -28,6 +28,8 @@ class Format:
     kind: str
     gzipped: bool
     csv_delimiter: str = ","
+    reversible: bool = False
+    """Whether every cell must come back as it was, so that none is cut or changed for good."""
 
     @classmethod
     def of(cls, name: str | Path) -> "Format":
@@ -67,6 +69,8 @@ class Format:
 
         A column named in `sample_cells` has the type of that cell, whatever its rows hold.
         """
+        if self.reversible and self.kind in ("csv", "tsv"):
+            rows = ([*map(reversibly, row)] for row in rows)
         with ExitStack() as stack:
             if stream.isatty():
                 if self.gzipped or self.kind in ("xlsx", "parquet"):
@@ -82,7 +86,9 @@ class Format:
                 case "tsv":
                     write_csv(stream, columns, rows, "\t")
                 case "xlsx":
-                    write_xlsx(stream, columns, rows, may_cut=original is None)
+                    write_xlsx(
+                        stream, columns, rows, may_cut=original is None and not self.reversible
+                    )
                 case "json":
                     write_json_array(stream, columns, rows)
                 case "parquet":
