@@ -11,4 +11,4 @@ labels:
 images:
   - name: textcat
     newName: registry.example.com/textcat
-    newTag: 0.1.0
+    newTag: 0.2.0

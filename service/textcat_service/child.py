@@ -8,17 +8,18 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import psutil
 
-from textcat.hosting import Progress
+from textcat.hosting import Progress, available_memory
 from textcat_service import logs
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
@@ -26,7 +27,17 @@ from textcat_service.settings import Settings
 Result = TypeVar("Result")
 
 _CHECK_SECONDS = 0.25
+_MEMORY_CHECK_SECONDS = 0.05
+# A child is stopped while this much is left, since a container that runs out is killed whole.
+_SPARE_MEMORY = 96 << 20
 _REQUEST_SLOTS = threading.BoundedSemaphore(2)
+_REQUEST_QUEUE = threading.BoundedSemaphore(64)
+_STOPPING = threading.Event()
+
+# Forking the server itself would copy its threads' locks in whatever state they are. A fork server
+# has no threads and has done the imports, which take a second. Forking is unsafe on macOS.
+_CONTEXT: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+_PRELOADED = ["textcat_service.preload"]
 
 
 class ChildDiedError(ServiceError):
@@ -41,14 +52,18 @@ class Child(Generic[Result]):
 
     stage: str | None = None
     progress = 0.0
+    _next_memory_check = 0.0
 
-    def __init__(self, work: Callable[[Progress], Result], settings: Settings) -> None:
+    def __init__(
+        self, work: Callable[[Progress], Result], settings: Settings, staging: Path
+    ) -> None:
+        """The process keeps its temporary files in `staging`, so a kill leaves none elsewhere."""
         self._settings = settings
         self._deadline = time.monotonic() + settings.max_job_seconds
-        # A fork would copy the server's threads' locks in whatever state they are.
-        context = multiprocessing.get_context("spawn")
-        self._inbox, self._outbox = context.Pipe(duplex=False)
-        self._process = context.Process(target=_main, args=(work, self._outbox))
+        if sys.platform == "linux":
+            _CONTEXT.set_forkserver_preload(_PRELOADED)
+        self._inbox, self._outbox = _CONTEXT.Pipe(duplex=False)
+        self._process = _CONTEXT.Process(target=_main, args=(work, self._outbox, staging))
         self._results: list[Result] = []
 
     def __enter__(self) -> Self:
@@ -67,27 +82,32 @@ class Child(Generic[Result]):
         """Wait briefly, and return whether the work is done. Raise a ServiceError if it failed."""
         deadline = time.monotonic() + _CHECK_SECONDS
         while not self._results and (left := deadline - time.monotonic()) > 0:
-            if self._inbox.poll(left):
+            if self._inbox.poll(min(left, _MEMORY_CHECK_SECONDS)):
                 self._receive()
-        if not self._results:
-            self._check_limits()
+            if not self._results:
+                self._check_limits()
         return bool(self._results)
 
     def result(self) -> Result:
         while not self.wait():
-            pass
+            _check_not_stopping()
         return self._results[0]
 
     def _check_limits(self) -> None:
-        settings = self._settings
-        if time.monotonic() > self._deadline:
+        settings, now = self._settings, time.monotonic()
+        if now > self._deadline:
             what = "The job took too many seconds"
             raise ServiceError.over_limit(422, what, settings, "max_job_seconds")
+        if now < self._next_memory_check:  # Progress may be reported far more often.
+            return
+        self._next_memory_check = now + _MEMORY_CHECK_SECONDS / 2
+        what = "The job took too many bytes of memory: send less data, or set max_terms"
         with suppress(psutil.NoSuchProcess):
             allowed = settings.max_job_memory
             if allowed and psutil.Process(self._process.pid).memory_info().rss > allowed:
-                what = "The job took too many bytes of memory: send less data, or set max_terms"
                 raise ServiceError.over_limit(507, what, settings, "max_job_memory")
+        if available_memory() < _SPARE_MEMORY:
+            raise ServiceError(507, f"{what}. The server's machine or container had no more.")
 
     def _receive(self) -> None:
         try:
@@ -103,16 +123,34 @@ class Child(Generic[Result]):
                 raise content
 
 
-def run_in_child(work: Callable[[Progress], Result], settings: Settings) -> Result:
+def run_in_child(work: Callable[[Progress], Result], settings: Settings, staging: Path) -> Result:
     """Run `work` in a child process, and return its result, for a request that waits.
 
-    Only a few run at once, so that many cannot use up memory.
+    Two run at once, so that many cannot use up memory, and the queue for them is bounded.
     """
-    with _REQUEST_SLOTS, Child(work, settings) as child:
-        return child.result()
+    with ExitStack() as stack:
+        if not _REQUEST_QUEUE.acquire(blocking=False):
+            raise ServiceError.busy("large requests")
+        stack.callback(_REQUEST_QUEUE.release)
+        while not _REQUEST_SLOTS.acquire(timeout=_CHECK_SECONDS):
+            _check_not_stopping()
+        stack.callback(_REQUEST_SLOTS.release)
+        _check_not_stopping()
+        return stack.enter_context(Child(work, settings, staging)).result()
 
 
-def _main(work: Callable[[Progress], object], outbox: Connection) -> None:
+def stop_requests() -> None:
+    """End the work of all requests, running or waiting, since the process is about to exit."""
+    _STOPPING.set()
+
+
+def _check_not_stopping() -> None:
+    if _STOPPING.is_set():
+        raise ServiceError(503, "The server stopped before it could answer. Try again.")
+
+
+def _main(work: Callable[[Progress], object], outbox: Connection, staging: Path) -> None:
+    tempfile.tempdir = str(staging)
     # Ctrl-C reaches the whole process group, but the parent decides what becomes of the work.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logs.configure()

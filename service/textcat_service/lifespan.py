@@ -10,6 +10,7 @@ from types import FrameType
 
 from fastapi import FastAPI
 
+from textcat_service.child import stop_requests
 from textcat_service.problems import ServiceError
 from textcat_service.service import Service
 
@@ -32,6 +33,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         asyncio.create_task(_keep_recording(service)),
     ]
     yield
+    stop_requests()
     for task in tasks:
         task.cancel()
     service.metrics.flush()

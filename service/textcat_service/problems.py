@@ -60,6 +60,10 @@ class ServiceError(Exception):
         return cls(507, "The server's disk is full. Free some space, and try again.")
 
     @classmethod
+    def busy(cls, waiting: str) -> Self:
+        return cls(429, f"The server has too many {waiting} under way. Try again shortly.")
+
+    @classmethod
     def no_examples(cls, name: str) -> Self:
         return cls(
             409,

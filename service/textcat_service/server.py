@@ -7,6 +7,7 @@ import json
 import logging
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -48,7 +49,10 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
         alone = settings.workers == 1
         if not alone:
             shared = stack.enter_context(TemporaryDirectory(prefix="textcat-"))
-            arguments = {"files": files, "flags": flags, "shared": shared}
+            # The processes map their models, which overwriting the originals must not disturb.
+            (folder := Path(shared, "models")).mkdir()
+            copies = [shutil.copy2(file.expanduser(), folder) for file in files]
+            arguments = {"files": copies, "flags": flags, "shared": shared}
             os.environ[_ARGUMENTS] = json.dumps(arguments, default=str)
         uvicorn.run(
             create_app(service) if alone else f"{__name__}:{_create_worker_app.__name__}",
@@ -60,6 +64,7 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
             access_log=False,
             server_header=False,
             log_config=logs.configuration(settings.log_level),
+            timeout_keep_alive=settings.keep_alive_seconds,
             timeout_graceful_shutdown=settings.drain_seconds,
             forwarded_allow_ips=settings.trusted_proxies,
         )

@@ -1,14 +1,15 @@
 """What one serving process holds, and how a route reaches it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
-from anyio import CapacityLimiter
-from starlette.concurrency import run_in_threadpool
+from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 
 from textcat import OptionError
+from textcat_service.budget import Budget
 from textcat_service.models.cache import ModelCache
 from textcat_service.models.catalog import Catalog
 from textcat_service.models.files import ModelFiles
@@ -18,6 +19,10 @@ from textcat_service.settings import Settings, variable
 from textcat_service.store import Store
 
 _CLASSIFYING_THREADS = 40
+_SLOW_THREADS = 256
+_UPLOADS_AT_ONCE = 4  # of the largest size
+
+Result = TypeVar("Result")
 
 
 class Service:
@@ -33,12 +38,19 @@ class Service:
         self.settings = settings
         self.store = None if files else Store(settings)
         self.catalog: Catalog = (
-            self.store.registry if self.store else ModelFiles(files, settings.encoder_names)
+            self.store.registry
+            if self.store
+            else ModelFiles(files, settings.encoder_names, mapped=bool(shared))
         )
         self.models = ModelCache(self.catalog, settings)
         self.metrics = Metrics(shared, settings.max_metric_labels)
         # Apart from the common pool, which requests to a hanging database or store can fill.
         self.classifying_threads = CapacityLimiter(_CLASSIFYING_THREADS)
+        self._slow_threads = CapacityLimiter(_SLOW_THREADS)
+        self._probing_threads = CapacityLimiter(4)
+        self.bodies = Budget(settings.max_bytes_in_flight)
+        self.replies = Budget(settings.max_bytes_in_flight)
+        self.uploads = Budget(_UPLOADS_AT_ONCE * settings.max_upload_bytes)
         self.stopping = False
         self._shared = shared
         self._warming_together = shared is not None
@@ -67,7 +79,13 @@ class Service:
             raise ServiceError(503, "The models are still loading.")
         # A shared database's outage would take all replicas out of service, and their models too.
         if self.store and not self.settings.database_url:
-            await run_in_threadpool(self.store.check)
+            await to_thread.run_sync(self.store.check, limiter=self._probing_threads)
+
+    async def run_slow(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Run work that may wait for the write lock or a child process, apart from all reads."""
+        if not self._slow_threads.available_tokens:
+            raise ServiceError.busy("writes")
+        return await to_thread.run_sync(work, *arguments, limiter=self._slow_threads)
 
     def require_store(self) -> Store:
         if self.store is None:

@@ -49,6 +49,10 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="`debug`, `info`, `warning` or `error`."
     )
+    # Load balancers commonly reuse a connection for 60 seconds, and get a 502 if we close it first.
+    keep_alive_seconds: PositiveInt = Field(
+        75, description="How long an idle connection stays open. Keep it above a load balancer's."
+    )
     stop_delay_seconds: float = Field(
         0, ge=0, le=3600, description="How long a stopping server still takes requests."
     )
@@ -68,6 +72,11 @@ class Settings(BaseSettings):
     )
     max_classify_bytes: ByteSize = Field(
         ByteSize(32_000_000), description="The body of a request to classify; 413 beyond it."
+    )
+    max_bytes_in_flight: ByteSize = Field(
+        ByteSize(64_000_000),
+        description="The bodies of large requests to classify that a process holds at once, and "
+        "likewise their replies. The rest wait, and get 429 after 30 seconds. One always fits.",
     )
     max_ranked_labels: PositiveInt = Field(
         1_000_000, description="Texts × `top_k` in one reply; 422 beyond it."
@@ -116,8 +125,8 @@ class Settings(BaseSettings):
     max_job_memory: ByteSize | None = Field(
         None,
         description="A job fails beyond it: by the estimate made before each large step, or by its"
-        " process's resident memory, checked four times a second. If unset, estimates must fit in"
-        " what is available, within a container's limit.",
+        " process's resident memory, checked twenty times a second. It also fails just before"
+        " the machine's or the container's memory runs out.",
     )
 
     keep_versions: PositiveInt | None = Field(
@@ -126,7 +135,9 @@ class Settings(BaseSettings):
         "all. A request that pins a pruned version gets 404.",
     )
     keep_jobs_seconds: float = Field(
-        7 * 24 * 3600, ge=1, description="A finished job, with its result and its scored file."
+        7 * 24 * 3600,
+        ge=1,
+        description="A finished job with its result and file, and an `Idempotency-Key`.",
     )
     keep_unused_seconds: float = Field(
         600,

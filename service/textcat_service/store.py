@@ -1,26 +1,40 @@
 """All that the service keeps, and the operations that span more than one part of it."""
 
+import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from textcat import TextcatError
+from textcat_service import retries
 from textcat_service.blobs import open_blobs
 from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
-from textcat_service.database.schema import identity, jobs, models
+from textcat_service.database.schema import erasures, identity, jobs, models
+from textcat_service.datasets.dataset import index_of
+from textcat_service.datasets.text_index import holds_any
+from textcat_service.holdings import Holdings
 from textcat_service.jobs.queue import JobQueue
+from textcat_service.jobs.shapes import Job, Kind
 from textcat_service.models.catalog import Facts, Version, VersionDetails, unknown_model
-from textcat_service.models.examples import StoredExamples
+from textcat_service.models.current_datasets import dataset_digests, delete_examples
+from textcat_service.models.examples import ExampleSource
 from textcat_service.models.recipe import Recipe
 from textcat_service.models.registry import Registry
 from textcat_service.monitoring import drift
 from textcat_service.problems import ServiceError
+from textcat_service.retries import Attempt
 from textcat_service.settings import Settings
 
-# A running job need not touch its staging folder, and its worker may be late to stop it.
-_STAGING_MARGIN_SECONDS = 3600
+# A worker may be late to stop a job, and a client may be slow to send its request.
+_MARGIN_SECONDS = 3600
+
+ERASED_MEANWHILE = ServiceError(
+    409, "The job's input held a text that has since been erased. Send it again without that row."
+).problem
 
 
 class Store:
@@ -41,9 +55,50 @@ class Store:
             raise
         self.registry = Registry(self.database, self.blobs, settings.encoder_names)
         self.jobs = JobQueue(self.database, settings)
+        self.holdings = Holdings(self.database, self.blobs)
+
+    def examples(self, name: str) -> ExampleSource:
+        return ExampleSource(self.database, self.blobs.fetch, name)
+
+    def made_before(self, attempt: Attempt) -> Any:
+        """What an earlier sending of the request made, to spare the work that leads up to it."""
+        if attempt.key is None:
+            return None
+        with self.database.reading() as connection:
+            return attempt.made_before(connection)
+
+    def add_job(
+        self,
+        attempt: Attempt,
+        kind: Kind,
+        model: str | None,
+        parameters: dict[str, Any],
+        staged: Path,
+        uses: Version | None = None,
+    ) -> str:
+        """Store a file that has its text index beside it, queue a job on it, and return its id."""
+        digest = self.holdings.put(staged)
+        try:
+            with self.database.writing() as connection:
+                if job_id := attempt.made_before(connection):
+                    return str(job_id)
+                # An erasure that is under way, or ended during the request, could not see the job.
+                began = NOW - (time.perf_counter() - attempt.started)
+                missed = erasures.c.finished_at.is_(None) | (erasures.c.finished_at > began)
+                texts = connection.scalars(select(erasures.c.text_digest).where(missed)).all()
+                if holds_any(index_of(staged), texts):
+                    raise ServiceError(ERASED_MEANWHILE.status, ERASED_MEANWHILE.detail)
+                job_id = self.jobs.submit(connection, kind, model, parameters, digest, uses)
+                attempt.record(connection, job_id)
+                return job_id
+        except ServiceError as error:
+            if error.problem.status < 500:
+                self.discard([digest])
+            raise
 
     def add_version(
         self,
+        attempt: Attempt,
         name: str,
         staged: Path,
         facts: Facts,
@@ -53,16 +108,18 @@ class Store:
         recipe: Recipe | None = None,
     ) -> VersionDetails:
         """Store a model file as the next version, provided that the one it `replaces` is active."""
-        digest = self.blobs.put(staged)
+        digest, registry = self.blobs.put(staged), self.registry
         with self.database.writing() as connection:
-            if replaces and not self.registry.look_up(connection, Version, name, replaces).active:
-                raise ServiceError(
-                    409, f"Another version of {name!r} has become active. Try again."
+            if (version := attempt.made_before(connection)) is None:
+                if replaces and not registry.look_up(connection, Version, name, replaces).active:
+                    raise ServiceError(
+                        409, f"Another version of {name!r} has become active. Try again."
+                    )
+                version = registry.add(
+                    connection, name, digest, facts, activate=activate, recipe=recipe
                 )
-            version = self.registry.add(
-                connection, name, digest, facts, activate=activate, recipe=recipe
-            )
-            return self.registry.look_up(connection, VersionDetails, name, version)
+                attempt.record(connection, version)
+            return registry.look_up(connection, VersionDetails, name, version)
 
     def activate(self, name: str, version: int) -> VersionDetails:
         # A version that cannot answer must not take the place of one that can.
@@ -77,12 +134,20 @@ class Store:
 
     def delete_model(self, name: str) -> None:
         with self.database.writing() as connection:
-            cancelled = self.jobs.cancel_for(connection, name)
+            cancelled, files = self.jobs.delete_for(connection, name)
             removed = self.registry.remove(connection, name)
-            if StoredExamples(connection, name).erase_all():
-                self.database.request_scrub(connection)
+            files |= delete_examples(connection, name)
+            self.database.request_scrub(connection)
+        self._clear_away(files)
         if not cancelled and not removed:
             raise unknown_model(name)
+
+    def delete_job(self, job_id: str) -> Job:
+        with self.database.writing() as connection:
+            job, files = self.jobs.delete(connection, job_id)
+            self.database.request_scrub(connection)
+        self._clear_away(files)
+        return job
 
     def record_traffic(self, counts: Mapping[drift.VersionKey, drift.TrafficCounts]) -> None:
         with self.database.writing() as connection:
@@ -98,16 +163,12 @@ class Store:
             return self.digests_in(connection)
 
     def digests_in(self, connection: Connection) -> set[str]:
-        return self.registry.digests(connection) | self.jobs.digests(connection)
+        kept = self.registry.digests(connection) | dataset_digests(connection)
+        return kept | self.jobs.digests(connection) | self.holdings.digests(connection)
 
-    def discard_spent_files(self, outputs: Collection[str]) -> None:
-        """Delete the inputs of finished jobs, and these outputs, without the usual grace."""
-        with self.database.reading() as connection:
-            finished = self.jobs.spent_inputs(connection)
-            now = connection.execute(select(NOW)).scalar_one()
-        # As lengths of time, since the blobs may be dated by another clock.
-        spent = {digest: now - at for digest, at in finished.items()} | dict.fromkeys(outputs, 0.0)
-        self.blobs.discard({digest: spent[digest] for digest in spent.keys() - self.digests()})
+    def discard(self, digests: Collection[str]) -> None:
+        """Delete those of these blobs that are not in use, without the usual grace."""
+        self.blobs.discard(dict.fromkeys(set(digests) - self.digests(), 0.0))
 
     def prune(self) -> None:
         """Delete what the settings no longer keep."""
@@ -118,6 +179,9 @@ class Store:
                 if settings.keep_versions:
                     self.registry.prune(connection, settings.keep_versions)
                 drift.prune(connection)
+                retries.prune(connection, settings.keep_jobs_seconds)
+                old = erasures.c.finished_at < NOW - settings.max_job_seconds - _MARGIN_SECONDS
+                connection.execute(delete(erasures).where(old))
         finally:
             # Even if the disk is too full for the database, since this is what makes room.
             self.prune_scratch()
@@ -127,9 +191,8 @@ class Store:
 
     def prune_scratch(self) -> None:
         """Delete this machine's leftovers and stale copies, which no other replica can reach."""
-        longest_use = self.settings.max_job_seconds + _STAGING_MARGIN_SECONDS
-        self.blobs.clear_staging(longest_use)
-        self.blobs.prune_cache(self.digests(), longest_use)
+        self.blobs.clear_staging()
+        self.blobs.prune_cache(self.digests(), self.settings.max_job_seconds + _MARGIN_SECONDS)
 
     def check(self) -> None:
         """Raise unless the database answers."""
@@ -139,6 +202,12 @@ class Store:
 
     def close(self) -> None:
         self.database.close()
+
+    def _clear_away(self, files: Collection[str]) -> None:
+        """Remove the bytes of what was just deleted. What fails now, pruning does later."""
+        with suppress(ServiceError):
+            self.discard(files)
+            self.database.scrub()
 
     def _dedicate_blobs(self) -> None:
         try:
@@ -151,9 +220,11 @@ class Store:
     def _prune_blobs(self) -> None:
         with self.database.reading() as connection:
             in_use, blank = self.digests_in(connection), is_blank(connection)
+            audited = self.jobs.audited(connection)
         # What a blank database finds in a shared store is being moved in.
         if not (blank and self.settings.store_url):
             self.blobs.prune(in_use, self.settings.keep_unused_seconds)
+            self.holdings.prune(in_use | audited, self.settings.keep_unused_seconds)
 
 
 def is_blank(connection: Connection) -> bool:

@@ -16,6 +16,7 @@ from textcat_service.child import Child, ChildDiedError
 from textcat_service.jobs.lease import Lease
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
+from textcat_service.lifecycle.erasure import finish_erasures
 from textcat_service.limits import within_memory
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.store import Store
@@ -95,7 +96,10 @@ class Worker:
                 rest = _RECOVERY_SECONDS
 
     def _prune(self) -> float:
-        self._store.prune()
+        try:
+            self._store.prune()
+        finally:
+            finish_erasures(self._store)
         return min(_PRUNE_SECONDS, self._settings.keep_unused_seconds)
 
     def _prune_scratch(self) -> float:
@@ -130,11 +134,11 @@ class Worker:
         return partial(self._jobs.fail, claim, ServiceError.of(error).problem)
 
     def _perform(self, claim: Claim, lease: Lease) -> None:
-        with self._store.blobs.staging() as staging:
+        with self._store.blobs.staging(claim.id) as staging:
             task = self._patiently(partial(_TASKS[claim.kind], self._store, claim, staging), lease)
             work = self._patiently(task.work, lease)
             bounded = partial(within_memory, self._settings.max_job_memory, work)
-            with Child(bounded, self._settings) as child:
+            with Child(bounded, self._settings, staging) as child:
                 while not child.wait():
                     if lease.lost or self._stopping.is_set():
                         raise _AbandonedError

@@ -59,6 +59,11 @@ def open_store(data, **settings):
     return closing(Store(Settings(data=data, **backend_of(data) | settings)))
 
 
+def submit(store, *job):
+    with store.database.writing() as connection:
+        return store.jobs.submit(connection, *job)
+
+
 def problem(reply, status):
     """Check that a reply is a problem detail with this status, and return its message."""
     assert reply.status_code == status, reply.text
@@ -112,6 +117,8 @@ class _Process:
                 for child in psutil.Process(self._process.pid).children():
                     if "--multiprocessing-fork" in child.cmdline():
                         return child
+                    if "forkserver" in " ".join(child.cmdline()) and (forks := child.children()):
+                        return forks[0]
             return None
 
         return eventually(spawned)
@@ -219,7 +226,7 @@ class Server(_Process):
         import psycopg
 
         with psycopg.connect(self.backend["database_url"]) as database:
-            for table in ("examples", "jobs", "versions"):
+            for table in ("corrections", "datasets", "jobs", "versions", "erasures"):
                 yield table, repr(database.execute(f"TABLE {table}").fetchall()).encode()
         with tempfile.TemporaryDirectory() as folder:
             for key in (bucket := self._bucket()).times("blobs"):

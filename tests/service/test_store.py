@@ -7,12 +7,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from tests.service import backends
-from tests.service.harness import eventually, open_store
+from tests.service.harness import eventually, open_store, submit
 from textcat import TextcatError
 from textcat_service.database.schema import metadata
 from textcat_service.jobs.queue import JobResult
 from textcat_service.jobs.shapes import JobFilter
 from textcat_service.models.catalog import Facts
+from textcat_service.retries import Attempt
 
 FACTS = Facts(
     size=1, method="svm", labels=["a", "b"], multi_label=False, options={}, report=None, warnings=[]
@@ -52,7 +53,7 @@ def test_a_newer_schema_is_refused(store, tmp_path):
 
 
 def test_a_worker_that_lost_its_lease_cannot_commit(store):
-    job = store.jobs.submit("train", "m", {}, "input")
+    job = submit(store, "train", "m", {}, "input")
     stale = store.jobs.claim()
     current = eventually(store.jobs.claim)
     assert not store.jobs.renew(stale, "fitting", 0.5)
@@ -63,7 +64,7 @@ def test_a_worker_that_lost_its_lease_cannot_commit(store):
 
 
 def test_a_deleted_model_is_not_revived_by_its_job(store):
-    job = store.jobs.submit("train", "m", {}, "input")
+    job = submit(store, "train", "m", {}, "input")
     claim = store.jobs.claim()
     store.delete_model("m")
     commit(store, claim)
@@ -76,7 +77,7 @@ def test_a_version_and_its_job_commit_together(store):
         store.registry.add(connection, "m", "digest", FACTS, activate=True)
         raise OSError("the power failed")
 
-    job = store.jobs.submit("train", "m", {}, "input")
+    job = submit(store, "train", "m", {}, "input")
     with pytest.raises(OSError, match="power"):
         store.jobs.succeed(store.jobs.claim(), record)
     assert store.jobs.get(job).status == "running"
@@ -86,7 +87,7 @@ def test_a_version_and_its_job_commit_together(store):
 def test_one_job_runs_per_model(tmp_path):
     with open_store(tmp_path) as store:
         for name in ("a", "a", "b"):
-            store.jobs.submit("train", name, {}, "input")
+            submit(store, "train", name, {}, "input")
         assert {store.jobs.claim().model, store.jobs.claim().model} == {"a", "b"}
         assert store.jobs.claim() is None
 
@@ -97,9 +98,9 @@ def test_pruning_spares_blobs_that_are_needed_or_new(store):
     for digest in old.values():
         os.utime(store.blobs.fetch(digest), (0, 0))
     blobs = old | {"new": put(store, b"new")}
-    store.jobs.submit("train", "m", {}, blobs["used"])
+    submit(store, "train", "m", {}, blobs["used"])
     commit(store, store.jobs.claim(), blobs["model"])
-    store.jobs.submit("train", "m", {}, blobs["waiting"])
+    submit(store, "train", "m", {}, blobs["waiting"])
     store.prune()
     left = {name for name, digest in blobs.items() if store.blobs.fetch(digest).exists()}
     assert left == {"model", "waiting", "new"}
@@ -110,7 +111,7 @@ def test_pruning_keeps_the_newest_versions_and_the_active_one(tmp_path):
         for name, activate in [("a", True), *[("a", False)] * 4, *[("b", False)] * 3]:
             with store.blobs.staging() as staging:
                 (staging / "file").touch()
-                store.add_version(name, staging / "file", FACTS, activate=activate)
+                store.add_version(Attempt(), name, staging / "file", FACTS, activate=activate)
         store.prune()
         left = {name: store.registry.details(name).versions for name in "ab"}
     assert [each.version for each in left["a"]] == [1, 4, 5]
@@ -121,9 +122,9 @@ def test_pruning_keeps_the_newest_versions_and_the_active_one(tmp_path):
 def test_a_scored_file_is_kept_as_long_as_its_job(store, tmp_path):
     output = store.blobs.fetch(put(store, b"scored"))
     os.utime(output, (0, 0))
-    store.jobs.submit("score", "m", {}, "input")
+    submit(store, "score", "m", {}, "input")
     store.jobs.succeed(store.jobs.claim(), lambda _: JobResult({}, output_digest=output.name))
-    waiting = store.jobs.submit("audit", None, {}, "input")
+    waiting = submit(store, "audit", None, {}, "input")
     store.prune()
     assert output.exists()
     with store.database.writing() as connection:
@@ -136,7 +137,7 @@ def test_a_scored_file_is_kept_as_long_as_its_job(store, tmp_path):
 
 
 def test_pages_of_jobs_miss_none(store):
-    made = [store.jobs.submit("audit", None, {}, "input") for _ in range(7)]
+    made = [submit(store, "audit", None, {}, "input") for _ in range(7)]
     listed = store.jobs.recent(JobFilter(limit=3))
     while page := store.jobs.recent(JobFilter(limit=3, before=listed[-1].id)):
         listed += page
@@ -146,7 +147,7 @@ def test_pages_of_jobs_miss_none(store):
 
 @pytest.mark.skipif(backends.ARE_RUNNING, reason="measures SQLite's files")
 def test_a_long_job_does_not_make_the_database_take_more_room(store, tmp_path):
-    store.jobs.submit("train", "m", {}, "input")
+    submit(store, "train", "m", {}, "input")
     claim = store.jobs.claim()
 
     def room_after_renewals():

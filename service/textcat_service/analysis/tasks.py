@@ -1,18 +1,21 @@
 """The jobs that score, audit and compare, and the analyses that a request waits for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, get_args
 
 from sqlalchemy import Connection
 
-from textcat.hosting import Format, InputFile, Progress, open_table
+from textcat.hosting import Format, InputFile, Progress, open_table, texts_in_file
 from textcat_service.analysis import work
 from textcat_service.analysis.requests import OutputFormat, ScoreForm, UncertainForm
 from textcat_service.child import run_in_child
+from textcat_service.datasets.dataset import index_of
+from textcat_service.datasets.text_index import text_digest, write_index
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.models.catalog import Version
+from textcat_service.retries import Attempt
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, read_within_limits
 from textcat_service.training.requests import FileForm
@@ -24,7 +27,9 @@ def evaluate(store: Store, version: Version, submission: Submission) -> work.Eva
     model = store.registry.stored(version.name, version.version, version.digest)
     with store.blobs.staging() as staging:
         admit(submission, staging / "dataset", store.settings, to_train=False)
-        return run_in_child(partial(work.evaluate, model, staging / "dataset"), store.settings)
+        return run_in_child(
+            partial(work.evaluate, model, staging / "dataset"), store.settings, staging
+        )
 
 
 def find_uncertain(
@@ -34,20 +39,30 @@ def find_uncertain(
     model = store.registry.stored(version.name, version.version, version.digest)
     file = InputFile(upload.path, upload.filename, form.sheet, form.encoding)
     find = partial(work.find_uncertain, model, file, form.limit, form.text)
-    return run_in_child(find, store.settings)
+    return run_in_child(find, store.settings, upload.path.parent)
 
 
-def queue_scoring(store: Store, version: Version, form: ScoreForm, upload: Upload) -> str:
-    """Check that an upload can be opened, store it as it is, and return the new job's id."""
+def queue_scoring(
+    store: Store, attempt: Attempt, version: Version, form: ScoreForm, upload: Upload
+) -> str:
+    """Check an upload, index its texts, store it as it is, and return the new job's id."""
+    attempt = attempt.of(form.model_dump(mode="json"), upload.path)
+    if job_id := store.made_before(attempt):
+        return str(job_id)
     original = PureWindowsPath(upload.filename.removesuffix(".gz"))  # takes either kind of slash
     own_format = original.suffix.lower().removeprefix(".")
     format = form.format or (own_format if own_format in get_args(OutputFormat) else "csv")
     Format.of(format)
-    read_within_limits(partial(_check_readable, upload, form), [upload.path], store.settings)
+    trained_on = store.registry.stored(version.name, version.version, version.digest).text_columns()
+    read_within_limits(partial(_index, upload, form, trained_on), [upload.path], store.settings)
     arguments = form.model_dump(exclude={"format"}) | {"name": upload.filename, "extension": format}
     parameters = {"arguments": arguments, "output_name": f"{original.stem}-scored.{format}"}
-    digest = store.blobs.put(upload.path)
-    return store.jobs.submit("score", version.name, parameters, digest, uses=version)
+    return store.add_job(attempt, "score", version.name, parameters, upload.path, uses=version)
+
+
+def _index(upload: Upload, form: FileForm, trained_on: Sequence[str], max_bytes: int) -> None:
+    file = InputFile(upload.path, upload.filename, form.sheet, form.encoding, max_bytes)
+    write_index(index_of(upload.path), map(text_digest, texts_in_file(file, form.text, trained_on)))
 
 
 def _check_readable(upload: Upload, form: FileForm, max_bytes: int) -> None:
@@ -65,14 +80,14 @@ class ScoringTask:
 
     def work(self) -> Callable[[Progress], Findings]:
         claim = self._claim
-        assert claim.model and claim.version and claim.model_digest  # noqa: PT018
-        model = self._store.registry.stored(claim.model, claim.version, claim.model_digest)
+        assert claim.model and claim.version and claim.version_digest  # noqa: PT018
+        model = self._store.registry.stored(claim.model, claim.version, claim.version_digest)
         source = self._store.blobs.fetch(claim.input_digest)
         return partial(work.score, model, source, claim.parameters["arguments"], self._output)
 
     def keep(self, result: Findings) -> Callable[[Connection], JobResult]:
         file = {"name": self._claim.parameters["output_name"], "size": self._output.stat().st_size}
-        digest = self._store.blobs.put(self._output)
+        digest = self._store.holdings.put_copy(self._output, self._claim.input_digest)
         outcome = JobResult(
             result | {"file": file}, self._claim.version, result["warnings"], digest
         )

@@ -8,8 +8,8 @@ from typing import Any
 import textcat
 from textcat import Report
 from textcat.hosting import InputFile, Progress, UncertainTexts, least_certain, score_file
+from textcat_service.datasets.dataset import Dataset
 from textcat_service.models.stored import StoredModel
-from textcat_service.training.dataset import Dataset
 from textcat_service.unicode import sendable
 
 

@@ -3,15 +3,18 @@
 import hashlib
 import os
 import shutil
-import tempfile
 import time
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
+
+from filelock import FileLock
 
 from textcat_service.problems import ServiceError
+
+_LOCKING_SECONDS = 60
 
 
 class DamagedBlobError(ServiceError):
@@ -61,24 +64,41 @@ class BlobStore(ABC):
         """Raise if the store cannot be reached, which a `fetch` from the cache would not show."""
 
     @contextmanager
-    def staging(self) -> Iterator[Path]:
-        """A temporary folder in which to write files for `put`."""
-        with tempfile.TemporaryDirectory(dir=self._staging, ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+    def staging(self, owner: str = "") -> Iterator[Path]:
+        """A temporary folder in which to write files for `put`. `owner` is the id of its job.
 
-    def scratch_file(self) -> BinaryIO:
-        """Return a temporary file that is deleted when it is closed.
-
-        That works on Windows too, where an open file cannot be deleted.
+        A lock beside it shows that its process is alive, since the system frees that on a kill.
         """
-        return cast("BinaryIO", tempfile.TemporaryFile(dir=self._staging))
+        folder = self._staging / f"{owner}-{uuid.uuid4().hex}"
+        with _removed_after(folder):
+            folder.mkdir()
+            yield folder
 
-    def clear_staging(self, idle_seconds: float) -> None:
+    def is_staging(self, owner: str) -> bool:
+        """Whether a job has a staging folder on this machine."""
+        return any(path.is_dir() for path in self._staging.glob(f"{owner}-*"))
+
+    def clear_staging(self) -> None:
         """Delete what killed processes left behind."""
-        for folder in self._staging.iterdir():
-            with suppress(OSError):
-                if min(map(age_of, [folder, *folder.iterdir()])) > idle_seconds:
-                    shutil.rmtree(folder)
+        for path in self._staging.iterdir():
+            # A lock that has no folder yet may be about to be taken.
+            with suppress(OSError):  # such as Timeout, for one that is held
+                if path.is_dir() or age_of(path) > _LOCKING_SECONDS:
+                    with _removed_after(path.with_suffix("")):
+                        pass
+
+
+@contextmanager
+def _removed_after(folder: Path) -> Iterator[None]:
+    """Hold a staging folder's lock, or raise if another does. Then delete both."""
+    lock = folder.with_suffix(".lock")
+    with FileLock(lock, timeout=0):
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # Windows removes it on release.
+                lock.unlink()
 
 
 def digest_of(path: Path) -> str:
@@ -94,6 +114,7 @@ def install(staged: Path, blob: Path) -> None:
     """Flush a staged file and rename it to `blob`, so that no reader sees it incomplete."""
     with staged.open("rb+") as file:
         os.fsync(file.fileno())
+    os.utime(staged)  # A blob's age counts from when it was put.
     try:
         staged.replace(blob)
     except PermissionError:

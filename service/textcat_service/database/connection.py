@@ -1,14 +1,17 @@
 """Transactions and the clock, as every kind of database must give them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cache
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import ColumnElement, Connection, Double, Table, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Double, delete, func, insert, select
 from sqlalchemy.sql.functions import FunctionElement
 
-from textcat_service.database.schema import scrubs
+from textcat_service.blobs import BlobStore
+from textcat_service.database.schema import identity, scrubs
 
 
 class Now(FunctionElement[float]):
@@ -48,21 +51,21 @@ class Database(ABC):
         """Set aside room for deleting things on a full disk, if the disk is ours."""
 
     @abstractmethod
-    def last_number(self, connection: Connection, table: Table) -> int:
-        """The highest `number` that the table has given out, also to a row since deleted."""
-
-    @abstractmethod
-    def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
-        """Make the table number its next rows from after `last_number`."""
-
-    @abstractmethod
     def close(self) -> None: ...
 
-    def migrate(self) -> None:
+    def migrate(self, open_blobs: Callable[[], BlobStore]) -> None:
+        """Create the tables or bring them up to date. `open_blobs` is called only if files move."""
         config = Config()
         config.set_main_option("script_location", "textcat_service.database:migrations")
         with self.writing() as connection:
-            config.attributes["connection"] = connection
+
+            @cache
+            def own_blobs() -> BlobStore:
+                blobs = open_blobs()
+                blobs.dedicate(connection.execute(select(identity.c.id)).scalar_one())
+                return blobs
+
+            config.attributes.update(connection=connection, open_blobs=own_blobs)
             command.upgrade(config, "head")
 
     def request_scrub(self, connection: Connection) -> None:

@@ -1,5 +1,7 @@
 """From the settings to a database that is ready for use, or to a message that says why not."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from alembic.util import CommandError
@@ -8,10 +10,13 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from textcat import OptionError, TextcatError
 from textcat.hosting import needs_extra
+from textcat_service.blobs import BlobStore, open_blobs
 from textcat_service.database.connection import Database
 from textcat_service.database.sqlite import DATABASE_FILE, SqliteDatabase
 from textcat_service.problems import ServiceError, unusable_folder
 from textcat_service.settings import Settings, variable
+
+_OpenBlobs = Callable[[], BlobStore]
 
 _VARIABLE = variable("database_url")
 _SCHEMES = "postgres", "postgresql", "postgresql+psycopg"
@@ -19,21 +24,22 @@ _SCHEMES = "postgres", "postgresql", "postgresql+psycopg"
 
 def open_database(settings: Settings, *, migrate: bool = True) -> Database:
     """Open the database. With `migrate`, also create its tables or bring them up to date."""
+    blobs = partial(open_blobs, settings) if migrate else None
     if settings.database_url is None:
-        return _open_embedded(settings.data.absolute(), migrate)
-    return _open_shared(_parse(settings.database_url.get_secret_value()), migrate)
+        return _open_embedded(settings.data.absolute(), blobs)
+    return _open_shared(_parse(settings.database_url.get_secret_value()), blobs)
 
 
-def _open_embedded(folder: Path, migrate: bool) -> Database:
+def _open_embedded(folder: Path, blobs: _OpenBlobs | None) -> Database:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         database = SqliteDatabase(folder / DATABASE_FILE)
-        return _migrated(database, str(folder)) if migrate else database
+        return _migrated(database, str(folder), blobs) if blobs else database
     except (OSError, DBAPIError, ServiceError) as error:
         raise unusable_folder(folder, _cause(error)) from error
 
 
-def _open_shared(url: URL, migrate: bool) -> Database:
+def _open_shared(url: URL, blobs: _OpenBlobs | None) -> Database:
     try:
         from textcat_service.database.postgres import PostgresDatabase
     except ImportError as error:
@@ -42,7 +48,7 @@ def _open_shared(url: URL, migrate: bool) -> Database:
     place = f"the database that {_VARIABLE} names"
     try:
         database = PostgresDatabase(url)
-        return _migrated(database, place) if migrate else database
+        return _migrated(database, place, blobs) if blobs else database
     except (ArgumentError, DBAPIError, ServiceError, UnicodeError) as error:
         raise TextcatError(f"Cannot use {place}: {_cause(error)}.") from error
 
@@ -61,9 +67,9 @@ def _parse(text: str) -> URL:
     return url
 
 
-def _migrated(database: Database, place: str) -> Database:
+def _migrated(database: Database, place: str, blobs: _OpenBlobs) -> Database:
     try:
-        database.migrate()
+        database.migrate(blobs)
     except BaseException as error:
         database.close()
         if isinstance(error, CommandError):

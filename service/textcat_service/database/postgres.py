@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from psycopg import errors
-from sqlalchemy import URL, Connection, Engine, Table, exc, func, select
+from sqlalchemy import URL, Connection, Engine, exc
 from sqlalchemy.ext.compiler import compiles
 
 from textcat_service.database.connection import Database, Now
@@ -82,15 +82,6 @@ class PostgresDatabase(Database):
     def restore_reserve(self) -> None:
         """Do nothing: the disk belongs to the PostgreSQL server."""
 
-    def last_number(self, connection: Connection, table: Table) -> int:
-        sequence = connection.scalar(select(func.pg_get_serial_sequence(table.name, "number")))
-        query = f"SELECT last_value - (NOT is_called)::int FROM {sequence}"
-        return int(connection.exec_driver_sql(query).scalar_one())
-
-    def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
-        sequence = func.pg_get_serial_sequence(table.name, "number")
-        connection.execute(select(func.setval(sequence, last_number + 1, False)))
-
     def close(self) -> None:
         self._writers.dispose()
         self._readers.dispose()
@@ -98,7 +89,7 @@ class PostgresDatabase(Database):
     def _vacuum(self) -> None:
         """Free the dead rows' space. VACUUM FULL would rewrite the files, but stop all readers."""
         with _transaction(self._statements) as connection:
-            connection.exec_driver_sql("VACUUM (TRUNCATE false) examples, jobs")
+            connection.exec_driver_sql("VACUUM (TRUNCATE false) corrections, jobs")
 
 
 @compiles(Now, "postgresql")

@@ -33,12 +33,6 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
 )
-# A row for each deletion whose bytes may still lie in the database's files.
-scrubs = Table(
-    "scrubs", metadata, Column("number", SERIAL, primary_key=True), sqlite_autoincrement=True
-)
-# One row, by which a shared store knows its own database from another.
-identity = Table("identity", metadata, Column("id", String, primary_key=True))
 
 
 class AnyString(TypeDecorator[str]):
@@ -74,6 +68,7 @@ models = Table(
     Column("name", AnyString, primary_key=True),
     Column("active_version", Integer),
     Column("last_version", Integer, nullable=False),
+    Column("last_example", BigInteger, nullable=False, server_default="0"),
 )
 
 versions = Table(
@@ -90,7 +85,8 @@ versions = Table(
     Column("options", JsonText, nullable=False),
     Column("report", JsonText),
     Column("warnings", JsonText, nullable=False),
-    Column("recipe", JsonText, nullable=False),
+    Column("given_options", JsonText, nullable=False),
+    Column("naming", JsonText, nullable=False, server_default="{}"),
 )
 
 jobs = Table(
@@ -103,7 +99,7 @@ jobs = Table(
     Column("version", Integer),
     Column("parameters", JsonText, nullable=False),
     Column("input_digest", String),
-    Column("model_digest", String),
+    Column("version_digest", String),
     Column("output_digest", String),
     Column("stage", String),
     Column("progress", Double, nullable=False),
@@ -117,27 +113,90 @@ jobs = Table(
     Column("finished_at", Double),
 )
 
-examples = Table(
-    "examples",
+# The files that hold a model's uploaded examples. What was posted since is in the next three.
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
+    Column("role", String, primary_key=True),
+    Column("digest", String, nullable=False),
+    Column("rows", BigInteger, nullable=False),
+    # An example's number is this plus its number in the file.
+    Column("numbered_from", BigInteger, nullable=False),
+    Column("identities", JsonText, nullable=False),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", JsonText, nullable=False),
+    Column("id_digest", BigInteger, nullable=False, index=True),
+    Column("text", LargeBinary, nullable=False),
+    Column("text_digest", BigInteger, nullable=False),
+    # It relabels an uploaded row, and is an example itself only once that upload is replaced.
+    Column("in_upload", Boolean, nullable=False),
+    Column("posted_at", Double, nullable=False),
+    Index("ix_corrections_text_digest", "text_digest", "number"),
+)
+
+# The label that was last posted for a text, which every training row with that text then has.
+posted_labels = Table(
+    "posted_labels",
+    metadata,
+    Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
+    Column("text_digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("label", JsonText, nullable=False),
+    Column("identities", JsonText, nullable=False),
+)
+
+# Uploaded rows whose id has been posted with another text. `number` is that in the file.
+replaced_rows = Table(
+    "replaced_rows",
+    metadata,
+    Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("text_digest", BigInteger, nullable=False, index=True),
+)
+
+# Each blob that holds texts, and the index of those texts. The row is written before the blob.
+holdings = Table(
+    "holdings",
+    metadata,
+    Column("digest", String, primary_key=True),
+    # Empty if it is not known what the blob holds, which then counts as holding every text.
+    Column("index_digest", String, primary_key=True),
+    Column("created_at", Double, nullable=False),
+)
+
+erasures = Table(
+    "erasures",
     metadata,
     Column("number", SERIAL, primary_key=True),
-    Column("name", AnyString, ForeignKey("models.name"), nullable=False),
-    Column("key", AnyString, nullable=False),
-    # An id can be longer than an entry of PostgreSQL's indexes.
-    Column("key_digest", LargeBinary, nullable=False),
-    Column("id_is_integer", Boolean, nullable=False),
-    Column("role", String, nullable=False),
-    Column("label", JsonText, nullable=False),
-    Column("renamed_in", JsonText, nullable=False),
-    Column("posted_at", Double),
-    Column("text_digest", LargeBinary, nullable=False),
-    Column("text", LargeBinary, nullable=False),
-    Index("ix_examples_key", "key_digest"),
-    Index("ix_examples_number", "name", "number"),
-    Index("ix_examples_text", "text_digest"),
+    Column("name", AnyString, nullable=False),
+    Column("id_digest", BigInteger, nullable=False),
+    Column("text_digest", BigInteger, nullable=False),
+    Column("finished_at", Double),
     sqlite_autoincrement=True,
 )
 
+# What each request with an Idempotency-Key made: a job's id or a version's number.
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("key", AnyString, primary_key=True),
+    Column("fingerprint", String, nullable=False),
+    Column("made", JsonText, nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
+)
+
+# A row for each deletion whose bytes may still lie in the database's files.
+scrubs = Table(
+    "scrubs", metadata, Column("number", SERIAL, primary_key=True), sqlite_autoincrement=True
+)
+# One row, by which a shared store knows its own database from another.
+identity = Table("identity", metadata, Column("id", String, primary_key=True))
 
 # What each version answered in each hour.
 traffic = Table(

@@ -1,11 +1,13 @@
 """All that is particular to SQLite."""
 
 import sqlite3
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Table, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.compiler import compiles
 
@@ -15,14 +17,20 @@ from textcat_service.problems import OutageError, ServiceError
 
 DATABASE_FILE = "registry.sqlite"
 
+_TURN_SECONDS = 30
+_CHECKPOINT_SECONDS, _PAUSE_SECONDS = 60, 0.1
+
 
 class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         self._path = path
+        # This process's writers queue here. In SQLite they would poll, and some would starve.
+        self._turn = threading.Lock()
         self._reserve = Reserve(path.with_name("reserve"))
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": 30},
+            connect_args={"timeout": _TURN_SECONDS},
+            max_overflow=-1,  # A reader never waits for a connection.
             hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
@@ -33,10 +41,13 @@ class SqliteDatabase(Database):
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        """Open a write transaction, locking first because SQLite will not wait for that midway."""
-        self._reserve.release_if_needed()
-        return self._transaction("BEGIN IMMEDIATE")
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Takes the write lock first, because SQLite will not wait for it midway."""
+        with self._my_turn():
+            self._reserve.release_if_needed()
+            with self._transaction("BEGIN IMMEDIATE") as connection:
+                yield connection
 
     def restore_reserve(self) -> None:
         self._reserve.restore()
@@ -45,15 +56,6 @@ class SqliteDatabase(Database):
         """Write a snapshot to a new file, without holding up any writer."""
         with self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
-
-    def last_number(self, connection: Connection, table: Table) -> int:
-        query = "SELECT seq FROM sqlite_sequence WHERE name = ?"
-        return connection.exec_driver_sql(query, (table.name,)).scalar() or 0
-
-    def count_from(self, connection: Connection, table: Table, last_number: int) -> None:
-        run = connection.exec_driver_sql
-        run("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
-        run("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, last_number))
 
     def close(self) -> None:
         self._engine.dispose()
@@ -64,10 +66,31 @@ class SqliteDatabase(Database):
         `PRAGMA secure_delete` would be cheaper, but it clears only where a row lay last, and rows
         move between pages as a table grows.
         """
-        with _as_problems(), self._engine.connect() as connection:
+        with self._my_turn(), _as_problems(), self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+        deadline = time.monotonic() + _CHECKPOINT_SECONDS
+        while not self._empty_log():
+            if time.monotonic() > deadline:
                 raise ServiceError(503, "A long read holds the database's log. Try again.")
+            time.sleep(_PAUSE_SECONDS)
+
+    def _empty_log(self) -> bool:
+        """Gives up at once if there is a reader, since it would hold up writers while it waits."""
+        with self._my_turn(), _as_problems(), self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout = 20")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * _TURN_SECONDS}")
+
+    @contextmanager
+    def _my_turn(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=_TURN_SECONDS):
+            raise OutageError(f"The database is busy: writes have waited {_TURN_SECONDS} seconds.")
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

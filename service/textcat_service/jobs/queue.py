@@ -9,7 +9,7 @@ because a job's success must commit in the same transaction as the version that 
 """
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, get_args
@@ -55,7 +55,7 @@ class Claim:
     version: int | None
     parameters: dict[str, Any]
     input_digest: str
-    model_digest: str | None
+    version_digest: str | None
     created_at: float
 
 
@@ -79,6 +79,7 @@ class JobQueue:
 
     def submit(
         self,
+        connection: Connection,
         kind: Kind,
         model: str | None,
         parameters: dict[str, Any],
@@ -86,6 +87,7 @@ class JobQueue:
         uses: Version | None = None,
     ) -> str:
         """Queue a job. The file of the version that it `uses` is kept until it has finished."""
+        self._check_room(connection)
         job_id = uuid.uuid4().hex
         new = insert(jobs).values(
             id=job_id,
@@ -95,15 +97,13 @@ class JobQueue:
             parameters=parameters,
             input_digest=input_digest,
             version=uses and uses.version,
-            model_digest=uses and uses.digest,
+            version_digest=uses and uses.digest,
             progress=0,
             warnings=[],
             interruptions=0,
             created_at=NOW,
         )
-        with self._database.writing() as connection:
-            self._check_room(connection)
-            connection.execute(new)
+        connection.execute(new)
         return job_id
 
     def get(self, job_id: str) -> Job:
@@ -211,36 +211,54 @@ class JobQueue:
             connection.execute(_finish(unfinished, "cancelled"))
             job = Job(**_row(connection, job_id))
         if job.status != "cancelled":
-            raise ServiceError(409, f"Job {job.id} has already {job.status}.")
+            raise ServiceError(
+                409, f"Job {job.id} has already {job.status}. To delete it, add ?purge=true."
+            )
         return job
 
-    def cancel_for(self, connection: Connection, model: str) -> int:
-        """Cancel a model's unfinished jobs, and return how many it had."""
-        unfinished = (jobs.c.model == model) & jobs.c.status.in_(UNFINISHED)
-        return connection.execute(_finish(unfinished, "cancelled")).rowcount
+    def delete_for(self, connection: Connection, model: str) -> tuple[int, set[str]]:
+        """Cancel a model's unfinished jobs, and delete those whose results hold texts.
+
+        Return how many were cancelled, and the digests of all its jobs' files.
+        """
+        own = jobs.c.model == model
+        files = _files(connection, own)
+        connection.execute(
+            delete(jobs).where(own, jobs.c.kind != "train", jobs.c.status == "succeeded")
+        )
+        cancelled = connection.execute(_finish(own & jobs.c.status.in_(UNFINISHED), "cancelled"))
+        return cancelled.rowcount, files
 
     def restart_retraining(self, connection: Connection, model: str) -> None:
         running = select(jobs.c.id, jobs.c.parameters).filter_by(model=model, status="running")
         ids = [job.id for job in connection.execute(running) if job.parameters.get("retrain")]
         connection.execute(_requeue(jobs.c.id.in_(ids)))
 
-    def withdraw(self, connection: Connection, ids: Sequence[str], why: Problem) -> set[str]:
-        """Fail those of these jobs that are unfinished, and detach the others' output files.
+    def withdraw(self, connection: Connection, files: Collection[str], why: Problem) -> list[str]:
+        """Fail the unfinished jobs that have one of these files, and take the others' outputs.
 
-        Returns the digests of those files.
+        Return the ids of those that were running.
         """
-        these = jobs.c.id.in_(ids)
+        these = jobs.c.input_digest.in_(files) | jobs.c.output_digest.in_(files)
+        running = list(
+            connection.scalars(select(jobs.c.id).where(these, jobs.c.status == "running"))
+        )
         unfinished = these & jobs.c.status.in_(UNFINISHED)
         connection.execute(_finish(unfinished, "failed", error=why.model_dump()))
-        outputs = set(connection.scalars(select(jobs.c.output_digest).where(these)))
         connection.execute(update(jobs).where(these).values(output_digest=None))
-        return outputs - {None}
+        return running
 
-    def spent_inputs(self, connection: Connection) -> dict[str, float]:
-        """The digests of finished jobs' inputs, and when each was last needed."""
-        query = select(jobs.c.input_digest, func.max(jobs.c.finished_at))
-        query = query.where(jobs.c.finished_at.is_not(None)).group_by(jobs.c.input_digest)
-        return dict(connection.execute(query).all())
+    def delete(self, connection: Connection, job_id: str) -> tuple[Job, set[str]]:
+        """Delete a job, which also cancels it. Return it as it ended, and its files' digests."""
+        this = jobs.c.id == job_id
+        connection.execute(_finish(this & jobs.c.status.in_(UNFINISHED), "cancelled"))
+        job, files = Job(**_row(connection, job_id)), _files(connection, this)
+        connection.execute(delete(jobs).where(this))
+        return job, files
+
+    def audited(self, connection: Connection) -> set[str]:
+        """The digests of audits' inputs, whose texts their findings quote."""
+        return set(connection.scalars(select(jobs.c.input_digest).filter_by(kind="audit")))
 
     def prune(self, connection: Connection) -> None:
         """Forget the jobs that finished long ago, with their results."""
@@ -248,7 +266,7 @@ class JobQueue:
         connection.execute(delete(jobs).where(old))
 
     def digests(self, connection: Connection) -> set[str]:
-        inputs = select(jobs.c.input_digest, jobs.c.model_digest)
+        inputs = select(jobs.c.input_digest, jobs.c.version_digest)
         inputs = inputs.where(jobs.c.status.in_(UNFINISHED))
         outputs = select(jobs.c.output_digest).where(jobs.c.output_digest.is_not(None))
         rows = [*connection.execute(inputs), *connection.execute(outputs)]
@@ -269,6 +287,11 @@ def _row(connection: Connection, job_id: str) -> dict[str, Any]:
     if row := connection.execute(select(jobs).where(jobs.c.id == job_id)).mappings().first():
         return dict(row)
     raise ServiceError(404, f"There is no job {job_id!r:.80}. GET /jobs lists them.")
+
+
+def _files(connection: Connection, which: ColumnElement[bool]) -> set[str]:
+    rows = connection.execute(select(jobs.c.input_digest, jobs.c.output_digest).where(which))
+    return {digest for row in rows for digest in row if digest}
 
 
 def _held(claim: Claim) -> ColumnElement[bool]:

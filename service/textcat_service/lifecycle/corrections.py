@@ -1,24 +1,28 @@
 """Posting examples to a model, and reading them back."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import BinaryIO
 
 from pydantic import BaseModel, Field
 
 from textcat import DataError
-from textcat.hosting import Format, RowId, RowLabel, listed, listing
+from textcat.hosting import Format, Label, RowId, RowLabel, listed, listing
+from textcat_service.datasets.dataset import DatasetFile
+from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import ModelSummary
-from textcat_service.models.examples import Effect, Example, Role, StoredExamples
-from textcat_service.models.recipe import Recipe
+from textcat_service.models.examples import Effect, Example, ExampleSource, Role, count_examples
 from textcat_service.store import Store
-from textcat_service.training.dataset import Dataset
-from textcat_service.training.intake import Submission, admit
+from textcat_service.training.intake import EXPORT_COLUMNS, Submission, admit, run_on_examples
 from textcat_service.unicode import sendable
 
 # A long post takes the write lock in turns. Posting is idempotent, so a half-done one is retried.
-_ROWS_PER_COMMIT = 500
+_TURN_SECONDS, _PAUSE_SECONDS = 0.05, 0.01
 
 
 class Receipt(BaseModel):
@@ -38,9 +42,10 @@ class ListedExample(BaseModel):
     role: Role
 
     @classmethod
-    def of(cls, example: Example, recipe: Recipe) -> "ListedExample":
-        label, text = example.label_under(recipe), sendable(example.text)
-        return cls(id=example.id, text=text, label=label, role=example.role)
+    def of(cls, example: Example) -> "ListedExample":
+        return cls(
+            id=example.id, text=sendable(example.text), label=example.label, role=example.role
+        )
 
 
 class ExamplePage(BaseModel):
@@ -54,17 +59,11 @@ def post(store: Store, name: str, submission: Submission) -> Receipt:
         model = store.registry.shown(connection, name)
     with store.blobs.staging() as staging:
         admit(submission, staging / "dataset", store.settings, to_train=False)
-        dataset = Dataset.read(staging / "dataset")
-    corpus = dataset.corpus
-    labels = [_as_model_has_it(label, row, model) for row, label in enumerate(corpus.labels)]
-    rows = zip(dataset.given_ids, corpus.texts, labels, strict=True)
-    outcomes: list[tuple[RowId, Effect]] = []
-    while batch := list(islice(rows, _ROWS_PER_COMMIT)):
-        with store.database.writing() as connection:
-            recipe = store.registry.recipe(connection, name)
-            stored = StoredExamples(connection, name)
-            outcomes += [stored.post(id, text, label, recipe) for id, text, label in batch]
-    notes = [*corpus.warnings, *_label_warnings(labels, model, recipe)]
+        with DatasetFile(staging / "dataset") as file:
+            if not model.multi_label:
+                _require_one_label_each(file, name)
+            outcomes, naming = _store_rows(store.examples(name), file, model.multi_label)
+            notes = [*file.warnings, *_label_warnings(file.labels, model, naming)]
     counts = Counter(effect for _, effect in outcomes)
     return Receipt(
         added=counts["added"],
@@ -76,42 +75,63 @@ def post(store: Store, name: str, submission: Submission) -> Receipt:
 
 
 def page(store: Store, name: str, role: Role | None, after: int, limit: int) -> ExamplePage:
-    with store.database.reading() as connection:
-        recipe, stored = store.registry.recipe(connection, name), StoredExamples(connection, name)
-        found, counts = list(stored.read(role, after, limit + 1)), stored.counts()
+    with store.examples(name).open() as stored:
+        found = list(islice(stored.read(role, after), limit + 1))
+        counts = count_examples(stored.connection, name)
     return ExamplePage(
-        examples=[ListedExample.of(example, recipe) for example in found[:limit]],
-        total=counts.get(role, 0) if role else sum(counts.values()),
+        examples=list(map(ListedExample.of, found[:limit])),
+        total=counts[role] if role else sum(counts.values()),
         next=found[limit - 1].number if len(found) > limit else None,
     )
 
 
-def export(store: Store, name: str, role: Role | None, format: Format, file: BinaryIO) -> None:
-    with store.database.reading() as connection:
-        recipe = store.registry.recipe(connection, name)
-        rows = (
-            (each.id, sendable(each.text), each.label_under(recipe), each.role)
-            for each in StoredExamples(connection, name).read(role)
-        )
-        format.write(file, list(ListedExample.model_fields), rows)
+def export(store: Store, name: str, role: Role | None, extension: str) -> BinaryIO:
+    """An open file of a model's examples, which has no name on the disk."""
+    format = replace(Format.of(extension), reversible=True)
+    with store.blobs.staging() as staging:
+        write = partial(_write_export, role, format, staging / "export")
+        run_on_examples(write, store.examples(name), store.settings, staging)
+        return (staging / "export").open("rb")
 
 
-def _as_model_has_it(label: object, row: int, model: ModelSummary) -> RowLabel:
-    """Return `label` as a list if the model is multi-label, or else as its one label."""
-    labels = listed(label)
-    if model.multi_label:
-        return labels
-    if len(labels) != 1:
-        raise DataError(
-            f"Document {row} (counting from 0) has {len(labels)} labels, but {model.name!r} gives "
-            "one to each text. Give it one, or train a model on lists of labels."
-        )
-    return labels[0]
+def _write_export(role: Role | None, format: Format, path: Path, source: ExampleSource) -> None:
+    with source.open() as stored, path.open("wb") as file:
+        rows = ((each.id, each.text, each.label, each.role) for each in stored.read(role))
+        format.write(file, EXPORT_COLUMNS, rows)
 
 
-def _label_warnings(given: list[RowLabel], model: ModelSummary, recipe: Recipe) -> Iterator[str]:
-    labels = {str(one) for each in given for one in listed(each)}
-    now = {label: recipe.follow(label, recipe.renamed_in) for label in sorted(labels)}
+def _store_rows(
+    source: ExampleSource, file: DatasetFile, multi_label: bool
+) -> tuple[list[tuple[RowId, Effect]], Naming]:
+    """Each row's id and what posting it did, and the naming under which the last was stored."""
+    outcomes, contested = [], file.contested_texts()
+    rows = file.rows("representative")
+    row = next(rows, None)
+    while True:
+        with source.open(writing=True) as stored:
+            deadline = time.monotonic() + _TURN_SECONDS
+            while row and time.monotonic() < deadline:
+                label = listed(row.label) if multi_label else listed(row.label)[0]
+                id, is_contested = row.id if row.has_id else None, row.text_digest in contested
+                outcomes.append(stored.post(id, row.text, label, is_contested=is_contested))
+                row = next(rows, None)
+        if row is None:
+            return outcomes, stored.naming
+        time.sleep(_PAUSE_SECONDS)
+
+
+def _require_one_label_each(file: DatasetFile, name: str) -> None:
+    for row in file.rows("representative"):
+        if (count := len(listed(row.label))) != 1:
+            raise DataError(
+                f"Document {row.number - 1} (counting from 0) has {count} labels, but {name!r} "
+                "gives one to each text. Give it one, or train a model on lists of labels."
+            )
+
+
+def _label_warnings(given: list[Label], model: ModelSummary, naming: Naming) -> Iterator[str]:
+    identities = naming.identify(given)
+    now = {label: naming.label_of(label, identities) for label in sorted(identities)}
     if retired := [label for label, name in now.items() if name is None]:
         yield f"These labels are retired, so they will not be trained on: {listing(retired)}."
     known = set(map(str, model.labels))

@@ -1,6 +1,6 @@
 """What a person should look at next: a model's mistakes, and its examples' doubtful labels."""
 
-from contextlib import closing
+from functools import partial
 from heapq import nlargest
 from operator import itemgetter
 from pathlib import Path
@@ -8,14 +8,16 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from textcat import Model
-from textcat.hosting import confusion_rows
+from textcat.hosting import Label, confusion_rows
+from textcat_service.datasets.dataset import Dataset
 from textcat_service.lifecycle.corrections import ListedExample
 from textcat_service.limits import permitted_options
 from textcat_service.models.catalog import VersionDetails
-from textcat_service.models.examples import Role, StoredExamples
+from textcat_service.models.examples import ExampleSource, Role
 from textcat_service.problems import ServiceError
+from textcat_service.retries import Attempt
 from textcat_service.store import Store
-from textcat_service.training.dataset import Dataset
+from textcat_service.training.intake import run_on_examples
 from textcat_service.training.labelling import corpus_of, of_one_type
 from textcat_service.training.requests import Order
 from textcat_service.training.tasks import queue_dataset
@@ -34,34 +36,37 @@ class Cell(BaseModel):
 def cell(store: Store, name: str, model: Model, label: str, guess: str, limit: int) -> Cell:
     validated = model.report and model.report.measured_on.source == "validation"
     role: Role = "validation" if validated else "representative"
-    with store.database.reading() as connection:
-        recipe = store.registry.recipe(connection, name)
-        with closing(StoredExamples(connection, name).read(role)) as stored:
-            found = confusion_rows(model, label, guess, stored, lambda example: example.text)
-            surest = nlargest(limit, found, key=itemgetter(1))
+    with store.examples(name).open() as stored:
+        found = confusion_rows(model, label, guess, stored.read(role), lambda each: each.text)
+        surest = nlargest(limit, found, key=itemgetter(1))
     examples = [
-        GuessedExample(**dict(ListedExample.of(example, recipe)), confidence=confidence)
+        GuessedExample(**dict(ListedExample.of(example)), confidence=confidence)
         for example, confidence in surest
     ]
     return Cell(examples=examples)
 
 
-def queue_audit(store: Store, name: str) -> str:
+def queue_audit(store: Store, attempt: Attempt, name: str) -> str:
     """Audit the examples that a retraining would learn from, with the active version's options."""
-    with store.database.reading() as connection:
-        number = store.registry.shown(connection, name).version
-        model = store.registry.look_up(connection, VersionDetails, name, number)
-        recipe = store.registry.recipe(connection, name)
-        stored = (
-            each for each in StoredExamples(connection, name).read() if each.role != "validation"
-        )
-        [corpus] = of_one_type([corpus_of(stored, recipe, model.multi_label)], model.labels)
-    if not corpus:
-        raise ServiceError.no_examples(name)
 
     def write(path: Path) -> Order:
-        Dataset(corpus).write(path)
+        with store.database.reading() as connection:
+            number = store.registry.shown(connection, name).version
+            model = store.registry.look_up(connection, VersionDetails, name, number)
+        work = partial(_write_examples, model.labels, model.multi_label, path)
+        run_on_examples(work, store.examples(name), store.settings, path.parent)
         options = {option: value for option, value in model.options.items() if value is not None}
         return Order(name, permitted_options(options, store.settings))
 
-    return queue_dataset("audit", store, write)
+    return queue_dataset("audit", store, attempt, write)
+
+
+def _write_examples(
+    labels: list[Label], multi_label: bool, path: Path, source: ExampleSource
+) -> None:
+    with source.open() as stored:
+        examples = (each for each in stored.read() if each.role != "validation")
+        [corpus] = of_one_type([corpus_of(examples, multi_label)], labels)
+    if not corpus:
+        raise ServiceError.no_examples(source.name)
+    Dataset(corpus, given_ids=corpus.ids or ()).write(path)

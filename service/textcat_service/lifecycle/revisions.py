@@ -7,32 +7,42 @@ import textcat
 from textcat.hosting import load_with_encoders
 from textcat_service.limits import check_labels
 from textcat_service.models.catalog import Facts, Version, VersionDetails
+from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
+from textcat_service.retries import Attempt
 from textcat_service.store import Store
 from textcat_service.unicode import sendable
 
 
-def import_file(store: Store, name: str, staged: Path, *, activate: bool) -> VersionDetails:
+def import_file(
+    store: Store, attempt: Attempt, name: str, staged: Path, *, activate: bool
+) -> VersionDetails:
+    attempt = attempt.of(activate, staged)
     try:
-        model = load_with_encoders(staged, store.settings.encoder_names)
+        model = load_with_encoders(staged, store.settings.encoder_names, mapped=True)
     except textcat.ModelFileError as error:
         raise ServiceError(422, str(error).replace(str(staged), "The upload")) from None
     if sendable(model.labels) != model.labels:
         raise ServiceError(422, "A label of the model is not valid Unicode. Retype it, and train.")
     check_labels(model.labels, store.settings)
     facts = Facts.of(model, staged.stat().st_size)
-    return store.add_version(name, staged, facts, activate=activate)
+    return store.add_version(attempt, name, staged, facts, activate=activate)
 
 
-def change_decision(store: Store, name: str, options: dict[str, Any]) -> VersionDetails:
+def change_decision(
+    store: Store, attempt: Attempt, name: str, options: dict[str, Any]
+) -> VersionDetails:
+    attempt = attempt.of(options)
+    if version := store.made_before(attempt):
+        return store.registry.version_details(name, version)
     with store.database.reading() as connection:
         active = store.registry.look_up(connection, Version, name, None)
-        recipe = store.registry.recipe(connection, name).with_options(options)
+        recipe = recipe_of(connection, name).with_options(options)
     model = store.registry.load(active).with_options(**options)
     with store.blobs.staging() as staging:
         path = staging / "model.textcat"
         model.save(path)
         facts = Facts.of(model, path.stat().st_size)
         return store.add_version(
-            name, path, facts, activate=True, replaces=active.version, recipe=recipe
+            attempt, name, path, facts, activate=True, replaces=active.version, recipe=recipe
         )

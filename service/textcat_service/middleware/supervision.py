@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from textcat_service.budget import give_back
 from textcat_service.logs import request_id
 from textcat_service.middleware.proxy import route_path
 from textcat_service.monitoring.metrics import Metrics
@@ -24,7 +25,11 @@ _ADVICE = {
     404: "There is no such route. /docs lists them.",
     405: "This route takes another HTTP method, which curl sets with -X. /docs says which.",
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "30"},
+    503: {"Retry-After": "5"},
+}
 _OTHERS_PROTOCOLS = re.compile(r"/v2(/.*)?|/models/[^/]+/hf")
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,128}")
 _METHODS = frozenset(method.value for method in HTTPMethod)
@@ -82,6 +87,7 @@ class Supervision:
             response = await problem_response(Request(scope), error)
             await response(scope, receive, reply)
         finally:
+            give_back(scope)
             self._record(scope, status, time.perf_counter() - started)
             request_id.reset(token)
 

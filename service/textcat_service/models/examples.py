@@ -1,209 +1,266 @@
-"""The labelled texts that a model is retrained on."""
+"""The labelled texts that a model is retrained on.
 
-import hashlib
-import sys
+Uploaded rows stay in their immutable dataset files, and the database holds only what was posted
+since: corrections, the label last posted for a text, and which uploaded rows were replaced.
+"""
+
+import heapq
 import uuid
-from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    bindparam,
-    delete,
-    func,
-    insert,
-    select,
-    update,
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
+
+from textcat.hosting import RowId, RowLabel, listed
+from textcat_service.database.connection import NOW, Database
+from textcat_service.database.schema import corrections, posted_labels, replaced_rows
+from textcat_service.datasets.dataset import (
+    DatasetFile,
+    DatasetRow,
+    UploadedRole,
+    decode_text,
+    encode_text,
 )
-
-from textcat import Corpus
-from textcat.hosting import RowId, RowLabel
-from textcat_service.database.connection import NOW
-from textcat_service.database.schema import examples
-from textcat_service.models.recipe import Recipe
+from textcat_service.datasets.naming import Naming
+from textcat_service.datasets.text_index import text_digest
+from textcat_service.models.current_datasets import CurrentDataset, current_datasets, take_numbers
+from textcat_service.models.registry import recipe_of
+from textcat_service.problems import ServiceError
 
 Role = Literal["representative", "correction", "validation"]
 Effect = Literal["added", "replaced", "unchanged"]
 
-_BATCH_ROWS = 1000
-_TRAINED_ON = examples.c.role != "validation"
-_POSTED = examples.c.posted_at.is_not(None)
-_THIS = examples.c.number == bindparam("this")
+_BATCH_ROWS = 500
+_LISTED = ~corrections.c.in_upload
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
+class Example(NamedTuple):
     number: int
     id: RowId
     role: Role
     text: str
-    label: RowLabel
-    """The label as it was given, before any renaming."""
-    renamed_in: Sequence[int]
-    """The versions whose `label_map` was in force at that time."""
-
-    def label_under(self, recipe: Recipe) -> RowLabel | None:
-        return recipe.follow(self.label, self.renamed_in)
+    label: RowLabel | None
+    """As the version in question calls it. None if that has no name for it."""
+    text_digest: int
 
 
+@dataclass(frozen=True)
+class ExampleSource:
+    """Where a model's examples are."""
+
+    database: Database
+    fetch: Callable[[str], Path]
+    name: str
+
+    @contextmanager
+    def open(
+        self, naming: Naming | None = None, *, writing: bool = False
+    ) -> Iterator["StoredExamples"]:
+        """The examples within one transaction, by default under the active version's names."""
+        while True:
+            # Files are fetched first, since that may take long, and so must be checked afterwards.
+            digests = self._digests()
+            with ExitStack() as stack:
+                try:
+                    files = {
+                        each: stack.enter_context(DatasetFile(self.fetch(each))) for each in digests
+                    }
+                except ServiceError:
+                    if self._digests() == digests:
+                        raise
+                    continue
+                begin = self.database.writing if writing else self.database.reading
+                connection = stack.enter_context(begin())
+                current = current_datasets(connection, self.name)
+                if all(each.digest in files for each in current.values()):
+                    naming = naming or recipe_of(connection, self.name).naming
+                    yield StoredExamples(connection, self.name, naming, current, files)
+                    return
+
+    def for_child(self) -> Self:
+        """A copy that another process can open, with its files on this machine."""
+        paths = [self.fetch(digest) for digest in self._digests()]
+        return replace(self, fetch=(paths[0].parent if paths else Path()).joinpath)
+
+    def _digests(self) -> set[str]:
+        with self.database.reading() as connection:
+            return {each.digest for each in current_datasets(connection, self.name).values()}
+
+
+@dataclass(frozen=True)
 class StoredExamples:
-    """One model's examples, within a transaction."""
+    """One model's examples, within a transaction. Texts that differ only in white space are one."""
 
-    def __init__(self, connection: Connection, name: str) -> None:
-        self._connection = connection
-        self._name = name
-        self._own = examples.c.name == name
+    connection: Connection
+    name: str
+    naming: Naming
+    datasets: Mapping[UploadedRole, CurrentDataset]
+    files: Mapping[str, DatasetFile]
 
-    def counts(self) -> dict[str, int]:
-        query = select(examples.c.role, func.count()).where(self._own).group_by(examples.c.role)
-        return dict(self._connection.execute(query).all())
-
-    def can_train(self) -> bool:
-        return bool(self._select(self._own, _TRAINED_ON, limit=1))
-
-    def read(
-        self, role: Role | None = None, after: int = 0, limit: int | None = None
-    ) -> Generator[Example, None, None]:
-        """Yield the examples, in the order in which they were stored."""
-        of_role = [examples.c.role == role] if role else []
-        left = sys.maxsize if limit is None else limit
-        # In batches, since PostgreSQL's driver holds the whole of a result in memory.
-        while batch := self._select(
-            self._own, examples.c.number > after, *of_role, limit=min(left, _BATCH_ROWS)
-        ):
-            yield from batch
-            after, left = batch[-1].number, left - len(batch)
+    def read(self, role: Role | None = None, after: int = 0) -> Iterator[Example]:
+        """The examples with a higher number than `after`, in the order they were stored."""
+        streams = [
+            self._uploaded(each, self._file(each).rows(each, after - dataset.numbered_from))
+            for each, dataset in self.datasets.items()
+            if role in (None, each)
+        ]
+        if role in (None, "correction"):
+            streams.append(self._corrections_after(after))
+        return heapq.merge(*streams, key=lambda example: example.number)
 
     def called(self, id: RowId) -> list[Example]:
-        """Return the examples with this id. An upload can give several rows one id."""
-        return self._select(self._own_with("key_digest", str(id)))
+        """The examples with an id. An upload can give several rows the same one."""
+        digest = text_digest(str(id))
+        uploaded = (
+            self._uploaded(role, self._file(role).called(role, digest)) for role in self.datasets
+        )
+        posted = self._corrections(self._own(corrections, id_digest=digest))
+        return [*(example for rows in uploaded for example in rows), *posted]
 
     def post(
-        self, id: RowId | None, text: str, label: RowLabel, recipe: Recipe
+        self, id: RowId | None, text: str, label: RowLabel, *, is_contested: bool = False
     ) -> tuple[RowId, Effect]:
-        """Store a correction. Its label goes to every training row that has its text."""
-        same_text = self._own_with("text_digest", text)
-        twins = self._select(same_text, _TRAINED_ON)
+        """Store a correction, and give its label to every training row that has its text.
+
+        A text `is_contested` if the same request gives it other labels too, as an export of
+        conflicting rows does. A row that then repeats what is stored settles nothing.
+        """
+        digest, identities = text_digest(text), self.naming.identify(listed(label))
+        meant = _comparable(self.naming.label_of(label, identities))
+        twins = self._with_text(digest)
+        trained = [each for each in twins if each.role != "validation"]
+        namesakes = twins if id is None else self.called(id)
+        for each in namesakes:
+            is_repeat = each.text_digest == digest and _comparable(each.label) == meant
+            if is_repeat and (is_contested or each.role == "validation"):
+                return each.id if id is None else id, "unchanged"
         if id is None:
-            id = twins[0].id if twins else uuid.uuid4().hex
-        same_id = self._own_with("key_digest", str(id))
-        namesakes = self._select(same_id, _TRAINED_ON)
-        is_stored = any(each.text == text for each in namesakes)
-        meant = recipe.follow(label, recipe.renamed_in)
-        if is_stored and all(each.label_under(recipe) == meant for each in twins):
+            id = trained[0].id if trained else uuid.uuid4().hex
+            namesakes = trained[:1]
+        namesakes = [each for each in namesakes if each.role != "validation"]
+        is_stored = any(each.text_digest == digest for each in namesakes)
+        if is_stored and all(_comparable(each.label) == meant for each in trained):
             return id, "unchanged"
-        verdict = {"label": label, "renamed_in": recipe.renamed_in, "posted_at": NOW}
-        if twins:
-            self._update(same_text & _TRAINED_ON, **verdict)
+
+        run, key = self.connection.execute, {"name": self.name, "text_digest": digest}
+        run(delete(posted_labels).filter_by(**key))
+        run(insert(posted_labels).values(label=label, identities=identities, **key))
+        same_id = self._own(corrections, id_digest=text_digest(str(id)))
         if not is_stored:
-            self._delete(same_id & _TRAINED_ON)
-            row = self._row(id, "correction", text) | verdict
-            self._connection.execute(insert(examples).values(row))
+            run(delete(corrections).where(same_id))
+            self._replace([each for each in namesakes if each.role == "representative"])
+        this = update(corrections).where(same_id, corrections.c.text_digest + 0 == digest)
+        if not (is_stored and run(this.values(posted_at=NOW)).rowcount):
+            number = take_numbers(self.connection, self.name, 1) + 1
+            row = {"number": number, "id": id, "id_digest": text_digest(str(id)), **key}
+            run(
+                insert(corrections).values(
+                    text=encode_text(text), in_upload=is_stored, posted_at=NOW, **row
+                )
+            )
         return id, "replaced" if namesakes else "added"
 
-    def replace(self, role: Role, corpus: Corpus, renamed_in: Sequence[int]) -> None:
-        self._delete(self._own & (examples.c.role == role))
-        values = (
-            self._row(id, role, text) | {"label": label, "renamed_in": renamed_in}
-            for id, text, label in zip(corpus.ids or (), corpus.texts, corpus.labels, strict=True)
+    def _with_text(self, digest: int) -> list[Example]:
+        """Enough of the examples with a text to show all its labels, the oldest first."""
+        query = select(replaced_rows.c.number).where(self._own(replaced_rows, text_digest=digest))
+        replaced = (
+            set(self.connection.scalars(query)) if "representative" in self.datasets else set()
         )
-        while batch := list(islice(values, _BATCH_ROWS)):
-            self._connection.execute(insert(examples), batch)
+        found = self._corrections(self._own(corrections, text_digest=digest), limit=1)
+        for role in self.datasets:
+            skipped = replaced if role == "representative" else set()
+            found += self._uploaded(role, self._file(role).with_text(role, digest, skipped))
+        return sorted(found, key=lambda example: example.number)
 
-    def start_over(self, upload: Corpus, job_created_at: float, old: Recipe) -> None:
-        """Replace the representative rows. The rest are kept, under the names that `old` gives."""
-        self._rename_numbered_corrections()
-        self._update(self._own & _POSTED & _TRAINED_ON, role="correction")
-        self._delete(self._own & (examples.c.role == "representative"))
-        if old.renamings:
-            self._settle_labels(old)
-        self._delete_superseded(upload, job_created_at)
-        self.replace("representative", upload, [])
+    def _replace(self, uploaded: Collection[Example]) -> None:
+        for example in uploaded:
+            number = example.number - self.datasets["representative"].numbered_from
+            row = {"name": self.name, "number": number, "text_digest": example.text_digest}
+            self.connection.execute(insert(replaced_rows), row)
 
-    def erase(self, texts: Iterable[str]) -> None:
-        for text in texts:
-            self._delete(self._own_with("text_digest", text))
+    def _uploaded(self, role: UploadedRole, rows: Iterator[DatasetRow]) -> Iterator[Example]:
+        """Rows of a dataset file as they are now: relabelled, or left out if they were replaced."""
+        dataset, posted, replaced = self.datasets[role], {}, set[int]()
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            if role == "representative":
+                posted = self._posted_labels({row.text_digest for row in batch})
+                numbers = replaced_rows.c.number
+                near = numbers.between(min(batch).number, max(batch).number)
+                replaced = set(
+                    self.connection.scalars(select(numbers).filter_by(name=self.name).where(near))
+                )
+            for number, id, given, text, digest, _ in batch:
+                if number not in replaced:
+                    label = (
+                        posted[digest]
+                        if digest in posted
+                        else self.naming.label_of(given, dataset.identities)
+                    )
+                    yield Example(dataset.numbered_from + number, id, role, text, label, digest)
 
-    def erase_all(self) -> int:
-        return self._connection.execute(delete(examples).where(self._own)).rowcount
+    def _corrections_after(self, number: int) -> Iterator[Example]:
+        # In batches, since PostgreSQL's driver holds the whole of a result in memory.
+        own = corrections.c.name == self.name
+        while batch := self._corrections(own & (corrections.c.number > number), _BATCH_ROWS):
+            yield from batch
+            number = batch[-1].number
 
-    def _rename_numbered_corrections(self) -> None:
-        """Give new ids to the corrected rows whose id is a row number.
+    def _corrections(self, which: ColumnElement[bool], limit: int | None = None) -> list[Example]:
+        query = select(corrections).where(which, _LISTED).order_by(corrections.c.number)
+        rows = self.connection.execute(query.limit(limit)).all()
+        labels = self._posted_labels({row.text_digest for row in rows})
+        return [
+            Example(
+                row.number,
+                row.id,
+                "correction",
+                decode_text(row.text),
+                labels[row.text_digest],
+                row.text_digest,
+            )
+            for row in rows
+        ]
 
-        In a new upload, those numbers name other texts.
+    def _posted_labels(self, digests: Collection[int]) -> dict[int, RowLabel | None]:
+        query = select(posted_labels).filter_by(name=self.name)
+        rows: Iterable[Any] = (
+            self.connection.execute(query.where(posted_labels.c.text_digest.in_(digests)))
+            if digests
+            else ()
+        )
+        return {row.text_digest: self.naming.label_of(row.label, row.identities) for row in rows}
+
+    def _file(self, role: UploadedRole) -> DatasetFile:
+        return self.files[self.datasets[role].digest]
+
+    def _own(self, table: Table, **digest: int) -> ColumnElement[bool]:
+        """The model's rows with a digest. The name is an expression, so that no index on it serves.
+
+        PostgreSQL takes a model that its statistics lack for a tiny one, and would scan it all.
         """
-        corrected = self._select(self._own, _POSTED, examples.c.role == "representative")
-        if renamed := [
-            {"this": each.number, **_keys(f"kept-{each.number}")}
-            for each in corrected
-            if str(each.id).startswith("row-")
-        ]:
-            self._connection.execute(update(examples).where(_THIS), renamed)
-
-    def _delete_superseded(self, upload: Corpus, uploaded_at: float) -> None:
-        """Delete the examples posted before `upload` whose id or text it repeats.
-
-        It avoids a join, which without statistics on the new rows can take quadratic time.
-        """
-        ids, texts = set(map(str, upload.ids or ())), set(upload.texts)
-        if repeated := [
-            {"this": each.number}
-            for each in self._select(self._own, examples.c.posted_at < uploaded_at)
-            if str(each.id) in ids or each.text in texts
-        ]:
-            self._connection.execute(delete(examples).where(_THIS), repeated)
-
-    def _settle_labels(self, recipe: Recipe) -> None:
-        labels = {each.number: each.label_under(recipe) for each in self.read()}
-        if retired := [{"this": number} for number, label in labels.items() if label is None]:
-            self._connection.execute(delete(examples).where(_THIS), retired)
-        if kept := [
-            {"this": number, "label": label, "renamed_in": []}
-            for number, label in labels.items()
-            if label is not None
-        ]:
-            self._connection.execute(update(examples).where(_THIS), kept)
-
-    def _own_with(self, column: str, text: str) -> ColumnElement[bool]:
-        """Return the condition that a row is this model's, and has the digest of `text`.
-
-        The name is compared as an expression, so that only the digest's index can serve. PostgreSQL
-        takes a model that its statistics lack for a tiny one, and would scan it all.
-        """
-        return (examples.c[column] == _digest(text)) & (examples.c.name + "" == self._name)
-
-    def _row(self, id: RowId, role: Role, text: str) -> dict[str, Any]:
-        content = {"text": _encode(text), "text_digest": _digest(text)}
-        return {"name": self._name, "role": role, **_keys(id), **content}
-
-    def _select(self, *which: ColumnElement[bool], limit: int | None = None) -> list[Example]:
-        query = select(examples).where(*which).order_by(examples.c.number).limit(limit)
-        return [_example(row) for row in self._connection.execute(query)]
-
-    def _update(self, which: ColumnElement[bool], **values: Any) -> None:
-        self._connection.execute(update(examples).where(which).values(values))
-
-    def _delete(self, which: ColumnElement[bool]) -> None:
-        self._connection.execute(delete(examples).where(which))
+        [(column, value)] = digest.items()
+        return (table.c[column] == value) & (table.c.name + "" == self.name)
 
 
-def _example(row: Any) -> Example:
-    id = int(row.key) if row.id_is_integer else row.key
-    text = row.text.decode(errors="surrogatepass")
-    return Example(row.number, id, row.role, text, row.label, row.renamed_in)
+def count_examples(connection: Connection, name: str) -> dict[Role, int]:
+    """How many examples of each role a model has."""
+
+    def count(table: Table, *which: ColumnElement[bool]) -> int:
+        query = select(func.count()).where(table.c.name == name, *which)
+        return connection.execute(query).scalar_one()
+
+    rows = {role: each.rows for role, each in current_datasets(connection, name).items()}
+    return {
+        "representative": rows.get("representative", 0) - count(replaced_rows),
+        "correction": count(corrections, _LISTED),
+        "validation": rows.get("validation", 0),
+    }
 
 
-def _keys(id: RowId) -> dict[str, Any]:
-    return {"key": str(id), "key_digest": _digest(str(id)), "id_is_integer": isinstance(id, int)}
-
-
-def _encode(text: str) -> bytes:
-    """Return a text as bytes to store, since it may hold a NUL or half of a surrogate pair."""
-    return text.encode(errors="surrogatepass")
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(_encode(text), digest_size=16).digest()
+def _comparable(label: RowLabel | None) -> frozenset[str] | None:
+    """A file spells the label 7 as "7", and a list's order says nothing."""
+    return None if label is None else frozenset(map(str, listed(label)))

@@ -22,7 +22,8 @@ from textcat_service.models.catalog import (
 class ModelFiles:
     """Each file is version 1 of the model that is named by the file's stem."""
 
-    def __init__(self, paths: Sequence[Path], encoders: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[Path], encoders: Sequence[str], *, mapped: bool) -> None:
+        """Only private copies may be `mapped`, since anyone can overwrite the originals."""
         self._models: dict[str, textcat.Model] = {}
         self._summaries: dict[str, ModelSummary] = {}
         for path in sorted(paths, key=lambda path: path.stem):
@@ -30,7 +31,7 @@ class ModelFiles:
                 raise textcat.OptionError(
                     f"Two files would both be served as {path.stem!r}. Rename {path}."
                 )
-            model = self._models[path.stem] = load_with_encoders(path, encoders)
+            model = self._models[path.stem] = load_with_encoders(path, encoders, mapped=mapped)
             self._summaries[path.stem] = _summarise(model, path)
 
     def summaries(self) -> list[ModelSummary]:

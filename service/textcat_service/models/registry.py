@@ -10,6 +10,7 @@ import textcat
 from textcat_service.blobs import BlobStore
 from textcat_service.database.connection import NOW, Database
 from textcat_service.database.schema import models, versions
+from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import (
     Facts,
     ModelDetails,
@@ -92,15 +93,6 @@ class Registry:
             return ModelSummary(**row)
         raise unknown_model(name)
 
-    def recipe(self, connection: Connection, name: str, default: Recipe | None = None) -> Recipe:
-        """Return the recipe of the `shown` version, or `default` for an unknown model."""
-        query = select(versions.c.recipe).join(models).where(versions.c.name == name, _IS_SHOWN)
-        if (stored := connection.scalar(query)) is not None:
-            return Recipe.model_validate(stored)
-        if default is None:
-            raise unknown_model(name)
-        return default
-
     def load(self, version: Version) -> textcat.Model:
         return self.stored(version.name, version.version, version.digest).load()
 
@@ -119,13 +111,13 @@ class Registry:
     ) -> int:
         """Record a stored model file as the next version, and return its number.
 
-        Without a `recipe`, as for an import, it has the file's options and the name's renamings.
+        Without a `recipe`, as for an import, it has the file's options and the model's naming.
         """
         if recipe is None:
-            renamings = self.recipe(connection, name, Recipe()).renamings
+            naming = recipe_of(connection, name, Recipe()).naming.having(facts.labels)
             # A model records the default `min_df` as 1, which if given means to keep every term.
             default = {"min_df": None} if facts.options.get("min_df") == 1 else {}
-            recipe = Recipe(renamings=renamings).with_options(facts.options | default)
+            recipe = Recipe(naming=naming).with_options(facts.options | default)
         this_model = update(models).where(models.c.name == name)
         advance = this_model.values(last_version=models.c.last_version + 1)
         version: int | None = connection.scalar(advance.returning(models.c.last_version))
@@ -138,7 +130,8 @@ class Registry:
                 version=version,
                 created_at=NOW,
                 digest=digest,
-                recipe=recipe.numbered(version).model_dump(),
+                given_options=recipe.options,
+                naming=recipe.naming.model_dump(),
                 **facts.model_dump(),
             )
         )
@@ -179,6 +172,16 @@ class Registry:
 
     def digests(self, connection: Connection) -> set[str]:
         return set(connection.scalars(select(versions.c.digest)))
+
+
+def recipe_of(connection: Connection, name: str, default: Recipe | None = None) -> Recipe:
+    """The recipe of a model's active version, or of its newest if none is active."""
+    query = select(versions.c.given_options, versions.c.naming).join(models)
+    if stored := connection.execute(query.where(versions.c.name == name, _IS_SHOWN)).first():
+        return Recipe(stored.given_options, Naming.model_validate(stored.naming))
+    if default is None:
+        raise unknown_model(name)
+    return default
 
 
 def _select(shape: type[BaseModel]) -> Select[Any]:

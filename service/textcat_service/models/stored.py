@@ -1,6 +1,7 @@
 """A version's file, in a form that can be handed to a child process."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +18,23 @@ class StoredModel:
     """The only encoders that the model may use."""
 
     def load(self) -> "textcat.Model":
-        from textcat.hosting import load_with_encoders
+        from textcat.hosting import load_with_encoders  # slow, and a worker may never need it
 
+        with self._as_problem():
+            return load_with_encoders(self.path, self.encoders, mapped=True)
+
+    def text_columns(self) -> Sequence[str]:
+        """Those that it was trained on. Unlike `load`, this opens no encoder."""
+        from textcat.hosting import read_stages
+
+        with self._as_problem():
+            return read_stages(self.path).text_columns
+
+    @contextmanager
+    def _as_problem(self) -> Iterator[None]:
         try:
-            return load_with_encoders(self.path, self.encoders)
+            yield
         except textcat.ModelFileError as error:
             cause = str(error).replace(str(self.path), "Its file")
-            raise ServiceError(
-                503, f"Version {self.version} of {self.name!r} cannot be loaded. {cause}"
-            ) from error
+            detail = f"Version {self.version} of {self.name!r} cannot be loaded. {cause}"
+            raise ServiceError(503, detail) from error

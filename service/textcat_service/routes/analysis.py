@@ -15,7 +15,7 @@ from textcat_service.analysis.requests import (
 from textcat_service.analysis.work import Evaluation
 from textcat_service.jobs.shapes import Job
 from textcat_service.routes.bodies import request_body
-from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
+from textcat_service.routes.jobs import UNFINISHED_REPLY, ThisAttempt, Wait, await_job, check_room
 from textcat_service.routes.train import queue_request
 from textcat_service.routes.uploads import FORM, documents_body, received_documents, received_form
 from textcat_service.routes.versions import ChosenVersion
@@ -35,23 +35,27 @@ router = APIRouter(tags=["analysis"])
 async def preview_documents(request: Request) -> Preview:
     """How a file is read: its columns, its first rows, its labels and any warnings."""
     async with received_documents(request, *_PLAIN) as submission:
-        return await run_in_threadpool(preview, submission, Service.of(request).settings)
+        return await Service.of(request).run_slow(preview, submission, Service.of(request).settings)
 
 
 @router.post(
     "/audit", status_code=201, responses=UNFINISHED_REPLY, openapi_extra=documents_body(*_AUDIT)
 )
-async def audit(request: Request, response: Response, wait: Wait = 30) -> Job:
+async def audit(request: Request, response: Response, attempt: ThisAttempt, wait: Wait = 30) -> Job:
     """Find duplicates, conflicting labels and labels that are probably wrong."""
-    return await await_job(request, response, await queue_request(request, "audit", *_AUDIT), wait)
+    return await await_job(
+        request, response, await queue_request(request, attempt, "audit", *_AUDIT), wait
+    )
 
 
 @router.post(
     "/compare", status_code=201, responses=UNFINISHED_REPLY, openapi_extra=documents_body(*_COMPARE)
 )
-async def compare(request: Request, response: Response, wait: Wait = 30) -> Job:
+async def compare(
+    request: Request, response: Response, attempt: ThisAttempt, wait: Wait = 30
+) -> Job:
     """Cross-validate methods side by side."""
-    job_id = await queue_request(request, "compare", *_COMPARE)
+    job_id = await queue_request(request, attempt, "compare", *_COMPARE)
     return await await_job(request, response, job_id, wait)
 
 
@@ -61,7 +65,7 @@ async def evaluate(request: Request, name: str, version: ChosenVersion = None) -
     store = Service.of(request).require_store()
     chosen = await run_in_threadpool(store.registry.find, name, version)
     async with received_documents(request, *_PLAIN) as submission:
-        return await run_in_threadpool(tasks.evaluate, store, chosen, submission)
+        return await Service.of(request).run_slow(tasks.evaluate, store, chosen, submission)
 
 
 @router.post(
@@ -71,12 +75,19 @@ async def evaluate(request: Request, name: str, version: ChosenVersion = None) -
     openapi_extra=request_body({FORM: ScoreForm}),
 )
 async def score(
-    request: Request, response: Response, name: str, version: ChosenVersion = None, wait: Wait = 30
+    request: Request,
+    response: Response,
+    attempt: ThisAttempt,
+    name: str,
+    version: ChosenVersion = None,
+    wait: Wait = 30,
 ) -> Job:
     """Add a prediction to every row of a file. GET /jobs/{id}/file then gives it back."""
     store = Service.of(request).require_store()
     chosen = await run_in_threadpool(store.registry.find, name, version)
-    await run_in_threadpool(store.jobs.check_room)
+    await check_room(store, attempt)
     async with received_form(request, ScoreForm) as (form, files):
-        job_id = await run_in_threadpool(tasks.queue_scoring, store, chosen, form, files["file"])
+        job_id = await Service.of(request).run_slow(
+            tasks.queue_scoring, store, attempt, chosen, form, files["file"]
+        )
     return await await_job(request, response, job_id, wait)

@@ -1,13 +1,16 @@
 """Answering texts within the limits, for every protocol that asks."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated
 
 from anyio import to_thread
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
 
 from textcat import Prediction
 from textcat.hosting import is_linear
+from textcat_service.budget import SMALL
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ServiceError
 from textcat_service.service import Service
@@ -16,6 +19,9 @@ from textcat_service.settings import Settings
 # Up to here a linear model answers in less time than the hop to a thread takes.
 _QUICK_CHARACTERS = 4000
 _QUICK_RANKED_LABELS = 50
+# What a reply takes for each label that it ranks, and for each character that it explains.
+_BYTES_PER_RANKED_LABEL, _BYTES_PER_EXPLAINED = 80, 16
+_PIECE = 1 << 20
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 Threshold = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
@@ -36,27 +42,40 @@ class Manner(BaseModel):
 
 
 async def answer(
-    service: Service,
+    request: Request,
     loaded: Loaded,
     texts: list[str],
     manner: Manner,
     render: Render,
     *,
     counted: bool = True,
-) -> bytes:
+) -> Response:
     """Classify and count. `render` makes the reply, off the event loop if there is much to do."""
+    service = Service.of(request)
     ranked = len(texts) * min(manner.top_k, len(loaded.labels))
     characters = _check_limits(texts, ranked, service.settings)
     small = characters <= _QUICK_CHARACTERS and ranked <= _QUICK_RANKED_LABELS
     if small and is_linear(loaded.model) and not manner.explain:
         predictions, reply = _work(loaded, texts, manner, render)
     else:
+        size = _BYTES_PER_RANKED_LABEL * ranked + _BYTES_PER_EXPLAINED * characters * manner.explain
+        if size > SMALL:
+            await service.replies.take(request.scope, size)
         predictions, reply = await to_thread.run_sync(
             _work, loaded, texts, manner, render, limiter=service.classifying_threads
         )
     if counted:
         service.metrics.count_predictions(loaded, predictions)
-    return reply
+    if len(reply) <= _PIECE:
+        return Response(reply, media_type="application/json")
+    # In pieces, since the server would buffer one whole for a slow client, outside any budget.
+    headers = {"Content-Length": str(len(reply))}
+    return StreamingResponse(_pieces(reply), headers=headers, media_type="application/json")
+
+
+async def _pieces(reply: bytes) -> AsyncIterator[bytes]:
+    for start in range(0, len(reply), _PIECE):
+        yield reply[start : start + _PIECE]
 
 
 def _check_limits(texts: list[str], ranked: int, settings: Settings) -> int:

@@ -46,15 +46,14 @@ _CLASSIFICATION = TypeAdapter(Classification).serializer
 async def classify(request: Request) -> Response:
     """Classify one `text` or many `texts`. The predictions come in the same order."""
     service = Service.of(request)
-    body = await read_body(request, service.settings, "max_classify_bytes")
+    body = await read_body(request, service)
     query = parse_json(ClassifyRequest, body)
     texts = _texts(query)
     name = service.default_model if query.model is None else query.model
     if name is None:
         raise ServiceError(422, "model: say which one should answer. GET /models lists them.")
     loaded = await service.models.get(name, query.version)
-    reply = await answer(service, loaded, texts, query, _render, counted=not query.trial)
-    return Response(reply, media_type="application/json")
+    return await answer(request, loaded, texts, query, _render, counted=not query.trial)
 
 
 def _texts(query: ClassifyRequest) -> list[str]:

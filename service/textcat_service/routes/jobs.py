@@ -5,14 +5,16 @@ import time
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from textcat_service.jobs.shapes import Job, JobFilter, JobSummary
 from textcat_service.problems import OutageError, ServiceError
+from textcat_service.retries import Attempt
 from textcat_service.routes.downloads import FILE_REPLY, download
 from textcat_service.service import Service
+from textcat_service.store import Store
 
 _POLL_SECONDS = 0.1
 
@@ -22,6 +24,29 @@ Wait = Annotated[
 UNFINISHED_REPLY: dict[int | str, dict[str, Any]] = {
     202: {"model": Job, "description": "The job goes on. Follow it at `Location`."}
 }
+
+
+async def _attempt(
+    request: Request,
+    idempotency_key: Annotated[
+        str | None,
+        Header(
+            min_length=1,
+            max_length=255,
+            description="A request that repeats an earlier one's key makes nothing new.",
+        ),
+    ] = None,
+) -> Attempt:
+    what = (
+        request.method,
+        request.scope["route"].path,
+        request.path_params,
+        request.query_params.get("version"),
+    )
+    return Attempt(idempotency_key).of(what)
+
+
+ThisAttempt = Annotated[Attempt, Depends(_attempt)]
 
 router = APIRouter(tags=["jobs"])
 
@@ -47,9 +72,17 @@ async def get_job(request: Request, id: str) -> Job:
 
 
 @router.delete("/jobs/{id}")
-def cancel_job(request: Request, id: str) -> Job:
-    """Cancel a job. One that has already succeeded or failed answers 409."""
-    return Service.of(request).require_store().jobs.cancel(id)
+async def cancel_job(
+    request: Request,
+    id: str,
+    purge: Annotated[
+        bool, Query(description="Also delete the job, its result and its files.")
+    ] = False,
+) -> Job:
+    """Cancel a job. Without `purge`, one that has already succeeded or failed answers 409."""
+    service = Service.of(request)
+    store = service.require_store()
+    return await service.run_slow(store.delete_job if purge else store.jobs.cancel, id)
 
 
 @router.get("/jobs/{id}/file", response_class=Response, responses=FILE_REPLY)
@@ -57,6 +90,12 @@ def get_job_file(request: Request, id: str) -> Response:
     """The file that a scoring job made."""
     store = Service.of(request).require_store()
     return download(store.blobs, *store.jobs.output(id))
+
+
+async def check_room(store: Store, attempt: Attempt) -> None:
+    """Refuse a job before its upload if the queue is full, unless it may have been made already."""
+    if attempt.key is None:
+        await run_in_threadpool(store.jobs.check_room)
 
 
 async def await_job(request: Request, response: Response, job_id: str, seconds: float) -> Job:

@@ -1,13 +1,11 @@
 """A model's stored examples, and retraining on them."""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from textcat.hosting import Format
 from textcat_service.analysis.requests import OutputFormat
 from textcat_service.jobs.shapes import Job
 from textcat_service.lifecycle import corrections
@@ -16,7 +14,7 @@ from textcat_service.lifecycle.erasure import erase
 from textcat_service.models.examples import Role
 from textcat_service.routes.bodies import content
 from textcat_service.routes.downloads import FILE_CONTENT, download_file
-from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
+from textcat_service.routes.jobs import UNFINISHED_REPLY, ThisAttempt, Wait, await_job
 from textcat_service.routes.uploads import (
     FORM,
     documents_body,
@@ -48,7 +46,7 @@ async def post_examples(request: Request, name: str) -> Receipt:
     """Store corrections for the next retraining. Each replaces by id or, without one, by text."""
     store = Service.of(request).require_store()
     async with received_documents(request, DocumentsRequest, DocumentsForm) as submission:
-        return await run_in_threadpool(corrections.post, store, name, submission)
+        return await Service.of(request).run_slow(corrections.post, store, name, submission)
 
 
 @router.get(
@@ -56,25 +54,26 @@ async def post_examples(request: Request, name: str) -> Receipt:
     response_model=ExamplePage,
     responses={200: {"description": "A page, or the file.", **FILE_CONTENT}},
 )
-def list_examples(
+async def list_examples(
     request: Request, name: str, wanted: Annotated[Selection, Query()]
 ) -> ExamplePage | Response:
     """A model's stored examples, the oldest first: a page of them, or a file of them all."""
     store = Service.of(request).require_store()
     if wanted.format is None:
-        return corrections.page(store, name, wanted.role, wanted.after, wanted.limit)
-    with ExitStack() as on_failure:
-        file = on_failure.enter_context(store.blobs.scratch_file())
-        corrections.export(store, name, wanted.role, Format.of(wanted.format), file)
-        reply = download_file(file, f"{name}-examples.{wanted.format}")
-        on_failure.pop_all()
-    return reply
+        return await run_in_threadpool(
+            corrections.page, store, name, wanted.role, wanted.after, wanted.limit
+        )
+    file = await Service.of(request).run_slow(
+        corrections.export, store, name, wanted.role, wanted.format
+    )
+    return download_file(file, f"{name}-examples.{wanted.format}")
 
 
 @router.delete("/examples/{id:path}", status_code=204)
-def erase_example(request: Request, name: str, id: str) -> None:
+async def erase_example(request: Request, name: str, id: str) -> None:
     """Erase an example, the model's other copies of its text, and what jobs have kept of it."""
-    erase(Service.of(request).require_store(), name, id)
+    service = Service.of(request)
+    await service.run_slow(erase, service.require_store(), name, id)
 
 
 @router.post(
@@ -83,9 +82,13 @@ def erase_example(request: Request, name: str, id: str) -> None:
     responses=UNFINISHED_REPLY,
     openapi_extra={"requestBody": content({"application/json": RetrainRequest, FORM: RetrainForm})},
 )
-async def retrain(request: Request, response: Response, name: str, wait: Wait = 30) -> Job:
+async def retrain(
+    request: Request, response: Response, attempt: ThisAttempt, name: str, wait: Wait = 30
+) -> Job:
     """Train a new version on the stored examples. By default it is promoted if it is not worse."""
     store = Service.of(request).require_store()
     async with received_documents(request, RetrainRequest, RetrainForm) as submission:
-        job_id = await run_in_threadpool(queue_retraining, store, name, submission)
+        job_id = await Service.of(request).run_slow(
+            queue_retraining, store, attempt, name, submission
+        )
     return await await_job(request, response, job_id, wait)

@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
-from starlette.concurrency import run_in_threadpool
 
 from textcat_service.models.catalog import ModelDetails, ModelSummary
 from textcat_service.monitoring.drift import Drift
@@ -35,7 +34,7 @@ def get_model(request: Request, name: str) -> LiveModel:
 
 @router.delete("/models/{name}", status_code=204)
 async def delete_model(request: Request, name: str) -> None:
-    """Delete every version of a model and its stored examples, and cancel its jobs."""
+    """Delete a model's versions, examples, scored files and audits, and cancel its jobs."""
     service = Service.of(request)
-    await run_in_threadpool(service.require_store().delete_model, name)
+    await service.run_slow(service.require_store().delete_model, name)
     service.models.expire()

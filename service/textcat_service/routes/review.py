@@ -11,7 +11,7 @@ from textcat_service.analysis.work import Uncertain
 from textcat_service.jobs.shapes import Job
 from textcat_service.lifecycle import review
 from textcat_service.routes.bodies import request_body
-from textcat_service.routes.jobs import UNFINISHED_REPLY, Wait, await_job
+from textcat_service.routes.jobs import UNFINISHED_REPLY, ThisAttempt, Wait, await_job, check_room
 from textcat_service.routes.uploads import FORM, received_form
 from textcat_service.routes.versions import ChosenVersion
 from textcat_service.service import Service
@@ -34,15 +34,19 @@ async def get_confusion_cell(
     service = Service.of(request)
     store = service.require_store()
     loaded = await service.models.get(name, version)
-    return await run_in_threadpool(review.cell, store, name, loaded.model, label, guess, limit)
+    return await Service.of(request).run_slow(
+        review.cell, store, name, loaded.model, label, guess, limit
+    )
 
 
 @router.post("/audit", status_code=201, responses=UNFINISHED_REPLY)
-async def audit_examples(request: Request, response: Response, name: str, wait: Wait = 30) -> Job:
+async def audit_examples(
+    request: Request, response: Response, attempt: ThisAttempt, name: str, wait: Wait = 30
+) -> Job:
     """Find the stored examples whose labels are probably wrong, as /audit does for a file."""
     store = Service.of(request).require_store()
-    await run_in_threadpool(store.jobs.check_room)
-    job_id = await run_in_threadpool(review.queue_audit, store, name)
+    await check_room(store, attempt)
+    job_id = await Service.of(request).run_slow(review.queue_audit, store, attempt, name)
     return await await_job(request, response, job_id, wait)
 
 
@@ -52,4 +56,6 @@ async def find_uncertain(request: Request, name: str, version: ChosenVersion = N
     store = Service.of(request).require_store()
     chosen = await run_in_threadpool(store.registry.find, name, version)
     async with received_form(request, UncertainForm) as (form, files):
-        return await run_in_threadpool(tasks.find_uncertain, store, chosen, form, files["file"])
+        return await Service.of(request).run_slow(
+            tasks.find_uncertain, store, chosen, form, files["file"]
+        )

@@ -48,7 +48,9 @@ async def received_bytes(request: Request) -> AsyncIterator[Path]:
     service = Service.of(request)
     with service.require_store().blobs.staging() as staging:
         with (staging / "body").open("wb") as file:
-            async for chunk in limited(request, service.settings, "max_upload_bytes").stream():
+            async for chunk in limited(
+                request, service.settings, "max_upload_bytes", service.uploads
+            ).stream():
                 await run_in_threadpool(file.write, chunk)
         yield staging / "body"
 
@@ -59,7 +61,7 @@ async def received_form(
 ) -> AsyncIterator[tuple[Form, dict[str, Upload]]]:
     """A form's fields, and its files by field. `file` is required where it is taken."""
     service = Service.of(request)
-    request = limited(request, service.settings, "max_upload_bytes")
+    request = limited(request, service.settings, "max_upload_bytes", service.uploads)
     with service.require_store().blobs.staging() as staging:
         async with request.form(max_files=2, max_fields=100) as form:
             fields = _fields(form, shape)

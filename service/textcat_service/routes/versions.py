@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.concurrency import run_in_threadpool
 
 from textcat.hosting import DecisionOptions
 from textcat_service.lifecycle.revisions import change_decision, import_file
@@ -13,6 +12,7 @@ from textcat_service.models.catalog import VersionDetails
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.routes.bodies import read_body, request_body
 from textcat_service.routes.downloads import FILE_CONTENT, FILE_REPLY, download
+from textcat_service.routes.jobs import ThisAttempt
 from textcat_service.routes.uploads import is_form, received_bytes, received_form
 from textcat_service.service import Service
 from textcat_service.training.requests import FileForm, Name
@@ -50,7 +50,7 @@ def get_version(request: Request, name: str, version: Number) -> VersionDetails:
 async def delete_version(request: Request, name: str, version: Number) -> None:
     """Delete a version other than the active one. Its number is never used again."""
     service = Service.of(request)
-    await run_in_threadpool(service.require_store().delete_version, name, version)
+    await service.run_slow(service.require_store().delete_version, name, version)
     service.models.expire()
 
 
@@ -59,23 +59,23 @@ async def activate_version(request: Request, name: str) -> VersionDetails:
     """Promote a version, or roll back to one."""
     service = Service.of(request)
     store = service.require_store()
-    body = parse_json(Activation, await read_body(request, service.settings, "max_classify_bytes"))
-    active = await run_in_threadpool(store.activate, name, body.version)
+    body = parse_json(Activation, await read_body(request, service))
+    active = await service.run_slow(store.activate, name, body.version)
     service.models.expire()
     return active
 
 
 @router.patch("", openapi_extra=request_body({"application/json": DecisionOptions}))
-async def change_model(request: Request, name: str) -> VersionDetails:
+async def change_model(request: Request, attempt: ThisAttempt, name: str) -> VersionDetails:
     """Make a new active version with other decision options, without training."""
     service = Service.of(request)
     store = service.require_store()
-    body = parse_json(_Changes, await read_body(request, service.settings, "max_classify_bytes"))
+    body = parse_json(_Changes, await read_body(request, service))
     options = body.model_extra or {}
     if not options or not options.keys() <= DecisionOptions.model_fields.keys():
         names = ", ".join(DecisionOptions.model_fields)
         raise ServiceError(422, f"Give one or more of {names}. Other options take a new training.")
-    active = await run_in_threadpool(change_decision, store, name, options)
+    active = await service.run_slow(change_decision, store, attempt, name, options)
     service.models.expire()
     return active
 
@@ -91,15 +91,17 @@ def export_model(request: Request, name: str, version: ChosenVersion = None) -> 
 @router.put(
     "/file", status_code=201, openapi_extra={"requestBody": {"required": True, **FILE_CONTENT}}
 )
-async def import_model(request: Request, name: Name, activate: bool = True) -> VersionDetails:
+async def import_model(
+    request: Request, attempt: ThisAttempt, name: Name, activate: bool = True
+) -> VersionDetails:
     """Add a model file as a new version. It is the whole body, or a form's `file`."""
     service = Service.of(request)
-    add = partial(import_file, service.require_store(), name, activate=activate)
+    add = partial(import_file, service.require_store(), attempt, name, activate=activate)
     if is_form(request):
         async with received_form(request, FileForm) as (_, files):
-            added = await run_in_threadpool(add, files["file"].path)
+            added = await service.run_slow(add, files["file"].path)
     else:
         async with received_bytes(request) as body:
-            added = await run_in_threadpool(add, body)
+            added = await service.run_slow(add, body)
     service.models.expire()
     return added

@@ -5,8 +5,8 @@ from typing import Any
 
 import textcat
 from textcat.hosting import Progress
+from textcat_service.datasets.dataset import Dataset
 from textcat_service.models.catalog import Facts
-from textcat_service.training.dataset import Dataset
 
 
 def fit(source: Path, options: dict[str, Any], destination: Path, progress: Progress) -> Facts:

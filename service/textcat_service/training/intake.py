@@ -1,22 +1,24 @@
 """Read and check a request's documents, so that a bad one is refused before it becomes a job."""
 
 import re
+import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import textcat
 from textcat import Corpus
-from textcat.hosting import Examples, InputFile, Label, RowId, TooLargeError, read_corpus
+from textcat.hosting import Examples, InputFile, Label, RowId, TooLargeError, read_corpus, unescaped
 from textcat_service.child import run_in_child
+from textcat_service.datasets.dataset import Dataset
 from textcat_service.limits import check_labels, permitted_options
+from textcat_service.models.examples import ExampleSource, count_examples
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
-from textcat_service.training.dataset import Dataset
 from textcat_service.training.requests import (
     Document,
     DocumentsForm,
@@ -31,6 +33,18 @@ Result = TypeVar("Result")
 
 # Reading holds the GIL. Beyond this size, that costs other requests more than a process does.
 _LARGEST_READ_IN_PROCESS = 2_000_000
+
+_MOST_EXAMPLES_IN_PROCESS = 10_000
+# Anything smaller is read at once. Of the rest, few at a time leave the GIL free for other work.
+_QUICK_READ = 50_000
+_READS_IN_PROCESS = threading.BoundedSemaphore(1)
+
+EXPORT_COLUMNS = "id", "text", "label", "role"
+_CSV_EXPORT = re.compile(
+    rb"(\xef\xbb\xbf)?"
+    + rb"[,;\t]".join(b'"?%s"?' % name.encode() for name in EXPORT_COLUMNS)
+    + rb"\s*"
+)
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -48,6 +62,9 @@ class JsonSubmission:
 
     def files(self) -> list[Path]:
         return [self.body]
+
+    def fields(self) -> object:
+        return None
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         request = parse_json(self.shape, self.body.read_bytes() or b"{}")
@@ -67,6 +84,9 @@ class FormSubmission:
     def files(self) -> list[Path]:
         return [upload.path for upload in (self.file, self.validation) if upload]
 
+    def fields(self) -> object:
+        return self.form.model_dump(mode="json")
+
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
         order = form.order()
@@ -80,7 +100,17 @@ class FormSubmission:
 
 def _read(upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None) -> Corpus:
     file = InputFile(upload.path, upload.filename, sheet, form.encoding, max_bytes)
-    return read_corpus(file, form.text, form.label, form.id)
+    corpus = read_corpus(file, form.text, form.label, form.id)
+    with upload.path.open("rb") as content:
+        if not _CSV_EXPORT.fullmatch(content.readline(100)):
+            return corpus
+    # In our own CSV exports, an apostrophe before a formula is no part of the cell.
+    columns = {name: getattr(corpus, name) for name in ("texts", "labels", "ids")}
+    plain: dict[str, Any] = {
+        name: [unescaped(cell) if isinstance(cell, str) else cell for cell in column]
+        for name, column in columns.items()
+    }
+    return replace(corpus, **plain)
 
 
 def _ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
@@ -106,12 +136,31 @@ def admit(
 def read_within_limits(
     read: Callable[[int], Result], files: Sequence[Path], settings: Settings
 ) -> Result:
-    """Call a picklable `read(max_bytes)`: here if the files are small, else in a child process."""
-    small = min(_LARGEST_READ_IN_PROCESS, settings.max_upload_bytes)
-    if sum(path.stat().st_size for path in files) <= small:
-        with suppress(TooLargeError):  # Only unpacking a file shows how large it is.
+    """Call a picklable `read(max_bytes)`: here if the staged files are small, else in a child."""
+    size = sum(path.stat().st_size for path in files)
+    if size <= (small := min(_LARGEST_READ_IN_PROCESS, settings.max_upload_bytes)):
+        # Only unpacking a file shows how large it is.
+        with suppress(TooLargeError), _READS_IN_PROCESS if size > _QUICK_READ else nullcontext():
             return read(small)
-    return run_in_child(partial(_read_large, read, settings), settings)
+    return run_in_child(partial(_read_large, read, settings), settings, files[0].parent)
+
+
+def run_on_examples(
+    work: Callable[[ExampleSource], None], source: ExampleSource, settings: Settings, staging: Path
+) -> None:
+    """Call a picklable `work(source)`: here if the model has few examples, else in a child."""
+    with source.database.reading() as connection:
+        count = sum(count_examples(connection, source.name).values())
+    if count <= _MOST_EXAMPLES_IN_PROCESS:
+        work(source)
+    else:
+        run_in_child(partial(_without_progress, work, source.for_child()), settings, staging)
+
+
+def _without_progress(
+    work: Callable[[ExampleSource], None], source: ExampleSource, _: object
+) -> None:
+    work(source)
 
 
 def _read_large(read: Callable[[int], Result], settings: Settings, _progress: object) -> Result:

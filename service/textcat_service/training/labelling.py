@@ -7,15 +7,14 @@ from typing import Any
 from textcat import Corpus
 from textcat.hosting import Label, listed
 from textcat_service.models.examples import Example
-from textcat_service.models.recipe import Recipe
 
 
-def corpus_of(examples: Iterable[Example], recipe: Recipe, multi_label: bool) -> Corpus:
-    """The examples under the labels that `recipe` gives them, without the retired ones."""
+def corpus_of(examples: Iterable[Example], multi_label: bool) -> Corpus:
+    """The examples that have a label."""
     texts, ids = [], []
     labels: list[Any] = []
     for example in examples:
-        label = example.label_under(recipe)
+        label = example.label
         # A later /train or import can change whether a model is multi-label.
         if not multi_label and isinstance(label, list) and len(label) == 1:
             label = label[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -16,14 +17,12 @@ from textcat.hosting import (
     listed,
     listing,
     take,
-    unused_label_map_warnings,
 )
-from textcat_service.database.connection import Database
+from textcat_service.datasets.dataset import Dataset, DatasetFile
+from textcat_service.datasets.naming import Identities, Naming
 from textcat_service.models.catalog import Facts
-from textcat_service.models.examples import Example, Role, StoredExamples
-from textcat_service.models.recipe import Recipe
+from textcat_service.models.examples import Example, ExampleSource, Role, count_examples
 from textcat_service.models.stored import StoredModel
-from textcat_service.training.dataset import Dataset
 from textcat_service.training.labelling import corpus_of, labels_in, of_one_type
 
 
@@ -58,12 +57,12 @@ class Promotion:
 
 @dataclass(frozen=True)
 class Plan:
-    database: Database
-    name: str
+    examples: ExampleSource
     request: Path
     """A dataset with the request's validation rows and `label_map`."""
-    recipe: Recipe
-    """The active version's recipe."""
+    naming: Naming
+    """The new version's."""
+    validation_identities: Identities
     options: dict[str, Any]
     labels: Sequence[Label]
     multi_label: bool
@@ -76,12 +75,11 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     (upload, corrections, validation), notes = _gather(plan, request)
     if not upload:
         raise DataError("No example is left to train on. Post some, or retire fewer labels.")
+    calibrates = Options.parse(plan.options).training.calibrate
     model = textcat.train(
         upload,
         corrections=corrections or None,
-        validation=validation
-        if validation and Options.parse(plan.options).training.calibrate
-        else None,
+        validation=validation if validation and calibrates else None,
         progress=progress,
         **plan.options,
     )
@@ -97,19 +95,27 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
 
 def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
     """The upload, the corrections and the validation rows, relabelled, and any warnings."""
-    recipe, label_map = plan.recipe.with_renaming(request.label_map), request.label_map or {}
-    with plan.database.reading() as connection:
-        stored = list(StoredExamples(connection, plan.name).read())
-    examples = {role: [each for each in stored if each.role == role] for role in get_args(Role)}
+    with plan.examples.open(plan.naming) as stored:
+        corpora = [corpus_of(stored.read(role), plan.multi_label) for role in get_args(Role)]
+        unnamed = sum(count_examples(stored.connection, stored.name).values()) - sum(
+            map(len, corpora)
+        )
+    notes = []
+    if unnamed:
+        notes.append(
+            f"Examples left out because their labels are retired or have no name here: {unnamed:,}."
+        )
     if request.validation is not None:
-        new = request.validation_to_store()
-        examples["validation"] = [
-            Example(0, id, "validation", text, label, plan.recipe.renamed_in)  # type: ignore[arg-type]
-            for id, text, label in zip(new.ids or (), new.texts, new.labels, strict=True)
-        ]
-    corpora = [corpus_of(each, recipe, plan.multi_label) for each in examples.values()]
-    present = labels_in(corpus_of(stored, plan.recipe, plan.multi_label))
-    notes = list(unused_label_map_warnings(label_map, present, "example"))
+        with DatasetFile(plan.request) as file:
+            label_of = partial(plan.naming.label_of, identities=plan.validation_identities)
+            rows = (
+                Example(
+                    row.number, row.id, "validation", row.text, label_of(row.label), row.text_digest
+                )
+                for row in file.rows("validation")
+            )
+            corpora[-1] = corpus_of(rows, plan.multi_label)
+    label_map = request.label_map or {}
     upload, corrections, validation = of_one_type(corpora, [*plan.labels, *label_map.values()])
 
     held_back = set(validation.texts)
@@ -125,8 +131,8 @@ def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
                 "are mostly hard cases it errs low: retrain with validation rows."
             )
     if unlearnt := labels_in(validation) - labels_in(upload) - labels_in(corrections):
-        rows = enumerate(map(listed, validation.labels))
-        validation = take(validation, [row for row, labels in rows if unlearnt.isdisjoint(labels)])
+        lists = enumerate(map(listed, validation.labels))
+        validation = take(validation, [row for row, labels in lists if unlearnt.isdisjoint(labels)])
         notes.append(
             "Validation rows were left out because no training row has their labels: "
             f"{listing(sorted(unlearnt))}."

@@ -1,90 +1,123 @@
 """Training and retraining jobs: how each is queued, and how its model becomes a version."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
-from textcat.hosting import Progress
+from textcat.hosting import Progress, unused_label_map_warnings
+from textcat_service.datasets.dataset import DatasetFile, UploadedRole
+from textcat_service.datasets.naming import flatten
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
 from textcat_service.limits import check_labels, permitted_options
 from textcat_service.models.catalog import Facts
-from textcat_service.models.examples import StoredExamples
+from textcat_service.models.current_datasets import (
+    labels_in_use,
+    make_current,
+    outlive_upload,
+    repeated_corrections,
+)
+from textcat_service.models.examples import count_examples
 from textcat_service.models.recipe import Recipe
+from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
+from textcat_service.retries import Attempt
 from textcat_service.settings import Settings
 from textcat_service.store import Store
-from textcat_service.training.dataset import Dataset
 from textcat_service.training.fitting import fit
-from textcat_service.training.intake import Submission, check_validation, read_within_limits
+from textcat_service.training.intake import Submission, admit, check_validation, read_within_limits
 from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
 
 
-def queue_dataset(kind: Kind, store: Store, write: Callable[[Path], Order]) -> str:
+def queue_dataset(
+    kind: Kind, store: Store, attempt: Attempt, write: Callable[[Path], Order]
+) -> str:
     """Store the dataset that `write` puts at a path, queue its order, and return the job's id."""
+    if job_id := store.made_before(attempt):
+        return str(job_id)
     with store.blobs.staging() as staging:
         order = write(staging / "dataset")
-        digest = store.blobs.put(staging / "dataset")
-    return store.jobs.submit(
-        kind, order.name, {"options": order.options, **order.parameters}, digest
-    )
+        parameters = {"options": order.options, **order.parameters}
+        return store.add_job(attempt, kind, order.name, parameters, staging / "dataset")
+
+
+def queue_documents(kind: Kind, store: Store, attempt: Attempt, submission: Submission) -> str:
+    attempt = attempt.of(submission.fields(), *submission.files())
+    return queue_dataset(kind, store, attempt, partial(admit, submission, settings=store.settings))
 
 
 class TrainingTask:
+    """A training on an upload, whose file then becomes the model's examples."""
+
     def __init__(self, store: Store, claim: Claim, staging: Path) -> None:
+        assert claim.model is not None
         self._store = store
         self._claim = claim
+        self._name = claim.model
+        self._dataset = store.blobs.fetch(claim.input_digest)
         self._model_file = staging / "model.textcat"
 
     def work(self) -> Callable[[Progress], Facts]:
-        dataset = self._store.blobs.fetch(self._claim.input_digest)
-        return partial(fit, dataset, self._claim.parameters["options"], self._model_file)
+        return partial(fit, self._dataset, self._claim.parameters["options"], self._model_file)
 
-    def keep(self, result: Facts) -> Callable[[Connection], JobResult]:
-        dataset = Dataset.read(self._store.blobs.fetch(self._claim.input_digest))
-        return partial(self._record, self._store.blobs.put(self._model_file), result, dataset)
-
-    def _record(
-        self, digest: str, facts: Facts, dataset: Dataset, connection: Connection
-    ) -> JobResult:
-        name, activate = self._claim.model, self._claim.parameters["activate"]
-        assert name is not None
-        registry, stored = self._store.registry, StoredExamples(connection, name)
-        old = registry.recipe(connection, name, Recipe())
-        recipe = Recipe(options=self._claim.parameters["options"]).with_renaming(dataset.label_map)
-        version = registry.add(connection, name, digest, facts, activate=activate, recipe=recipe)
-        stored.start_over(dataset.corpus_to_store(), self._claim.created_at, old)
-        if dataset.validation is not None:
-            stored.replace("validation", dataset.validation_to_store(), [])
-        notes = list(facts.warnings)
-        if waiting := stored.counts().get("correction"):
-            notes.append(
-                f"Stored corrections that this version was not trained on: {waiting:,}. "
-                f"POST /models/{name}/retrain adds them."
+    def keep(self, facts: Facts) -> Callable[[Connection], JobResult]:
+        store, claim, name = self._store, self._claim, self._name
+        digest = store.blobs.put(self._model_file)
+        # All that takes time is found here, outside the write lock.
+        with DatasetFile(self._dataset) as file, store.database.reading() as connection:
+            rows, labels, label_map = (
+                {role: file.count(role) for role in file.roles},
+                file.labels,
+                file.label_map,
             )
-        return JobResult({"report": facts.report, "activated": activate}, version, notes)
+            repeated, in_use = (
+                repeated_corrections(connection, name, file),
+                labels_in_use(connection, name),
+            )
+
+        def record(connection: Connection) -> JobResult:
+            active = recipe_of(connection, name, Recipe()).naming
+            naming, identities = active.after_upload(labels, label_map, in_use)
+            recipe, activate = (
+                Recipe(claim.parameters["options"], naming),
+                claim.parameters["activate"],
+            )
+            version = store.registry.add(
+                connection, name, digest, facts, activate=activate, recipe=recipe
+            )
+            outlive_upload(connection, name, repeated, claim.created_at)
+            make_current(connection, name, claim.input_digest, rows, identities)
+            notes = list(facts.warnings)
+            if waiting := count_examples(connection, name)["correction"]:
+                notes.append(
+                    f"Stored corrections that this version was not trained on: {waiting:,}. "
+                    f"POST /models/{name}/retrain adds them."
+                )
+            return JobResult({"report": facts.report, "activated": activate}, version, notes)
+
+        return record
 
 
-def queue_retraining(store: Store, name: str, submission: Submission) -> str:
-    settings = store.settings
-    with store.database.reading() as connection:
-        recipe = store.registry.recipe(connection, name)
-        if not StoredExamples(connection, name).can_train():
-            raise ServiceError.no_examples(name)
-
+def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Submission) -> str:
     def write(path: Path) -> Order:
-        read = partial(_admit, submission, path, settings)
-        order = read_within_limits(read, submission.files(), settings)
+        with store.database.reading() as connection:
+            recipe, counts = recipe_of(connection, name), count_examples(connection, name)
+        if not counts["representative"] + counts["correction"]:
+            raise ServiceError.no_examples(name)
+        read = partial(_admit, submission, path, store.settings)
+        order = read_within_limits(read, submission.files(), store.settings)
         changes = {"options": order.options, **order.parameters}
-        permitted_options(_next_recipe(recipe, changes).options, settings)
+        permitted_options(_with_new_options(recipe, changes).options, store.settings)
         return Order(name, order.options, {"retrain": True, **order.parameters})
 
-    return queue_dataset("train", store, write)
+    return queue_dataset(
+        "train", store, attempt.of(submission.fields(), *submission.files()), write
+    )
 
 
 def _admit(submission: Submission, destination: Path, settings: Settings, max_bytes: int) -> Order:
@@ -95,76 +128,77 @@ def _admit(submission: Submission, destination: Path, settings: Settings, max_by
     return order
 
 
-def _next_recipe(active: Recipe, parameters: dict[str, Any]) -> Recipe:
-    changes = parameters["label_map"]
-    renamed = active.with_thresholds_renamed(changes).with_renaming(changes)
-    return renamed.with_options(parameters["options"])
+def _with_new_options(active: Recipe, parameters: dict[str, Any]) -> Recipe:
+    return active.with_thresholds_renamed(parameters["label_map"]).with_options(
+        parameters["options"]
+    )
 
 
 class RetrainingTask:
-    """A retraining job.
-
-    Builds on the version that is active when the job starts, and on the examples stored then.
-    """
+    """A retraining, on the version that is active when it starts and the examples stored then."""
 
     def __init__(self, store: Store, claim: Claim, staging: Path) -> None:
         assert claim.model is not None
         self._store = store
+        self._claim = claim
         self._name = claim.model
-        self._activate = claim.parameters["activate"]
         self._request = store.blobs.fetch(claim.input_digest)
         self._model_file = staging / "model.textcat"
-        with store.database.reading() as connection:
+        with DatasetFile(self._request) as file, store.database.reading() as connection:
             self._base = store.registry.shown(connection, self._name)
-            self._base_recipe = store.registry.recipe(connection, self._name)
-        self._recipe = _next_recipe(self._base_recipe, claim.parameters)
+            recipe, in_use = (
+                recipe_of(connection, self._name),
+                labels_in_use(connection, self._name),
+            )
+            self._validation: dict[UploadedRole, int] = {
+                role: file.count(role) for role in file.roles if role == "validation"
+            }
+            self._identities, label_map = recipe.naming.identify(file.labels), file.label_map
+        in_use.update(flatten(self._identities | recipe.naming.identify(self._base.labels)))
+        present = recipe.naming.names_of(in_use)
+        self._warnings = list(unused_label_map_warnings(label_map, present, "example"))
+        naming = recipe.naming.renamed(label_map, in_use)
+        self._recipe = replace(_with_new_options(recipe, claim.parameters), naming=naming)
 
     def work(self) -> Callable[[Progress], tuple[Facts, Promotion]]:
         base, store = self._base, self._store
+        active = (
+            store.registry.stored(base.name, base.version, base.digest) if base.active else None
+        )
         plan = Plan(
-            database=store.database,
-            name=self._name,
+            examples=store.examples(self._name).for_child(),
             request=self._request,
-            recipe=self._base_recipe,
+            naming=self._recipe.naming,
+            validation_identities=self._identities,
             options=permitted_options(self._recipe.options, store.settings),
             labels=base.labels,
             multi_label=base.multi_label,
-            active=store.registry.stored(base.name, base.version, base.digest)
-            if base.active
-            else None,
+            active=active,
         )
         return partial(refit, plan, self._model_file)
 
     def keep(self, result: tuple[Facts, Promotion]) -> Callable[[Connection], JobResult]:
-        check_labels(result[0].labels, self._store.settings)
-        digest = self._store.blobs.put(self._model_file)
-        return partial(self._record, digest, Dataset.read(self._request), *result)
+        facts, promotion = result
+        check_labels(facts.labels, self._store.settings)
+        facts = facts.model_copy(update={"warnings": [*self._warnings, *facts.warnings]})
+        return partial(self._record, self._store.blobs.put(self._model_file), facts, promotion)
 
     def _record(
-        self,
-        digest: str,
-        request: Dataset,
-        facts: Facts,
-        promotion: Promotion,
-        connection: Connection,
+        self, digest: str, facts: Facts, promotion: Promotion, connection: Connection
     ) -> JobResult:
-        registry = self._store.registry
-        shown = registry.shown(connection, self._name)
+        registry, name, claim = self._store.registry, self._name, self._claim
+        shown = registry.shown(connection, name)
         if shown.active and (shown.version != self._base.version or not self._base.active):
             reason = f"Version {shown.version} became active meanwhile. Retrain to build on it."
             promotion = Promotion(False, reason)
         activate, reason = promotion.advised, promotion.reason
-        if isinstance(self._activate, bool):
-            activate = self._activate
+        if isinstance(claim.parameters["activate"], bool):
+            activate = claim.parameters["activate"]
             reason = f"The request set activate to {str(activate).lower()}. {reason}"
         version = registry.add(
-            connection, self._name, digest, facts, activate=activate, recipe=self._recipe
+            connection, name, digest, facts, activate=activate, recipe=self._recipe
         )
-        if request.validation is not None:
-            stored = StoredExamples(connection, self._name)
-            stored.replace(
-                "validation", request.validation_to_store(), self._base_recipe.renamed_in
-            )
+        make_current(connection, name, claim.input_digest, self._validation, self._identities)
         result = {
             "report": facts.report,
             "activated": activate,

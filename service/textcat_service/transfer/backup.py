@@ -85,6 +85,6 @@ def _snapshot(source: Store, copy: Path) -> None:
         ):
             copying.require_same_schema(snapshot, target, "Back it up with that release.")
             with target.database.writing() as connection:
-                copying.copy_rows(source, snapshot, target, connection)
+                copying.copy_rows(snapshot, connection)
     with file.open("rb+") as written:
         os.fsync(written.fileno())

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, func, insert, select
 
 from textcat import TextcatError
 from textcat_service.blobs import BlobStore, digest_of
-from textcat_service.database.schema import examples, identity, jobs, metadata, scrubs, versions
+from textcat_service.database.schema import identity, jobs, metadata, models, scrubs, versions
+from textcat_service.models.examples import count_examples
 from textcat_service.store import Store
 
 # Few, since one text or report can take megabytes.
@@ -31,14 +32,12 @@ def require_same_schema(snapshot: Connection, target: Store, advice: str) -> Non
         raise TextcatError(f"Another release of textcat wrote the database to copy. {advice}")
 
 
-def copy_rows(source: Store, snapshot: Connection, target: Store, writing: Connection) -> None:
+def copy_rows(snapshot: Connection, writing: Connection) -> None:
     for table in _TABLES:
         rows = snapshot.execute(select(table), execution_options={"yield_per": _BATCH_ROWS})
         with rows:
             for batch in rows.mappings().partitions(_BATCH_ROWS):
                 writing.execute(insert(table), [dict(row) for row in batch])
-    # Clients page through examples by their numbers, so those of deleted ones stay used.
-    target.database.count_from(writing, examples, source.database.last_number(snapshot, examples))
 
 
 def copy_blobs(digests: Iterable[str], source: BlobStore, target: BlobStore) -> list[str]:
@@ -58,12 +57,12 @@ def lost(digest: str, place: object) -> TextcatError:
 
 def summary(store: Store) -> str:
     with store.database.reading() as connection:
+        names = connection.scalars(select(models.c.name)).all()
         counts = {
             "model": connection.scalar(select(func.count(versions.c.name.distinct()))),
-            **{
-                noun: connection.scalar(select(func.count()).select_from(table))
-                for noun, table in [("version", versions), ("example", examples), ("job", jobs)]
-            },
+            "version": connection.scalar(select(func.count()).select_from(versions)),
+            "example": sum(sum(count_examples(connection, name).values()) for name in names),
+            "job": connection.scalar(select(func.count()).select_from(jobs)),
             "file": len(store.digests_in(connection)),
         }
     *most, last = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())

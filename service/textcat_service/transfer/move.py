@@ -58,7 +58,7 @@ def _copy(source: Store, target: Store) -> None:
             raise copying.lost(missing[0], folder)
         with target.database.writing() as connection:
             _require_blank(connection)
-            copying.copy_rows(source, snapshot, target, connection)
+            copying.copy_rows(snapshot, connection)
 
 
 def _require_blank(connection: Connection) -> None:

@@ -15,11 +15,12 @@ import pytest
 
 import textcat
 from tests.service import backends
-from tests.service.harness import eventually
+from tests.service.harness import eventually, submit
 from textcat import TextcatError
 from textcat_service.blobs import DamagedBlobError, open_blobs
 from textcat_service.lifecycle.revisions import change_decision, import_file
 from textcat_service.problems import OutageError
+from textcat_service.retries import Attempt
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 
@@ -164,13 +165,13 @@ def test_a_spent_input_leaves_the_store_at_once_and_every_cache_soon(tmp_path):
         closing(Store(Settings(data=tmp_path / "two", **backend))) as two,
     ):
         digest = put(one.blobs, b"private")
-        job = one.jobs.submit("audit", None, {}, digest)
+        job = submit(one, "audit", None, {}, digest)
         here, there = one.blobs.fetch(digest), two.blobs.fetch(digest)
         os.utime(there, (time.time() - 61,) * 2)
         two.prune_scratch()
         assert there.exists()
         one.jobs.cancel(job)
-        one.discard_spent_files([])
+        one.discard([digest])
         assert not here.exists()
         two.prune_scratch()
         assert not two.blobs.fetch(digest).exists()
@@ -195,7 +196,7 @@ def test_a_frozen_store_fails_every_change_and_leaves_none_half_done(tmp_path, l
     with closing(Store(Settings(data=tmp_path, **backends.fresh_settings()))) as store:
         for label in ("one", "two"):
             (tmp_path / "file").write_bytes(small_file(label))
-            version = import_file(store, "m", tmp_path / "file", activate=True)
+            version = import_file(store, Attempt(), "m", tmp_path / "file", activate=True)
             store.registry.load(version)
         before = store.registry.details("m")
 
@@ -207,7 +208,7 @@ def test_a_frozen_store_fails_every_change_and_leaves_none_half_done(tmp_path, l
             for attempt in [
                 midway,
                 pool.submit(store.activate, "m", 1),
-                pool.submit(change_decision, store, "m", {"min_confidence": 0}),
+                pool.submit(change_decision, store, Attempt(), "m", {"min_confidence": 0}),
                 pool.submit(store.blobs.fetch, "0" * 64),
             ]:
                 with pytest.raises(OutageError, match="The store is unavailable: it does not ans"):

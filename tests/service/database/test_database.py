@@ -8,12 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import insert, select, update
 
-from tests.service.harness import open_store
-from textcat import Corpus
+from tests.service.harness import open_store, submit
 from textcat_service.database.schema import models
+from textcat_service.datasets.naming import Naming
 from textcat_service.jobs.shapes import JobFilter
-from textcat_service.models.examples import StoredExamples
-from textcat_service.models.recipe import Recipe
 from textcat_service.problems import ServiceError
 
 ODD = ["a\0b", "half \ud83d", "back\\x00", "100%", "é🙂", os.urandom(20_000).hex()]
@@ -48,10 +46,9 @@ def test_writers_take_turns_and_a_reader_keeps_its_snapshot(store):
 
 def test_any_id_and_label_comes_back_as_it_was(store):
     values = [*ODD, 10**30 + 1]
-    with store.database.writing() as connection:
-        stored = StoredExamples(connection, "m")
+    with store.examples("m").open(Naming(), writing=True) as stored:
         for value in values:
-            stored.post(value, f"text {value}", value, Recipe())
+            stored.post(value, f"text {value}", value)
         for value in values:
             [example] = stored.called(value)
             assert (example.id, example.label) == (value, value)
@@ -67,7 +64,7 @@ def test_any_name_can_be_asked_for(store):
 
 
 def test_a_job_with_any_parameters_can_be_restarted(store):
-    store.jobs.submit("train", "m", {"retrain": True, "odd": ODD, "far": math.inf}, "input")
+    submit(store, "train", "m", {"retrain": True, "odd": ODD, "far": math.inf}, "input")
     store.jobs.claim()
     with store.database.writing() as connection:
         store.jobs.restart_retraining(connection, "m")
@@ -79,23 +76,3 @@ def test_names_sort_by_their_bytes(store):
     with store.database.writing() as connection:
         connection.execute(insert(models), [{"name": name, "last_version": 0} for name in names])
         assert list(connection.scalars(select(models.c.name).order_by("name"))) == [*names, "m"]
-
-
-def test_models_with_the_same_examples_keep_them_apart(store):
-    with store.database.writing() as connection:
-        connection.execute(insert(models).values(name="other", last_version=0))
-        ours, theirs = StoredExamples(connection, "m"), StoredExamples(connection, "other")
-        theirs.start_over(Corpus(["text"], ["a"], ["row-1"]), math.inf, Recipe())
-        assert ours.post("row-1", "text", "b", Recipe()) == ("row-1", "added")
-        ours.start_over(Corpus(["new"], ["c"], ["row-2"]), math.inf, Recipe())
-        assert [each.label for each in ours.read()] == ["b", "c"]
-        ours.erase(["text"])
-        assert [(each.id, each.label) for each in theirs.read()] == [("row-1", "a")]
-
-
-def test_many_examples_are_read_in_order(store):
-    with store.database.writing() as connection:
-        stored = StoredExamples(connection, "m")
-        stored.replace("representative", Corpus(["text"] * 2500, ["a"] * 2500, range(2500)), [])
-        assert [each.id for each in stored.read()] == list(range(2500))
-        assert [each.id for each in stored.read(after=100, limit=1001)] == list(range(100, 1101))

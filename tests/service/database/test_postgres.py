@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import insert, select
 
 from tests.service import backends
-from tests.service.harness import eventually, open_store
+from tests.service.harness import eventually, open_store, submit
 from textcat import TextcatError
 from textcat_service.database.connection import NOW
 from textcat_service.database.opening import open_database
@@ -105,9 +105,9 @@ def test_replicas_that_start_together_migrate_once(url):
 
 def test_a_long_write_costs_no_worker_its_lease(tmp_path):
     with open_store(tmp_path, lease_seconds=2) as store, ThreadPoolExecutor() as pool:
-        job = store.jobs.submit("train", "m", {}, "input")
+        job = submit(store, "train", "m", {}, "input")
         claim = store.jobs.claim()
-        store.jobs.submit("audit", None, {}, "input")
+        submit(store, "audit", None, {}, "input")
         with store.database.writing() as long:
             assert store.jobs.renew(claim, "fitting", 0.5)
             rival = pool.submit(store.jobs.claim)

@@ -1,5 +1,6 @@
 import pytest
 
+from textcat_service.datasets.naming import Naming, flatten
 from textcat_service.models.recipe import Recipe
 
 
@@ -16,11 +17,12 @@ from textcat_service.models.recipe import Recipe
     ],
 )
 def test_labels_follow_renamings(maps, label, given_before, given_after):
-    recipe = Recipe()
-    for version, changes in enumerate(maps, 2):
-        recipe = recipe.with_renaming(changes).numbered(version)
-    assert recipe.follow(label, []) == given_before
-    assert recipe.follow(label, recipe.renamed_in) == given_after
+    naming = Naming()
+    before = naming.identify(label)
+    for changes in maps:
+        naming = naming.renamed(changes, flatten(naming.identify(changes)) + flatten(before))
+    assert naming.label_of(label, before) == given_before
+    assert naming.label_of(label, naming.identify(label)) == given_after
 
 
 def test_options_change_as_a_user_would_expect():

@@ -7,10 +7,10 @@ import pytest
 from sqlalchemy import insert, select
 
 from tests.service import backends
-from tests.service.harness import PATIENCE, TEXTCAT, Server, environment
+from tests.service.harness import PATIENCE, TEXTCAT, Server, environment, submit
 from textcat import TextcatError
 from textcat_service.blobs import digest_of
-from textcat_service.database.schema import examples, models, traffic
+from textcat_service.database.schema import models, traffic
 from textcat_service.problems import OutageError
 from textcat_service.settings import Settings
 from textcat_service.store import Store, is_blank
@@ -49,7 +49,7 @@ def state_of(folder, backend):
         closing(Store(Settings(data=folder, **backend))) as store,
         store.database.reading() as connection,
     ):
-        last_number = store.database.last_number(connection, examples)
+        last_number = connection.scalar(select(models.c.last_example).filter_by(name="m"))
         return connection.execute(select(traffic)).all(), last_number
 
 
@@ -104,7 +104,7 @@ def test_a_move_that_fails_leaves_no_rows_and_can_be_run_again(tmp_path, backend
         with source.blobs.staging() as staging:
             (staging / "file").write_bytes(b"documents")
             blob = source.blobs.fetch(source.blobs.put(staging / "file"))
-        job = source.jobs.submit("train", "m", {}, blob.name)
+        job = submit(source, "train", "m", {}, blob.name)
         with source.database.writing() as connection:
             connection.execute(insert(models).values(name="m", last_version=3))
 

@@ -51,15 +51,14 @@ async def classify_for_hugging_face(
 ) -> Response:
     """Each text's best labels with their scores. This shape has no way to abstain."""
     service = Service.of(request)
-    body = await read_body(request, service.settings, "max_classify_bytes")
+    body = await read_body(request, service)
     query = parse_json(HuggingFaceRequest, body)
     parameters = query.parameters or HuggingFaceParameters()
     loaded = await service.models.get(name, version)
     texts = [query.inputs] if isinstance(query.inputs, str) else query.inputs
     manner = Manner(top_k=parameters.top_k or len(loaded.labels))
     render = partial(_render, parameters.function_to_apply == "none")
-    reply = await answer(service, loaded, texts, manner, render)
-    return Response(reply, media_type="application/json")
+    return await answer(request, loaded, texts, manner, render)
 
 
 def _render(raw: bool, _loaded: Loaded, predictions: list[Prediction]) -> bytes:

@@ -14,7 +14,7 @@ from textcat_service.logs import request_id
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ClientProblem, ServiceError, parse_json
 from textcat_service.routes.answers import Count, Manner, answer
-from textcat_service.routes.bodies import failures, read_body, request_body
+from textcat_service.routes.bodies import failures, read_compressed_body, request_body
 from textcat_service.routes.protocols import tensors
 from textcat_service.routes.protocols.tensors import (
     InferenceReply,
@@ -120,14 +120,13 @@ async def v2_infer(
 ) -> Response:
     """Classify one tensor of texts."""
     service = Service.of(request)
-    body = await read_body(request, service.settings, "max_classify_bytes")
+    body = await read_compressed_body(request, service)
     json_length = inference_header_content_length or len(body)
     query = parse_json(InferenceRequest, body[:json_length])
     texts = query.inputs[0].texts(body[json_length:], service.settings.max_classify_texts)
     identity = request_id.get() if query.id is None else query.id
     render = partial(_render, identity, _requested(query, loaded))
-    reply = await answer(service, loaded, texts, query.parameters or Manner(), render)
-    return Response(reply, media_type="application/json")
+    return await answer(request, loaded, texts, query.parameters or Manner(), render)
 
 
 def _requested(query: InferenceRequest, loaded: Loaded) -> dict[str, Output]:

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from textcat import Prediction
 from textcat_service.problems import ServiceError
-from textcat_service.routes.answers import Count, Manner, Texts
+from textcat_service.routes.answers import Manner, Texts
 
 _LENGTH_BYTES = 4
 
@@ -25,7 +25,7 @@ class OutputTensor(Tensor):
 
 
 class InputParameters(BaseModel):
-    binary_data_size: Count | None = None
+    binary_data_size: int | None = Field(None, ge=0, lt=2**31)
 
 
 class InputTensor(BaseModel):

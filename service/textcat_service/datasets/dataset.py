@@ -1,0 +1,258 @@
+"""A request's labelled documents, and the immutable file in which they are stored.
+
+The file is a job's input and, once that job has trained on it, the model's examples. It is a SQLite
+database, so that one row can be found without reading the rest. Its layout is a stored format.
+"""
+
+import json
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from textcat import Corpus
+from textcat.hosting import Label, RowId, RowLabel, listed
+from textcat_service.datasets.text_index import text_digest, write_index
+from textcat_service.problems import ServiceError
+
+UploadedRole = Literal["representative", "validation"]
+
+# A file has a table for each role. Its rows without an id are called by a prefix and their row.
+_PREFIXES: dict[UploadedRole, str] = {"representative": "row", "validation": "validation"}
+_TABLE = """CREATE TABLE {0} (
+    number INTEGER PRIMARY KEY, id TEXT, row INTEGER, label TEXT, text BLOB,
+    id_digest INTEGER, text_digest INTEGER
+)"""
+_INDEXES = (
+    "CREATE INDEX {0}_ids ON {0} (id_digest)",
+    "CREATE INDEX {0}_texts ON {0} (text_digest, label)",
+)
+
+NewRow = tuple[int, RowId | None, int, Any, str]
+"""A row to write: its number, the id that it was given, its row in the upload, label and text."""
+
+
+class DatasetRow(NamedTuple):
+    number: int
+    id: RowId
+    label: RowLabel
+    text: str
+    text_digest: int
+    has_id: bool
+    """False if `id` is only a name for its row."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """All of it in memory, which only a child process or a small request can afford."""
+
+    corpus: Corpus
+    validation: Corpus | None = None
+    label_map: dict[str, Label | None] | None = None
+    given_ids: Sequence[RowId | None] = ()
+    """None means that the request gave the row no id."""
+    given_validation_ids: Sequence[RowId | None] = ()
+
+    def write(self, path: Path) -> None:
+        """Write the file, and its text index beside it."""
+        tables = {"representative": _new_rows(self.corpus, self.given_ids)}
+        notes = {"representative": _notes(self.corpus)}
+        if self.validation is not None:
+            tables["validation"] = _new_rows(self.validation, self.given_validation_ids)
+            notes["validation"] = _notes(self.validation)
+        write_dataset(path, tables, notes, self.label_map)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """The corpora and the label map in a file. A row without an id has its row as one."""
+        with DatasetFile(path) as file:
+            validation = file.corpus("validation") if "validation" in file.roles else None
+            return cls(file.corpus("representative"), validation, file.label_map)
+
+
+class DatasetFile:
+    """Open for the length of a `with` block."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> Self:
+        try:
+            address = f"{self._path.absolute().as_uri()}?mode=ro&immutable=1"
+            self._database = sqlite3.connect(address, uri=True)
+            self._facts = json.loads(self._database.execute("SELECT * FROM facts").fetchone()[0])
+        except sqlite3.Error as error:
+            detail = f"The examples in blobs/{self._path.name} cannot be read: {error}."
+            raise ServiceError(503, f"{detail} Put that file back from a backup.") from None
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._database.close()
+
+    @property
+    def roles(self) -> list[UploadedRole]:
+        return list(self._facts["labels"])
+
+    @property
+    def label_map(self) -> dict[str, Label | None]:
+        return self._facts["label_map"] or {}
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those of reading the upload."""
+        return list(self._facts["notes"]["representative"]["warnings"])
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        """The distinct labels of all roles, as they were uploaded."""
+        return list(dict.fromkeys(one for each in self._facts["labels"].values() for one in each))
+
+    def count(self, role: UploadedRole) -> int:
+        return int(self._database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
+
+    def corpus(self, role: UploadedRole) -> Corpus:
+        texts, ids, rows = [], [], []
+        labels: list[Any] = []
+        for id, row, label, text in self._database.execute(
+            f"SELECT id, row, label, text FROM {role}"
+        ):
+            texts.append(decode_text(text))
+            labels.append(_parse_label(label))
+            ids.append(row if id is None else json.loads(id))
+            rows.append(row)
+        return Corpus(texts, labels, ids, rows, **self._facts["notes"].get(role, {}))
+
+    def rows(self, role: UploadedRole, after: int = 0) -> Iterator[DatasetRow]:
+        """The rows with a higher number than `after`, in order."""
+        return self._select(role, "number > ? ORDER BY number", after)
+
+    def called(self, role: UploadedRole, id_digest: int) -> Iterator[DatasetRow]:
+        return self._select(role, "id_digest = ?", id_digest)
+
+    def with_text(
+        self, role: UploadedRole, digest: int, skipped: Collection[int] = ()
+    ) -> Iterator[DatasetRow]:
+        """For each label that a text has, its first row, so that many copies cost no more."""
+        label = ""
+        which = "text_digest = ? AND label > ? ORDER BY label, number"
+        while True:
+            rows = self._select(role, which, digest, label)
+            if (first := next((row for row in rows if row.number not in skipped), None)) is None:
+                return
+            yield first
+            label = json.dumps(first.label)
+
+    def contested_texts(self) -> set[int]:
+        """The digests of the texts that have different labels in different rows."""
+        query = "SELECT text_digest FROM representative GROUP BY 1 HAVING min(label) < max(label)"
+        return {digest for (digest,) in self._database.execute(query)}
+
+    def _select(self, role: UploadedRole, which: str, *values: object) -> Iterator[DatasetRow]:
+        query = f"SELECT number, id, row, label, text, text_digest FROM {role} WHERE {which}"
+        for number, id, row, label, text, digest in self._database.execute(query, values):
+            name = f"{_PREFIXES[role]}-{row}" if id is None else json.loads(id)
+            yield DatasetRow(
+                number, name, _parse_label(label), decode_text(text), digest, id is not None
+            )
+
+
+def index_of(path: Path) -> Path:
+    """Where the text index of a file in a staging folder is written."""
+    return path.with_suffix(".index")
+
+
+def write_dataset(
+    path: Path,
+    tables: Mapping[Any, Iterable[NewRow]],
+    notes: Mapping[str, Any],
+    label_map: Mapping[str, Label | None] | None = None,
+) -> None:
+    """Write each role's rows to a new file, a few at a time, and its text index beside it."""
+    labels: dict[str, dict[Label, None]] = {role: {} for role in tables}
+
+    def values(role: UploadedRole) -> Iterator[tuple[object, ...]]:
+        for number, id, row, label, text in tables[role]:
+            labels[role] |= dict.fromkeys(listed(label))
+            name = f"{_PREFIXES[role]}-{row}" if id is None else str(id)
+            content = None if id is None else json.dumps(id), row, json.dumps(label)
+            yield number, *content, encode_text(text), text_digest(name), text_digest(text)
+
+    with _writing(path) as database:
+        for role in tables:
+            database.execute(_TABLE.format(role))
+            database.executemany(f"INSERT INTO {role} VALUES (?, ?, ?, ?, ?, ?, ?)", values(role))
+            for index in _INDEXES:
+                database.execute(index.format(role))
+        distinct = {role: list(each) for role, each in labels.items()}
+        # With the salt no two uploads share a file, so deleting one never races with another.
+        facts = {
+            "labels": distinct,
+            "notes": notes,
+            "label_map": label_map,
+            "salt": uuid.uuid4().hex,
+        }
+        database.execute("CREATE TABLE facts AS SELECT ?", [json.dumps(facts)])
+        _write_index(database, tables, path)
+
+
+def copy_without(
+    source: Path, path: Path, texts: Collection[int], rows: Mapping[UploadedRole, Collection[int]]
+) -> None:
+    """Write a copy that has only the roles in `rows`, without those numbers or these `texts`."""
+    with DatasetFile(source) as file:
+        roles = file.roles
+    shutil.copyfile(source, path)
+    with _writing(path) as database:
+        for role in roles:
+            delete = f"DELETE FROM {role}"
+            if role not in rows:
+                database.execute(delete)
+            database.executemany(f"{delete} WHERE text_digest = ?", zip(texts))
+            database.executemany(f"{delete} WHERE number = ?", zip(rows.get(role, ())))
+        database.commit()
+        database.execute("VACUUM")  # A deleted row's bytes stay in the file until then.
+        _write_index(database, roles, path)
+
+
+def encode_text(text: str) -> bytes:
+    """A text as a database stores it: in bytes, as it may hold a NUL or half a surrogate pair."""
+    return text.encode(errors="surrogatepass")
+
+
+def decode_text(stored: bytes) -> str:
+    return stored.decode(errors="surrogatepass")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[sqlite3.Connection]:
+    """Needs no journal, since a file is stored only once it is whole."""
+    try:
+        with closing(sqlite3.connect(path)) as database, database:
+            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            yield database
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
+            raise ServiceError.disk_full() from error
+        raise
+
+
+def _write_index(database: sqlite3.Connection, roles: Iterable[str], path: Path) -> None:
+    found = (database.execute(f"SELECT text_digest FROM {role}") for role in roles)
+    write_index(index_of(path), (digest for rows in found for (digest,) in rows))
+
+
+def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:
+    numbers, rows = range(1, len(corpus) + 1), corpus.rows or range(len(corpus))
+    return zip(numbers, ids, rows, corpus.labels, corpus.texts, strict=True)
+
+
+def _notes(corpus: Corpus) -> dict[str, Any]:
+    return {name: getattr(corpus, name) for name in ("warnings", "text_columns", "label_columns")}
+
+
+_parse_label = lru_cache(4096)(json.loads)
