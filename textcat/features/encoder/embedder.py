@@ -5,7 +5,9 @@ A model records which encoder it had but holds none of its weights, so that is o
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -56,18 +58,25 @@ class Embedder:
         recorded = f"{self.name}@{self.revision}" if self.revision else self.name
         complaints = [f"needs the encoder {recorded!r:.200}, whose digest is {self.digest:.12}."]
         names = [recorded] if names is None else names
-        for name in sorted(names, key=lambda name: not name.startswith(self.name)):
+        # A digest from release 0.1.0 can match several, and then only the name tells them apart.
+        for name in sorted(names, key=lambda name: (name != recorded, not self._is_named(name))):
             try:
                 files = EncoderFiles.find(name, self.digest)
-                if files.digest != self.digest:
+                if not files.match(self.digest):
                     raise files.refusal(f"is another: its digest is {files.digest:.12}.")
                 encoder = Encoder.of(files)
             except OptionError as error:
                 complaints.append(str(error))
                 continue
             require(encoder.dimensions == self.dimensions, "its encoder has other dimensions")
-            return replace(self, name=files.name, revision=files.revision, encoder=encoder), name
+            found = replace(self, name=files.name, revision=files.revision, digest=files.digest)
+            return replace(found, encoder=encoder), name
         raise UnreadableError(" ".join([*complaints, _HOW_TO_NAME]))
+
+    def _is_named(self, name: str) -> bool:
+        with suppress(RuntimeError, ValueError):
+            return self.name in (name.partition("@")[0], str(Path(name).expanduser().absolute()))
+        return False
 
     def to_part(self) -> Part:
         settings = {name: getattr(self, name) for name in ("name", "revision", "digest", "scale")}

@@ -1,17 +1,24 @@
 """Where a pretrained encoder's files are, what they say about using it, and their digest."""
 
+import errno
+import glob
 import hashlib
 import json
+import os
 import re
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from textcat.display.wording import needs_extra
 from textcat.errors import OptionError
+from textcat.features.encoder.graph import external_locations
 
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 _GRAPHS = "onnx/model.onnx", "model.onnx"
@@ -32,6 +39,7 @@ _POOLINGS = {
     "mean": ("mean", "mean_tokens", "mean_sqrt_len_tokens"),
 }
 _USUAL_TOKENS, _MOST_TOKENS = 512, 8192
+_CANNOT_WRITE = errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EPERM, errno.EROFS
 
 
 @dataclass(frozen=True)
@@ -69,29 +77,19 @@ class EncoderFiles:
                 "'Xenova/all-MiniLM-L6-v2'. Check its spelling."
             )
         with suppress(OptionError):
-            if digest and (cached := cls._from_hub(hub_name, cache_only=True)).digest == digest:
+            if digest and (cached := cls._from_hub(hub_name, cache_only=True)).match(digest):
                 return cached
         return cls._from_hub(hub_name, cache_only=False)
 
     @classmethod
     def _from_hub(cls, name: re.Match[str], *, cache_only: bool) -> Self:
-        from huggingface_hub import snapshot_download
-        from huggingface_hub.utils.tqdm import disable_progress_bars
-
-        try:
-            with disable_progress_bars():
-                folder = snapshot_download(
-                    name["repository"],
-                    revision=name["revision"],
-                    allow_patterns=_NEEDED,
-                    local_files_only=cache_only,
-                )
-        except Exception as error:  # The library's own errors and its HTTP client's share no base.
-            raise OptionError(
-                f"The encoder {name[0]!r} is no folder, and could not be had from the Hugging Face "
-                f"hub ({type(error).__name__}). Check the name, or with no network, give a folder."
-            ) from error
-        return cls(name["repository"], Path(folder).name, Path(folder))
+        folder = _download(name, name["revision"], _NEEDED, cache_only)
+        files = cls(name["repository"], folder.name, folder)
+        # Only the graph says which other files it needs.
+        if missing := [path for path in files.weights if not path.is_file()]:
+            patterns = [glob.escape(path.relative_to(folder).as_posix()) for path in missing]
+            _download(name, files.revision, patterns, cache_only)
+        return files
 
     @cached_property
     def graph(self) -> Path:
@@ -108,15 +106,53 @@ class EncoderFiles:
         return self.folder / "tokenizer.json"
 
     @cached_property
+    def weights(self) -> list[Path]:
+        """The other files that the graph names, which need not exist."""
+        try:
+            locations = _external_locations(self.graph, _stamp(self.graph))
+        except OSError as error:
+            raise self._unreadable(error) from None
+        except ValueError:
+            raise self.refusal("cannot be run: its ONNX file is damaged. Copy it again.") from None
+        for location in locations:
+            if (path := Path(location)).anchor or ".." in path.parts or "\0" in location:
+                raise self.refusal(
+                    f"keeps weights in {location!r:.200}, outside its ONNX file's folder. "
+                    "Export it again, or choose another."
+                )
+        return sorted({self.graph.parent / each for each in locations}, key=Path.as_posix)
+
+    @cached_property
     def digest(self) -> str:
         """A hash of all that the embeddings depend on. It is the same wherever the files lie."""
-        weights = [path for path in [self.graph.with_suffix(".onnx_data")] if path.is_file()]
-        stamped = ((path, path.stat()) for path in (self.graph, *weights, self.tokenizer))
-        try:
-            digests = [_digest(path, stat.st_size, stat.st_mtime_ns) for path, stat in stamped]
-        except OSError as error:
-            raise self.refusal(f"cannot be read: {error.strerror}.") from None
-        return hashlib.sha256(json.dumps([*digests, *astuple(self.usage)]).encode()).hexdigest()
+        return self._digest_with(self.weights)
+
+    def match(self, digest: str) -> bool:
+        """Return whether a model that recorded `digest` can use these files."""
+        # Release 0.1.0 did not look for the files that the graph names.
+        return digest in (self.digest, self._digest_with([]))
+
+    @contextmanager
+    def runnable_graph(self) -> Iterator[Path]:
+        """Yield a path of the graph at which its weights are plain files in the same folder.
+
+        ONNX Runtime refuses weights whose links lead to other folders, as the hub's cache's do.
+        """
+        paths = [self.graph, *self.weights]
+        if not self.weights or not any(path.is_symlink() for path in paths):
+            yield self.graph
+            return
+        # On the same file system, a hard link saves the copy.
+        nearby = self.folder if os.access(self.folder, os.W_OK) else None
+        with TemporaryDirectory(prefix=".", dir=nearby, ignore_cleanup_errors=True) as folder:
+            for path in paths:
+                plain = folder / path.relative_to(self.graph.parent)
+                plain.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    plain.hardlink_to(path.resolve())
+                except OSError:
+                    shutil.copyfile(path, plain)
+            yield Path(folder, self.graph.name)
 
     @cached_property
     def usage(self) -> Usage:
@@ -136,6 +172,19 @@ class EncoderFiles:
 
     def refusal(self, complaint: str) -> OptionError:
         return OptionError(f"The encoder {self.name!r} {complaint}")
+
+    def _unreadable(self, error: OSError) -> OptionError:
+        return self.refusal(f"cannot be read: {error.strerror}: {error.filename}.")
+
+    def _digest_with(self, weights: Sequence[Path]) -> str:
+        # Stored digests cover this file, whether or not the graph names it.
+        usual = [path for path in [self.graph.with_suffix(".onnx_data")] if path.is_file()]
+        paths = dict.fromkeys([self.graph, *usual, *weights, self.tokenizer])
+        try:
+            digests = [_digest(path, _stamp(path)) for path in paths]
+        except OSError as error:
+            raise self._unreadable(error) from None
+        return hashlib.sha256(json.dumps([*digests, *astuple(self.usage)]).encode()).hexdigest()
 
     def _tokenizers_limit(self) -> int:
         truncation = self._json("tokenizer.json").get("truncation") or {}
@@ -164,7 +213,46 @@ class EncoderFiles:
         return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
+def _download(
+    name: re.Match[str], revision: str | None, patterns: list[str], cache_only: bool
+) -> Path:
+    """Return the folder in the hub's cache that holds the files that match `patterns`."""
+    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            folder = snapshot_download(
+                name["repository"],
+                revision=revision,
+                allow_patterns=patterns,
+                local_files_only=cache_only,
+            )
+    except Exception as error:  # The library's own errors and its HTTP client's share no base.
+        if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+            raise OptionError(
+                f"The encoder {name[0]!r} cannot be downloaded to {constants.HF_HUB_CACHE}: "
+                f"{error.strerror}. Set HF_HOME to a writable folder with room for it."
+            ) from error
+        raise OptionError(
+            f"The encoder {name[0]!r} is no folder, and could not be had from the Hugging Face "
+            f"hub ({type(error).__name__}). Check the name, or with no network, give a folder."
+        ) from error
+    return Path(folder)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """Return numbers that change with a file, even if a copy over it keeps its size and date."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 @lru_cache(64)
-def _digest(path: Path, _size: int, _modified: int) -> str:
+def _external_locations(graph: Path, _stamp: tuple[int, ...]) -> set[str]:
+    return external_locations(graph)
+
+
+@lru_cache(4096)  # a graph may have a file for each tensor
+def _digest(path: Path, _stamp: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -47,7 +47,7 @@ class Encoder:
         import onnxruntime
         import tokenizers
 
-        self._usage, graph = files.usage, files.graph
+        self._usage = files.usage
         settings = onnxruntime.SessionOptions()
         # Our threads run whole batches, which keeps `threads` binding and out of the results.
         settings.intra_op_num_threads = 1
@@ -57,7 +57,9 @@ class Encoder:
             tokenizer.padding = None
             tokenizer.truncation = tokenizers.Truncation(max_length=self._usage.most_tokens)
             self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
+            with files.runnable_graph() as graph:
+                providers = ["CPUExecutionProvider"]
+                self._session = onnxruntime.InferenceSession(graph, settings, providers)
             self._inputs = [each.name for each in self._session.get_inputs()]
             outputs = [each.name for each in self._session.get_outputs()]
             self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
