@@ -20,6 +20,7 @@ _OF_TICKETS = {
     "linear-stop-words": {"stop_words": ["the", "my", "пароль"], "tf": "max"},
     "linear-stemmed": {"stop_words": "english", "stem": "english", "tf": "bm25"},
     "linear-encoder": _ENCODER,
+    "linear-encoder-prefix": _ENCODER | {"encoder_prefix": "query: "},
     "neighbors-similarity": _SUBWORDS | {"method": "knn", "k": 5},
     "neighbors-majority": {"method": "knn", "vote": "majority", "term_weights": "chi_squared"},
     "neighbors-euclidean": {"method": "knn", "vote": "inverse_distance", "metric": "euclidean"},

@@ -88,6 +88,7 @@ class _Columns:
     """The featurizer's columns, sorted by name."""
     encoder: Encoder | None
     encoder_weight: float
+    encoder_prefix: str | None
     components: Array | None = None
 
     def of(self, texts: Sequence[str]) -> Sparse:
@@ -101,7 +102,8 @@ class _Columns:
         if self.featurizer.weighting.normalise:
             matrix = unit_rows(matrix)
         if self.encoder:
-            dense = self.encoder_weight * self.encoder.embed(texts, threads=None)
+            embeddings = self.encoder.embed(texts, self.encoder_prefix, threads=None)
+            dense = self.encoder_weight * embeddings
             matrix = sparse.hstack([matrix, sparse.csr_array(dense)], format="csr")
         return matrix if self.components is None else sparse.csr_array(matrix @ self.components)
 
@@ -110,10 +112,12 @@ def _fit_columns(featurizer: Featurizer, texts: Sequence[str], options: FeatureO
     terms, dimensions = featurizer.terms(), options.svd
     order = sorted(range(len(terms)), key=terms.__getitem__)
     encoder = Encoder.of(EncoderFiles.find(options.encoder)) if options.encoder else None
+    if encoder:
+        encoder.require_room_after(options.encoder_prefix)
     names = [terms[column] for column in order]
     names += [f"encoder{number:04}" for number in range(encoder.dimensions if encoder else 0)]
     weight = 1.0 if options.encoder_weight is None else options.encoder_weight
-    columns = _Columns(featurizer, names, np.array(order), encoder, weight)
+    columns = _Columns(featurizer, names, np.array(order), encoder, weight, options.encoder_prefix)
     if dimensions is None:
         return columns
     components = latent_components(Features.of(columns.of(texts)), dimensions, seed=0)

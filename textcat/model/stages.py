@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from textcat.options.common import DecisionOptions
 
 _REQUIRED = {"model", "featurizer", "predictor", "calibrator", "default_decision", "decision"}
+_VERSIONS = {"encoder": (1, 2)}  # every other stage has only version 1
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,9 @@ class Stages:
     def from_parts(cls, parts: Mapping[str, Part]) -> "Stages":
         require(parts.keys() >= _REQUIRED, "its stages are not those of a model")
         require_known(parts.keys() - _REQUIRED <= {"encoder", "outcomes"}, "a stage")
-        require_known(all(part.version == 1 for part in parts.values()), "a version of a stage")
+        for name, part in parts.items():
+            is_known = part.version in _VERSIONS.get(name, (1,))
+            require_known(is_known, "a version of a stage")
         facts = parts["model"]
         require(facts.kind == "classifier", "it is not a classifier")
         labels = LabelSet(facts.names("labels"), facts.setting("multi_label", bool))

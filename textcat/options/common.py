@@ -61,11 +61,17 @@ class FeatureOptions(Group):
     encoder_weight: float | None = Field(
         None, ge=0, le=100, description="Its weight beside the terms; by default found by trial."
     )
+    encoder_prefix: str | None = Field(
+        None,
+        max_length=2000,
+        description="What the encoder reads before each text, in place of its own prompt.",
+    )
 
     @model_validator(mode="after")
-    def _weighs_an_encoder(self) -> Self:
-        if self.encoder_weight is not None and self.encoder is None:
-            raise ValueError("encoder_weight is an encoder's: set encoder, or leave it out")
+    def _has_an_encoder_to_set(self) -> Self:
+        for name in ("encoder_weight", "encoder_prefix"):
+            if getattr(self, name) is not None and self.encoder is None:
+                raise ValueError(f"{name} is an encoder's: set encoder, or leave it out")
         return self
 
 

@@ -117,7 +117,8 @@ class TrainingSet:
         embeddings = None
         if encoder:
             embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_fit()
-            embeddings = Embeddings.of(encoder, examples.texts, training.threads, embedding)
+            prefix = widest.encoder_prefix
+            embeddings = Embeddings.of(encoder, prefix, examples.texts, training.threads, embedding)
         return cls(examples, shape, counts, embeddings, Split.of(examples, counts, training.seed))
 
     @property

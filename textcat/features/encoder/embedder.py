@@ -27,6 +27,8 @@ class Embedder:
     name: str
     revision: str
     digest: str
+    prefix: str | None
+    """None for the encoder's own prompt."""
     centre: Array
     scale: float
     """Encoders differ in how tightly embeddings bunch. Centring and scaling even that out."""
@@ -39,7 +41,7 @@ class Embedder:
 
     def features(self, texts: Sequence[str], unknown: Array) -> tuple[Array, Array]:
         assert self.encoder is not None
-        return self.of_embeddings(self.encoder.embed(texts), unknown)
+        return self.of_embeddings(self.encoder.embed(texts, self.prefix), unknown)
 
     def of_embeddings(self, vectors: Array, unknown: Array) -> tuple[Array, Array]:
         """The centred embeddings, and each text's share of unknown words.
@@ -80,7 +82,11 @@ class Embedder:
 
     def to_part(self) -> Part:
         settings = {name: getattr(self, name) for name in ("name", "revision", "digest", "scale")}
-        return Part("onnx", settings, {"centre": self.centre})
+        part = Part("onnx", settings, {"centre": self.centre})
+        if self.prefix is None:
+            return part
+        # A reader of version 1 would pass over the prefix, and give other answers.
+        return replace(part, settings=settings | {"prefix": self.prefix}, version=2)
 
     @classmethod
     def from_part(cls, part: Part) -> "Embedder":
@@ -88,7 +94,8 @@ class Embedder:
         name, revision, digest = (part.setting(key, str) for key in ("name", "revision", "digest"))
         require(re.fullmatch("[0-9a-f]{64}", digest), "its encoder has no digest")
         centre = part.array("centre", np.float32, None, within=(-2, 2))
-        return cls(name, revision, digest, centre, part.real("scale", 0, 1e6))
+        prefix = part.setting("prefix", str) if part.version == 2 else None
+        return cls(name, revision, digest, prefix, centre, part.real("scale", 0, 1e6))
 
 
 @dataclass(frozen=True)
@@ -97,16 +104,23 @@ class Embeddings:
 
     files: EncoderFiles
     encoder: Encoder
+    prefix: str | None
     vectors: Array
 
     @classmethod
     def of(
-        cls, name: str, texts: Sequence[str], threads: int | None, progress: Callable[[float], None]
+        cls,
+        name: str,
+        prefix: str | None,
+        texts: Sequence[str],
+        threads: int | None,
+        progress: Callable[[float], None],
     ) -> "Embeddings":
         progress(0)
         files = EncoderFiles.find(name)
         encoder = Encoder.of(files)
-        return cls(files, encoder, encoder.embed(texts, threads, progress))
+        encoder.require_room_after(prefix)
+        return cls(files, encoder, prefix, encoder.embed(texts, prefix, threads, progress))
 
     def embedder(self, rows: Array, weight: float) -> Embedder:
         """Return an `Embedder` that centres the embeddings of `rows`.
@@ -117,5 +131,5 @@ class Embeddings:
         """
         files, vectors = self.files, self.vectors[rows]
         spread = max(float(np.sqrt(vectors.var(axis=0).sum())), _LEAST_SPREAD)
-        identity = files.name, files.revision, files.digest
+        identity = files.name, files.revision, files.digest, self.prefix
         return Embedder(*identity, vectors.mean(axis=0), weight / spread, self.encoder)

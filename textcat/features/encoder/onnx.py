@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from textcat.errors import OptionError
 from textcat.features.encoder.files import EncoderFiles
 from textcat.runtime.arrays import Array
 from textcat.runtime.threads import map_in_threads
@@ -65,21 +66,33 @@ class Encoder:
             self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
             if self._output != _POOLED_OUTPUT and files.has_layers_after_pooling:
                 raise ValueError("its layers after pooling are not in the ONNX file")
-            self.dimensions: int = self._run([self._tokens("text")]).shape[1]
+            self.dimensions: int = self._run([self._tokens("text", None)]).shape[1]
         except Exception as error:  # ONNX Runtime's errors have no base of their own.
             cause = f"{error!s:.300}".strip().rstrip(".")
             raise files.refusal(
                 f"cannot be run: {cause}. Copy it again, or choose another."
             ) from None
 
+    def require_room_after(self, prefix: str | None) -> None:
+        """Raise if `prefix` takes all the tokens, which would give every text one embedding."""
+        if prefix and len(self._tokens(prefix, "")) >= (most := self._usage.most_tokens):
+            raise OptionError(
+                f"encoder_prefix fills all {most:,} tokens that the encoder reads. Shorten it."
+            )
+
     def embed(
         self,
         texts: Sequence[str],
+        prefix: str | None,
         threads: int | None = 1,
         progress: Callable[[float], None] = lambda _done: None,
     ) -> Array:
-        """Return the embeddings, texts × dimensions. A blank text gets zeros."""
-        tokens = {text: ids for text in dict.fromkeys(texts) if len(ids := self._tokens(text))}
+        """Return the embeddings, texts × dimensions. A blank text gets zeros.
+
+        Each text is read after `prefix`, or if that is None, after the encoder's own prompt.
+        """
+        distinct = dict.fromkeys(texts)
+        tokens = {text: ids for text in distinct if len(ids := self._tokens(text, prefix))}
         batches = list(_batches(tokens))
         vectors: dict[str, Array] = {}
         results = map_in_threads(
@@ -92,13 +105,14 @@ class Encoder:
         rows = [vectors.get(text, blank) for text in texts]
         return np.array(rows, np.float32).reshape(len(texts), self.dimensions)
 
-    def _tokens(self, text: str) -> Array:
+    def _tokens(self, text: str, prefix: str | None) -> Array:
         usage = self._usage
         text = text.strip()[: usage.most_tokens * _CHARACTERS_A_TOKEN]
         if not text:
             return np.empty(0, np.int32)
+        prefix = usage.prompt if prefix is None else prefix
         # The tokenizer refuses half of a surrogate pair.
-        text = (usage.prompt + text).encode(errors="replace").decode()
+        text = (prefix + text).encode(errors="replace").decode()
         ids = self._tokenizer.encode(text.lower() if usage.lower_case else text).ids
         return np.array(ids, np.int32)
 
