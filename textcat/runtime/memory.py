@@ -1,9 +1,9 @@
 """Refusing work that cannot fit, before the memory is spent."""
 
 import math
-from pathlib import Path
 
 from textcat.errors import DataError
+from textcat.runtime import cgroups
 
 _ALWAYS_FITS = 64 << 20
 
@@ -11,17 +11,28 @@ _limit = math.inf, ""
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take, a container's limit included."""
+    """Bytes that this process can still take, within a container's or a service's limit."""
     import psutil
 
-    available = int(psutil.virtual_memory().available)
-    group = Path("/sys/fs/cgroup")
-    try:
-        limit = int((group / "memory.max").read_text("ascii"))
-        usage = dict(map(str.split, (group / "memory.stat").read_text("ascii").splitlines()))
-        return min(available, limit - int(usage["anon"]))
-    except (OSError, ValueError, KeyError):
-        return available
+    machine = psutil.virtual_memory()
+    available = int(machine.available)
+    for height, group in enumerate(cgroups.groups("memory")):
+        limits = cgroups.numbers(group, "memory.max")
+        limits += cgroups.numbers(group, "memory.limit_in_bytes")
+        # The usage of a large group is slow to add up.
+        if height and min(limits, default=math.inf) >= machine.total:
+            continue
+        usage = cgroups.counters(group, "memory.stat")
+        # Version 1 also tells of ancestors that a container cannot see.
+        limits.append(usage.get("hierarchical_memory_limit", machine.total))
+        available = min(available, min(limits) - _held(usage))
+    return max(available, 0)
+
+
+def _held(usage: dict[str, int]) -> int:
+    """Bytes that a group cannot give back, as it can cached files."""
+    names = ("total_rss", "total_shmem") if "total_rss" in usage else ("anon", "shmem")
+    return sum(usage.get(name, 0) for name in names)
 
 
 def limit_memory(most: float, source: str) -> None:

@@ -4,8 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
+
+from textcat.runtime import cgroups
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,13 +16,15 @@ Progress = Callable[[str, float], None]
 
 
 def available_threads() -> int:
-    """The cores that this process may use, a container's quota included."""
+    """The cores that this process may use, within a container's or a service's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    try:
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text("ascii").split()
-        return min(cores or 1, -(-int(quota) // int(period)))
-    except (OSError, ValueError):
-        return cores or 1
+    allowed = [cores or 1]
+    for group in cgroups.groups("cpu"):
+        for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            match cgroups.numbers(group, *files):
+                case [quota, period] if quota > 0 and period > 0:
+                    allowed.append(-(-quota // period))
+    return min(allowed)
 
 
 def map_in_threads(
