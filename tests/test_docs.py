@@ -90,7 +90,8 @@ def public_functions():
         for name in module.__all__:
             value = getattr(module, name)
             members = vars(value).items() if inspect.isclass(value) else [(name, value)]
-            yield from (f for key, f in members if inspect.isfunction(f) and key[0] != "_")
+            public = (inspect.unwrap(member) for key, member in members if key[0] != "_")
+            yield from filter(inspect.isfunction, public)
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,23 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import StackingClassifier
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import accuracy_score, get_scorer
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, get_scorer
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils import estimator_checks, estimator_html_repr
 
 import textcat
+from textcat.options.catalogue import variations
 from textcat.sklearn import TextClassifier
 
 # The other checks fit to tables of numbers.
@@ -144,3 +152,34 @@ def test_without_scikit_learn_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.base", None)
     with pytest.raises(ImportError, match=r"pip install 'textcat-engine\[sklearn\]'"):
         importlib.import_module("textcat.sklearn")
+
+
+def test_meta_estimators_use_the_scores_of_an_uncalibrated_model(support, unseen):
+    bare = TextClassifier(calibrate=False)
+    stack = StackingClassifier([("bare", bare), ("calibrated", TextClassifier())], cv=2)
+    assert stack.fit(support.texts, support.labels).score(unseen.texts, unseen.labels) > 0.7
+    assert stack.stack_method_ == ["decision_function", "predict_proba"]
+    known, new = (np.array(corpus.labels) == "billing" for corpus in (support, unseen))
+    tuned = TunedThresholdClassifierCV(bare, cv=2).fit(support.texts, known)
+    assert balanced_accuracy_score(new, tuned.predict(unseen.texts)) > 0.7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", variations(), ids=str)
+def test_predict_proba_exists_before_and_after_fitting_only_where_it_works(few, options):
+    estimator = TextClassifier(calibrate=False, max_terms=300, **options)
+    promised = hasattr(estimator, "predict_proba")
+    assert hasattr(estimator.fit(few.texts, few.labels), "predict_proba") == promised
+    if promised:
+        assert estimator.predict_proba(["my parcel"]).sum() == pytest.approx(1, abs=1e-4)
+    else:
+        with pytest.raises(textcat.OptionError, match="no probabilities"):
+            estimator.model_.predict_proba(["my parcel"])
+
+
+def test_predict_proba_follows_the_fitted_model_and_hides_no_mistake(few):
+    fitted = TextClassifier(calibrate=False).fit(few.texts, few.labels)
+    assert not hasattr(fitted.set_params(calibrate=True), "predict_proba")
+    assert hasattr(clone(fitted), "predict_proba")
+    with pytest.raises(textcat.OptionError, match="ngrams cannot be 0"):
+        cross_val_predict(TextClassifier(ngrams=0), few.texts, few.labels, method="predict_proba")

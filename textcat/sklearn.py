@@ -9,7 +9,7 @@ from scipy import sparse
 
 from textcat.data.corpus import as_list
 from textcat.display.wording import needs_extra
-from textcat.errors import DataError
+from textcat.errors import DataError, OptionError
 from textcat.model.model import Model
 from textcat.options.catalogue import catalogue
 from textcat.options.resolved import Options
@@ -18,6 +18,7 @@ from textcat.training.train import train
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.metaestimators import available_if
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(needs_extra("textcat.sklearn", "sklearn"), name=error.name) from error
@@ -91,8 +92,21 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             row[columns] = 1
         return matrix
 
+    def _has_probabilities(self) -> bool:
+        if hasattr(self, "model_"):
+            return self.model_._stages.calibrator.has_probabilities
+        # Meta-estimators choose between the methods before they fit.
+        try:
+            options = Options.parse(self._options())
+        except OptionError:
+            return True  # so that `fit` is reached, and explains the mistake
+        return options.training.calibrate or options.learner.gives_log_odds
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """Return probabilities, texts × `classes_`. Rows sum to 1 unless `y` was multi-label.
+
+        With `calibrate=False` it exists only for methods whose scores are log-odds.
 
         Args:
             X: The texts, or a table with one column of them.

@@ -108,8 +108,8 @@ def _class(cls, results):
         for name, member in vars(owner).items():
             if name.startswith("_") and name not in ("__len__", "__iter__", "__getitem__"):
                 continue
-            if inspect.isfunction(member):
-                members[f"{name}()"] = _function(member, results)
+            if inspect.isfunction(method := inspect.unwrap(member)):
+                members[f"{name}()"] = _function(method, results)
             elif isinstance(member, property | cached_property):
                 members[name] = []
     return members if any(members.values()) else list(members)

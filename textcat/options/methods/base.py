@@ -60,6 +60,11 @@ class LearnerOptions(Group):
         if "method" in vars(cls):
             METHODS[cls.method] = cls
 
+    @property
+    def gives_log_odds(self) -> bool:
+        """Whether a model has probabilities even without calibration, whatever the data."""
+        return False
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         """Return defaults, of feature options too, that depend on other options or on `shape`."""
         return {}

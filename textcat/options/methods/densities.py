@@ -47,6 +47,10 @@ class GaussianOptions(LearnerOptions):
         description="How many of Fisher's directions to keep; by default 95% of the separation.",
     )
 
+    @property
+    def gives_log_odds(self) -> bool:
+        return True
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         defaults: Changes = {"variant": "fisher"} if self.directions else {}
         if self.covariance == "isotropic":
@@ -89,6 +93,10 @@ class NaiveBayesOptions(LearnerOptions):
         0.01, ge=1e-9, le=1e9, description="What is added to each term's total in each label."
     )
     priors: Priors = "data"
+
+    @property
+    def gives_log_odds(self) -> bool:
+        return self.variant == "multinomial"
 
     def defaults_for(self, shape: CorpusShape) -> Changes:
         return {"priors": "uniform", "smoothing": 0.1} if self.variant == "complement" else {}

@@ -28,6 +28,10 @@ class LogisticOptions(LearnerOptions):
         "coordinate_descent", "gradient_descent", "newton", "sgd", "lbfgs", "proximal"
     ] = Field("coordinate_descent", description="How the optimum is found.")
 
+    @property
+    def gives_log_odds(self) -> bool:
+        return True
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         if not self.l1_penalty and self.solver in ("coordinate_descent", "sgd"):
             return {}

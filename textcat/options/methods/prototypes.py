@@ -17,6 +17,10 @@ class RocchioOptions(LearnerOptions):
     )
     variant: Literal["kmeans", "em"] = Field("kmeans", description=VARIANT)
 
+    @property
+    def gives_log_odds(self) -> bool:
+        return self.variant == "em"
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         features: Changes = {"subwords": False} if shape.has_many_words else {"idf": "plain"}
         return features | {"svd": 200, "prototypes": 4} if self.variant == "em" else features
