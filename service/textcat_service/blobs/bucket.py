@@ -8,6 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
@@ -20,6 +21,25 @@ _URL = re.compile(r"s3://(?P<bucket>[\w.-]+)(?P<prefix>(/(?!\.\.?(/|$))[\w.=-]+)
 _ENDPOINT = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w./-]*)?", re.ASCII)
 _ENDPOINT_VARIABLES = "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"
 _SIGNING_VARIABLES = "AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION"
+# Given any client options, obstore no longer reads the others from their AWS_* variables.
+_CLIENT_OPTIONS = (
+    "allow_http",
+    "allow_invalid_certificates",
+    "default_content_type",
+    "http1_only",
+    "http2_keep_alive_interval",
+    "http2_keep_alive_timeout",
+    "http2_keep_alive_while_idle",
+    "http2_max_frame_size",
+    "http2_only",
+    "pool_idle_timeout",
+    "pool_max_idle_per_host",
+    "proxy_ca_certificate",
+    "proxy_excludes",
+    "proxy_url",
+    "randomize_addresses",
+    "user_agent",
+)
 
 _SILENCE = timedelta(seconds=4)
 _READ_SIZE = 1 << 20
@@ -68,7 +88,8 @@ class Bucket:
         except BaseError:
             raise OptionError(
                 f"The AWS_* variables do not suit {url}. Set both AWS_ACCESS_KEY_ID and "
-                "AWS_SECRET_ACCESS_KEY or neither, and give each switch as true or false."
+                "AWS_SECRET_ACCESS_KEY or neither, give each switch as true or false, and give "
+                "any AWS_PROXY_URL as http://host:port."
             ) from None
 
     def touch(self, key: str) -> None:
@@ -135,17 +156,13 @@ def _client(
     bucket: str, prefix: str | None, *, silence: timedelta, whole: timedelta, retry: float
 ) -> S3Store:
     """Return an S3 client that retries a request only within `retry` seconds of its start."""
-    # Given any client options, obstore no longer reads this one from the environment.
-    allow_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("1", "true", "on", "yes", "y")
+    given = {name: os.environ.get(f"AWS_{name.upper()}") for name in _CLIENT_OPTIONS}
+    options: Any = {name: value for name, value in given.items() if value}
+    options |= {"connect_timeout": _SILENCE, "read_timeout": silence, "timeout": whole}
     return S3Store(
         bucket,
         prefix=prefix,
-        client_options={
-            "allow_http": allow_http,
-            "connect_timeout": _SILENCE,
-            "read_timeout": silence,
-            "timeout": whole,
-        },
+        client_options=options,
         retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=retry)},
     )
 

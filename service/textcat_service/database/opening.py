@@ -1,6 +1,8 @@
 """From the settings to a database that is ready for use, or to a message that says why not."""
 
+import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from alembic.util import CommandError
 from sqlalchemy import URL, make_url
@@ -15,6 +17,7 @@ from textcat_service.settings import Settings, variable
 
 _VARIABLE = variable("database_url")
 _SCHEMES = "postgres", "postgresql", "postgresql+psycopg"
+_AROUND_HOSTS = re.compile(r"(.*?://(?:[^:/@]*(?::[^@]*)?@)?)([^/?]*)(.*)", re.DOTALL)
 
 
 def open_database(settings: Settings, *, migrate: bool = True) -> Database:
@@ -49,7 +52,7 @@ def _open_shared(url: URL, migrate: bool) -> Database:
 
 def _parse(text: str) -> URL:
     try:
-        url = make_url(text.strip())
+        url = _with_libpq_hosts(text.strip())
     except (ArgumentError, ValueError):
         url = None
     # After a bare @ in a password, the rest of it would be quoted in errors as the host.
@@ -58,6 +61,27 @@ def _parse(text: str) -> URL:
             f"{_VARIABLE} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE. "
             "Percent-encode any of @ : / ? % in the password, as in %40 for @."
         )
+    return url
+
+
+def _with_libpq_hosts(text: str) -> URL:
+    """Return the URL in `text`, with several hosts or a socket's folder moved to its query.
+
+    libpq takes those before the database's name too, but SQLAlchemy only there.
+    """
+    parts = _AROUND_HOSTS.fullmatch(text)
+    if parts and re.search("[,%]", parts[2]):
+        places = [make_url(f"postgresql://{place}") for place in parts[2].split(",")]
+        listed = {"host": ",".join(unquote(place.host or "") for place in places)}
+        listed["port"] = ",".join(str(place.port or "") for place in places)
+        url = make_url(parts[1] + parts[3])
+        url = url.set(query={name: each for name, each in listed.items() if each} | dict(url.query))
+    else:
+        url = make_url(text)
+    hosts, port = url.query.get("host"), url.query.get("port")
+    # libpq uses a single port for all hosts, where SQLAlchemy wants one for each.
+    if isinstance(hosts, str) and isinstance(port, str) and "," not in port:
+        return url.update_query_dict({"port": ",".join([port] * len(hosts.split(",")))})
     return url
 
 

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import uuid
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
@@ -54,7 +55,10 @@ def keys(raw):
 
 
 class Link(socketserver.BaseRequestHandler):
-    """One connection through a relay to the store, which can be slowed or frozen."""
+    """One connection through a relay to the store, which can be slowed or frozen.
+
+    A server takes requests in the form meant for a proxy too, so this also serves as one.
+    """
 
     def handle(self):
         with socket.create_connection(self.server.store) as store:
@@ -64,6 +68,7 @@ class Link(socketserver.BaseRequestHandler):
     def carry(self, source, destination):
         with suppress(OSError):
             while block := source.recv(1 << 16):
+                self.server.carried.append(block[:2000])
                 self.server.flowing.wait()
                 time.sleep(len(block) / self.server.bytes_a_second)
                 destination.sendall(block)
@@ -76,6 +81,7 @@ def link(monkeypatch):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Link) as relay:
         relay.store, relay.daemon_threads = (store.hostname, store.port), True
         relay.flowing, relay.bytes_a_second = threading.Event(), float("inf")
+        relay.carried = []
         relay.flowing.set()
         threading.Thread(target=relay.serve_forever, args=[0.02]).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{relay.server_address[1]}")
@@ -191,6 +197,23 @@ def test_a_slow_link_is_not_an_outage(link, blobs):
     assert blobs.fetch(put(blobs, content)).read_bytes() == content
 
 
+@pytest.mark.parametrize("excludes", ["", "127.0.0.1"])
+def test_a_proxy_carries_every_request_unless_the_store_is_excluded(
+    tmp_path, url, link, monkeypatch, excludes
+):
+    store = "http://{}:{}".format(*link.store)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", store)
+    monkeypatch.setenv("AWS_PROXY_URL", "http://name:hush@{}:{}".format(*link.server_address))
+    monkeypatch.setenv("AWS_PROXY_EXCLUDES", excludes)
+    monkeypatch.setenv("AWS_USER_AGENT", "our-agent")
+    blobs = open_blobs(Settings(data=tmp_path, store_url=url))
+    digest = put(blobs, b"model")
+    assert blobs.fetch(digest).read_bytes() == b"model"
+    carried, blob = b"".join(link.carried), f"{store}/{url.removeprefix('s3://')}/blobs/{digest}"
+    for sign in f"PUT {blob} ", f"GET {blob} ", "our-agent", b64encode(b"name:hush").decode():
+        assert (sign.encode() in carried) == (not excludes)
+
+
 def test_a_frozen_store_fails_every_change_and_leaves_none_half_done(tmp_path, link, small_file):
     with closing(Store(Settings(data=tmp_path, **backends.fresh_settings()))) as store:
         for label in ("one", "two"):
@@ -230,6 +253,9 @@ def test_a_frozen_store_fails_every_change_and_leaves_none_half_done(tmp_path, l
         (None, {"AWS_ACCESS_KEY_ID": "hush\n"}, "AWS_ACCESS_KEY_ID must be visible ASCII"),
         (None, {"AWS_ALLOW_HTTP": "false"}, "Set AWS_ALLOW_HTTP=true"),
         (None, {"AWS_ENDPOINT_URL": "127.0.0.1:1"}, "AWS_ENDPOINT_URL must look like"),
+        (None, {"AWS_PROXY_URL": "http://name:hush@127.0.0.1:port"}, "AWS_PROXY_URL as http://"),
+        (None, {"AWS_PROXY_URL": "http://name:hush@127.0.0.1:1"}, "no connection can be made"),
+        (None, {"AWS_USER_AGENT": "hush\n"}, "variables do not suit"),
         ("s3://no-such-bucket", {}, "bucket does not exist"),
     ],
 )

@@ -1,10 +1,12 @@
 """What can go wrong only with a database in another process."""
 
 import signal
+import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from urllib.parse import quote, urlsplit
 
 import psutil
 import pytest
@@ -69,6 +71,7 @@ def database(url):
         ("postgresql:", "mysql:", "must look like postgresql://"),
         ("postgresql://", "", "must look like postgresql://"),
         ("/test_", "x/test_", "must look like postgresql://"),
+        ("/test_", ",127.0.0.1:x/test_", "must look like postgresql://"),
         (PASSWORD, f"@{PASSWORD}", "Percent-encode"),
         (PASSWORD, f"{PASSWORD}2", "password authentication failed"),
         ("/test_", "/absent_", 'database "absent_.*" does not exist'),
@@ -80,6 +83,46 @@ def test_a_bad_url_is_one_message_without_the_password(url, old, new, message):
         connect(url.replace(old, new))
     assert "TEXTCAT_DATABASE_URL" in str(caught.value)
     assert PASSWORD not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "127.0.0.1:{closed},127.0.0.1:{port}{name}",
+        "127.0.0.1:{port},127.0.0.1:{closed}{name}?target_session_attrs=read-write",
+        "[::1]:{closed},localhost:{port}{name}",
+        "{no_socket}:{closed},127.0.0.1:{port}{name}",
+        "{no_socket},127.0.0.1{name}?port={port}",
+        "127%2E0.0.1:{port}{name}",
+        "{name}?host={no_socket},127.0.0.1&port={port}",
+    ],
+)
+def test_hosts_are_listed_as_for_libpq(url, database, tmp_path, form):
+    import psycopg
+
+    parts = urlsplit(url)
+    add(database, "here")
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        places = {"closed": unheard.getsockname()[1], "no_socket": quote(str(tmp_path), safe="")}
+        address = form.format(port=parts.port, name=parts.path, **places)
+        listed = f"{url.partition('@')[0]}@{address}"
+        with psycopg.connect(listed) as oracle, connect(listed) as ours:
+            assert oracle.execute("SELECT name FROM models").fetchall() == [("here",)]
+            assert names(ours) == {"here"}
+
+
+def test_the_next_host_takes_over_from_one_that_stops():
+    with backends.Postgres() as one, backends.Postgres() as other:
+        with connect(other.url) as database:
+            add(database, "other")
+        with connect(one.url.replace("/postgres", f",127.0.0.1:{other.port}/postgres")) as database:
+            assert names(database) == set()
+            one.stop()
+            assert names(database) == {"other"}
+            other.stop()
+            with refused(503, "Connection refused"):
+                names(database)
 
 
 def test_a_missing_driver_names_the_extra(url, monkeypatch):
