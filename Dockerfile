@@ -23,7 +23,9 @@ RUN useradd --uid 10001 --user-group --create-home textcat \
     && install -d -o textcat -g textcat /data /var/cache/textcat
 COPY --from=build /opt/textcat /opt/textcat
 # The cache stays writable: on a CPU unlike the builder's, the kernels compile once more.
+# Encoders are downloaded to the volume, since the home folder may be read-only.
 ENV PATH=/opt/textcat/bin:$PATH \
+    HF_HOME=/data/huggingface \
     NUMBA_CACHE_DIR=/var/cache/textcat \
     TEXTCAT_DATA=/data \
     TEXTCAT_HOST=0.0.0.0 \

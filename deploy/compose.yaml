@@ -1,7 +1,7 @@
 # Two replicas and two workers on one host, with their database and store. See docs/containers.md.
 name: textcat
 
-x-storage: &storage
+x-shared: &shared
   TEXTCAT_DATABASE_URL: postgresql://textcat@database/textcat
   # Outside the URL, a password needs no escaping.
   PGPASSWORD: ${DATABASE_PASSWORD:?choose a password for PostgreSQL}
@@ -11,9 +11,13 @@ x-storage: &storage
   AWS_REGION: us-east-1
   AWS_ACCESS_KEY_ID: textcat
   AWS_SECRET_ACCESS_KEY: ${STORE_SECRET_KEY:?choose a key for the S3 server}
+  TEXTCAT_ENCODERS: ${TEXTCAT_ENCODERS:-}
 
 x-textcat: &textcat
-  build: ..
+  build:
+    context: ..
+    # Without a value here, it comes from .env, or else is the image's default.
+    args: [EXTRAS]
   restart: unless-stopped
   cap_drop: [ALL]
   stop_grace_period: 30s
@@ -26,7 +30,7 @@ x-replica: &replica
   <<: *textcat
   command: [serve, --no-jobs]
   environment:
-    <<: *storage
+    <<: *shared
     TEXTCAT_API_KEY: ${TEXTCAT_API_KEY:?choose the key that clients will send}
     TEXTCAT_CLASSIFY_KEY: ${TEXTCAT_CLASSIFY_KEY:-}
 
@@ -42,7 +46,7 @@ services:
   worker:
     <<: *textcat
     command: [worker]
-    environment: *storage
+    environment: *shared
     deploy: {replicas: 2}
     healthcheck:
       test: find /data/alive -mmin -1 | grep -q .

@@ -1,7 +1,7 @@
 """The Compose file and the Kubernetes manifests against the product that they start."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pytest
 import typer
@@ -64,6 +64,19 @@ def test_probes_are_answered_without_a_key(tmp_path):
     settings = Settings(data=tmp_path, api_key="unsent", database_url=None, store_url=None)
     with TestClient(create_app(Service(settings, []))) as client:
         assert [client.get(path).status_code for path in paths] == [200] * 4
+
+
+@pytest.mark.parametrize("name", PROCESSES)
+def test_encoders_are_downloaded_to_a_volume(name):
+    image, (_, variables) = (ROOT / "Dockerfile").read_text(), PROCESSES[name]
+    home = PurePosixPath((dict(re.findall(r"(\w+)=(/\S+)", image)) | variables)["HF_HOME"])
+    if name in COMPOSED:
+        volumes = re.findall(r"^VOLUME (\S+)", image, re.MULTILINE)
+        assert "TEXTCAT_ENCODERS" in variables
+    else:
+        mounts = container("pod")["volumeMounts"]
+        volumes = [mount["mountPath"] for mount in mounts if not mount.get("readOnly")]
+    assert any(map(home.is_relative_to, volumes))
 
 
 def test_a_pod_has_the_time_to_stop():
