@@ -5,7 +5,9 @@ A model records which encoder it had but holds none of its weights, so that is o
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -25,6 +27,8 @@ class Embedder:
     name: str
     revision: str
     digest: str
+    prefix: str | None
+    """None for the encoder's own prompt."""
     centre: Array
     scale: float
     """Encoders differ in how tightly embeddings bunch. Centring and scaling even that out."""
@@ -37,7 +41,7 @@ class Embedder:
 
     def features(self, texts: Sequence[str], unknown: Array) -> tuple[Array, Array]:
         assert self.encoder is not None
-        return self.of_embeddings(self.encoder.embed(texts), unknown)
+        return self.of_embeddings(self.encoder.embed(texts, self.prefix), unknown)
 
     def of_embeddings(self, vectors: Array, unknown: Array) -> tuple[Array, Array]:
         """The centred embeddings, and each text's share of unknown words.
@@ -56,22 +60,33 @@ class Embedder:
         recorded = f"{self.name}@{self.revision}" if self.revision else self.name
         complaints = [f"needs the encoder {recorded!r:.200}, whose digest is {self.digest:.12}."]
         names = [recorded] if names is None else names
-        for name in sorted(names, key=lambda name: not name.startswith(self.name)):
+        # A digest from release 0.1.0 can match several, and then only the name tells them apart.
+        for name in sorted(names, key=lambda name: (name != recorded, not self._is_named(name))):
             try:
                 files = EncoderFiles.find(name, self.digest)
-                if files.digest != self.digest:
+                if not files.match(self.digest):
                     raise files.refusal(f"is another: its digest is {files.digest:.12}.")
                 encoder = Encoder.of(files)
             except OptionError as error:
                 complaints.append(str(error))
                 continue
             require(encoder.dimensions == self.dimensions, "its encoder has other dimensions")
-            return replace(self, name=files.name, revision=files.revision, encoder=encoder), name
+            found = replace(self, name=files.name, revision=files.revision, digest=files.digest)
+            return replace(found, encoder=encoder), name
         raise UnreadableError(" ".join([*complaints, _HOW_TO_NAME]))
+
+    def _is_named(self, name: str) -> bool:
+        with suppress(RuntimeError, ValueError):
+            return self.name in (name.partition("@")[0], str(Path(name).expanduser().absolute()))
+        return False
 
     def to_part(self) -> Part:
         settings = {name: getattr(self, name) for name in ("name", "revision", "digest", "scale")}
-        return Part("onnx", settings, {"centre": self.centre})
+        part = Part("onnx", settings, {"centre": self.centre})
+        if self.prefix is None:
+            return part
+        # A reader of version 1 would pass over the prefix, and give other answers.
+        return replace(part, settings=settings | {"prefix": self.prefix}, version=2)
 
     @classmethod
     def from_part(cls, part: Part) -> "Embedder":
@@ -79,7 +94,8 @@ class Embedder:
         name, revision, digest = (part.setting(key, str) for key in ("name", "revision", "digest"))
         require(re.fullmatch("[0-9a-f]{64}", digest), "its encoder has no digest")
         centre = part.array("centre", np.float32, None, within=(-2, 2))
-        return cls(name, revision, digest, centre, part.real("scale", 0, 1e6))
+        prefix = part.setting("prefix", str) if part.version == 2 else None
+        return cls(name, revision, digest, prefix, centre, part.real("scale", 0, 1e6))
 
 
 @dataclass(frozen=True)
@@ -88,16 +104,23 @@ class Embeddings:
 
     files: EncoderFiles
     encoder: Encoder
+    prefix: str | None
     vectors: Array
 
     @classmethod
     def of(
-        cls, name: str, texts: Sequence[str], threads: int | None, progress: Callable[[float], None]
+        cls,
+        name: str,
+        prefix: str | None,
+        texts: Sequence[str],
+        threads: int | None,
+        progress: Callable[[float], None],
     ) -> "Embeddings":
         progress(0)
         files = EncoderFiles.find(name)
         encoder = Encoder.of(files)
-        return cls(files, encoder, encoder.embed(texts, threads, progress))
+        encoder.require_room_after(prefix)
+        return cls(files, encoder, prefix, encoder.embed(texts, prefix, threads, progress))
 
     def embedder(self, rows: Array, weight: float) -> Embedder:
         """Return an `Embedder` that centres the embeddings of `rows`.
@@ -108,5 +131,5 @@ class Embeddings:
         """
         files, vectors = self.files, self.vectors[rows]
         spread = max(float(np.sqrt(vectors.var(axis=0).sum())), _LEAST_SPREAD)
-        identity = files.name, files.revision, files.digest
+        identity = files.name, files.revision, files.digest, self.prefix
         return Embedder(*identity, vectors.mean(axis=0), weight / spread, self.encoder)
