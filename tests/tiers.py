@@ -8,6 +8,8 @@ SLOW = (
     "tests/console/",
     "tests/docs/test_shell_examples.py",
     "tests/promises/test_data_folder.py",
+    "tests/promises/test_upgrade.py",
+    "tests/service/lifecycle/",
     "tests/service/monitoring/",
     "tests/service/routes/test_jobs.py",
     "tests/service/routes/test_lifecycle.py",
@@ -15,7 +17,9 @@ SLOW = (
     "tests/service/test_conformance.py",
     "tests/service/test_encoders.py",
     "tests/service/test_lifetime.py",
+    "tests/service/test_overload.py",
     "tests/service/test_replicas.py",
+    "tests/service/test_retries.py",
     "tests/service/test_serve.py",
     "tests/service/transfer/",
 )

@@ -1,7 +1,7 @@
 """The record of which stored files hold which texts, made when the files are written."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,11 @@ from textcat_service.database.connection import NOW, Database
 from textcat_service.database.schema import holdings
 from textcat_service.datasets.dataset import index_of
 from textcat_service.datasets.text_index import holds_any
+from textcat_service.problems import ServiceError
+
+
+class DiscardedError(ServiceError):
+    """A file was deleted between its storing and its commit. Doing the work again mends it."""
 
 
 class Holdings:
@@ -42,8 +47,21 @@ class Holdings:
         return {digest for digest, index in rows if index in found}
 
     def digests(self, connection: Connection) -> set[str]:
-        """Those of the indexes."""
+        """Return the digests of all text indexes."""
         return set(connection.scalars(select(holdings.c.index_digest))) - {""}
+
+    def has(self, connection: Connection, digest: str) -> bool:
+        """Whether a file has not been discarded since it was put. Ask before committing its use."""
+        return connection.scalar(select(holdings.c.digest).filter_by(digest=digest)) is not None
+
+    def require(self, connection: Connection, digest: str) -> None:
+        if not self.has(connection, digest):
+            raise DiscardedError(503, "A file with the same content was just deleted. Try again.")
+
+    def discard(self, connection: Connection, digests: Set[str], remember: Set[str]) -> None:
+        """Delete files, under the write lock so that none is committed meanwhile."""
+        self._blobs.discard(dict.fromkeys(digests, 0.0))
+        connection.execute(delete(holdings).where(holdings.c.digest.in_(digests - remember)))
 
     def prune(self, keep: Collection[str], grace_seconds: float) -> None:
         """Delete the other files, except new ones, and only then forget what they held."""
@@ -60,6 +78,8 @@ class Holdings:
         """The record goes first, so that a kill cannot leave a file that nothing knows of."""
         digest = digest_of(staged)
         with self._database.writing() as connection:
+            if any(indexes):  # What the file holds is no longer unknown.
+                connection.execute(delete(holdings).filter_by(digest=digest, index_digest=""))
             for index in indexes:
                 row = {"digest": digest, "index_digest": index}
                 connection.execute(delete(holdings).filter_by(**row))

@@ -24,7 +24,7 @@ class Attempt:
     """Equal for two sendings of the same request."""
     started: float = field(default_factory=perf_counter)
 
-    def of(self, fields: object, *files: Path) -> Self:
+    def with_content(self, fields: object, *files: Path) -> Self:
         """The attempt, with the request's content in its fingerprint."""
         if self.key is None:
             return self

@@ -31,6 +31,7 @@ from textcat_service.settings import Settings
 
 # A worker may be late to stop a job, and a client may be slow to send its request.
 _MARGIN_SECONDS = 3600
+_DISCARDED_AT_ONCE = 8
 
 ERASED_MEANWHILE = ServiceError(
     409, "The job's input held a text that has since been erased. Send it again without that row."
@@ -88,6 +89,7 @@ class Store:
                 texts = connection.scalars(select(erasures.c.text_digest).where(missed)).all()
                 if holds_any(index_of(staged), texts):
                     raise ServiceError(ERASED_MEANWHILE.status, ERASED_MEANWHILE.detail)
+                self.holdings.require(connection, digest)
                 job_id = self.jobs.submit(connection, kind, model, parameters, digest, uses)
                 attempt.record(connection, job_id)
                 return job_id
@@ -137,7 +139,8 @@ class Store:
             cancelled, files = self.jobs.delete_for(connection, name)
             removed = self.registry.remove(connection, name)
             files |= delete_examples(connection, name)
-            self.database.request_scrub(connection)
+            if removed or files:
+                self.database.request_scrub(connection)
         self._clear_away(files)
         if not cancelled and not removed:
             raise unknown_model(name)
@@ -145,7 +148,8 @@ class Store:
     def delete_job(self, job_id: str) -> Job:
         with self.database.writing() as connection:
             job, files = self.jobs.delete(connection, job_id)
-            self.database.request_scrub(connection)
+            if job.kind == "audit":  # No other job's row quotes a text.
+                self.database.request_scrub(connection)
         self._clear_away(files)
         return job
 
@@ -167,8 +171,12 @@ class Store:
         return kept | self.jobs.digests(connection) | self.holdings.digests(connection)
 
     def discard(self, digests: Collection[str]) -> None:
-        """Delete those of these blobs that are not in use, without the usual grace."""
-        self.blobs.discard(dict.fromkeys(set(digests) - self.digests(), 0.0))
+        """Delete those of these files of texts that are not in use, without the usual grace."""
+        unused = sorted(set(digests) - self.digests())
+        for start in range(0, len(unused), _DISCARDED_AT_ONCE):
+            with self.database.writing() as connection:
+                few = set(unused[start : start + _DISCARDED_AT_ONCE]) - self.digests_in(connection)
+                self.holdings.discard(connection, few, self.jobs.audited(connection))
 
     def prune(self) -> None:
         """Delete what the settings no longer keep."""

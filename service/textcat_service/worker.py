@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from textcat.hosting import Progress
 from textcat_service.analysis.tasks import ScoringTask, StudyTask
 from textcat_service.child import Child, ChildDiedError
+from textcat_service.holdings import DiscardedError
 from textcat_service.jobs.lease import Lease
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
@@ -129,7 +130,7 @@ class Worker:
         match error:
             case ChildDiedError() if not self._stopping.is_set():
                 return partial(self._jobs.retry, claim)
-            case ChildDiedError() | _AbandonedError() | OutageError():
+            case ChildDiedError() | _AbandonedError() | OutageError() | DiscardedError():
                 return partial(self._jobs.release, claim)
         return partial(self._jobs.fail, claim, ServiceError.of(error).problem)
 

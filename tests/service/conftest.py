@@ -23,6 +23,13 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="module")
+def roomy(tmp_path_factory):
+    """A module's own server, with the default limits."""
+    with Server(tmp_path_factory.mktemp("roomy")) as running:
+        yield running
+
+
 @pytest.fixture(scope="session")
 def support_job(server):
     """The reply to uploading the sample as the model `support`."""

@@ -11,6 +11,7 @@ import time
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 import psutil
@@ -191,6 +192,27 @@ class Server(_Process):
             files={"file": ("tickets.csv", content), **(files or {})},
         )
 
+    def post(self, name, *documents):
+        return self.http.post(f"/models/{name}/examples", json={"documents": documents})
+
+    def examples(self, name, **params):
+        page = self.http.get(f"/models/{name}/examples", params={"limit": 1000, **params}).json()
+        return {
+            each["id"]: (each["text"], each["label"], each["role"]) for each in page["examples"]
+        }
+
+    def retrain(self, name, wait=PATIENCE, **fields):
+        return self.http.post(f"/models/{name}/retrain", params={"wait": wait}, json=fields)
+
+    def erase(self, name, id):
+        return self.http.delete(f"/models/{name}/examples/{quote(str(id), safe='')}")
+
+    def score(self, name, content, *, wait=PATIENCE, **fields):
+        files = {"file": ("new.csv", content)}
+        return self.http.post(
+            f"/models/{name}/score", params={"wait": wait}, data=fields, files=files
+        )
+
     def put_model(self, name, content, **params):
         return self.http.put(f"/models/{name}/file", params=params, content=content)
 
@@ -232,6 +254,9 @@ class Server(_Process):
             for key in (bucket := self._bucket()).times("blobs"):
                 bucket.download(key, copy := Path(folder, Path(key).name))
                 yield key, copy.read_bytes()
+
+    def places_with(self, text):
+        return [place for place, content in self.contents() if text.encode() in content]
 
     def damage(self, digest):
         """Overwrite a blob where it is kept."""

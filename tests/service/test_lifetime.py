@@ -3,6 +3,7 @@
 import http.client
 import json
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -10,8 +11,10 @@ import httpx
 import psutil
 import pytest
 
+import textcat
 from tests.service.harness import DOCUMENTS, PATIENCE, Server, eventually, problem
 from tests.service.platforms import needs_signals
+from textcat_service.settings import Settings
 
 
 @pytest.mark.parametrize("bound", [{"max_loaded_models": 1}, {"max_loaded_bytes": 1}])
@@ -81,3 +84,29 @@ def test_the_processes_of_a_killed_server_stop_too(tmp_path, model_file):
         assert len(children) >= 2
         parent.kill()
         eventually(lambda: all(map(has_ended, children)))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_served_file_can_be_overwritten(tmp_path, small_file, workers):
+    texts = [" ".join(f"w{label}x{word}" for word in range(2000)) for label in range(20)]
+    model = textcat.train(texts, range(20), method="rocchio", subwords=True, calibrate=False)
+    model.save(path := tmp_path / "large.textcat")
+    assert path.stat().st_size > 4 << 20
+    with Server(tmp_path, path, "--workers", workers) as server:
+        for content in (bytes(path.stat().st_size), small_file("other"), b""):
+            path.write_bytes(content)
+            predictions = server.classify(texts=texts).json()["predictions"]
+            assert [each["label"] for each in predictions] == list(range(20))
+
+
+def test_an_idle_connection_stays_open_for_as_long_as_is_set(tmp_path, model_file):
+    assert Settings().keep_alive_seconds > 60
+    with (
+        Server(tmp_path, model_file, keep_alive_seconds=7) as server,
+        closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)) as client,
+    ):
+        started = time.monotonic()
+        client.request("GET", "/health/live")
+        client.getresponse().read()
+        assert client.sock.recv(1) == b""
+        assert time.monotonic() - started > 6  # uvicorn's own default is 5.

@@ -142,13 +142,15 @@ def test_a_missing_stage_or_setting_is_refused(path):
             textcat.load(path)
 
 
-def test_a_mapped_model_outlives_the_replacement_of_its_file(model, path):
+def test_a_large_model_outlives_whatever_becomes_of_its_file(model, path):
     texts = [" ".join(f"w{label}x{word}" for word in range(2000)) for label in range(20)]
     textcat.train(texts, range(20), method="rocchio", subwords=True, calibrate=False).save(path)
     assert path.stat().st_size > model_file._WORTH_MAPPING
-    mapped = textcat.load(path)
+    loaded = textcat.load(path)
+    for content in (bytes(path.stat().st_size), b""):
+        path.write_bytes(content)
+        assert loaded.predict(texts) == list(range(20))
     model.save(path)
-    assert mapped.predict(texts) == list(range(20))
     assert textcat.load(path).labels == model.labels
     assert list(path.parent.iterdir()) == [path]
 

@@ -12,7 +12,7 @@ from textcat_service.analysis import work
 from textcat_service.analysis.requests import OutputFormat, ScoreForm, UncertainForm
 from textcat_service.child import run_in_child
 from textcat_service.datasets.dataset import index_of
-from textcat_service.datasets.text_index import text_digest, write_index
+from textcat_service.datasets.text_index import cell_digests, write_index
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.models.catalog import Version
 from textcat_service.retries import Attempt
@@ -46,7 +46,7 @@ def queue_scoring(
     store: Store, attempt: Attempt, version: Version, form: ScoreForm, upload: Upload
 ) -> str:
     """Check an upload, index its texts, store it as it is, and return the new job's id."""
-    attempt = attempt.of(form.model_dump(mode="json"), upload.path)
+    attempt = attempt.with_content(form.model_dump(mode="json"), upload.path)
     if job_id := store.made_before(attempt):
         return str(job_id)
     original = PureWindowsPath(upload.filename.removesuffix(".gz"))  # takes either kind of slash
@@ -62,7 +62,7 @@ def queue_scoring(
 
 def _index(upload: Upload, form: FileForm, trained_on: Sequence[str], max_bytes: int) -> None:
     file = InputFile(upload.path, upload.filename, form.sheet, form.encoding, max_bytes)
-    write_index(index_of(upload.path), map(text_digest, texts_in_file(file, form.text, trained_on)))
+    write_index(index_of(upload.path), cell_digests(texts_in_file(file, form.text, trained_on)))
 
 
 def _check_readable(upload: Upload, form: FileForm, max_bytes: int) -> None:
@@ -88,10 +88,14 @@ class ScoringTask:
     def keep(self, result: Findings) -> Callable[[Connection], JobResult]:
         file = {"name": self._claim.parameters["output_name"], "size": self._output.stat().st_size}
         digest = self._store.holdings.put_copy(self._output, self._claim.input_digest)
-        outcome = JobResult(
-            result | {"file": file}, self._claim.version, result["warnings"], digest
-        )
-        return lambda _connection: outcome
+
+        def record(connection: Connection) -> JobResult:
+            self._store.holdings.require(connection, digest)
+            return JobResult(
+                result | {"file": file}, self._claim.version, result["warnings"], digest
+            )
+
+        return record
 
 
 class StudyTask:

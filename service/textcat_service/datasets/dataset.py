@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from textcat import Corpus
 from textcat.hosting import Label, RowId, RowLabel, listed
-from textcat_service.datasets.text_index import text_digest, write_index
+from textcat_service.datasets.text_index import id_digest, text_digest, write_index
 from textcat_service.problems import ServiceError
 
 UploadedRole = Literal["representative", "validation"]
@@ -131,8 +131,8 @@ class DatasetFile:
         """The rows with a higher number than `after`, in order."""
         return self._select(role, "number > ? ORDER BY number", after)
 
-    def called(self, role: UploadedRole, id_digest: int) -> Iterator[DatasetRow]:
-        return self._select(role, "id_digest = ?", id_digest)
+    def with_id(self, role: UploadedRole, digest: int) -> Iterator[DatasetRow]:
+        return self._select(role, "id_digest = ?", digest)
 
     def with_text(
         self, role: UploadedRole, digest: int, skipped: Collection[int] = ()
@@ -151,6 +151,21 @@ class DatasetFile:
         """The digests of the texts that have different labels in different rows."""
         query = "SELECT text_digest FROM representative GROUP BY 1 HAVING min(label) < max(label)"
         return {digest for (digest,) in self._database.execute(query)}
+
+    def copy(
+        self, role: UploadedRole, path: Path, texts: Iterable[int] = (), numbers: Iterable[int] = ()
+    ) -> int:
+        """Write a file of one role's rows, without these texts and numbers. Return how many."""
+        with _writing(path) as database:
+            self._database.backup(database)
+            for other in set(self.roles) - {role}:
+                database.execute(f"DELETE FROM {other}")
+            database.executemany(f"DELETE FROM {role} WHERE text_digest = ?", zip(texts))
+            database.executemany(f"DELETE FROM {role} WHERE number = ?", zip(numbers))
+            database.commit()
+            database.execute("VACUUM")  # A deleted row's bytes stay in the file until then.
+            _write_index(database, [role], path)
+            return int(database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
 
     def _select(self, role: UploadedRole, which: str, *values: object) -> Iterator[DatasetRow]:
         query = f"SELECT number, id, row, label, text, text_digest FROM {role} WHERE {which}"
@@ -180,7 +195,7 @@ def write_dataset(
             labels[role] |= dict.fromkeys(listed(label))
             name = f"{_PREFIXES[role]}-{row}" if id is None else str(id)
             content = None if id is None else json.dumps(id), row, json.dumps(label)
-            yield number, *content, encode_text(text), text_digest(name), text_digest(text)
+            yield number, *content, encode_text(text), id_digest(name), text_digest(text)
 
     with _writing(path) as database:
         for role in tables:

@@ -1,6 +1,6 @@
 """What a stored example's label means under each version.
 
-A label has an identity that outlives its names. A name is looked up once, when its example is
+A label has an identity, which renaming leaves alone. A name is looked up once, when its example is
 stored, among those of the active version: a former name still finds its label, and an unknown one
 is a new label. Each version has a `Naming`, which says what it calls every label, and a `label_map`
 changes only that of the version which it makes. So no promotion or rollback rewrites an example.
@@ -29,7 +29,7 @@ class Naming(BaseModel):
     names: dict[Identity, Label | None] = {}
     """None for a retired label."""
     applied: list[tuple[str, Label | None]] = []
-    """The entries of the label maps that led here."""
+    """The entries of label maps that are in force: no later map has used their old name."""
 
     def identify(self, labels: Iterable[Label]) -> Identities:
         """What these names stand for. It is stored with the examples that were given them."""
@@ -63,10 +63,11 @@ class Naming(BaseModel):
         touched = {each for each in in_use if _first_name(each) in identities}
         names = {each: self._name(each) for each in {*self.names, *touched, *flatten(identities)}}
         names |= {each: changes.get(str(n), n) for each, n in names.items() if n is not None}
-        applied = [*self.applied, *changes.items()]
+        reused = {*changes, *map(str, changes.values())}
+        applied = [*(entry for entry in self.applied if entry[0] not in reused), *changes.items()]
         return type(self)(identities=identities, names=names | fresh, applied=applied)
 
-    def having(self, labels: Collection[Label]) -> Self:
+    def for_labels(self, labels: Collection[Label]) -> Self:
         """The naming of a version that was trained elsewhere, or anew, on exactly these names.
 
         A former name goes back to its label, unless that is retired or has another of the names.
@@ -96,7 +97,7 @@ class Naming(BaseModel):
         new = {old: name for old, name in label_map.items() if (old, name) not in self.applied}
         final = {str(label): label_map.get(str(label), label) for label in labels}
         naming = self.renamed(new, {*in_use, *flatten(identities)})
-        naming = naming.having([name for name in final.values() if name is not None])
+        naming = naming.for_labels([name for name in final.values() if name is not None])
         for label, name in final.items():
             if naming.names_of(identities[label]) == ({str(name)} if name is not None else set()):
                 continue

@@ -1,19 +1,33 @@
 """Which texts a stored file holds: their digests, sorted, in a file of their own."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+
+from textcat.hosting import unescaped
 
 _DIGESTS = np.dtype("<i8")
 
 
 def text_digest(text: str) -> int:
     """A 64-bit number that is equal for texts that differ only in white space. It is stored."""
-    # Replies and exports show half of a surrogate pair as a question mark too.
-    words = " ".join(text.split()).encode(errors="replace")
-    return int.from_bytes(hashlib.blake2b(words, digest_size=8).digest(), signed=True)
+    return _digest(" ".join(text.split()))
+
+
+def id_digest(id: str | int) -> int:
+    """The same for an id, which must be equal exactly. A file spells the id 7 as "7"."""
+    return _digest(str(id))
+
+
+def cell_digests(texts: Iterable[str]) -> Iterator[int]:
+    """The digests of a table's texts, also without an apostrophe that escapes a formula."""
+    for text in texts:
+        yield text_digest(text)
+        if "'" in text:  # A text that is joined from several cells has them on separate lines.
+            yield text_digest(unescaped(text))
+            yield text_digest("\n".join(map(unescaped, text.split("\n"))))
 
 
 def write_index(path: Path, digests: Iterable[int]) -> None:
@@ -26,3 +40,9 @@ def holds_any(index: Path, digests: Collection[int]) -> bool:
         return False
     held, wanted = np.memmap(index, _DIGESTS, "r"), np.fromiter(digests, _DIGESTS)
     return bool((held.take(held.searchsorted(wanted), mode="clip") == wanted).any())
+
+
+def _digest(text: str) -> int:
+    # Replies and exports show half of a surrogate pair as a question mark too.
+    content = text.encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)

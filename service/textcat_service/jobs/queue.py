@@ -239,13 +239,15 @@ class JobQueue:
 
         Return the ids of those that were running.
         """
-        these = jobs.c.input_digest.in_(files) | jobs.c.output_digest.in_(files)
+        these = jobs.c.input_digest.in_(files)
         running = list(
             connection.scalars(select(jobs.c.id).where(these, jobs.c.status == "running"))
         )
         unfinished = these & jobs.c.status.in_(UNFINISHED)
         connection.execute(_finish(unfinished, "failed", error=why.model_dump()))
-        connection.execute(update(jobs).where(these).values(output_digest=None))
+        connection.execute(
+            update(jobs).where(jobs.c.output_digest.in_(files)).values(output_digest=None)
+        )
         return running
 
     def delete(self, connection: Connection, job_id: str) -> tuple[Job, set[str]]:

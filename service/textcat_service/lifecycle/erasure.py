@@ -20,8 +20,9 @@ from textcat_service.database.schema import (
     posted_labels,
     replaced_rows,
 )
-from textcat_service.datasets.dataset import DatasetFile, UploadedRole, copy_without
-from textcat_service.datasets.text_index import text_digest
+from textcat_service.datasets.dataset import UploadedRole
+from textcat_service.datasets.naming import Naming
+from textcat_service.datasets.text_index import id_digest, text_digest
 from textcat_service.models.current_datasets import current_datasets
 from textcat_service.problems import ServiceError
 from textcat_service.store import ERASED_MEANWHILE, Store
@@ -36,17 +37,18 @@ _ONE_PASS_AT_A_TIME = threading.Lock()
 class _Rewritten(NamedTuple):
     """A dataset file's successor, without the erased texts."""
 
+    old_digest: str
     digest: str
-    rows: dict[UploadedRole, int]
+    rows: int
     replaced: list[int]
     """The numbers of the replaced rows, which are left out too."""
 
 
 def erase(store: Store, name: str, id: str) -> None:
     """Erase the texts of a model's examples with this id. It returns once they are gone."""
-    request = {"name": name, "id_digest": text_digest(id)}
+    request = {"name": name, "id_digest": id_digest(id)}
     with store.examples(name).open() as stored:
-        texts = {example.text_digest for example in stored.called(id)}
+        texts = {example.text_digest for example in stored.with_id(id)}
         earlier = select(erasures.c.number).filter_by(**request).where(_UNFINISHED)
         is_retry = stored.connection.scalar(earlier) is not None
     if not (texts or is_retry):
@@ -97,8 +99,11 @@ def _take_out_of_use(
         before = {name: current_datasets(connection, name) for name in by_model}
     holders = store.holdings.holders(texts)
     rewritten = {name: _rewrite(store, name, by_model[name], holders) for name in by_model}
+    successors = [successor for each in rewritten.values() for successor in each.values()]
     with store.database.writing() as connection:
         is_current = all(current_datasets(connection, name) == before[name] for name in by_model)
+        # Another process's erasure may have found its own text in a successor, and deleted it.
+        is_current &= all(store.holdings.has(connection, each.digest) for each in successors)
         if is_current:
             for name, own_texts in by_model.items():
                 _erase_examples(connection, name, own_texts, rewritten[name])
@@ -108,43 +113,36 @@ def _take_out_of_use(
             running = store.jobs.withdraw(connection, holders, ERASED_MEANWHILE)
             store.database.request_scrub(connection)
     # Of a file and its successor, the one that is not in use.
-    store.discard(
-        [d for each in rewritten.values() for old in each for d in (old, each[old].digest)]
-    )
+    store.discard([digest for each in successors for digest in (each.old_digest, each.digest)])
     return running if is_current else None
 
 
-def _rewrite(store: Store, name: str, texts: set[int], holders: set[str]) -> dict[str, _Rewritten]:
-    """Store a successor for each of the model's dataset files that needs one, by the old digest."""
-    with store.database.reading() as connection:
-        current = current_datasets(connection, name)
-        replaced = list(connection.scalars(select(replaced_rows.c.number).filter_by(name=name)))
-    # An id's earlier text goes too, though it is no example any more.
-    dropped: dict[str, dict[UploadedRole, list[int]]] = {}
-    for role, dataset in current.items():
-        dropped.setdefault(dataset.digest, {})[role] = replaced if role == "representative" else []
+def _rewrite(
+    store: Store, name: str, texts: set[int], holders: set[str]
+) -> dict[UploadedRole, _Rewritten]:
+    """Store a successor for each of the model's dataset files that needs one."""
     successors = {}
-    for digest, rows in dropped.items():
-        if digest in holders or any(rows.values()):
-            with store.blobs.staging() as staging:
-                copy_without(store.blobs.fetch(digest), path := staging / "dataset", texts, rows)
-                with DatasetFile(path) as file:
-                    counts = {role: file.count(role) for role in rows}
-                successors[digest] = _Rewritten(
-                    store.holdings.put(path), counts, rows.get("representative", [])
-                )
+    with store.examples(name).open(Naming()) as stored, store.blobs.staging() as staging:
+        # An id's earlier text goes too, though it is no example any more.
+        query = select(replaced_rows.c.number).filter_by(name=name)
+        replaced = list(stored.connection.scalars(query))
+        for role, dataset in stored.datasets.items():
+            dropped = replaced if role == "representative" else []
+            if dataset.digest in holders or dropped:
+                rows = stored.files[dataset.digest].copy(role, staging / role, texts, dropped)
+                digest = store.holdings.put(staging / role)
+                successors[role] = _Rewritten(dataset.digest, digest, rows, dropped)
     return successors
 
 
 def _erase_examples(
-    connection: Connection, name: str, texts: set[int], rewritten: Mapping[str, _Rewritten]
+    connection: Connection, name: str, texts: set[int], rewritten: Mapping[UploadedRole, _Rewritten]
 ) -> None:
     for table in (corrections, posted_labels, replaced_rows):
         connection.execute(delete(table).filter_by(name=name).where(table.c.text_digest.in_(texts)))
-    for successor in rewritten.values():
-        for role, rows in successor.rows.items():
-            change = update(datasets).filter_by(name=name, role=role)
-            connection.execute(change.values(digest=successor.digest, rows=rows))
+    for role, successor in rewritten.items():
+        change = update(datasets).filter_by(name=name, role=role)
+        connection.execute(change.values(digest=successor.digest, rows=successor.rows))
         if successor.replaced:
             gone = delete(replaced_rows).filter_by(name=name, number=bindparam("this"))
             connection.execute(gone, [{"this": number} for number in successor.replaced])

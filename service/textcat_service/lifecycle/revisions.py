@@ -17,7 +17,7 @@ from textcat_service.unicode import sendable
 def import_file(
     store: Store, attempt: Attempt, name: str, staged: Path, *, activate: bool
 ) -> VersionDetails:
-    attempt = attempt.of(activate, staged)
+    attempt = attempt.with_content(activate, staged)
     try:
         model = load_with_encoders(staged, store.settings.encoder_names, mapped=True)
     except textcat.ModelFileError as error:
@@ -32,7 +32,7 @@ def import_file(
 def change_decision(
     store: Store, attempt: Attempt, name: str, options: dict[str, Any]
 ) -> VersionDetails:
-    attempt = attempt.of(options)
+    attempt = attempt.with_content(options)
     if version := store.made_before(attempt):
         return store.registry.version_details(name, version)
     with store.database.reading() as connection:

@@ -26,7 +26,7 @@ from textcat_service.datasets.dataset import (
     encode_text,
 )
 from textcat_service.datasets.naming import Naming
-from textcat_service.datasets.text_index import text_digest
+from textcat_service.datasets.text_index import id_digest, text_digest
 from textcat_service.models.current_datasets import CurrentDataset, current_datasets, take_numbers
 from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
@@ -63,14 +63,14 @@ class ExampleSource:
         """The examples within one transaction, by default under the active version's names."""
         while True:
             # Files are fetched first, since that may take long, and so must be checked afterwards.
-            digests = self._digests()
+            digests = self.digests()
             with ExitStack() as stack:
                 try:
                     files = {
                         each: stack.enter_context(DatasetFile(self.fetch(each))) for each in digests
                     }
                 except ServiceError:
-                    if self._digests() == digests:
+                    if self.digests() == digests:
                         raise
                     continue
                 begin = self.database.writing if writing else self.database.reading
@@ -83,10 +83,11 @@ class ExampleSource:
 
     def for_child(self) -> Self:
         """A copy that another process can open, with its files on this machine."""
-        paths = [self.fetch(digest) for digest in self._digests()]
+        paths = [self.fetch(digest) for digest in self.digests()]
         return replace(self, fetch=(paths[0].parent if paths else Path()).joinpath)
 
-    def _digests(self) -> set[str]:
+    def digests(self) -> set[str]:
+        """Return the digests of the dataset files that are current."""
         with self.database.reading() as connection:
             return {each.digest for each in current_datasets(connection, self.name).values()}
 
@@ -112,11 +113,11 @@ class StoredExamples:
             streams.append(self._corrections_after(after))
         return heapq.merge(*streams, key=lambda example: example.number)
 
-    def called(self, id: RowId) -> list[Example]:
+    def with_id(self, id: RowId) -> list[Example]:
         """The examples with an id. An upload can give several rows the same one."""
-        digest = text_digest(str(id))
+        digest = id_digest(id)
         uploaded = (
-            self._uploaded(role, self._file(role).called(role, digest)) for role in self.datasets
+            self._uploaded(role, self._file(role).with_id(role, digest)) for role in self.datasets
         )
         posted = self._corrections(self._own(corrections, id_digest=digest))
         return [*(example for rows in uploaded for example in rows), *posted]
@@ -129,40 +130,55 @@ class StoredExamples:
         A text `is_contested` if the same request gives it other labels too, as an export of
         conflicting rows does. A row that then repeats what is stored settles nothing.
         """
-        digest, identities = text_digest(text), self.naming.identify(listed(label))
-        meant = _comparable(self.naming.label_of(label, identities))
-        twins = self._with_text(digest)
-        trained = [each for each in twins if each.role != "validation"]
-        namesakes = twins if id is None else self.called(id)
-        for each in namesakes:
+        digest = text_digest(text)
+        meant = _comparable(self.naming.label_of(label, self.naming.identify(listed(label))))
+        same_text = [each for each in self._with_text(digest) if each.role != "validation"]
+        same_id = same_text if id is None else self.with_id(id)
+        for each in same_id:
             is_repeat = each.text_digest == digest and _comparable(each.label) == meant
             if is_repeat and (is_contested or each.role == "validation"):
                 return each.id if id is None else id, "unchanged"
         if id is None:
-            id = trained[0].id if trained else uuid.uuid4().hex
-            namesakes = trained[:1]
-        namesakes = [each for each in namesakes if each.role != "validation"]
-        is_stored = any(each.text_digest == digest for each in namesakes)
-        if is_stored and all(_comparable(each.label) == meant for each in trained):
+            id = same_text[0].id if same_text else uuid.uuid4().hex
+            same_id = same_text[:1]
+        same_id = [each for each in same_id if each.role != "validation"]
+        is_stored = any(each.text_digest == digest for each in same_id)
+        if is_stored and all(_comparable(each.label) == meant for each in same_text):
             return id, "unchanged"
-
-        run, key = self.connection.execute, {"name": self.name, "text_digest": digest}
-        run(delete(posted_labels).filter_by(**key))
-        run(insert(posted_labels).values(label=label, identities=identities, **key))
-        same_id = self._own(corrections, id_digest=text_digest(str(id)))
+        self._set_label(digest, label)
         if not is_stored:
-            run(delete(corrections).where(same_id))
-            self._replace([each for each in namesakes if each.role == "representative"])
-        this = update(corrections).where(same_id, corrections.c.text_digest + 0 == digest)
-        if not (is_stored and run(this.values(posted_at=NOW)).rowcount):
+            self._remove(id, same_id)
+        self._note_correction(id, text, is_stored=is_stored)
+        return id, "replaced" if same_id else "added"
+
+    def _set_label(self, digest: int, label: RowLabel) -> None:
+        key = {"name": self.name, "text_digest": digest}
+        row = {"label": label, "identities": self.naming.identify(listed(label))}
+        self.connection.execute(delete(posted_labels).filter_by(**key))
+        self.connection.execute(insert(posted_labels), key | row)
+
+    def _remove(self, id: RowId, examples: Collection[Example]) -> None:
+        """Remove an id's examples. The uploaded ones stay in their file, and are only marked."""
+        run = self.connection.execute
+        run(delete(corrections).where(self._own(corrections, id_digest=id_digest(id))))
+        if uploaded := [each for each in examples if each.role == "representative"]:
+            before = self.datasets["representative"].numbered_from
+            rows = [{"number": e.number - before, "text_digest": e.text_digest} for e in uploaded]
+            run(insert(replaced_rows).values(name=self.name), rows)
+
+    def _note_correction(self, id: RowId, text: str, *, is_stored: bool) -> None:
+        """Renew the correction with this id and text, or add one."""
+        run, digest = self.connection.execute, text_digest(text)
+        # The sum keeps the search to the ids' index, since thousands of rows may have one text.
+        this = (
+            self._own(corrections, id_digest=id_digest(id)),
+            corrections.c.text_digest + 0 == digest,
+        )
+        if not (is_stored and run(update(corrections).where(*this).values(posted_at=NOW)).rowcount):
             number = take_numbers(self.connection, self.name, 1) + 1
-            row = {"number": number, "id": id, "id_digest": text_digest(str(id)), **key}
-            run(
-                insert(corrections).values(
-                    text=encode_text(text), in_upload=is_stored, posted_at=NOW, **row
-                )
-            )
-        return id, "replaced" if namesakes else "added"
+            row = {"name": self.name, "number": number, "id": id, "id_digest": id_digest(id)}
+            row |= {"text": encode_text(text), "text_digest": digest, "in_upload": is_stored}
+            run(insert(corrections).values(posted_at=NOW), row)
 
     def _with_text(self, digest: int) -> list[Example]:
         """Enough of the examples with a text to show all its labels, the oldest first."""

@@ -114,7 +114,7 @@ class Registry:
         Without a `recipe`, as for an import, it has the file's options and the model's naming.
         """
         if recipe is None:
-            naming = recipe_of(connection, name, Recipe()).naming.having(facts.labels)
+            naming = recipe_of(connection, name, Recipe()).naming.for_labels(facts.labels)
             # A model records the default `min_df` as 1, which if given means to keep every term.
             default = {"min_df": None} if facts.options.get("min_df") == 1 else {}
             recipe = Recipe(naming=naming).with_options(facts.options | default)

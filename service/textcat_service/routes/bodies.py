@@ -1,5 +1,6 @@
 """Request bodies that routes read for themselves, to limit their size and to parse them fast."""
 
+import asyncio
 import zlib
 from typing import Any
 
@@ -15,6 +16,8 @@ from textcat_service.settings import Settings
 
 SCHEMA_REFERENCE = "#/components/schemas/{model}"
 
+_SILENT_SECONDS = 20
+
 
 def limited(request: Request, settings: Settings, limit: str, budget: Budget) -> Request:
     """The same request, whose body waits for room in `budget` and raises 413 past `limit`."""
@@ -28,7 +31,7 @@ def limited(request: Request, settings: Settings, limit: str, budget: Budget) ->
             if max(declared, received) > SMALL and not has_room:
                 await budget.take(request.scope, declared or allowed)
                 has_room = True
-            message = await request.receive()
+            message = await (_promptly(request) if has_room else request.receive())
             received += len(message.get("body", b""))
             if received <= allowed:
                 return message
@@ -37,12 +40,20 @@ def limited(request: Request, settings: Settings, limit: str, budget: Budget) ->
     return Request(request.scope, receive)
 
 
+async def _promptly(request: Request) -> Message:
+    """The next piece of a body. A client that stalls must not keep its room for ever."""
+    try:
+        async with asyncio.timeout(_SILENT_SECONDS):
+            return await request.receive()
+    except TimeoutError:
+        detail = f"No more of the body came for {_SILENT_SECONDS} seconds. Send it again."
+        raise ServiceError(408, detail) from None
+
+
 async def read_body(request: Request, service: Service) -> bytes:
     """The whole body, within `max_classify_bytes`. `Request.body` starts a slow generator."""
-    receive, parts = (
-        limited(request, service.settings, "max_classify_bytes", service.bodies).receive,
-        [],
-    )
+    receive = limited(request, service.settings, "max_classify_bytes", service.bodies).receive
+    parts = []
     while True:
         message = await receive()
         if message["type"] == "http.disconnect":

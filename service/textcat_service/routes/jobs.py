@@ -43,7 +43,7 @@ async def _attempt(
         request.path_params,
         request.query_params.get("version"),
     )
-    return Attempt(idempotency_key).of(what)
+    return Attempt(idempotency_key).with_content(what)
 
 
 ThisAttempt = Annotated[Attempt, Depends(_attempt)]

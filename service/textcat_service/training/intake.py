@@ -152,9 +152,15 @@ def run_on_examples(
     with source.database.reading() as connection:
         count = sum(count_examples(connection, source.name).values())
     if count <= _MOST_EXAMPLES_IN_PROCESS:
-        work(source)
-    else:
-        run_in_child(partial(_without_progress, work, source.for_child()), settings, staging)
+        return work(source)
+    while True:
+        digests, copy = source.digests(), source.for_child()
+        try:
+            return run_in_child(partial(_without_progress, work, copy), settings, staging)
+        except ServiceError:
+            # The child cannot fetch a file that became current while it waited.
+            if source.digests() == digests:
+                raise
 
 
 def _without_progress(

@@ -18,8 +18,6 @@ from textcat_service.models.catalog import Facts
 from textcat_service.models.current_datasets import (
     labels_in_use,
     make_current,
-    outlive_upload,
-    repeated_corrections,
 )
 from textcat_service.models.examples import count_examples
 from textcat_service.models.recipe import Recipe
@@ -28,6 +26,7 @@ from textcat_service.problems import ServiceError
 from textcat_service.retries import Attempt
 from textcat_service.settings import Settings
 from textcat_service.store import Store
+from textcat_service.training.carrying_over import carry_over_corrections, repeated_corrections
 from textcat_service.training.fitting import fit
 from textcat_service.training.intake import Submission, admit, check_validation, read_within_limits
 from textcat_service.training.refitting import Plan, Promotion, refit
@@ -47,7 +46,7 @@ def queue_dataset(
 
 
 def queue_documents(kind: Kind, store: Store, attempt: Attempt, submission: Submission) -> str:
-    attempt = attempt.of(submission.fields(), *submission.files())
+    attempt = attempt.with_content(submission.fields(), *submission.files())
     return queue_dataset(kind, store, attempt, partial(admit, submission, settings=store.settings))
 
 
@@ -69,29 +68,25 @@ class TrainingTask:
         store, claim, name = self._store, self._claim, self._name
         digest = store.blobs.put(self._model_file)
         # All that takes time is found here, outside the write lock.
-        with DatasetFile(self._dataset) as file, store.database.reading() as connection:
-            rows, labels, label_map = (
-                {role: file.count(role) for role in file.roles},
-                file.labels,
-                file.label_map,
-            )
-            repeated, in_use = (
-                repeated_corrections(connection, name, file),
-                labels_in_use(connection, name),
-            )
+        with DatasetFile(self._dataset) as file:
+            labels, label_map = file.labels, file.label_map
+            kept = {role: (self._alone(file, role), file.count(role)) for role in file.roles}
+            with store.database.reading() as connection:
+                repeated = repeated_corrections(connection, name, file)
+                in_use = labels_in_use(connection, name)
 
         def record(connection: Connection) -> JobResult:
             active = recipe_of(connection, name, Recipe()).naming
             naming, identities = active.after_upload(labels, label_map, in_use)
-            recipe, activate = (
-                Recipe(claim.parameters["options"], naming),
-                claim.parameters["activate"],
-            )
+            recipe = Recipe(claim.parameters["options"], naming)
+            activate = claim.parameters["activate"]
             version = store.registry.add(
                 connection, name, digest, facts, activate=activate, recipe=recipe
             )
-            outlive_upload(connection, name, repeated, claim.created_at)
-            make_current(connection, name, claim.input_digest, rows, identities)
+            carry_over_corrections(connection, name, repeated, claim.created_at)
+            for role, (dataset, rows) in kept.items():
+                store.holdings.require(connection, dataset)
+                make_current(connection, name, role, dataset, rows, identities)
             notes = list(facts.warnings)
             if waiting := count_examples(connection, name)["correction"]:
                 notes.append(
@@ -101,6 +96,13 @@ class TrainingTask:
             return JobResult({"report": facts.report, "activated": activate}, version, notes)
 
         return record
+
+    def _alone(self, file: DatasetFile, role: UploadedRole) -> str:
+        """The digest of a file of only that role's rows, so that they go once they are replaced."""
+        if file.roles == [role]:
+            return self._claim.input_digest
+        file.copy(role, copy := self._model_file.with_name(role))
+        return self._store.holdings.put(copy)
 
 
 def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Submission) -> str:
@@ -116,7 +118,7 @@ def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Subm
         return Order(name, order.options, {"retrain": True, **order.parameters})
 
     return queue_dataset(
-        "train", store, attempt.of(submission.fields(), *submission.files()), write
+        "train", store, attempt.with_content(submission.fields(), *submission.files()), write
     )
 
 
@@ -146,13 +148,9 @@ class RetrainingTask:
         self._model_file = staging / "model.textcat"
         with DatasetFile(self._request) as file, store.database.reading() as connection:
             self._base = store.registry.shown(connection, self._name)
-            recipe, in_use = (
-                recipe_of(connection, self._name),
-                labels_in_use(connection, self._name),
-            )
-            self._validation: dict[UploadedRole, int] = {
-                role: file.count(role) for role in file.roles if role == "validation"
-            }
+            recipe = recipe_of(connection, self._name)
+            in_use = labels_in_use(connection, self._name)
+            self._validation_rows = file.count("validation") if "validation" in file.roles else None
             self._identities, label_map = recipe.naming.identify(file.labels), file.label_map
         in_use.update(flatten(self._identities | recipe.naming.identify(self._base.labels)))
         present = recipe.naming.names_of(in_use)
@@ -198,7 +196,8 @@ class RetrainingTask:
         version = registry.add(
             connection, name, digest, facts, activate=activate, recipe=self._recipe
         )
-        make_current(connection, name, claim.input_digest, self._validation, self._identities)
+        if (rows := self._validation_rows) is not None:
+            make_current(connection, name, "validation", claim.input_digest, rows, self._identities)
         result = {
             "report": facts.report,
             "activated": activate,

@@ -50,7 +50,7 @@ def test_any_id_and_label_comes_back_as_it_was(store):
         for value in values:
             stored.post(value, f"text {value}", value)
         for value in values:
-            [example] = stored.called(value)
+            [example] = stored.with_id(value)
             assert (example.id, example.label) == (value, value)
         assert list(stored.read(after=2**53)) == []
 

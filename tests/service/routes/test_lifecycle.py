@@ -11,19 +11,6 @@ from tests.service.harness import DOCUMENTS, PATIENCE, SAMPLE, Server, eventuall
 SECRET = "Zebulon Quixote wants a refund"
 
 
-def post(server, name, *documents):
-    return server.http.post(f"/models/{name}/examples", json={"documents": documents})
-
-
-def examples(server, name, **params):
-    page = server.http.get(f"/models/{name}/examples", params={"limit": 1000, **params}).json()
-    return {each["id"]: (each["text"], each["label"], each["role"]) for each in page["examples"]}
-
-
-def retrain(server, name, wait=PATIENCE, **fields):
-    return server.http.post(f"/models/{name}/retrain", params={"wait": wait}, json=fields)
-
-
 def test_examples_replace_by_id_or_else_by_text(server):
     server.train("desk", [*DOCUMENTS, {"text": "card fee", "label": "shipping", "id": 7}])
     documents = [
@@ -31,44 +18,44 @@ def test_examples_replace_by_id_or_else_by_text(server):
         {"id": 0, "text": "not the upload's row 0", "label": "other"},
         {"text": "van is late", "label": "billing"},
     ]
-    first, again = (post(server, "desk", *documents).json() for _ in range(2))
+    first, again = (server.post("desk", *documents).json() for _ in range(2))
     assert (first["added"], first["replaced"], first["ids"]) == (1, 2, [7, 0, "row-5"])
     assert "'other'" in first["warnings"][0]
     assert again["unchanged"] == 3
-    stored = examples(server, "desk")
+    stored = server.examples("desk")
     assert len(stored) == 8
     assert stored[7] == ("card fee", "billing", "representative")
     assert stored["row-5"] == ("van is late", "billing", "representative")
-    post(server, "desk", {"id": "7", "text": "another text", "label": "billing"})
-    assert examples(server, "desk", role="correction").keys() == {0, "7"}
+    server.post("desk", {"id": "7", "text": "another text", "label": "billing"})
+    assert server.examples("desk", role="correction").keys() == {0, "7"}
 
     listed, after = [], 0
     while after is not None:
         page = server.http.get("/models/desk/examples", params={"limit": 3, "after": after}).json()
         listed, after = listed + [each["id"] for each in page["examples"]], page["next"]
-    assert (listed, page["total"]) == (list(examples(server, "desk")), 8)
+    assert (listed, page["total"]) == (list(server.examples("desk")), 8)
 
     two_labels = {"text": "b", "labels": ["billing", "shipping"]}
-    assert "2 labels" in problem(post(server, "desk", DOCUMENTS[0] | {"id": 9}, two_labels), 422)
-    problem(post(server, "nobody", *DOCUMENTS), 404)
+    assert "2 labels" in problem(server.post("desk", DOCUMENTS[0] | {"id": 9}, two_labels), 422)
+    problem(server.post("nobody", *DOCUMENTS), 404)
 
     # A second upload replaces the first, and overrules only the corrections that it repeats.
     job = server.train("desk", [*DOCUMENTS[:5], {"text": "another text", "label": "shipping"}])
     assert "not trained on: 2" in job.json()["warnings"][-1]
-    assert sorted(examples(server, "desk", role="correction").values()) == [
+    assert sorted(server.examples("desk", role="correction").values()) == [
         ("not the upload's row 0", "other", "correction"),
         ("van is late", "billing", "correction"),
     ]
     server.http.delete("/models/desk")
     server.train("desk")
-    assert len(examples(server, "desk")) == len(DOCUMENTS)
+    assert len(server.examples("desk")) == len(DOCUMENTS)
 
 
 def test_an_imported_model_needs_examples_and_exports_them_as_text(server, small_file, tmp_path):
     server.put_model("imported", small_file("billing"))
-    assert "no stored examples" in problem(retrain(server, "imported"), 409)
+    assert "no stored examples" in problem(server.retrain("imported"), 409)
     awkward = {"id": "a/b", "text": '=1+1, "refund"\nmy fee', "label": "billing"}
-    post(server, "imported", awkward, *DOCUMENTS)
+    server.post("imported", awkward, *DOCUMENTS)
     for format in ("xlsx", "jsonl"):
         export = server.http.get("/models/imported/examples", params={"format": format})
         (path := tmp_path / f"export.{format}").write_bytes(export.content)
@@ -92,15 +79,14 @@ def test_a_model_over_time(server):
     ]
     server.train("month", rows[:400], validation=rows[400:560], options={"min_confidence": 0.2})
     server.http.patch("/models/month", json={"target_precision": 0.9})
-    assert "no option" in problem(retrain(server, "month", options={"C": 1}), 422)
+    assert "no option" in problem(server.retrain("month", options={"C": 1}), 422)
 
-    post(
-        server,
+    server.post(
         "month",
         {"text": "my lawyer will write", "label": "legal"},
         {**rows[400], "label": "billing"},
     )
-    job = retrain(server, "month", label_map={"refund": "billing", "feedback": None}).json()
+    job = server.retrain("month", label_map={"refund": "billing", "feedback": None}).json()
     assert job["result"]["activated"], job["result"]["reason"]
     assert "repeat a validation text: 1" in " ".join(job["warnings"])
     merged = model()
@@ -108,18 +94,18 @@ def test_a_model_over_time(server):
     assert merged["report"]["measured_on"]["source"] == "validation"
     assert not merged["report"]["per_label"]["legal"]["measured"]
     assert not {"refund", "feedback"} & set(merged["labels"])
-    post(server, "month", {"id": "late", "text": "money back please", "label": "refund"})
-    assert examples(server, "month")["late"][1] == "billing"
+    server.post("month", {"id": "late", "text": "money back please", "label": "refund"})
+    assert server.examples("month")["late"][1] == "billing"
 
-    post(server, "month", *({**row, "label": "shipping"} for row in rows[560:]))
-    result = retrain(server, "month", label_map={"legal": "law"}).json()["result"]
+    server.post("month", *({**row, "label": "shipping"} for row in rows[560:]))
+    result = server.retrain("month", label_map={"legal": "law"}).json()["result"]
     assert not result["activated"]
     assert result["reason"].startswith("Worse than version 3")
     assert result["comparison"]["lost"]
     assert model()["version"] == 3
-    assert "law" not in {label for _, label, _ in examples(server, "month").values()}
+    assert "law" not in {label for _, label, _ in server.examples("month").values()}
     server.activate("month", 2)
-    assert examples(server, "month")["late"][1] == "refund"
+    assert server.examples("month")["late"][1] == "refund"
 
 
 def test_integer_labels_survive_corrections_from_a_file(server):
@@ -176,14 +162,14 @@ def test_an_erased_text_is_in_no_file(own_server, tmp_path):
     assert SECRET in audit.text
     file = {"file": ("new.csv", f"text\n{SECRET}\nbox is late\n")}
     scoring = server.http.post("/models/private/score", params={"wait": PATIENCE}, files=file)
-    running = retrain(server, "private", wait=0, activate=True)
+    running = server.retrain("private", wait=0, activate=True)
     queued = server.train("private", documents[1:], wait=0)
     assert len(holders()) >= 5
 
     assert server.http.delete("/models/private/examples/T-1").status_code == 204
     assert server.finished(running)["status"] == "succeeded"
     assert holders() == []
-    assert len(examples(server, "private")) == len(DOCUMENTS)
+    assert len(server.examples("private")) == len(DOCUMENTS)
     assert "erased" in server.job(queued)["error"]["detail"]
     assert server.job(audit)["result"]["conflicts"][0]["text"] == "[erased]"
     problem(server.http.get(f"/jobs/{scoring.json()['id']}/file"), 410)
@@ -193,12 +179,12 @@ def test_an_erased_text_is_in_no_file(own_server, tmp_path):
 def test_acknowledged_corrections_outlive_a_kill(own_server):
     server = own_server
     server.train("busy")
-    job = retrain(server, "busy", wait=0, activate=True)
+    job = server.retrain("busy", wait=0, activate=True)
     eventually(lambda: server.job(job)["status"] != "queued")
     documents = [{"id": n, "text": f"ticket {n}", "label": "other"} for n in range(40)]
     with ThreadPoolExecutor(8) as clients:
-        assert all(clients.map(lambda each: post(server, "busy", each).is_success, documents))
+        assert all(clients.map(lambda each: server.post("busy", each).is_success, documents))
     server.stop(kill=True)
     server.start()
-    assert examples(server, "busy", role="correction").keys() == set(range(40))
+    assert server.examples("busy", role="correction").keys() == set(range(40))
     assert server.finished(job)["status"] == "succeeded"

@@ -1,8 +1,10 @@
 """Other people's protocols, spoken by their own clients."""
 
+import gzip
 import json
 import os
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -128,3 +130,26 @@ def test_a_model_without_probabilities_gives_raw_scores_and_no_confidence(server
     assert best == {"label": "billing", "score": expected["ranking"][0]["raw_score"]}
     outputs = infer(server, model="/v2/models/plain").json()["outputs"]
     assert "confidence" not in [each["name"] for each in outputs]
+
+
+@pytest.mark.parametrize(("coding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_a_compressed_body_is_answered_as_a_plain_one(keyed, coding, pack):
+    def send(content, coding=coding):
+        headers = AS_CLASSIFIER | {"content-encoding": coding}
+        return keyed.http.post(f"{MODEL}/infer", content=content, headers=headers)
+
+    plain = infer(keyed, TEXTS * 2000, [6000])
+    packed = pack(plain.request.content)
+    assert send(packed).json()["outputs"] == plain.json()["outputs"]
+    assert "cut short" in send(packed[:-20]).json()["error"]
+    assert f"not valid {coding}" in send(b"plain").json()["error"]
+    assert send(packed, "br").status_code == 415
+    assert send(pack(b" " * 40_000_000)).status_code == 413
+
+
+def test_an_empty_binary_batch_has_empty_outputs(keyed):
+    tensor = {"name": "text", "datatype": "BYTES", "shape": [0]}
+    body = json.dumps({"inputs": [tensor | {"parameters": {"binary_data_size": 0}}]})
+    headers = AS_CLASSIFIER | {"inference-header-content-length": str(len(body))}
+    reply = keyed.http.post(f"{MODEL}/infer", content=body, headers=headers)
+    assert [output["data"] for output in reply.json()["outputs"]] == [[]] * 5

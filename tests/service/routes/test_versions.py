@@ -155,5 +155,5 @@ def test_two_workers_answer_throughout_twenty_swaps(tmp_path, small_file):
             done.set()
         client.result()
         assert len(seen) > 2
-        eventually(lambda: len(server.stored_files()) == 2)
+        eventually(lambda: len(server.stored_files()) == 4)  # with the dataset and its index
         assert answer(server, "live", version=21) == (21, "v21")

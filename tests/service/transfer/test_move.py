@@ -73,7 +73,7 @@ def test_a_folder_is_the_same_after_a_move_and_after_a_backup_of_that(tmp_path, 
 
     before = contents(server.data)
     moved = run(tmp_path, backend, "move")
-    assert "Moved 1 model, 2 versions, 7 examples, 2 jobs and 3 files." in moved.stdout, moved
+    assert "Moved 1 model, 2 versions, 7 examples, 2 jobs and 6 files." in moved.stdout, moved
     assert contents(server.data) == before
     assert state_of(tmp_path / "scratch", backend) == state
 

@@ -7,7 +7,6 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,11 @@ import sqlalchemy as sa
 from alembic import context, op
 
 from textcat import Corpus, TextcatError
-from textcat.hosting import InputFile, listed, read_stages, texts_in_file, unescaped
+from textcat.hosting import InputFile, listed, read_stages, texts_in_file
 from textcat_service.blobs import BlobStore, DamagedBlobError
 from textcat_service.datasets.dataset import Dataset, NewRow, decode_text, index_of, write_dataset
 from textcat_service.datasets.naming import Identities, Naming, flatten
-from textcat_service.datasets.text_index import text_digest, write_index
+from textcat_service.datasets.text_index import cell_digests, id_digest, text_digest, write_index
 
 revision = "0002"
 down_revision = "0001"
@@ -161,20 +160,24 @@ class _Mover:
         if digest is None:
             return
         with _blobs().staging() as staging:
-            path, index = staging / "file", ""
-            # A job whose file is lost or damaged then fails by itself, as it would have.
-            with suppress(OSError, ValueError, TextcatError, DamagedBlobError):
+            path = staging / "file"
+            try:
                 if job.kind == "score":
-                    write_index(index_of(path), map(text_digest, _scored_texts(job, digest)))
+                    texts = list(cell_digests(_scored_texts(job, digest)))
                 else:
-                    _old_dataset(_blobs().fetch(digest)).write(path)
-                    self._record(digest, "")
-                    digest = _blobs().put(path)
-                    _run(
-                        "UPDATE jobs SET input_digest = :new WHERE id = :id", new=digest, id=job.id
-                    )
-                index = _blobs().put(index_of(path))
-            self._record(digest, index)
+                    dataset = _old_dataset(_blobs().fetch(digest))
+            except (FileNotFoundError, ValueError, TextcatError, DamagedBlobError):
+                # A job whose file is lost or damaged then fails by itself, as it would have.
+                self._record(digest, "")
+                return
+            if job.kind == "score":
+                write_index(index_of(path), texts)
+            else:
+                dataset.write(path)
+                self._record(digest, "")
+                digest = _blobs().put(path)
+                _run("UPDATE jobs SET input_digest = :new WHERE id = :id", new=digest, id=job.id)
+            self._record(digest, _blobs().put(index_of(path)))
 
     def _move_upload(self, name: str, role: str, namings: "_Namings") -> None:
         identities: Identities = {}
@@ -215,7 +218,7 @@ class _Mover:
                 "name": name,
                 "number": row.number,
                 "id": json.dumps(_id(row)),
-                "id_digest": text_digest(str(_id(row))),
+                "id_digest": id_digest(_id(row)),
                 "text": text,
                 "text_digest": digest,
                 "in_upload": row.role == "representative",
@@ -304,8 +307,5 @@ def _scored_texts(job: Any, digest: str) -> Iterable[str]:
         file = InputFile(path, given["name"], given["sheet"], given.get("encoding"))
         trained_on = read_stages(_blobs().fetch(job.model_digest)).text_columns
         return texts_in_file(file, given["text"], trained_on)
-    # A scored CSV file has an apostrophe before each cell that looks like a formula.
     result = json.loads(job.result)
-    texts = texts_in_file(InputFile(path, result["file"]["name"]), result["text_columns"], ())
-    lines = (text.split("\n") for text in texts)
-    return (text for each in lines for text in ("\n".join(each), "\n".join(map(unescaped, each))))
+    return texts_in_file(InputFile(path, result["file"]["name"]), result["text_columns"], ())
