@@ -75,6 +75,7 @@ def parts(tmp_path, monkeypatch, model, unseen):
     model.save("model.textcat")
     Path("parts/more").mkdir(parents=True)
     rows = pd.DataFrame({"id": range(len(unseen)), "text": unseen.texts})
+    rows = rows.astype({"text": "string"})  # or pandas 2 gives the empty part no type
     rows[:50].to_parquet("parts/a.parquet", index=False)
     rows[50:90].to_parquet("parts/more/a.parquet", index=False)
     rows[:0].to_parquet("parts/0.parquet", index=False)
