@@ -20,10 +20,10 @@ from benchmarks import (
     trust,
 )
 from benchmarks.effort import Effort
-from benchmarks.faults import one_server, replicas
+from benchmarks.faults import large_upload, one_server, replicas
 from textcat.cli.warm import warm
 
-SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk"
+SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk", "upload"
 TABLES_WITH_PEERS = "accuracy", "trust", "methods", "speed", "http", "size"
 
 
@@ -45,6 +45,7 @@ def main() -> None:
         "million": lambda: growth.million(effort),
         "bulk": lambda: bulk.bulk(effort),
         "faults": lambda: one_server.faults(arguments.kills),
+        "upload": lambda: large_upload.upload(effort),
         "replicas": replicas.replicas,
     }
     parser = argparse.ArgumentParser(description="Measure textcat beside its peers.")

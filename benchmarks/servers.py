@@ -127,9 +127,10 @@ class Server:
     def children(self) -> list[psutil.Process]:
         """Its web workers, if it has several, and the process of any running job."""
         found = []
-        for child in psutil.Process(self.process.pid).children():
+        for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                if "--multiprocessing-fork" in child.cmdline():
+                parent = child.parent()
+                if "--multiprocessing-fork" in child.cmdline() or (parent and _forks_jobs(parent)):
                     found.append(child)
         return found
 
@@ -172,3 +173,7 @@ class Server:
 
 def serve(*files: Path, **settings: Any) -> Server:
     return Server(TEXTCAT, "serve", *files, **settings)
+
+
+def _forks_jobs(process: psutil.Process) -> bool:
+    return any("multiprocessing.forkserver" in word for word in process.cmdline())

@@ -68,16 +68,16 @@ class _FileLimit:
     description = f"files limited to {_FILE_LIMIT:,} bytes by RLIMIT_FSIZE"
 
     def __init__(self, server: Server) -> None:
-        self._server = server
         self._process = psutil.Process(server.process.pid)
         self._before = self._process.rlimit(psutil.RLIMIT_FSIZE)
 
     def take(self) -> None:
-        for process in (self._process, *self._server.children()):
+        for process in (self._process, *self._process.children(recursive=True)):
             process.rlimit(psutil.RLIMIT_FSIZE, (_FILE_LIMIT, self._before[1]))
 
     def give_back(self) -> None:
-        self._process.rlimit(psutil.RLIMIT_FSIZE, self._before)
+        for process in (self._process, *self._process.children(recursive=True)):
+            process.rlimit(psutil.RLIMIT_FSIZE, self._before)
 
 
 def _steps(server: Server, space: _Filler | _FileLimit) -> Iterator[Step]:

@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from textcat import Corpus
 from textcat.hosting import Label, RowId, RowLabel, listed
-from textcat_service.datasets.text_index import id_digest, text_digest, write_index
+from textcat_service.datasets.text_index import id_digest, part_digests, text_digest, write_index
 from textcat_service.problems import ServiceError
 
 UploadedRole = Literal["representative", "validation"]
@@ -257,8 +257,15 @@ def _writing(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _write_index(database: sqlite3.Connection, roles: Iterable[str], path: Path) -> None:
-    found = (database.execute(f"SELECT text_digest FROM {role}") for role in roles)
-    write_index(index_of(path), (digest for rows in found for (digest,) in rows))
+    notes = json.loads(database.execute("SELECT * FROM facts").fetchone()[0])["notes"]
+
+    def digests(role: str) -> Iterator[int]:
+        yield from (digest for (digest,) in database.execute(f"SELECT text_digest FROM {role}"))
+        if len(notes.get(role, {}).get("text_columns") or ()) > 1:
+            for (text,) in database.execute(f"SELECT text FROM {role}"):
+                yield from part_digests(decode_text(text))
+
+    write_index(index_of(path), (digest for role in roles for digest in digests(role)))
 
 
 def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:

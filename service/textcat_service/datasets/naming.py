@@ -6,6 +6,7 @@ is a new label. Each version has a `Naming`, which says what it calls every labe
 changes only that of the version which it makes. So no promotion or rollback rewrites an example.
 """
 
+import re
 import uuid
 from collections.abc import Collection, Iterable, Mapping
 from typing import Self
@@ -36,12 +37,19 @@ class Naming(BaseModel):
         return {name: self.identities.get(name, [f":{name}"]) for name in map(str, labels)}
 
     def label_of(self, given: RowLabel, identities: Identities) -> RowLabel | None:
-        """What a stored label is called here. None if it has no name; a list leaves those out."""
+        """What a stored label is called here, or None. A list leaves out those that are retired."""
         names = []
         for label in listed(given):
-            if (name := self._common_name(identities[str(label)])) is not None:
-                names.append(label if str(name) == str(label) else name)
+            if self.names_apart([own := identities[str(label)]]):
+                return None
+            if (name := self._common_name(own)) is not None:
+                names.append(_typed_like(label, name))
         return list(dict.fromkeys(names)) if isinstance(given, list) else next(iter(names), None)
+
+    def names_apart(self, merged: Iterable[Collection[Identity]]) -> set[str]:
+        """The names of the labels that are apart here, though each group of them was merged."""
+        groups = (self.names_of(each) for each in merged if len(each) > 1)
+        return {name for names in groups if len(names) > 1 for name in names}
 
     def names_of(self, identities: Iterable[Identity]) -> set[str]:
         """What these labels are called here, without the retired ones."""
@@ -63,9 +71,7 @@ class Naming(BaseModel):
         touched = {each for each in in_use if _first_name(each) in identities}
         names = {each: self._name(each) for each in {*self.names, *touched, *flatten(identities)}}
         names |= {each: changes.get(str(n), n) for each, n in names.items() if n is not None}
-        reused = {*changes, *map(str, changes.values())}
-        applied = [*(entry for entry in self.applied if entry[0] not in reused), *changes.items()]
-        return type(self)(identities=identities, names=names | fresh, applied=applied)
+        return type(self)(identities=identities, names=names | fresh, applied=self._with(changes))
 
     def for_labels(self, labels: Collection[Label]) -> Self:
         """The naming of a version that was trained elsewhere, or anew, on exactly these names.
@@ -108,6 +114,13 @@ class Naming(BaseModel):
                 identities[label] = naming.identify([name])[str(name)]
         return naming, identities
 
+    def _with(self, changes: Changes) -> list[tuple[str, Label | None]]:
+        """The entries in force after a map. One that undoes another leaves neither."""
+        reused = {*changes, *map(str, changes.values())}
+        undoing = {(str(new), old) for old, new in self.applied}
+        kept = [(old, new) for old, new in self.applied if old not in reused]
+        return kept + [(old, new) for old, new in changes.items() if (old, str(new)) not in undoing]
+
     def _name(self, identity: Identity) -> Label | None:
         if identity in self.names:
             return self.names[identity]
@@ -123,6 +136,13 @@ class Naming(BaseModel):
 
 def flatten(identities: Identities) -> list[Identity]:
     return [each for group in identities.values() for each in group]
+
+
+def _typed_like(given: Label, name: Label) -> Label:
+    """An identity spells its first name as a string, even if that was an integer."""
+    if isinstance(given, int) and re.fullmatch("0|-?[1-9][0-9]*", str(name)):
+        return int(name)
+    return given if str(name) == str(given) else name
 
 
 def _new_identity(name: Label) -> Identity:

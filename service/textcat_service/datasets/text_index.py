@@ -30,6 +30,12 @@ def cell_digests(texts: Iterable[str]) -> Iterator[int]:
             yield text_digest("\n".join(map(unescaped, text.split("\n"))))
 
 
+def part_digests(text: str) -> set[int]:
+    """The digests of the cells that a text may have been joined from, with line breaks between."""
+    parts = *text.split("\n"), text.partition("\n")[2], text.rpartition("\n")[0]
+    return {text_digest(part) for part in parts if part.strip()}
+
+
 def write_index(path: Path, digests: Iterable[int]) -> None:
     path.write_bytes(np.unique(np.fromiter(digests, _DIGESTS)).tobytes())
 

@@ -22,7 +22,7 @@ from textcat_service.database.schema import (
 )
 from textcat_service.datasets.dataset import UploadedRole
 from textcat_service.datasets.naming import Naming
-from textcat_service.datasets.text_index import id_digest, text_digest
+from textcat_service.datasets.text_index import id_digest, part_digests, text_digest
 from textcat_service.models.current_datasets import current_datasets
 from textcat_service.problems import ServiceError
 from textcat_service.store import ERASED_MEANWHILE, Store
@@ -162,7 +162,11 @@ def _redacted(value: Any, texts: Collection[int]) -> Any:
         return [_redacted(item, texts) for item in value]
     if isinstance(value, dict):
         return {
-            key: ERASED if key == "text" and text_digest(item) in texts else _redacted(item, texts)
+            key: ERASED if key == "text" and _holds(item, texts) else _redacted(item, texts)
             for key, item in value.items()
         }
     return value
+
+
+def _holds(text: str, texts: Collection[int]) -> bool:
+    return not {text_digest(text), *part_digests(text)}.isdisjoint(texts)

@@ -12,7 +12,7 @@ from textcat_service.database.schema import (
     replaced_rows,
 )
 from textcat_service.datasets.dataset import UploadedRole
-from textcat_service.datasets.naming import Identities, Identity, flatten
+from textcat_service.datasets.naming import Identities, Identity
 
 
 class CurrentDataset(NamedTuple):
@@ -36,11 +36,14 @@ def dataset_digests(connection: Connection) -> set[str]:
 
 def labels_in_use(connection: Connection, name: str) -> set[Identity]:
     """The labels that a model's examples were given."""
-    queries = (
-        select(table.c.identities).filter_by(name=name) for table in (datasets, posted_labels)
-    )
-    found = (each for query in queries for each in connection.scalars(query.distinct()))
-    return {identity for each in found for identity in flatten(each)}
+    return {identity for each in meanings_in_use(connection, name) for identity in each}
+
+
+def meanings_in_use(connection: Connection, name: str) -> list[list[Identity]]:
+    """What each name that a model's examples were given stood for."""
+    tables = datasets, posted_labels
+    queries = (select(table.c.identities).filter_by(name=name).distinct() for table in tables)
+    return [own for query in queries for each in connection.scalars(query) for own in each.values()]
 
 
 def take_numbers(connection: Connection, name: str, count: int) -> int:

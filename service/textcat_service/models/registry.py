@@ -111,10 +111,15 @@ class Registry:
     ) -> int:
         """Record a stored model file as the next version, and return its number.
 
-        Without a `recipe`, as for an import, it has the file's options and the model's naming.
+        Without a `recipe`, as for an import, it has the file's options, and the naming of a
+        version with the same file or else of the active one.
         """
         if recipe is None:
-            naming = recipe_of(connection, name, Recipe()).naming.for_labels(facts.labels)
+            same = select(versions.c.naming).filter_by(name=name, digest=digest)
+            if (own := connection.scalar(same.order_by(versions.c.version.desc()))) is not None:
+                naming = Naming(**own)
+            else:
+                naming = recipe_of(connection, name, Recipe()).naming.for_labels(facts.labels)
             # A model records the default `min_df` as 1, which if given means to keep every term.
             default = {"min_df": None} if facts.options.get("min_df") == 1 else {}
             recipe = Recipe(naming=naming).with_options(facts.options | default)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from textcat_service.analysis.requests import OutputFormat
 from textcat_service.jobs.shapes import Job
@@ -30,6 +31,13 @@ from textcat_service.training.requests import (
 from textcat_service.training.tasks import queue_retraining
 
 BODIES = RetrainRequest, RetrainForm
+
+
+class _Anything(PathConvertor):
+    regex = "(?s:.*)"  # An id may hold a slash, and also a line break.
+
+
+register_url_convertor("anything", _Anything())
 
 router = APIRouter(prefix="/models/{name}", tags=["life cycle"])
 
@@ -69,7 +77,7 @@ async def list_examples(
     return download_file(file, f"{name}-examples.{wanted.format}")
 
 
-@router.delete("/examples/{id:path}", status_code=204)
+@router.delete("/examples/{id:anything}", status_code=204)
 async def erase_example(request: Request, name: str, id: str) -> None:
     """Erase an example, the model's other copies of its text, and what jobs have kept of it."""
     service = Service.of(request)

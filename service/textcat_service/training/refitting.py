@@ -62,6 +62,8 @@ class Plan:
     """A dataset with the request's validation rows and `label_map`."""
     naming: Naming
     """The new version's."""
+    apart: set[str]
+    """The labels that it keeps apart, but some examples have merged."""
     validation_identities: Identities
     options: dict[str, Any]
     labels: Sequence[Label]
@@ -88,6 +90,13 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     facts.warnings += notes
     if plan.active is None:
         return facts, Promotion.unopposed()
+    # The comparison would not show their loss, since it has no rows with these labels either.
+    if lost := (plan.apart & set(map(str, plan.labels))) - set(map(str, model.labels)):
+        reason = (
+            f"This version lacks {listing(sorted(lost))}, whose examples were stored under a "
+            "merged name. Merge those labels again, or upload examples that have them apart."
+        )
+        return facts, Promotion(False, reason)
     old = plan.active.load()
     comparison = compare_versions(old, model, validation or None, label_map)
     return facts, Promotion.of(comparison, plan.active.version, measured=old.report is not None)

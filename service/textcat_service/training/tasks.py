@@ -18,6 +18,7 @@ from textcat_service.models.catalog import Facts
 from textcat_service.models.current_datasets import (
     labels_in_use,
     make_current,
+    meanings_in_use,
 )
 from textcat_service.models.examples import count_examples
 from textcat_service.models.recipe import Recipe
@@ -150,6 +151,7 @@ class RetrainingTask:
             self._base = store.registry.shown(connection, self._name)
             recipe = recipe_of(connection, self._name)
             in_use = labels_in_use(connection, self._name)
+            self._meanings = meanings_in_use(connection, self._name)
             self._validation_rows = file.count("validation") if "validation" in file.roles else None
             self._identities, label_map = recipe.naming.identify(file.labels), file.label_map
         in_use.update(flatten(self._identities | recipe.naming.identify(self._base.labels)))
@@ -167,6 +169,7 @@ class RetrainingTask:
             examples=store.examples(self._name).for_child(),
             request=self._request,
             naming=self._recipe.naming,
+            apart=self._recipe.naming.names_apart(self._meanings),
             validation_identities=self._identities,
             options=permitted_options(self._recipe.options, store.settings),
             labels=base.labels,

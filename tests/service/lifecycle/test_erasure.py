@@ -153,3 +153,21 @@ def test_erasures_on_two_replicas_leave_each_others_models_whole(roomy):
         statuses = pool.map(erase_some, (roomy, other), ("left", "right"), (0, 1))
         assert list(statuses) == [{204}, {204}]
     assert [len(roomy.examples(name)) for name in ("left", "right")] == [870, 870]
+
+
+def test_a_text_that_was_one_of_several_columns_goes(roomy):
+    train_with(roomy, "joined", secret := "Lise of Vienna wrote\nabout a fee")
+    rows = "".join(f"hi,{each['text']},{each['label']}\n" for each in DOCUMENTS)
+    twins = "".join(f'hi,"{secret}",{label}\n' for label in ("billing", "shipping"))
+    file = {"file": ("in.csv", f"subject,body,label\n{rows}{twins}")}
+    fields = {"text": ["subject", "body"]}
+    audit = roomy.http.post("/audit", params={"wait": PATIENCE}, data=fields, files=file)
+    assert "Lise of Vienna" in audit.text
+    roomy.erase("joined", "secret").raise_for_status()
+    assert roomy.places_with("Lise of Vienna wrote") == []
+
+
+@pytest.mark.parametrize("id", ["a\nb", "a\n", "a/b", "100%", "a?b#c"])
+def test_any_id_can_be_erased(roomy, id):
+    roomy.train("odd", [*DOCUMENTS, {"id": id, "text": "hello", "label": "billing"}])
+    assert roomy.erase("odd", id).status_code == 204

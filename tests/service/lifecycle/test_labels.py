@@ -4,6 +4,9 @@ import pytest
 
 from tests.service.harness import DOCUMENTS, problem
 
+SWAP = {"billing": "shipping", "shipping": "billing"}
+THIRD = [{"text": f"{thing} is lost", "label": "account"} for thing in ("login", "pin", "key")]
+
 
 def labels_of(server, name):
     return server.http.get(f"/models/{name}").json()["labels"]
@@ -25,11 +28,10 @@ def test_a_label_is_renamed_once(roomy):
 
 
 def test_a_map_that_comes_with_every_upload_renames_a_correction_once(roomy):
-    swap = {"billing": "shipping", "shipping": "billing"}
-    roomy.train("nightly", label_map=swap)
+    roomy.train("nightly", label_map=SWAP)
     roomy.post("nightly", {"id": "c", "text": "refund now", "label": "shipping"})
     before = roomy.examples("nightly")
-    roomy.train("nightly", label_map=swap)
+    roomy.train("nightly", label_map=SWAP)
     assert roomy.examples("nightly") == before
     assert before["row-0"][1] == before["c"][1] == "shipping"
 
@@ -101,3 +103,47 @@ def test_a_label_that_came_back_can_be_retired_again(roomy):
     assert roomy.examples("again")["c"][1] == "spam"
     roomy.train("again", documents, label_map={"spam": None})
     assert roomy.examples("again")["c"][1] is None
+
+
+def test_a_map_that_was_undone_applies_again(roomy):
+    roomy.train("undone", label_map=SWAP)
+    roomy.post("undone", {"id": "c", "text": "refund now", "label": "shipping"})
+    roomy.retrain("undone", label_map=SWAP, activate=True)
+    roomy.train("undone", label_map=SWAP)
+    examples = roomy.examples("undone")
+    assert examples["row-0"][1] == examples["c"][1] == "shipping"
+
+
+def test_importing_a_versions_file_brings_back_its_names(roomy):
+    roomy.train("own")
+    before, file = roomy.examples("own"), roomy.http.get("/models/own/file").content
+    roomy.retrain("own", label_map=SWAP, activate=True)
+    roomy.put_model("own", file)
+    assert roomy.examples("own") == before
+
+
+def test_a_version_that_loses_labels_to_an_earlier_merge_is_not_promoted(roomy):
+    fourth = [each | {"text": f"hi {each['text'][:3]}", "label": "chat"} for each in THIRD]
+    roomy.train("apart", [*DOCUMENTS, *THIRD, *fourth])
+    roomy.retrain("apart", label_map={"billing": "x", "shipping": "x"}, activate=True)
+    roomy.train("apart", [*(each | {"label": "x"} for each in DOCUMENTS), *THIRD, *fourth])
+    roomy.activate("apart", 1)
+    result = roomy.retrain("apart").json()["result"]
+    assert not result["activated"]
+    assert "lacks 'billing'" in result["reason"]
+
+
+def test_a_list_with_a_merged_name_has_no_meaning_where_its_labels_are_apart(roomy):
+    roomy.train("sets", [{"text": e["text"], "labels": [e["label"]]} for e in DOCUMENTS + THIRD])
+    roomy.retrain("sets", label_map={"billing": "x", "shipping": "x"}, activate=True)
+    roomy.post("sets", {"id": "c", "text": "refund my pin", "labels": ["x", "account"]})
+    roomy.activate("sets", 1)
+    assert roomy.examples("sets")["c"][1] is None
+
+
+def test_an_integer_label_stays_one_through_a_rollback(roomy):
+    roomy.train("numbers", [each | {"label": len(each["label"])} for each in DOCUMENTS])
+    roomy.retrain("numbers", label_map={"7": 5}, activate=True)
+    roomy.post("numbers", {"id": "c", "text": "refund now", "label": 5})
+    roomy.activate("numbers", 1)
+    assert roomy.examples("numbers")["c"][1] == 7
