@@ -61,12 +61,14 @@ def _live_through_history(server, models):
     imported = (models / "linear-multi-label.textcat").read_bytes()
     documents, validation = _documents(corpus.tickets()), _documents(corpus.tickets(12, 8))
     options = _SMALL | {"target_precision": 0.8}
+    once = {"idempotency-key": "the renaming"}
     renaming = {"label_map": {"shipping": "livraison é"}, "activate": True}
     replies = [
         server.train("support", documents, validation=validation, options=options),
         http.post("/models/support/examples", json={"documents": _CORRECTIONS}),
         http.delete("/models/support/examples/erased"),
-        http.post("/models/support/retrain", params=patiently, json=renaming),
+        server.post("support", {"id": "T-0-1", "text": "reworded", "label": "account_access"}),
+        http.post("/models/support/retrain", params=patiently, json=renaming, headers=once),
         http.patch("/models/support", json={"target_precision": 0.95}),
         http.patch("/models/support", json={"target_precision": 0.5}),
         server.activate("support", 2),

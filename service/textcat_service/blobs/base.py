@@ -52,6 +52,10 @@ class BlobStore(ABC):
         """Delete the other blobs, except new ones, whose rows may be yet to be committed."""
 
     @abstractmethod
+    def digests(self) -> set[str]:
+        """Return the digests of all stored blobs."""
+
+    @abstractmethod
     def discard(self, unused_for: Mapping[str, float]) -> None:
         """Delete each of these blobs, unless it was put again within so many seconds."""
 

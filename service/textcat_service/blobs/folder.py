@@ -38,6 +38,9 @@ class FolderBlobs(BlobStore):
                 if blob.name not in keep and age_of(blob) > grace_seconds:
                     blob.unlink()
 
+    def digests(self) -> set[str]:
+        return {blob.name for blob in self._blobs.iterdir()}
+
     def discard(self, unused_for: Mapping[str, float]) -> None:
         now = time.time()
         for digest, seconds in unused_for.items():

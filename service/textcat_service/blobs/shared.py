@@ -91,11 +91,14 @@ class SharedBlobs(BlobStore):
             if digest not in keep and written <= cutoff:
                 self._delete(digest, cutoff)
 
+    def digests(self) -> set[str]:
+        return set(self._written())
+
     def discard(self, unused_for: Mapping[str, float]) -> None:
         if not unused_for:
             return
         now = self._now() + _TICK_SECONDS
-        for digest in unused_for.keys() & self._written().keys():
+        for digest in unused_for.keys() & self.digests():
             if self._delete(digest, now - unused_for[digest]):
                 with suppress(OSError):
                     (self._cache / digest).unlink()

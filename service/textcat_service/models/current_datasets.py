@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from textcat_service.database.schema import (
     corrections,
@@ -13,6 +13,13 @@ from textcat_service.database.schema import (
 )
 from textcat_service.datasets.dataset import UploadedRole
 from textcat_service.datasets.naming import Identities, Identity
+
+_ADVANCE = (
+    update(models)
+    .filter_by(name=bindparam("model"))
+    .values(last_example=models.c.last_example + bindparam("count"))
+    .returning(models.c.last_example)
+)
 
 
 class CurrentDataset(NamedTuple):
@@ -48,8 +55,7 @@ def meanings_in_use(connection: Connection, name: str) -> list[list[Identity]]:
 
 def take_numbers(connection: Connection, name: str, count: int) -> int:
     """Reserve numbers for new examples, and return the one before them. None is used twice."""
-    advance = update(models).filter_by(name=name).values(last_example=models.c.last_example + count)
-    return int(connection.execute(advance.returning(models.c.last_example)).scalar_one()) - count
+    return int(connection.execute(_ADVANCE, {"model": name, "count": count}).scalar_one()) - count
 
 
 def make_current(

@@ -6,14 +6,25 @@ since: corrections, the label last posted for a text, and which uploaded rows we
 
 import heapq
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from textcat.hosting import RowId, RowLabel, listed
 from textcat_service.database.connection import NOW, Database
@@ -36,6 +47,36 @@ Effect = Literal["added", "replaced", "unchanged"]
 
 _BATCH_ROWS = 500
 _LISTED = ~corrections.c.in_upload
+
+
+def _own(table: Table, column: str) -> ColumnElement[bool]:
+    """A model's rows with a digest. The name is an expression, so that no index on it serves.
+
+    PostgreSQL takes a model that its statistics lack for a tiny one, and would scan it all.
+    """
+    return (table.c[column] == bindparam("digest")) & (table.c.name + "" == bindparam("model"))
+
+
+# These run for every posted row, and building a statement takes longer than running it.
+_IN_ORDER = select(corrections).where(_LISTED).order_by(corrections.c.number)
+_WITH_ID = _IN_ORDER.where(_own(corrections, "id_digest"))
+_FIRST_WITH_TEXT = _IN_ORDER.where(_own(corrections, "text_digest")).limit(1)
+_REPLACED_WITH_TEXT = select(replaced_rows.c.number).where(_own(replaced_rows, "text_digest"))
+_LABELS = select(posted_labels).where(
+    posted_labels.c.name == bindparam("model"),
+    posted_labels.c.text_digest.in_(bindparam("digests", expanding=True)),
+)
+_DELETE_LABEL = delete(posted_labels).filter_by(
+    name=bindparam("model"), text_digest=bindparam("digest")
+)
+_DELETE_WITH_ID = delete(corrections).where(_own(corrections, "id_digest"))
+_ADD_LABEL, _ADD_CORRECTION = insert(posted_labels), insert(corrections).values(posted_at=NOW)
+# The sum keeps the search to the ids' index, since thousands of rows may have one text.
+_RENEW_CORRECTION = (
+    update(corrections)
+    .where(_own(corrections, "id_digest"), corrections.c.text_digest + 0 == bindparam("of_text"))
+    .values(posted_at=NOW)
+)
 
 
 class Example(NamedTuple):
@@ -119,7 +160,7 @@ class StoredExamples:
         uploaded = (
             self._uploaded(role, self._file(role).with_id(role, digest)) for role in self.datasets
         )
-        posted = self._corrections(self._own(corrections, id_digest=digest))
+        posted = self._corrections(_WITH_ID, digest=digest)
         return [*(example for rows in uploaded for example in rows), *posted]
 
     def post(
@@ -154,39 +195,33 @@ class StoredExamples:
     def _set_label(self, digest: int, label: RowLabel) -> None:
         key = {"name": self.name, "text_digest": digest}
         row = {"label": label, "identities": self.naming.identify(listed(label))}
-        self.connection.execute(delete(posted_labels).filter_by(**key))
-        self.connection.execute(insert(posted_labels), key | row)
+        self._run(_DELETE_LABEL, digest=digest)
+        self.connection.execute(_ADD_LABEL, key | row)
 
     def _remove(self, id: RowId, examples: Collection[Example]) -> None:
         """Remove an id's examples. The uploaded ones stay in their file, and are only marked."""
-        run = self.connection.execute
-        run(delete(corrections).where(self._own(corrections, id_digest=id_digest(id))))
+        self._run(_DELETE_WITH_ID, digest=id_digest(id))
         if uploaded := [each for each in examples if each.role == "representative"]:
             before = self.datasets["representative"].numbered_from
             rows = [{"number": e.number - before, "text_digest": e.text_digest} for e in uploaded]
-            run(insert(replaced_rows).values(name=self.name), rows)
+            self.connection.execute(insert(replaced_rows).values(name=self.name), rows)
 
     def _note_correction(self, id: RowId, text: str, *, is_stored: bool) -> None:
         """Renew the correction with this id and text, or add one."""
-        run, digest = self.connection.execute, text_digest(text)
-        # The sum keeps the search to the ids' index, since thousands of rows may have one text.
-        this = (
-            self._own(corrections, id_digest=id_digest(id)),
-            corrections.c.text_digest + 0 == digest,
-        )
-        if not (is_stored and run(update(corrections).where(*this).values(posted_at=NOW)).rowcount):
+        digest = text_digest(text)
+        if not (
+            is_stored
+            and self._run(_RENEW_CORRECTION, digest=id_digest(id), of_text=digest).rowcount
+        ):
             number = take_numbers(self.connection, self.name, 1) + 1
             row = {"name": self.name, "number": number, "id": id, "id_digest": id_digest(id)}
             row |= {"text": encode_text(text), "text_digest": digest, "in_upload": is_stored}
-            run(insert(corrections).values(posted_at=NOW), row)
+            self.connection.execute(_ADD_CORRECTION, row)
 
     def _with_text(self, digest: int) -> list[Example]:
         """Enough of the examples with a text to show all its labels, the oldest first."""
-        query = select(replaced_rows.c.number).where(self._own(replaced_rows, text_digest=digest))
-        replaced = (
-            set(self.connection.scalars(query)) if "representative" in self.datasets else set()
-        )
-        found = self._corrections(self._own(corrections, text_digest=digest), limit=1)
+        replaced = set(self._run(_REPLACED_WITH_TEXT, digest=digest).scalars())
+        found = self._corrections(_FIRST_WITH_TEXT, digest=digest)
         for role in self.datasets:
             skipped = replaced if role == "representative" else set()
             found += self._uploaded(role, self._file(role).with_text(role, digest, skipped))
@@ -220,14 +255,13 @@ class StoredExamples:
 
     def _corrections_after(self, number: int) -> Iterator[Example]:
         # In batches, since PostgreSQL's driver holds the whole of a result in memory.
-        own = corrections.c.name == self.name
-        while batch := self._corrections(own & (corrections.c.number > number), _BATCH_ROWS):
+        own = _IN_ORDER.filter_by(name=self.name).limit(_BATCH_ROWS)
+        while batch := self._corrections(own.where(corrections.c.number > number)):
             yield from batch
             number = batch[-1].number
 
-    def _corrections(self, which: ColumnElement[bool], limit: int | None = None) -> list[Example]:
-        query = select(corrections).where(which, _LISTED).order_by(corrections.c.number)
-        rows = self.connection.execute(query.limit(limit)).all()
+    def _corrections(self, query: Executable, **values: object) -> list[Example]:
+        rows = self._run(query, **values).all()
         labels = self._posted_labels({row.text_digest for row in rows})
         return [
             Example(
@@ -242,24 +276,14 @@ class StoredExamples:
         ]
 
     def _posted_labels(self, digests: Collection[int]) -> dict[int, RowLabel | None]:
-        query = select(posted_labels).filter_by(name=self.name)
-        rows: Iterable[Any] = (
-            self.connection.execute(query.where(posted_labels.c.text_digest.in_(digests)))
-            if digests
-            else ()
-        )
+        rows = self._run(_LABELS, digests=list(digests)) if digests else ()
         return {row.text_digest: self.naming.label_of(row.label, row.identities) for row in rows}
 
     def _file(self, role: UploadedRole) -> DatasetFile:
         return self.files[self.datasets[role].digest]
 
-    def _own(self, table: Table, **digest: int) -> ColumnElement[bool]:
-        """The model's rows with a digest. The name is an expression, so that no index on it serves.
-
-        PostgreSQL takes a model that its statistics lack for a tiny one, and would scan it all.
-        """
-        [(column, value)] = digest.items()
-        return (table.c[column] == value) & (table.c.name + "" == self.name)
+    def _run(self, statement: Executable, **values: object) -> Any:
+        return self.connection.execute(statement, {"model": self.name, **values})
 
 
 def count_examples(connection: Connection, name: str) -> dict[Role, int]:

@@ -134,7 +134,7 @@ def test_ids_that_differ_in_white_space_are_two(roomy):
 
 def test_validation_rows_do_not_keep_the_upload_that_they_came_with(tmp_path):
     first = [*DOCUMENTS, {"text": (secret := "Emmy Amalie of Erlangen wrote"), "label": "billing"}]
-    with Server(tmp_path, keep_unused_seconds=4) as server:
+    with Server(tmp_path, embedded=True, keep_unused_seconds=4) as server:
         server.train("m", first, validation=DOCUMENTS[2:4]).raise_for_status()
         server.train("m").raise_for_status()
         eventually(lambda: not server.places_with(secret))

@@ -42,6 +42,8 @@ def upgrade() -> None:
         mover.move_model(name)
     for job in _run("SELECT * FROM jobs").all():
         mover.move_job(job)
+    if _run("SELECT name FROM models UNION SELECT id FROM jobs").first():
+        mover.record_leftovers()
     if _run("SELECT number FROM examples LIMIT 1").first():
         op.execute("INSERT INTO scrubs DEFAULT VALUES")
     op.drop_table("examples")
@@ -178,6 +180,13 @@ class _Mover:
                 digest = _blobs().put(path)
                 _run("UPDATE jobs SET input_digest = :new WHERE id = :id", new=digest, id=job.id)
             self._record(digest, _blobs().put(index_of(path)))
+
+    def record_leftovers(self) -> None:
+        """Count the files that nothing names as holding any text, so that an erasure takes them."""
+        models = _run("SELECT digest FROM versions UNION SELECT model_digest FROM jobs").scalars()
+        known = {*models, *(digest for pair in self._recorded for digest in pair)}
+        for digest in _blobs().digests() - known:
+            self._record(digest, "")
 
     def _move_upload(self, name: str, role: str, namings: "_Namings") -> None:
         identities: Identities = {}
