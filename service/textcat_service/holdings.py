@@ -36,13 +36,16 @@ class Holdings:
         """Store a file that holds the same texts as the blob `original`, and return its digest."""
         query = select(holdings.c.index_digest).filter_by(digest=original)
         with self._database.reading() as connection:
-            indexes = list(connection.scalars(query))
+            indexes = set(connection.scalars(query)) - {""}
         return self._put(staged, indexes or [""])
 
     def holders(self, texts: Collection[int]) -> set[str]:
         """The digests of the files that hold any of these texts, whether in use or not."""
         with self._database.reading() as connection:
             rows = connection.execute(select(holdings.c.digest, holdings.c.index_digest)).all()
+        # A file may be recorded both with and without an index, and then the index decides.
+        indexed = {digest for digest, index in rows if index}
+        rows = [row for row in rows if row.index_digest or row.digest not in indexed]
         found = {index for index in {index for _, index in rows} if self._holds(index, texts)}
         return {digest for digest, index in rows if index in found}
 
