@@ -86,7 +86,7 @@ def _steps(server: Server, space: _Filler | _FileLimit) -> Iterator[Step]:
     model = server.expect("GET", "/models/m/file").content
     server.expect("PUT", "/models/m/file", model)
 
-    job_id = server.expect("POST", "/train?wait=0", training("m", 1)).json["id"]
+    job_id = server.expect("POST", "/train?wait=0", training("m", 1, slow=True)).json["id"]
     until(server.children)
     space.take()
     error = server.finished(job_id)["error"] or {"status": 201, "detail": ""}

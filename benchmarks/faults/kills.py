@@ -43,6 +43,8 @@ def kill_repeatedly(folder: Path, kills: int, seed: int) -> Tally:
         endings = cycle([run.kill_in_training, run.kill_in_commit, run.kill_before_the_row])
         while (wanted := min(kills // 2 - run.tally.interruptions, kills - run.done, 2)) > 0:
             run.interrupt_a_job([run.kill_the_trainer, next(endings)][-wanted:])
+            if run.jobs > kills:
+                raise RuntimeError("Jobs end before a kill can reach them. Make them slower.")
         while run.done < kills:
             run.kill_among_writes(again=kills - run.done > 1)
         run.verify()
@@ -67,8 +69,12 @@ class _Run:
     def done(self) -> int:
         return self.tally.kills.total()
 
+    @property
+    def jobs(self) -> int:
+        return len(self._jobs)
+
     def interrupt_a_job(self, kills: list[Callable[[], None]]) -> None:
-        request = training(f"job-{len(self._jobs)}", len(self._jobs))
+        request = training(f"job-{len(self._jobs)}", len(self._jobs), slow=True)
         self._jobs.append(self._server.expect("POST", "/train?wait=0", request).json["id"])
         for earlier, kill in enumerate(kills):
             if until(lambda n=earlier: self._attempt(n))["finished_at"]:

@@ -158,7 +158,8 @@ class Run:
                 yield replica
 
     def _submit(self, replica: Server, name: str, wait: float = 0) -> None:
-        if reply := self._write(replica, "POST", f"/train?wait={wait}", training(name)):
+        request = training(name, slow=True)
+        if reply := self._write(replica, "POST", f"/train?wait={wait}", request):
             self._jobs.append(reply.json()["id"])
 
     def _write(self, replica: Server, method: str, path: str, body: Any) -> httpx.Response | None:
