@@ -27,11 +27,11 @@ if TYPE_CHECKING:
     from textcat.options.catalogue import Meaning, OptionInfo, catalogue
     from textcat.options.common import DecisionOptions
     from textcat.options.resolved import Options, change_options
+    from textcat.readers.choice import Wanted
     from textcat.readers.formats import open_table
     from textcat.readers.limits import TooLargeError
-    from textcat.readers.read import read_corpus
+    from textcat.readers.read import first_rows, read_corpus
     from textcat.readers.source import InputFile
-    from textcat.readers.table import cell_text
     from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads
     from textcat.writers.delimited import unescaped

@@ -6,7 +6,7 @@ import textcat
 from tests.readers.savers import SAVERS, zipped
 from textcat.display.wording import how_to_pass
 from textcat.readers.source import InputFile, rereadable
-from textcat.readers.unlabelled import has_columns, open_unlabelled
+from textcat.readers.unlabelled import open_unlabelled
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_a_named_encoding_applies_to_each_file_of_an_archive(read_file):
 def test_a_stream_keeps_its_name_and_encoding_when_it_is_read_twice():
     stream = io.BytesIO("\ufefftext\n退款\n".encode("gb18030"))
     with rereadable(InputFile(stream, encoding="gb18030")) as file:
-        assert has_columns(file, ["text"])
-        with open_unlabelled(file, ()) as table:
-            assert (table.name, table.columns) == ("the file", ["text"])
-            assert [row.cells for row in table.rows] == [["退款"]]
+        for _ in range(2):
+            with open_unlabelled(file, ()) as table:
+                assert (table.name, table.columns) == ("the file", ["text"])
+                assert [row.cells for row in table.rows] == [["退款"]]

@@ -66,11 +66,18 @@ def test_a_huge_text_is_read_whole(read_file):
         (f"[{LINES[0]}]\n[{LINES[1]}]", "line 2: there is more after"),
         ('[["late parcel", "a"]]', "not an object"),
         ('{"text": ' + "[" * 100_000, "nested too deeply"),
-        ('{"text": "t", "label": {"name": "a"}}', "row 1: 'label' holds a nested value"),
-        ('{"text": {"en": "t"}, "label": "a"}', "'text' in .* holds objects"),
+        ('{"text": "t", "label": [[0, 1, "a"]]}', "row 1: 'label' holds a nested value"),
     ],
     ids=lambda value: value[:30],
 )
 def test_bad_json_is_refused_with_its_place(read_file, content, message):
     with pytest.raises(textcat.DataError, match=message):
         read_file(content)
+
+
+def test_a_text_within_an_object_is_found_and_the_object_is_no_text(read_file):
+    content = '{"text": {"en": "late parcel"}, "label": {"name": "a"}}'
+    corpus = read_file(content)
+    assert (corpus.texts, corpus.labels) == (["late parcel"], ["a"])
+    with pytest.raises(textcat.DataError, match=r"holds objects.*'text\.en'"):
+        read_file(content, text="text")

@@ -1,9 +1,9 @@
 """Arguments that several commands share."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from textcat.cli.terminal import say
 from textcat.data.corpus import Corpus
 from textcat.display.wording import listing
 from textcat.errors import OptionError
+
+if TYPE_CHECKING:
+    from textcat.model.model import Model
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is standard input.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]
@@ -20,6 +23,10 @@ TextColumns = Annotated[
 ]
 LabelColumns = Annotated[
     list[str] | None, typer.Option("--label", metavar="COLUMN", help="The column of labels.")
+]
+LabelSeparator = Annotated[
+    str | None,
+    typer.Option("--label-separator", metavar="MARK", help="What parts a cell's labels, or none."),
 ]
 IdColumn = Annotated[
     str | None, typer.Option("--id", metavar="COLUMN", help="The column that names each row.")
@@ -43,24 +50,24 @@ def read_corpus(
     file: str,
     text: list[str] | None,
     label: list[str] | None,
+    label_separator: str | None,
     id: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    trained_on: Sequence[str] = (),
-    known_labels: Collection[str] = (),
+    like: "Corpus | Model | None" = None,
 ) -> Corpus:
     """Read a labelled file, and say which columns were used.
 
-    Without `text`, a model's `trained_on` columns are taken if the file has them all.
+    Those that the user does not name are chosen to match the model or corpus that it is `like`.
     """
+    from textcat.readers.choice import Wanted
     from textcat.readers.read import read_corpus
-    from textcat.readers.source import InputFile, rereadable
-    from textcat.readers.unlabelled import has_columns
+    from textcat.readers.source import InputFile
 
-    with rereadable(InputFile(file, sheet=sheet, encoding=encoding)) as input_file:
-        if trained_on and not text and has_columns(input_file, trained_on):
-            text = list(trained_on)
-        corpus = read_corpus(input_file, text, label, id, known_labels)
+    wanted = Wanted(text or (), label or (), id, label_separator)
+    if like is not None:
+        wanted = wanted.like(like.text_columns, like.labels)
+    corpus = read_corpus(InputFile(file, sheet=sheet, encoding=encoding), wanted)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."

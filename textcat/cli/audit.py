@@ -20,6 +20,7 @@ def audit(
     ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
+    label_separator: arguments.LabelSeparator = None,
     id: arguments.IdColumn = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
@@ -34,7 +35,7 @@ def audit(
     if output:
         arguments.check_output(output, [file])
         Format.of(output)
-    corpus = arguments.read_corpus(file, text, label, id, sheet, encoding)
+    corpus = arguments.read_corpus(file, text, label, label_separator, id, sheet, encoding)
     from textcat.evaluation.audit import audit
     from textcat.evaluation.findings import describe_audit
     from textcat.evaluation.findings_table import COLUMNS, table_rows

@@ -20,6 +20,7 @@ def compare(
     ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
+    label_separator: arguments.LabelSeparator = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
@@ -30,7 +31,7 @@ def compare(
 
     methods, options = ",".join(method or []), given(flags)
     candidate_options(methods, options)
-    corpus = arguments.read_corpus(file, text, label, sheet=sheet, encoding=encoding)
+    corpus = arguments.read_corpus(file, text, label, label_separator, None, sheet, encoding)
     with progress_bar() as progress:
         comparison = compare(corpus, methods=methods, progress=progress, **options)
     if as_json:

@@ -18,6 +18,7 @@ def evaluate(
     ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
+    label_separator: arguments.LabelSeparator = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     encoder: arguments.MovedEncoder = None,
@@ -31,13 +32,7 @@ def evaluate(
         arguments.check_output(html, [model_path, file])
     model = load(model_path, encoder=encoder)
     corpus = arguments.read_corpus(
-        file,
-        text,
-        label,
-        sheet=sheet,
-        encoding=encoding,
-        trained_on=model.text_columns,
-        known_labels=set(map(str, model.labels)),
+        file, text, label, label_separator, sheet=sheet, encoding=encoding, like=model
     )
     examples, outcomes = evaluate_rows(model, corpus)
     report = stages_of(model).report_on(outcomes, examples.label_set)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,6 +25,7 @@ def train(
     ],
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
+    label_separator: arguments.LabelSeparator = None,
     id: arguments.IdColumn = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
@@ -46,15 +48,10 @@ def train(
     options, changes = given(flags), _read_label_map(label_map or [])
     Options.parse(options)
     arguments.check_output(output, [file, validation, corrections])
-    corpus = arguments.read_corpus(file, text, label, id, sheet, encoding)
-    checks = (
-        arguments.read_corpus(validation, text, label, encoding=encoding) if validation else None
-    )
-    fixes = (
-        arguments.read_corpus(corrections, text, label, id, encoding=encoding)
-        if corrections
-        else None
-    )
+    read = partial(arguments.read_corpus, text=text, label=label, label_separator=label_separator)
+    corpus = read(file, id=id, sheet=sheet, encoding=encoding)
+    checks = read(validation, encoding=encoding, like=corpus) if validation else None
+    fixes = read(corrections, id=id, encoding=encoding, like=corpus) if corrections else None
     from textcat.training.train import train
 
     started = time.perf_counter()

@@ -1,6 +1,7 @@
 """A caller's rows, checked, with their labels numbered: what training and evaluation work on."""
 
 import numbers
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -11,12 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
-from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel
-from textcat.display.wording import listing
+from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel, unicode_key
+from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.runtime.arrays import Array, Sparse
 
 _HEAVIEST_WEIGHT = 1e9  # learners work in float32, which far larger weights overflow
+_BETWEEN_LABELS = re.compile(r"\s*[|;,#+&/]+\s*|\s+and\s+")
+_TELLING_SHARE = 0.05
 
 LabelMap = Mapping[Any, Label | None]
 CorpusOrPair = Corpus | tuple[Iterable[str], Iterable[Any]]
@@ -111,8 +114,8 @@ class Examples(Corpus):
                 f"Row {self.rows[odd[0]]} does not have exactly one label, but the model gives one "
                 "to each text. Mend the row, or train on lists of labels."
             )
-        label_set = known.extended(self.label_set)
-        columns = np.array([label_set.numbers[name] for name in self.label_set.numbers], np.int32)
+        label_set, numbers = known.extended(self.label_set)
+        columns = np.array(numbers, np.int32)
         arrays = self.targets.data, columns[self.targets.indices], self.targets.indptr
         targets = sparse.csr_array(arrays, (len(self), len(label_set)))
         return replace(self, label_set=label_set, targets=targets)
@@ -299,10 +302,33 @@ def _check_labels(examples: Examples) -> list[str]:
         )
     spellings = defaultdict(list)
     for label in labels:
-        spellings[" ".join(str(label).casefold().replace("_", " ").split())].append(label)
+        spellings[" ".join(unicode_key(label).casefold().replace("_", " ").split())].append(label)
     if alike := [listing(group) for group in spellings.values() if len(group) > 1]:
         warnings.append(
             f"Some labels look alike but are kept apart: {'; '.join(alike[:5])}. "
             "If they mean the same, merge them with label_map."
         )
+    if not labels.multi_label:
+        warnings += _signs_of_several_labels(examples)
     return warnings
+
+
+def _signs_of_several_labels(examples: Examples) -> Iterator[str]:
+    """Yield warnings if rows with one label each seem to stand for texts that have several."""
+    names = examples.label_set.numbers
+    pieces = {name: _BETWEEN_LABELS.split(name) for name in names}
+    joined = [n for n in names if len(set(pieces[n])) > 1 and all(p in names for p in pieces[n])]
+    if len(joined) >= max(2, _TELLING_SHARE * len(names)):
+        yield (
+            f"{len(joined):,} of the {len(names):,} labels look like combinations of others: "
+            f"{listing(joined, 3)}. If a text can have several, give each a list of labels, or "
+            f"read the file with {how_to_pass('label_separator')}."
+        )
+    last = dict(zip(examples.texts, examples.labels, strict=True))
+    torn = {t for t, label in zip(examples.texts, examples.labels, strict=True) if last[t] != label}
+    if len(torn) >= max(3, _TELLING_SHARE * len(last)):
+        yield (
+            f"{len(torn):,} of the {len(last):,} distinct texts have different labels in different "
+            "rows. If a text can have several, give it one row with a list of labels. Otherwise "
+            "audit lists them."
+        )

@@ -1,5 +1,7 @@
 """The labels of a model or a corpus, and their numbers."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +12,8 @@ RowLabel = Label | list[Label]
 """A row's one label or, where several can apply, its list of them."""
 
 MOST_LABELS = 10_000
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufe0f\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,25 @@ class LabelSet:
         labels = [self.names[number] for number in numbers]
         return labels if self.multi_label else labels[0]
 
-    def extended(self, labels: Iterable[Label]) -> "LabelSet":
-        """This set, followed by those of `labels` that it lacks."""
-        new = [label for label in labels if str(label) not in self.numbers]
-        return replace(self, names=[*self.names, *new])
+    def extended(self, labels: Iterable[Label]) -> tuple["LabelSet", list[int]]:
+        """Return this set followed by those of `labels` that it lacks, and each one's number.
+
+        A label is matched by its string form, or failing that in another Unicode form.
+        """
+        names, numbers = list(self.names), []
+        alike = {unicode_key(name): number for number, name in enumerate(names)}
+        for label in labels:
+            numbers.append(self.numbers.get(str(label), alike.get(unicode_key(label), len(names))))
+            names += [label] * (numbers[-1] == len(names))
+        return replace(self, names=names), numbers
 
 
 def listed(label: Any) -> list[Label]:
     """A row's labels as a list, whether it has one or several."""
     is_many = isinstance(label, Iterable) and not isinstance(label, str | bytes)
     return list(label) if is_many else [label]
+
+
+def unicode_key(label: Label) -> str:
+    """Return what is equal for labels that differ only in Unicode form or invisible characters."""
+    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", str(label)))

@@ -26,7 +26,8 @@ def enumerated(names: Iterable[str], conjunction: str = "and") -> str:
 
 def how_to_pass(argument: str) -> str:
     """Return a phrase that names an argument in every interface, since they share messages."""
-    return f"the {argument} setting (--{argument}, or {argument}= in Python and over HTTP)"
+    flag = argument.replace("_", "-")
+    return f"the {argument} setting (--{flag}, or {argument}= in Python and over HTTP)"
 
 
 def _quoted(value: object) -> str:

@@ -46,7 +46,7 @@ def evaluate_rows(model: Model, corpus: Corpus) -> tuple[Examples, Outcomes]:
         warnings.warn(note, TextcatWarning, stacklevel=3)
 
     def rank(part: Sequence[str]) -> tuple[Array, ...]:
-        scores, unknown = stages.scorer.scores(part)
+        scores, unknown = stages.scores(part)
         return *stages.calibrator.rank(scores, unknown, stages.decision.depth), unknown
 
     *ranking, unknown = map(

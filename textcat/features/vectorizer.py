@@ -11,6 +11,7 @@ from scipy import sparse
 from textcat.data.corpus import Corpus, as_texts
 from textcat.data.examples import Examples, as_corpus
 from textcat.errors import DataError, OptionError, TextcatWarning
+from textcat.features.cleaning.cleaner import Cleaner
 from textcat.features.encoder.files import EncoderFiles
 from textcat.features.encoder.onnx import Encoder
 from textcat.features.latent import latent_components, rank_warnings
@@ -35,6 +36,7 @@ class Vectorizer:
     def __init__(self, **options: Any) -> None:
         defaults = {"max_terms": TERMS_TO_PROJECT} if options.get("svd") else {}
         self._options = FeatureOptions.parse(defaults | options)
+        self._cleaner = Cleaner("none")
         self._columns: _Columns | None = None
 
     def fit(self, texts: Corpus | Iterable[str], labels: Iterable[Any] | None = None) -> Self:
@@ -56,9 +58,12 @@ class Vectorizer:
                 if "idf" in options.model_fields_set:
                     raise OptionError("idf='entropy' uses the labels: call fit(texts, labels).")
                 options = options.model_copy(update={"idf": "smooth"})
+        cleaner = Cleaner.fit(options.clean, documents)
+        documents = cleaner.clean_all(documents)
         counts = count_filtered(documents, options, threads=None)
         vocabulary = Vocabulary.fit(counts, np.arange(len(documents)), targets, options)
         self._columns = _fit_columns(vocabulary.featurizer(), documents, options)
+        self._cleaner = cleaner
         return self
 
     @property
@@ -72,7 +77,7 @@ class Vectorizer:
         Args:
             texts: The texts to turn into vectors.
         """
-        return self._fitted().of(as_texts(texts))
+        return self._fitted().of(self._cleaner.clean_all(as_texts(texts)))
 
     def _fitted(self) -> "_Columns":
         if self._columns is None:

@@ -126,8 +126,8 @@ class Model(Displayable):
         """
         if self.multi_label:
             return [prediction.labels for prediction in self.classify_many(texts, top_k=1)]
-        scorer, labels = self._stages.scorer, self._stages.labels.names
-        parts = self._in_chunks(texts, lambda part: scorer.scores(part)[0].argmax(axis=1).tolist())
+        score, labels = self._stages.scores, self._stages.labels.names
+        parts = self._in_chunks(texts, lambda part: score(part)[0].argmax(axis=1).tolist())
         return [labels[best] for part in parts for best in part]
 
     def predict_proba(self, texts: Iterable[str]) -> Array:
@@ -138,7 +138,7 @@ class Model(Displayable):
         """
         stages = self._stages
         stages.require_probabilities()
-        calibrate, score = stages.calibrator.probabilities, stages.scorer.scores
+        calibrate, score = stages.calibrator.probabilities, stages.scores
         return np.vstack(list(self._in_chunks(texts, lambda part: calibrate(*score(part)))))
 
     def decision_function(self, texts: Iterable[str]) -> Array:
@@ -147,7 +147,7 @@ class Model(Displayable):
         Args:
             texts: The texts to classify.
         """
-        score = self._stages.scorer.scores
+        score = self._stages.scores
         return np.vstack(list(self._in_chunks(texts, lambda part: score(part)[0])))
 
     def top_terms(self, label: Label, n: int = 20) -> list[tuple[str, float]]:

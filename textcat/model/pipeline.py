@@ -18,18 +18,19 @@ class Pipeline:
         self._stages = stages
         self._name = stages.labels.names.__getitem__
         self._has_probabilities = stages.calibrator.has_probabilities
+        self._clean = stages.cleaner.clean if stages.cleaner else str
 
     def one(self, text: str, top_k: int, explain: bool, rule: Decision) -> Prediction:
-        return self._answer(
-            text, self._rank_one(text, max(top_k, rule.depth)), top_k, explain, rule
-        )
+        ranked = self._rank_one(self._clean(text), max(top_k, rule.depth))
+        return self._answer(text, ranked, top_k, explain, rule)
 
     def many(
         self, texts: Sequence[str], top_k: int, explain: bool, rule: Decision
     ) -> list[Prediction]:
         if len(texts) == 1:
             return [self.one(texts[0], top_k, explain, rule)]
-        rows = zip(texts, self._rank(texts, max(top_k, rule.depth)), strict=True)
+        rankings = self._rank(self._stages.cleaned(texts), max(top_k, rule.depth))
+        rows = zip(texts, rankings, strict=True)
         return [self._answer(text, ranked, top_k, explain, rule) for text, ranked in rows]
 
     def _rank(self, texts: Sequence[str], depth: int) -> Iterable[Ranked]:
@@ -57,6 +58,7 @@ class Pipeline:
         else:
             prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking, unknown)
         if explain:
-            stages = self._stages
-            prediction.explanation = stages.scorer.explain(text, labels[0], stages.labels)
+            stages, cleaned = self._stages, self._clean(text)
+            prediction.explanation = stages.scorer.explain(cleaned, labels[0], stages.labels)
+            prediction.explanation.text = None if cleaned == text else cleaned
         return prediction

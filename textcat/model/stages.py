@@ -9,6 +9,7 @@ import numpy as np
 from textcat.calibration.calibrator import Calibrator
 from textcat.data.labels import LabelSet
 from textcat.errors import OptionError
+from textcat.features.cleaning.cleaner import Cleaner
 from textcat.metrics.figures import build_report
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import Report
@@ -21,12 +22,15 @@ if TYPE_CHECKING:
     from textcat.options.common import DecisionOptions
 
 _REQUIRED = {"model", "featurizer", "predictor", "calibrator", "default_decision", "decision"}
+_OPTIONAL = {"cleaner", "encoder", "outcomes"}
 _VERSIONS = {"encoder": (1, 2)}  # every other stage has only version 1
 
 
 @dataclass(frozen=True)
 class Stages:
     labels: LabelSet
+    cleaner: Cleaner | None
+    """None in a model from 0.1.0, which takes every text as it is."""
     scorer: Scorer
     """The featurizer and the predictor."""
     calibrator: Calibrator
@@ -51,6 +55,13 @@ class Stages:
             f"No threshold reaches target_precision {self.options.get('target_precision')} on "
             "held-out rows, so the model always abstains. Lower it, or train on more texts.",
         ]
+
+    def cleaned(self, texts: Sequence[str]) -> Sequence[str]:
+        return self.cleaner.clean_all(texts) if self.cleaner else texts
+
+    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """Return what the scorer does, for texts as they come."""
+        return self.scorer.scores(self.cleaned(texts))
 
     def with_decision(self, options: "DecisionOptions") -> "Stages":
         if options.min_confidence or options.target_precision:
@@ -117,13 +128,17 @@ class Stages:
             "default_decision": self.default_decision.to_part(),
             "decision": self.decision.to_part(),
         }
-        optional = {"encoder": self.scorer.embedder, "outcomes": self.outcomes}
+        optional = {
+            "cleaner": self.cleaner,
+            "encoder": self.scorer.embedder,
+            "outcomes": self.outcomes,
+        }
         return parts | {name: stage.to_part() for name, stage in optional.items() if stage}
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Part]) -> "Stages":
         require(parts.keys() >= _REQUIRED, "its stages are not those of a model")
-        require_known(parts.keys() - _REQUIRED <= {"encoder", "outcomes"}, "a stage")
+        require_known(parts.keys() - _REQUIRED <= _OPTIONAL, "a stage")
         for name, part in parts.items():
             is_known = part.version in _VERSIONS.get(name, (1,))
             require_known(is_known, "a version of a stage")
@@ -138,6 +153,7 @@ class Stages:
         stored_warnings = facts.list_of("warnings", str)
         return cls(
             labels,
+            Cleaner.from_part(parts["cleaner"]) if "cleaner" in parts else None,
             load_scorer(parts, labels),
             Calibrator.from_part(parts["calibrator"]),
             Decision.from_part(parts["default_decision"], width),

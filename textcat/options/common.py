@@ -26,6 +26,9 @@ def _read_path(value: Any) -> Any:
 
 
 class FeatureOptions(Group):
+    clean: Literal["auto", "none", "html", "email"] = Field(
+        "auto", description="What markup to take out of every text; auto goes by the training rows."
+    )
     tf: Literal["raw", "boolean", "log", "augmented", "max", "bm25"] = Field(
         "log", description="How a term's count in a text becomes a weight."
     )

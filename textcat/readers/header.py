@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 from textcat.readers import names
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, kind_of, word_count
-from textcat.readers.table import Notes, Row
+from textcat.readers.table import Notes, Row, Table, cell_text
 
 NumberedCells = tuple[int, list[str]]
 _Grid = Sequence[list[str]]
@@ -15,6 +16,8 @@ _Grid = Sequence[list[str]]
 _ROWS_JUDGED = 1000
 _LONGEST_PREAMBLE = 30
 _LONGEST_NAME = 200
+_MOST_SUBHEADERS, _FEWEST_ROWS = 2, 5
+_FIGURES = (ValueKind.INTEGER, ValueKind.MEASURE, ValueKind.DATE)
 
 
 def find_header(
@@ -35,6 +38,24 @@ def find_header(
     return columns, _rows(chain(head[start:], filled), header, len(columns), notes)
 
 
+def without_subheaders(table: Table, rows: list[Row]) -> tuple[Table, list[Row]]:
+    """Drop the rows under the header that say more about the columns, as survey tools write them.
+
+    An unnamed column takes its name from them.
+    """
+    below = rows[_MOST_SUBHEADERS:_ROWS_JUDGED]
+    if len(below) < _FEWEST_ROWS:
+        return table, rows
+    found = [at for at in range(_MOST_SUBHEADERS) if _is_subheader(rows[at], below, table.columns)]
+    if not found:
+        return table, rows
+    for row in rows[: found[-1] + 1]:
+        table.notes.count("Skipped {rows} continuing the header", row.number)
+    pairs = zip(table.columns, map(cell_text, rows[0].cells), strict=True)
+    columns = distinct_names(more if names.is_placeholder(name) else name for name, more in pairs)
+    return replace(table, columns=columns), rows[found[-1] + 1 :]
+
+
 def distinct_names(header: Iterable[str]) -> list[str]:
     """Column names with the blank ones filled in, and a number after each repeat."""
     repeats: Counter[str] = Counter()
@@ -46,6 +67,25 @@ def distinct_names(header: Iterable[str]) -> list[str]:
             name = f"{stem} ({repeats[stem] + 1})"
         columns[name] = None
     return list(columns)
+
+
+def _is_subheader(row: Row, below: Sequence[Row], columns: Sequence[str]) -> bool:
+    """Whether it has no value that another row has, and no date or number where they all do."""
+    cells = [cell_text(cell).strip() for cell in row.cells]
+    if all(cell.startswith('{"') for cell in cells):
+        return not cell_text(below[0].cells[0]).startswith("{")
+    signs = 0
+    for index, (name, cell) in enumerate(zip(columns, cells, strict=True)):
+        others = [other.cells[index] for other in below]
+        if cell and any(cell_text(other).strip() == cell for other in others):
+            return False
+        kind = kind_of(others[0])
+        if kind in _FIGURES and kind_of(cell) in _FIGURES:
+            return False
+        is_odd = kind in _FIGURES and all(kind_of(other) in _FIGURES for other in others)
+        # One missing date proves little, but a word in its place does.
+        signs += is_odd * (2 if cell else 1) + 2 * (names.name_key(cell) == names.name_key(name))
+    return signs >= 2
 
 
 def _table_start(sample: _Grid, expected: set[str]) -> tuple[int, bool]:
@@ -117,7 +157,7 @@ def _is_known(cell: str, expected: set[str]) -> bool:
 
 def _rules_out_new_words(column: ColumnProfile) -> bool:
     """Whether a word that the column does not hold is unlikely to be one more of its values."""
-    if column.kind in (ValueKind.INTEGER, ValueKind.MEASURE, ValueKind.DATE):
+    if column.kind in _FIGURES:
         return True
     return len(column.values) > 1 and min(column.values.values()) >= 5
 

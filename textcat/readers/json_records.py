@@ -62,7 +62,7 @@ def _records(text: TextIO, name: str) -> _Objects:
 
 def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the rows inside an object such as {"data": [rows]} or one from pandas, or else []."""
-    lists = [value for value in document.values() if _is_list_of(dict, value)]
+    lists = _lists_of_records(document)
     # A help desk's reply lists its users and groups beside its tickets.
     lists = [each for each in lists if any(map(names.as_text, each[0]))] or lists
     if len(lists) == 1:
@@ -79,6 +79,17 @@ def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
         for key, cell in column.items() if isinstance(column, dict) else enumerate(column):
             rows.setdefault(key, {})[name] = cell
     return list(rows.values())
+
+
+def _lists_of_records(document: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """Return the outermost lists of objects, which an API may wrap as in {"hits": {"hits": []}}."""
+    level = [document]
+    while level:
+        values = [value for wrapper in level for value in wrapper.values()]
+        if lists := [value for value in values if _is_list_of(dict, value)]:
+            return lists
+        level = [value for value in values if isinstance(value, dict)]
+    return []
 
 
 def _is_keyed_by_row(document: dict[str, Any]) -> bool:

@@ -24,18 +24,25 @@ _TEXTS = _names(
     "feedback sms texte texto testo tekst nachricht beschreibung inhalt mensaje текст 文本 内容"
 )
 _TITLES = _names("subject title headline summary betreff titel titre sujet asunto título 标题")
-_LABEL_LISTS = _names("labels categories classes intents tags topics")
+_LABEL_LISTS = _names("labels categories classes intents tags topics cats subjects")
 _LABELS = _LABEL_LISTS | _names(
     "label category class classification intent tag topic sentiment target "
     "kategorie klasse catégorie categorie categoría categoria etiqueta категория 类别 标签"
 )
-_WEAK_LABELS = _names("type section department queue team emotion genre polarity y")
+_WEAK_LABELS = _names("type section department queue team group emotion genre polarity y")
 _IDS = _names("id uid uuid guid")
 _RECORDS = _TEXTS | _names("ticket case issue doc row record item example sample")
 _BOOKKEEPING = _IDS | _names(
     "key no nr number index idx row date time timestamp datetime created updated at "
-    "year month day split fold datum fecha"
+    "year month day split fold datum fecha by"
 )
+_AFTERTHOUGHTS = _names(
+    "comment comments note notes resolution solution answer response reply kommentar lösung "
+    "antwort commentaire résolution réponse comentario resolución solución respuesta"
+)
+_NAMES = _TITLES | _names("name nom nombre nome naam название 名称 商品名")
+_FORMATS = _names("html plain raw markdown")
+_WRAPPERS = _names("name value uri")
 
 
 def words(name: str) -> list[str]:
@@ -50,6 +57,9 @@ def name_key(name: str) -> str:
 
 
 def as_text(name: str) -> Match:
+    *stem, last = words(name) or [""]
+    if stem and last in _FORMATS:  # as in `Body (HTML)`
+        return min(Match.USUAL, _match(" ".join(stem), "text", _TEXTS))
     return _match(name, "text", _TEXTS)
 
 
@@ -65,7 +75,30 @@ def as_label(name: str) -> Match:
 
 def is_title(name: str) -> bool:
     *qualifiers, last = words(name) or [""]
+    if qualifiers == ["short"]:
+        return last in _TEXTS
     return last in _TITLES and _RECORDS.union(["email", "news"]).issuperset(qualifiers)
+
+
+def is_name(name: str) -> bool:
+    """Whether the column holds a name or a title, be it a product's or a customer's."""
+    return _last_word(name) in _NAMES
+
+
+def is_afterthought(name: str) -> bool:
+    """Whether the column holds comments or replies, in a table that has something to reply to."""
+    return not _AFTERTHOUGHTS.isdisjoint(words(name))
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether a name is like `column 2`: a position, which shifts once labels are left out."""
+    return name.removeprefix("column ").isdigit()
+
+
+def heading(path: str) -> str:
+    """Return the last key of a dotted path that says more than `name` or `value` does."""
+    *outer, last = path.split(".")
+    return outer[-1] if outer and last in _WRAPPERS and as_label(outer[-1]) else last
 
 
 def is_label_list(name: str) -> bool:

@@ -35,7 +35,9 @@ _PATTERNS = {
 }
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces: about two characters a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|\S+")
+_MOMENT = re.compile(rf"\W?({_DAY}|\d\d/{_MONTH}/\d+)[ t,]+\d{{1,2}}:\d\d", re.IGNORECASE)
 _CHARACTERS_JUDGED = 200
+_HANDFUL, _FEWEST_ROWS = 12, 10
 
 
 def kind_of(cell: Cell) -> ValueKind:
@@ -49,6 +51,11 @@ def kind_of(cell: Cell) -> ValueKind:
             if pattern.fullmatch(value):
                 return kind
     return ValueKind.WORDS
+
+
+def starts_with_a_moment(value: str) -> bool:
+    """Whether a date and a time come first, as in an entry of a log."""
+    return _MOMENT.match(value) is not None
 
 
 def word_count(value: str) -> int:
@@ -88,6 +95,12 @@ class ColumnProfile:
         """Whether at least half of the cells share their value with another, as labels do."""
         shared = sum(count for count in self.values.values() if count > 1)
         return shared > 0 and 2 * shared >= self.values.total()
+
+    @property
+    def is_handful(self) -> bool:
+        """Whether there are only a few values, each in many rows."""
+        rows, distinct = self.values.total(), len(self.values)
+        return rows >= _FEWEST_ROWS and distinct <= min(_HANDFUL, rows / 3)
 
     @property
     def is_prose(self) -> bool:

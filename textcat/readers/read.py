@@ -1,17 +1,26 @@
 """Read a labelled file into a corpus."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import cast
 
-from textcat.data.corpus import LONGEST_TEXT, Corpus, RowId
-from textcat.display.wording import enumerated, how_to_pass
+from textcat.data.corpus import LONGEST_TEXT, Corpus
+from textcat.display.wording import how_to_pass
 from textcat.errors import DataError
-from textcat.readers.columns import ChosenColumns, Column, choose_columns
+from textcat.readers.annotations import read_export
+from textcat.readers.choice import ChosenColumns, Wanted, choose_columns
+from textcat.readers.columns import Column, columns_of, quoted, text_of
 from textcat.readers.formats import open_table
-from textcat.readers.labels import read_labels
+from textcat.readers.header import without_subheaders
+from textcat.readers.labels import WHOLE, CellLabels, read_labels, united
 from textcat.readers.limits import load_rows, text_too_long
 from textcat.readers.source import InputFile, Source
 from textcat.readers.table import Row, Table, cell_text
+
+_MERGED_SHARE = 0.05
+_ROWS_PREVIEWED = 1000
 
 
 def read(
@@ -20,6 +29,7 @@ def read(
     text: str | Sequence[str] | None = None,
     label: str | Sequence[str] | None = None,
     id: str | None = None,
+    label_separator: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     max_bytes: int | None = None,
@@ -31,9 +41,12 @@ def read(
 
     Args:
         source: A path, a file opened in binary mode, "-" for standard input, or a DataFrame.
-        text: The column of texts, by name or by number from 1. Several are joined in order.
+        text: The column of texts, by name, by number from 1, or by a path such as "data.text".
+            Several are joined in order.
         label: The column of labels. Several make the corpus multi-label.
         id: The column that names each row. Without one, row numbers do.
+        label_separator: What stands between the labels in a cell, or "none" to give each row one
+            label. By default the cells show it.
         sheet: A workbook's sheet, by name or by number from 1, or a file or folder in an archive.
         encoding: The Python codec of a text file, or of each one in a folder or an archive, such
             as "cp1252". By default it is detected. A file's byte-order mark overrules it.
@@ -44,28 +57,45 @@ def read(
             `encoding` is unknown or cannot decode it.
     """
     file = InputFile(source, sheet=sheet, encoding=encoding, max_bytes=max_bytes)
-    return read_corpus(file, text, label, id)
+    if not isinstance(label_separator, str | None):
+        raise DataError(f"label_separator is {label_separator!r:.60}. Give a string such as ';'.")
+    return read_corpus(file, Wanted(_as_list(text), _as_list(label), id, label_separator))
 
 
-def read_corpus(
-    file: InputFile,
-    text: str | Sequence[str] | None,
-    label: str | Sequence[str] | None,
-    id: str | None,
-    known_labels: Collection[str] = (),
-) -> Corpus:
-    """Return the file's texts and labels. `text`, `label` and `id` are as in `read`.
-
-    A model's `known_labels` decide between columns that look equally like the label.
-    """
-    text, label = _as_list(text), _as_list(label)
-    with open_table(file, [*text, *label]) as table:
+def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
+    """Return the file's texts and labels."""
+    with open_table(file, wanted.names) as table:
         rows = load_rows(table)
     if not rows:
         state = "has column names but no rows" if table.columns else "is empty"
         raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
-    chosen = choose_columns(table, rows, text, label, id, known_labels)
-    return _corpus(table, list(_mend_overflow(table, rows, chosen)), chosen)
+    table, rows, wanted = _as_meant(table, rows, wanted)
+    chosen = choose_columns(table, rows, wanted)
+    rows = list(_mend_overflow(table, rows, chosen))
+    labels = read_labels(table, rows, chosen.labels, wanted.label_separator, wanted.known_labels)
+    if wanted.label_separator not in WHOLE:
+        rows, labels = _one_row_for_each_text(table, rows, labels, chosen)
+    ids = chosen.ids[0] if wanted.id is not None else _distinct_ids(table, rows, chosen.ids)
+    return _corpus(table, zip(rows, labels, strict=True), chosen, ids)
+
+
+def first_rows(
+    file: InputFile, wanted: Wanted, count: int
+) -> tuple[list[str], list[list[str]], list[str]]:
+    """Return the columns that `read_corpus` chooses among, their first cells, and any warnings."""
+    with open_table(file, wanted.names) as table:
+        table, rows, _ = _as_meant(table, list(islice(table.rows, _ROWS_PREVIEWED)), wanted)
+    columns = columns_of(table, rows)
+    cells = [[cell_text(column.cell(row)) for column in columns] for row in rows[:count]]
+    return [column.name for column in columns], cells, list(table.notes)
+
+
+def _as_meant(table: Table, rows: list[Row], wanted: Wanted) -> tuple[Table, list[Row], Wanted]:
+    """Undo what is peculiar to the tool that wrote the table."""
+    table, rows = without_subheaders(table, rows)
+    if export := read_export(table, rows, wanted.label):
+        return export.table, export.rows, replace(wanted, label=wanted.label or export.label)
+    return table, rows, wanted
 
 
 def _as_list(columns: str | Sequence[str] | None) -> list[str]:
@@ -74,10 +104,12 @@ def _as_list(columns: str | Sequence[str] | None) -> list[str]:
     return [str(columns)] if isinstance(columns, str | int) else [*map(str, columns)]
 
 
-def _corpus(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Corpus:
+def _corpus(
+    table: Table, rows: Iterable[tuple[Row, CellLabels]], chosen: ChosenColumns, id: Column | None
+) -> Corpus:
     texts, labels, ids, numbers = [], [], [], []
-    for row, label in zip(rows, read_labels(table, rows, chosen.labels), strict=True):
-        if not (text := _text(row, chosen.texts)):
+    for row, label in rows:
+        if not (text := text_of(row, chosen.texts)):
             table.notes.count("Skipped {rows} with no text", row.number)
         elif len(text) > LONGEST_TEXT:
             raise text_too_long(f"{table.name}, row {row.number},")
@@ -86,14 +118,12 @@ def _corpus(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Corpus:
         else:
             texts.append(text)
             labels.append(label)
-            ids.append(_id(row, chosen.id))
+            ids.append((id and _value(row, id)) or row.number)
             numbers.append(row.number)
-    text_columns = [column.name for column in chosen.texts]
-    label_columns = [column.name for column in chosen.labels]
     if not texts:
         raise DataError(
-            f"No row of {table.name} has both a text in {enumerated(text_columns, 'or')} and a "
-            f"label in {enumerated(label_columns, 'or')}. {' '.join(table.notes)} "
+            f"No row of {table.name} has both a text in {quoted(chosen.texts, 'or')} and a "
+            f"label in {quoted(chosen.labels, 'or')}. {' '.join(table.notes)} "
             f"Fill them in, or name other columns with {how_to_pass('text')} or the label setting."
         )
     return Corpus(
@@ -102,18 +132,49 @@ def _corpus(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Corpus:
         ids=ids,
         rows=numbers,
         warnings=list(table.notes),
-        text_columns=text_columns,
-        label_columns=label_columns,
+        text_columns=[column.name for column in chosen.texts],
+        label_columns=[column.name for column in chosen.labels],
     )
 
 
-def _text(row: Row, columns: Sequence[Column]) -> str:
-    parts = [cell_text(row.cells[column.index]) for column in columns]
-    return "\n".join([part for part in parts if part and not part.isspace()])
+def _distinct_ids(table: Table, rows: Sequence[Row], named: Sequence[Column]) -> Column | None:
+    """Return the first of the columns that has ids, and none of them twice."""
+    for column in named:
+        ids = [value for row in rows if (value := _value(row, column))]
+        if ids and len(set(ids)) == len(ids):
+            return column
+    if named:
+        table.notes.add(
+            f"Column {named[0].name!r} does not tell the rows apart, so their numbers serve as ids."
+        )
+    return None
 
 
-def _id(row: Row, column: Column | None) -> RowId:
-    return (column and cell_text(row.cells[column.index]).strip()) or row.number
+def _one_row_for_each_text(
+    table: Table, rows: list[Row], labels: list[CellLabels], chosen: ChosenColumns
+) -> tuple[list[Row], list[CellLabels]]:
+    """Merge rows that differ in their label alone, id and all, as a join of two tables gives them.
+
+    Where several people labelled each text, they often agree, so such rows repeat whole.
+    """
+    if not chosen.ids or not chosen.ids[0].profile.values:
+        return rows, labels
+    if len({_value(row, chosen.ids[0]) for row in rows}) > (1 - _MERGED_SHARE) * len(rows):
+        return rows, labels
+    others = sorted({*range(len(table.columns))} - {c.index for c in chosen.labels if not c.path})
+    places: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for place, row in enumerate(rows):
+        places[tuple(cell_text(row.cells[index]) for index in others)].append(place)
+    merged = [united([labels[place] for place in group]) for group in places.values()]
+    spare = len(rows) - len(places)
+    gained = sum(len(each) - 1 for each in merged if each)
+    if spare < _MERGED_SHARE * len(rows) or gained < (1 - _MERGED_SHARE) * spare:
+        return rows, labels
+    table.notes.add(
+        f"Read the rows that differ only in {quoted(chosen.labels)} as one text with several "
+        f"labels. To keep them apart, give {how_to_pass('label_separator')} the value 'none'."
+    )
+    return [rows[group[0]] for group in places.values()], merged
 
 
 def _mend_overflow(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> Iterator[Row]:
@@ -123,14 +184,16 @@ def _mend_overflow(table: Table, rows: Sequence[Row], chosen: ChosenColumns) -> 
     every later cell, so the result is trusted only if it puts a known label in the label's column.
     """
     text = max(column.index for column in chosen.texts)
-    label = max(column.index for column in chosen.labels)
+    label = max(chosen.labels, key=lambda column: column.index)
     known = {_value(row, label) for row in rows if not row.overflow}
     for row in rows:
         if not row.overflow:
             yield row
             continue
         joined = _join(row, text, table.delimiter)
-        if text == len(table.columns) - 1 or (label > text and _value(joined, label) in known):
+        if text == len(table.columns) - 1 or (
+            label.index > text and _value(joined, label) in known
+        ):
             table.notes.count(
                 "Joined up a text that spilled into further cells in {rows}", row.number
             )
@@ -151,5 +214,5 @@ def _join(row: Row, text: int, delimiter: str) -> Row:
     return Row(row.number, cells)
 
 
-def _value(row: Row, index: int) -> str:
-    return cell_text(row.cells[index]).strip()
+def _value(row: Row, column: Column) -> str:
+    return cell_text(column.cell(row)).strip()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
@@ -37,6 +38,9 @@ class Notes:
         self._counts[event] += 1
         if self._counts[event] <= _ROWS_LISTED:
             self._first_rows.setdefault(event, []).append(row)
+
+    def copy(self) -> "Notes":
+        return deepcopy(self)
 
     def without_rows(self) -> "Notes":
         """Only what was said of the file as a whole."""

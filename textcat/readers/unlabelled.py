@@ -8,8 +8,8 @@ from itertools import chain, islice, pairwise
 from typing import TextIO
 
 from textcat.display.wording import enumerated, how_to_pass
-from textcat.readers import names
-from textcat.readers.columns import Column, look_up, texts_by_content, texts_by_name
+from textcat.readers import names, text_choice
+from textcat.readers.columns import Column, columns_of, look_up, not_found, quoted, those_named
 from textcat.readers.delimited import Dialect, rewind
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
@@ -48,37 +48,32 @@ def choose_texts(
     table: Table, sample: Sequence[Row], asked: Sequence[str], trained_on: Sequence[str]
 ) -> list[Column]:
     """Return the text columns: those asked for, else the model's own, else the likeliest."""
-    columns = [Column(index, name, sample) for index, name in enumerate(table.columns)]
+    columns = columns_of(table, sample)
     if asked:
         return [look_up(table, columns, name, "text") for name in asked]
-    known = _found(columns, trained_on)
+    known = those_named(table, columns, trained_on)
     if known and len(known) == len(trained_on):
         return known
     if len(columns) == 1:
         return columns
     # Another tool's verdict, such as `predicted_text`, is not what it judged.
-    columns = [column for column in columns if "predicted" not in names.words(column.name)]
-    likely = texts_by_name(columns) or known or texts_by_content(table, columns)
-    chosen = [column for column in columns if column in known or column in likely]
-    if any(not _is_placeholder(name) for name in trained_on):
+    choice = text_choice.choose_texts(
+        [c for c in columns if "predicted" not in names.words(c.name)]
+    )
+    likely = choice.columns if choice.is_named else known or choice.columns
+    if not (chosen := [column for column in columns if column in known or column in likely]):
+        raise not_found(table, columns, "text")
+    if not all(map(names.is_placeholder, trained_on)):
         table.notes.add(
             f"The model was trained on {enumerated(trained_on)}, but the texts were taken from "
-            f"{enumerated(column.name for column in chosen)}. "
-            f"To change that, use {how_to_pass('text')}."
+            f"{quoted(chosen)}. To change that, use {how_to_pass('text')}."
         )
     return chosen
 
 
-def has_columns(file: InputFile, wanted: Sequence[str]) -> bool:
-    """Whether the file has a column of each wanted name, in any letter case or spacing."""
-    with open_table(file, wanted) as table:
-        columns = [Column(index, name, ()) for index, name in enumerate(table.columns)]
-    return len(_found(columns, wanted)) == len(wanted)
-
-
 def text_of(row: Row, columns: Sequence[Column], delimiter: str) -> str:
     """Return the row's text cells joined as in training, with any cells past the last column."""
-    parts = [cell_text(row.cells[column.index]) for column in columns]
+    parts = [cell_text(column.cell(row)) for column in columns]
     if row.overflow:
         # An unquoted delimiter moves every later cell, so the text goes on in the next ones.
         last = max(columns, key=lambda column: column.index)
@@ -89,22 +84,8 @@ def text_of(row: Row, columns: Sequence[Column], delimiter: str) -> str:
     return "\n".join([part for part in parts if part and not part.isspace()])
 
 
-def _found(columns: list[Column], wanted: Sequence[str]) -> list[Column]:
-    found = []
-    for name in wanted:
-        alike = [each for each in columns if names.name_key(each.name) == names.name_key(name)]
-        if alike and not _is_placeholder(name):
-            found.append(min(alike, key=lambda column: column.name != name))
-    return found
-
-
-def _is_placeholder(name: str) -> bool:
-    """Whether a name is like `column 2`: a position, which shifts once labels are left out."""
-    return name.removeprefix("column ").isdigit()
-
-
 def _is_known(name: str, expected: Collection[str]) -> bool:
-    if names.name_key(name) in map(names.name_key, expected) and not _is_placeholder(name):
+    if names.name_key(name) in map(names.name_key, expected) and not names.is_placeholder(name):
         return True
     return max(names.as_text(name), names.as_label(name)) >= Match.USUAL or names.is_row_id(name)
 

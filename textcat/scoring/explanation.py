@@ -55,6 +55,8 @@ class Explanation:
     """For a linear model that gives each text one label."""
     encoder: float | None = None
     """What an encoder added to the score. It reads the whole text, so no word is credited."""
+    text: str | None = None
+    """The cleaned text, to which the terms' offsets refer. None if they refer to the one given."""
 
 
 def credit_spans(

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from textcat.data.labels import LabelSet
-from textcat.features.terms.characters import Characters, characters
+from textcat.features.terms.characters import Characters
 from textcat.features.terms.featurizer import Featurizer, Lexicon, encode
 from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel
@@ -34,7 +34,8 @@ class FusedScorer:
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
         featurizer = self.featurizer
-        return score_texts(*featurizer.pack(texts), characters(), featurizer.lexicon, self.weights)
+        data, offsets = featurizer.pack(texts)
+        return score_texts(data, offsets, featurizer.alphabet, featurizer.lexicon, self.weights)
 
     def explain(
         self, text: str, label: int, labels: LabelSet, by_encoder: Array | None = None

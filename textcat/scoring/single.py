@@ -12,7 +12,7 @@ from numba.core import types
 from numba.experimental import structref
 
 from textcat.calibration.calibrator import Calibrator, rank_scores
-from textcat.features.terms.characters import characters, to_utf8
+from textcat.features.terms.characters import to_utf8
 from textcat.runtime.kernels import kernel, specialised
 from textcat.scoring.fused import FusedScorer, score_texts
 
@@ -21,7 +21,7 @@ Ranked = tuple[list[int], list[float], list[float], float]
 
 
 def single_text_ranker(scorer: FusedScorer, calibrator: Calibrator) -> Callable[[str, int], Ranked]:
-    tables = characters(), scorer.featurizer.lexicon, scorer.weights
+    tables = scorer.featurizer.alphabet, scorer.featurizer.lexicon, scorer.weights
     bundle = _bundle((tables, calibrator.kernel_arguments))
     rank = specialised(_rank_one, b"", bundle, 1)
     if word_filter := scorer.featurizer.word_filter:

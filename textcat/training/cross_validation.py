@@ -82,7 +82,7 @@ def score_fold(training_set: TrainingSet, options: Options, fold: int, context: 
     except NoTermsError:  # in a tiny set, the rows held out may be what keeps every term in
         scores = np.zeros(truth.shape, np.float32)
         unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
-    weights, fingerprints = examples.weights[rows], training_set.counts.fingerprints[rows]
+    weights, fingerprints = examples.weights[rows], training_set.fingerprints[rows]
     return HeldOut("held_out", rows, scores, unknown, truth, weights, fingerprints)
 
 

@@ -14,6 +14,7 @@ from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, c
 from textcat.data.labels import LabelSet
 from textcat.display.wording import listing
 from textcat.errors import DataError, OptionError, TextcatWarning
+from textcat.features.cleaning.cleaner import Cleaner
 from textcat.features.terms.counting import fingerprints
 from textcat.learners.protocol import Context, Fit
 from textcat.model.model import Model
@@ -29,6 +30,7 @@ from textcat.training.size import fit_within_size
 from textcat.training.training_set import TrainingSet
 
 _GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out
+_TOO_MANY_FOR_LUCK = 30  # rows without a mistake
 
 
 def train(
@@ -119,12 +121,18 @@ def _fit_stages(
     if training_set.embeddings and not scorer.embedder:
         notes.append("The encoder did not help on held-out rows, so the model does without it.")
     if validation:
-        scored = [_score_validation(scorer, validation, training.threads)]
+        scored = [_score_validation(training_set.cleaner, scorer, validation, training.threads)]
         notes += validation.warnings
     elif training.calibrate:
         notes += training_set.split.warnings()
     if scored and (held := HeldOut.join(scored)).is_informative:
         calibrator, outcomes = held.calibrate(examples, training.max_size)
+        if len(outcomes) >= _TOO_MANY_FOR_LUCK and outcomes.right[:, 0].all():
+            notes.append(
+                f"The best guess was right for all {len(outcomes):,} rows that it was measured on, "
+                "which is rare. Check that the texts do not give their labels away: top_terms and "
+                "textcat inspect show what it goes by."
+            )
     else:
         calibrator, outcomes = (
             _uncalibrated(fit, examples.label_set.multi_label, training.calibrate),
@@ -136,14 +144,16 @@ def _fit_stages(
                 "probabilities are rough. Add more texts."
             )
     decision = default_decision(examples, outcomes)
+    min_df = training_set.counts.economy.min_df(options.features)
     return Stages(
         labels=examples.label_set,
+        cleaner=training_set.cleaner,
         scorer=scorer,
         calibrator=calibrator,
         default_decision=decision,
         decision=decision,
         outcomes=outcomes,
-        options=options.flat() | {"min_df": training_set.counts.economy.min_df(options.features)},
+        options=options.flat() | {"clean": training_set.cleaner.mode, "min_df": min_df},
         label_counts=examples.targets.count_nonzero(axis=0).tolist(),
         text_columns=examples.text_columns,
         training_warnings=notes,
@@ -159,8 +169,11 @@ def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool) -> Calibrator:
     return Calibrator.constant("sigmoid" if multi_label else "softmax", slope, fit.boundary)
 
 
-def _score_validation(scorer: Scorer, validation: Examples, threads: int | None) -> HeldOut:
-    scores, unknown = score_all(scorer, validation.texts, len(validation.label_set), threads)
+def _score_validation(
+    cleaner: Cleaner, scorer: Scorer, validation: Examples, threads: int | None
+) -> HeldOut:
+    texts = cleaner.clean_all(validation.texts)
+    scores, unknown = score_all(scorer, texts, len(validation.label_set), threads)
     rows, hashes = np.arange(len(validation)), fingerprints(validation.texts, threads)
     truth, weights = validation.targets, validation.weights
     return HeldOut("validation", rows, scores, unknown, truth, weights, hashes)

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from textcat.data.corpus import take
 from textcat.data.examples import Examples
 from textcat.data.labels import LabelSet
+from textcat.features.cleaning.cleaner import Cleaner, evenly
 from textcat.features.encoder.embedder import Embedder, Embeddings
 from textcat.features.matrix import Features
-from textcat.features.terms.counting import CorpusCounts, count_filtered
+from textcat.features.terms import chunks
+from textcat.features.terms.counting import CorpusCounts, count_filtered, fingerprints
 from textcat.features.terms.vocabulary import Vocabulary
 from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
+from textcat.metrics.comparison import PairedTest
 from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
@@ -23,6 +27,7 @@ from textcat.scoring.fused import FusedScorer
 from textcat.scoring.scorer import Scorer
 from textcat.scoring.staged import StagedScorer
 from textcat.scoring.weights import Separations, Weights
+from textcat.training.probe import Probe
 from textcat.training.progress import Meter
 from textcat.training.splitting import Split
 
@@ -83,13 +88,19 @@ class Fitted:
 
 _BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
 _COUNTING_SHARE = 0.05  # of the time, beside embedding
+_CLEANED_AT_ONCE = 1 << 22  # characters
+_REALLY_BETTER = 1.5  # standard errors
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     examples: Examples
+    cleaner: Cleaner
     shape: CorpusShape
     counts: CorpusCounts
+    """Of the cleaned texts."""
+    fingerprints: Array
+    """Of the texts as they came, so that another version knows them however it cleans."""
     embeddings: Embeddings | None
     split: Split
 
@@ -97,29 +108,33 @@ class TrainingSet:
     def of(
         cls, examples: Examples, wanted: Sequence[Options], progress: Progress | None
     ) -> "TrainingSet":
-        """Count and embed the texts, with all the terms that any of the `wanted` options needs."""
+        """Clean, count and embed the texts, with all terms that the `wanted` options need."""
         examples, training = examples.in_canonical_order(), wanted[0].training
         labels = examples.label_set
-        shape = CorpusShape.of(examples.texts, len(labels), labels.multi_label)
+        cleaner = _fit_cleaner(examples, wanted[0].features.clean)
+        texts = _cleaned(examples.texts, cleaner, Meter(progress, "Cleaning texts", 0, 0))
+        shape = CorpusShape.of(texts, len(labels), labels.multi_label)
         # One unsuitable set of options is refused before any work. One of several drops out later.
         complete = Options.for_data if len(wanted) == 1 else Options.with_defaults
         features = [complete(options, shape).features for options in wanted]
         ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
         require_memory(
-            sum(map(len, examples.texts)) * ngrams * _BYTES_PER_CHARACTER,
+            sum(map(len, texts)) * ngrams * _BYTES_PER_CHARACTER,
             f"Training on these {len(examples):,} texts",
             "Use a sample of them, or ngrams=1.",
         )
         widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
         encoder = widest.encoder if widest.encoder_weight != 0 else None
         counting = Meter(progress, "Counting terms", 0, _COUNTING_SHARE if encoder else 1).of_fit()
-        counts = count_filtered(examples.texts, widest, training.threads, counting)
+        counts = count_filtered(texts, widest, training.threads, counting)
         embeddings = None
         if encoder:
             embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_fit()
             prefix = widest.encoder_prefix
-            embeddings = Embeddings.of(encoder, prefix, examples.texts, training.threads, embedding)
-        return cls(examples, shape, counts, embeddings, Split.of(examples, counts, training.seed))
+            embeddings = Embeddings.of(encoder, prefix, texts, training.threads, embedding)
+        as_given = _fingerprints_as_given(examples.texts, texts, counts, training.threads)
+        split = Split.of(examples, counts, training.seed)
+        return cls(examples, cleaner, shape, counts, as_given, embeddings, split)
 
     @property
     def all_rows(self) -> Array:
@@ -151,3 +166,36 @@ class TrainingSet:
         dimensions = options.features.svd
         fit = learn_latent(*inputs, dimensions) if dimensions else learn(*inputs)
         return Fitted(space, fit, targets.labels)
+
+
+def _fit_cleaner(examples: Examples, mode: str) -> Cleaner:
+    """Return the cleaner for the option `clean`. E-mails keep their quotes if that really helps."""
+    sample = take(examples, range(len(examples))[evenly(len(examples))])
+    labels = [tuple(numbers) for numbers in sample.label_numbers()]
+    cleaner = Cleaner.fit(mode, sample.texts, labels)
+    if cleaner.mode != "email":
+        return cleaner
+    candidates = cleaner, replace(cleaner, keeps_quotes=True)
+    trials = [Probe.run(each.clean_all(sample.texts), labels).accuracies for each in candidates]
+    return candidates[PairedTest.of(*trials).z > _REALLY_BETTER]
+
+
+def _cleaned(texts: Sequence[str], cleaner: Cleaner, meter: Meter) -> list[str]:
+    cleaned: list[str] = []
+    tick = meter.of_fit()
+    for part in chunks.cut(texts, _CLEANED_AT_ONCE):
+        cleaned += cleaner.clean_all(texts[part])
+        if cleaner.mode != "none":
+            tick(0)  # A caller may cancel.
+    return cleaned
+
+
+def _fingerprints_as_given(
+    given: Sequence[str], cleaned: Sequence[str], counts: CorpusCounts, threads: int | None
+) -> Array:
+    """Return `fingerprints(given)`, taking from `counts` those that are the same there."""
+    pairs = enumerate(zip(given, cleaned, strict=True))
+    rows = [row for row, (before, after) in pairs if before != after or "ı" in before]
+    found = counts.fingerprints.copy()
+    found[rows] = fingerprints([given[row] for row in rows], threads)
+    return found

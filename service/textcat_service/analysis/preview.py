@@ -10,13 +10,11 @@ from pydantic import BaseModel, Field
 from textcat import Corpus, DataError
 from textcat.hosting import (
     Examples,
-    InputFile,
     Label,
     RowId,
     TooLargeError,
-    cell_text,
+    first_rows,
     listed,
-    open_table,
 )
 from textcat_service.settings import Settings
 from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
@@ -74,15 +72,12 @@ def _preview(submission: Submission, max_bytes: int) -> Preview:
 
 
 def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
-    form, file = submission.form, submission.file
-    assert file is not None
-    named = [*form.text, *form.label]
-    with open_table(
-        InputFile(file.path, file.filename, form.sheet, form.encoding, max_bytes), named
-    ) as table:
-        rows = islice(table.rows, _ROWS_SHOWN)
-        cells = [[cell_text(cell)[:_CHARACTERS_SHOWN] for cell in row.cells] for row in rows]
-        return {"columns": list(table.columns), "first_rows": cells, "warnings": list(table.notes)}
+    form, upload = submission.form, submission.file
+    assert upload is not None
+    file = upload.to_read(form.sheet, form.encoding, max_bytes)
+    columns, rows, warnings = first_rows(file, form.wanted(), _ROWS_SHOWN)
+    cells = [[cell[:_CHARACTERS_SHOWN] for cell in row] for row in rows]
+    return {"columns": columns, "first_rows": cells, "warnings": warnings}
 
 
 def _documents(corpus: Corpus) -> dict[str, Any]:

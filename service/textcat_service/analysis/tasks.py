@@ -17,7 +17,7 @@ from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.models.catalog import Version
 from textcat_service.retries import Attempt
 from textcat_service.store import Store
-from textcat_service.training.intake import Submission, Upload, admit, read_within_limits
+from textcat_service.training.intake import Submission, Upload, admit, for_model, read_within_limits
 from textcat_service.training.requests import FileForm
 
 Findings = dict[str, Any]
@@ -25,6 +25,7 @@ Findings = dict[str, Any]
 
 def evaluate(store: Store, version: Version, submission: Submission) -> work.Evaluation:
     model = store.registry.stored(version.name, version.version, version.digest)
+    submission = for_model(submission, store, version)
     with store.blobs.staging() as staging:
         admit(submission, staging / "dataset", store.settings, to_train=False)
         return run_in_child(
@@ -53,7 +54,8 @@ def queue_scoring(
     own_format = original.suffix.lower().removeprefix(".")
     format = form.format or (own_format if own_format in get_args(OutputFormat) else "csv")
     Format.of(format)
-    trained_on = store.registry.stored(version.name, version.version, version.digest).text_columns()
+    model = store.registry.stored(version.name, version.version, version.digest)
+    trained_on, _ = model.columns_and_labels()
     read_within_limits(partial(_index, upload, form, trained_on), [upload.path], store.settings)
     arguments = form.model_dump(exclude={"format"}) | {"name": upload.filename, "extension": format}
     parameters = {"arguments": arguments, "output_name": f"{original.stem}-scored.{format}"}

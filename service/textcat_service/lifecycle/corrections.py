@@ -18,7 +18,13 @@ from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import ModelSummary
 from textcat_service.models.examples import Effect, Example, ExampleSource, Role, count_examples
 from textcat_service.store import Store
-from textcat_service.training.intake import EXPORT_COLUMNS, Submission, admit, run_on_examples
+from textcat_service.training.intake import (
+    EXPORT_COLUMNS,
+    Submission,
+    admit,
+    for_model,
+    run_on_examples,
+)
 from textcat_service.unicode import sendable
 
 # A long post takes the write lock in turns. Posting is idempotent, so a half-done one is retried.
@@ -57,6 +63,7 @@ class ExamplePage(BaseModel):
 def post(store: Store, name: str, submission: Submission) -> Receipt:
     with store.database.reading() as connection:
         model = store.registry.shown(connection, name)
+    submission = for_model(submission, store, model)
     with store.blobs.staging() as staging:
         admit(submission, staging / "dataset", store.settings, to_train=False)
         with DatasetFile(staging / "dataset") as file:

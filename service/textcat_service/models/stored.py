@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import textcat
+from textcat.hosting import Label
 from textcat_service.problems import ServiceError
 
 
@@ -23,12 +24,13 @@ class StoredModel:
         with self._as_problem():
             return load_with_encoders(self.path, self.encoders, mapped=True)
 
-    def text_columns(self) -> Sequence[str]:
-        """Those that it was trained on. Unlike `load`, this opens no encoder."""
+    def columns_and_labels(self) -> tuple[Sequence[str], Sequence[Label]]:
+        """Return its text columns and its labels. Unlike `load`, this opens no encoder."""
         from textcat.hosting import read_stages
 
         with self._as_problem():
-            return read_stages(self.path).text_columns
+            stages = read_stages(self.path)
+        return stages.text_columns, stages.labels.names
 
     @contextmanager
     def _as_problem(self) -> Iterator[None]:

@@ -12,13 +12,24 @@ from typing import Any, TypeVar, cast
 
 import textcat
 from textcat import Corpus
-from textcat.hosting import Examples, InputFile, Label, RowId, TooLargeError, read_corpus, unescaped
+from textcat.hosting import (
+    Examples,
+    InputFile,
+    Label,
+    RowId,
+    TooLargeError,
+    Wanted,
+    read_corpus,
+    unescaped,
+)
 from textcat_service.child import run_in_child
 from textcat_service.datasets.dataset import Dataset
 from textcat_service.limits import check_labels, permitted_options
+from textcat_service.models.catalog import Version
 from textcat_service.models.examples import ExampleSource, count_examples
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
+from textcat_service.store import Store
 from textcat_service.training.requests import (
     Document,
     DocumentsForm,
@@ -54,6 +65,9 @@ class Upload:
     path: Path
     filename: str
 
+    def to_read(self, sheet: str | None, encoding: str | None, max_bytes: int) -> InputFile:
+        return InputFile(self.path, self.filename, sheet, encoding, max_bytes)
+
 
 @dataclass(frozen=True)
 class JsonSubmission:
@@ -80,6 +94,9 @@ class FormSubmission:
     form: DocumentsForm
     file: Upload | None
     validation: Upload | None = None
+    trained_on: Sequence[str] = ()
+    known_labels: Sequence[Label] = ()
+    """These two are of the model that the files are for, and help to find their columns."""
 
     def files(self) -> list[Path]:
         return [upload.path for upload in (self.file, self.validation) if upload]
@@ -89,19 +106,21 @@ class FormSubmission:
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
-        order = form.order()
-        corpus = _read(self.file, form, max_bytes, form.sheet) if self.file else Corpus([], [])
-        sheet = None if self.file else form.sheet
-        validation = _read(self.validation, form, max_bytes, sheet) if self.validation else None
+        order, wanted = form.order(), form.wanted().like(self.trained_on, self.known_labels)
+        corpus, validation, sheet = Corpus([], []), None, form.sheet
+        if self.file:
+            corpus, sheet = _read(self.file.to_read(sheet, form.encoding, max_bytes), wanted), None
+            wanted = wanted.like(corpus.text_columns, corpus.labels)
+        if self.validation:
+            validation = _read(self.validation.to_read(sheet, form.encoding, max_bytes), wanted)
         label_map = form.label_map if isinstance(form, TrainForm | RetrainForm) else None
         ids = _ids_in_file(corpus), _ids_in_file(validation)
         return order, Dataset(corpus, validation, label_map, *ids)
 
 
-def _read(upload: Upload, form: DocumentsForm, max_bytes: int, sheet: str | None = None) -> Corpus:
-    file = InputFile(upload.path, upload.filename, sheet, form.encoding, max_bytes)
-    corpus = read_corpus(file, form.text, form.label, form.id)
-    with upload.path.open("rb") as content:
+def _read(file: InputFile, wanted: Wanted) -> Corpus:
+    corpus = read_corpus(file, wanted)
+    with cast("Path", file.source).open("rb") as content:
         if not _CSV_EXPORT.fullmatch(content.readline(100)):
             return corpus
     # In our own CSV exports, an apostrophe before a formula is no part of the cell.
@@ -123,6 +142,15 @@ def _ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
 
 
 Submission = JsonSubmission | FormSubmission
+
+
+def for_model(submission: Submission, store: Store, version: Version) -> Submission:
+    """Return a submission whose files are read to match a version's columns and labels."""
+    if isinstance(submission, JsonSubmission) or not submission.files():
+        return submission
+    stored = store.registry.stored(version.name, version.version, version.digest)
+    trained_on, labels = stored.columns_and_labels()
+    return replace(submission, trained_on=trained_on, known_labels=labels)
 
 
 def admit(

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from textcat.hosting import Label, Options
+from textcat.hosting import Label, Options, Wanted
 from textcat_service.unicode import sendable
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
@@ -130,7 +130,11 @@ class FileForm(BaseModel):
 
 class DocumentsForm(FileForm):
     label: list[str] = Field([], description="The columns of labels; found if left out.")
+    label_separator: str | None = Field(None, description="What parts a cell's labels, or `none`.")
     id: str | None = Field(None, description="The column that names each row.")
+
+    def wanted(self) -> Wanted:
+        return Wanted(self.text, self.label, self.id, self.label_separator)
 
     def order(self) -> Order:
         return Order()

@@ -29,7 +29,13 @@ from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.carrying_over import carry_over_corrections, repeated_corrections
 from textcat_service.training.fitting import fit
-from textcat_service.training.intake import Submission, admit, check_validation, read_within_limits
+from textcat_service.training.intake import (
+    Submission,
+    admit,
+    check_validation,
+    for_model,
+    read_within_limits,
+)
 from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
 
@@ -110,9 +116,10 @@ def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Subm
     def write(path: Path) -> Order:
         with store.database.reading() as connection:
             recipe, counts = recipe_of(connection, name), count_examples(connection, name)
+            shown = store.registry.shown(connection, name)
         if not counts["representative"] + counts["correction"]:
             raise ServiceError.no_examples(name)
-        read = partial(_admit, submission, path, store.settings)
+        read = partial(_admit, for_model(submission, store, shown), path, store.settings)
         order = read_within_limits(read, submission.files(), store.settings)
         changes = {"options": order.options, **order.parameters}
         permitted_options(_with_new_options(recipe, changes).options, store.settings)

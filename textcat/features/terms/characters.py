@@ -14,7 +14,8 @@ import numpy as np
 from textcat.runtime.arrays import Array, frozen
 from textcat.runtime.kernels import routine
 
-TOKENIZER_VERSION = 1
+TOKENIZER_VERSION = 2
+"""Version 2 reads the dotless ı as i, since I is the capital of both, depending on the language."""
 
 SEPARATOR = 0
 LETTER = 1  # letters and digits, which join into words
@@ -40,13 +41,17 @@ class Characters(NamedTuple):
 
 
 @functools.cache
-def characters() -> Characters:
-    with np.load(Path(__file__).with_name(f"characters-{TOKENIZER_VERSION}.npz")) as table:
+def characters(version: int = TOKENIZER_VERSION) -> Characters:
+    with np.load(Path(__file__).with_name("characters-1.npz")) as table:
         kinds, changed = table["kinds"], table["changed"]
+        lengths, replacements = table["lengths"], table["replacements"]
+        if version > 1:
+            changed, lengths = np.append(changed, ord("ı")), np.append(lengths, 1)
+            replacements = np.append(replacements, np.uint32(ord("i")))
         mappings = np.zeros(len(kinds), np.uint16)
         mappings[changed] = np.arange(1, len(changed) + 1)
-        offsets = np.append(0, np.cumsum(table["lengths"], dtype=np.int64))
-        arrays = kinds, table["ranks"], mappings, offsets, table["replacements"]
+        offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
+        arrays = kinds, table["ranks"], mappings, offsets, replacements
     return Characters(*map(frozen, arrays))
 
 

@@ -14,7 +14,14 @@ from scipy import sparse
 
 from textcat.errors import DataError
 from textcat.features.terms import chunks, hashing
-from textcat.features.terms.characters import SIGN, Characters, casefold, characters, write_utf8
+from textcat.features.terms.characters import (
+    SIGN,
+    TOKENIZER_VERSION,
+    Characters,
+    casefold,
+    characters,
+    write_utf8,
+)
 from textcat.features.terms.economy import Economy
 from textcat.features.terms.hashing import count_distinct, extend, finish, intern
 from textcat.features.terms.names import END, Names
@@ -112,8 +119,11 @@ def count_terms(
 
 
 def fingerprints(texts: Sequence[str], threads: int | None) -> Array:
-    """A hash of each text's tokens, as in `CorpusCounts.fingerprints`."""
-    return _count(texts, 1, _ANY_SIZES, threads, lambda _done: None)[1].fingerprints
+    """A hash of each text's tokens, by which a model's outcomes name it.
+
+    It is always that of tokeniser 1, so that models of any release can be compared row by row.
+    """
+    return _count(texts, 1, _ANY_SIZES, threads, lambda _done: None, tokenizer=1)[1].fingerprints
 
 
 class _Chunk(NamedTuple):
@@ -133,11 +143,12 @@ def _count(
     sizes: tuple[int, int],
     threads: int | None,
     progress: Callable[[float], None],
+    tokenizer: int = TOKENIZER_VERSION,
 ) -> tuple[TermCounts, _Chunk]:
     def count(part: slice) -> _Chunk:
         return _count_chunk(*chunks.pack(texts[part]), longest_ngram, sizes, alphabet)
 
-    alphabet = characters()
+    alphabet = characters(tokenizer)
     slices = chunks.cut(texts, _CHUNK_CHARACTERS)
     table, terms = np.zeros(0, np.uint64), 0
     merged: list[_Chunk] = []

@@ -81,6 +81,7 @@ class Featurizer:
     ngram_terms: int
     """How many columns are words and phrases. The rest are subwords."""
     word_filter: WordFilter | None
+    tokenizer: int = TOKENIZER_VERSION
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -89,6 +90,10 @@ class Featurizer:
     def lexicon(self) -> "Lexicon":
         return Lexicon(*self.weighting, frozen(self.table), frozen(self.squared_lengths))
 
+    @property
+    def alphabet(self) -> Characters:
+        return characters(self.tokenizer)
+
     def pack(self, texts: Sequence[str]) -> tuple[bytes, Array]:
         """Return the texts, after any word filter, as UTF-8 bytes and offsets for the kernels."""
         word_filter = self.word_filter
@@ -96,14 +101,15 @@ class Featurizer:
 
     def token_spans(self, text: str) -> Array:
         """Where in `text` each token that `Encoded.owners` counts came from."""
-        return self.word_filter.token_spans(text) if self.word_filter else token_spans(text)
+        word_filter = self.word_filter
+        return word_filter.token_spans(text) if word_filter else token_spans(text, self.alphabet)
 
     def encode(self, texts: Sequence[str], *, expand: bool) -> Encoded:
         """Return the texts' terms and values, before the term weights.
 
         With `expand`, known words give their subwords too, as unknown words always do.
         """
-        return _encode_all(*self.pack(texts), characters(), self.lexicon, expand)
+        return _encode_all(*self.pack(texts), self.alphabet, self.lexicon, expand)
 
     def vectors(self, texts: Sequence[str]) -> tuple[Sparse, Array]:
         """The texts × terms matrix, and the share of each text's words that is unknown."""
@@ -138,7 +144,7 @@ class Featurizer:
             "squared_lengths": self.squared_lengths,
             "names": self.names.data,
         }
-        settings["tokenizer"] = TOKENIZER_VERSION
+        settings["tokenizer"] = self.tokenizer
         if self.word_filter:  # a kind of its own, so that no reader can overlook the filter
             return Part("filtered_tfidf", settings, arrays).holding(
                 words=self.word_filter.to_part()
@@ -148,7 +154,8 @@ class Featurizer:
     @classmethod
     def from_part(cls, part: Part) -> "Featurizer":
         require_known(part.kind in ("tfidf", "filtered_tfidf"), "a kind of features")
-        part.integer("tokenizer", 1, TOKENIZER_VERSION)
+        tokenizer = part.setting("tokenizer", int)
+        require_known(1 <= tokenizer <= TOKENIZER_VERSION, "a tokeniser")
         require_known(part.setting("tf", str) in VARIANTS, "a kind of tf")
         sizes = part.list_of("subword_sizes", int)
         require(
@@ -173,8 +180,10 @@ class Featurizer:
         shortest = squared_lengths.min(where=squared_lengths != 0, initial=1)
         require(shortest >= 1e-24, "a term has a negative or vanishing length")
         ngram_terms = part.integer("runs", 0, len(weights))
-        word_filter = None if part.kind == "tfidf" else WordFilter.from_part(part.inner("words"))
-        return cls(weighting, table, weights, squared_lengths, names, ngram_terms, word_filter)
+        words = (
+            None if part.kind == "tfidf" else WordFilter.from_part(part.inner("words"), tokenizer)
+        )
+        return cls(weighting, table, weights, squared_lengths, names, ngram_terms, words, tokenizer)
 
 
 class Lexicon(NamedTuple):

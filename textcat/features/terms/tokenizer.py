@@ -52,13 +52,17 @@ def tokenize(text: str) -> list[str]:
     """
     if not isinstance(text, str):
         raise DataError(f"tokenize takes one str, not {type(text).__name__}.")
-    line, _ = _locate(to_utf8(text), characters())
+    return tokens_of(text, characters())
+
+
+def tokens_of(text: str, alphabet: Characters) -> list[str]:
+    line, _ = _locate(to_utf8(text), alphabet)
     return unicodedata.normalize("NFC", line.tobytes().decode("utf-32")).split(" ")[1:-1]
 
 
-def token_spans(text: str) -> Array:
+def token_spans(text: str, alphabet: Characters) -> Array:
     """Each token's start and end in `text`. The markers' rows are empty spans at its edges."""
-    return _locate(to_utf8(text), characters())[1]
+    return _locate(to_utf8(text), alphabet)[1]
 
 
 @kernel

@@ -15,7 +15,8 @@ import numpy as np
 
 from textcat.display.wording import needs_extra
 from textcat.errors import TextcatWarning
-from textcat.features.terms.tokenizer import token_spans, tokenize
+from textcat.features.terms.characters import TOKENIZER_VERSION, characters
+from textcat.features.terms.tokenizer import token_spans, tokenize, tokens_of
 from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, UnreadableError, require
 
@@ -94,6 +95,7 @@ class WordFilter:
     stop_words: frozenset[str]
     """Tokens, which are matched before stemming."""
     stemming: Stemming | None
+    tokenizer: int = TOKENIZER_VERSION
 
     @classmethod
     def fit(
@@ -112,15 +114,16 @@ class WordFilter:
         return cls(tokens, Stemming.fit(stem, kept) if stem else None)
 
     def rewrite(self, text: str) -> str:
-        return " ".join(self._stems([w for w in tokenize(text) if w not in self.stop_words]))
+        return " ".join(self._stems([w for w in self._tokens(text) if w not in self.stop_words]))
 
     def token_spans(self, text: str) -> Array:
         """For each token of the rewritten text and its markers, the span in `text` that gave it."""
-        words = tokenize(text)
+        words = self._tokens(text)
         kept = [place for place, word in enumerate(words, 1) if word not in self.stop_words]
         # Nothing binds a stemmer to give back exactly one token.
-        sizes = [len(tokenize(stem)) for stem in self._stems([words[place - 1] for place in kept])]
-        spans = token_spans(text)[[0, *np.repeat(kept, sizes), 0]]
+        stems = self._stems([words[place - 1] for place in kept])
+        sizes = [len(self._tokens(stem)) for stem in stems]
+        spans = token_spans(text, characters(self.tokenizer))[[0, *np.repeat(kept, sizes), 0]]
         spans[-1] = spans[-2, 1]
         return spans
 
@@ -129,10 +132,14 @@ class WordFilter:
         return own.holding(stemming=self.stemming.to_part()) if self.stemming else own
 
     @classmethod
-    def from_part(cls, part: Part) -> "WordFilter":
+    def from_part(cls, part: Part, tokenizer: int) -> "WordFilter":
         stop_words = frozenset(part.list_of("stop_words", str))
         stems = "stemming" in part.settings
-        return cls(stop_words, Stemming.from_part(part.inner("stemming")) if stems else None)
+        stemming = Stemming.from_part(part.inner("stemming")) if stems else None
+        return cls(stop_words, stemming, tokenizer)
+
+    def _tokens(self, text: str) -> list[str]:
+        return tokens_of(text, characters(self.tokenizer))
 
     def _stems(self, words: list[str]) -> list[str]:
         return self.stemming.stems(words) if self.stemming else words

@@ -101,13 +101,13 @@ function ranking({ ranking, confidence }) {
   return table("Ranked labels", [label, ...(confidence === null ? [score] : likelihood)], ranking);
 }
 
-function reasons(text, { explanation: { terms, neighbors, encoder }, ranking: [best] }) {
+function reasons(typed, { explanation: { terms, neighbors, encoder, text }, ranking: [best] }) {
   return h(
     "div",
     { class: "stack reasons" },
     terms.length > 0 && [
       h("h3", "Why ", userText(best.label)),
-      highlighted(text, terms),
+      highlighted(text ?? typed, terms),
       h(
         "small",
         h("mark", { class: "for strong" }, "Speaks for it"),

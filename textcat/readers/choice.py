@@ -1,0 +1,124 @@
+"""Settle which columns hold the text, the labels and the ids: as the user says, or by evidence."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from textcat.data.labels import listed
+from textcat.errors import DataError
+from textcat.readers import names
+from textcat.readers.columns import (
+    Column,
+    columns_of,
+    look_up,
+    not_found,
+    quoted,
+    sample_of,
+    text_of,
+    those_named,
+)
+from textcat.readers.evidence import Evidence
+from textcat.readers.label_choice import choose_labels, is_named_label
+from textcat.readers.profile import ValueKind
+from textcat.readers.table import Row, Table
+from textcat.readers.text_choice import Labelling, choose_texts
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller says about a file's columns. The first four are as in `textcat.read`."""
+
+    text: Sequence[str] = ()
+    label: Sequence[str] = ()
+    id: str | None = None
+    label_separator: str | None = None
+    trained_on: Sequence[str] = ()
+    """The text columns of the model or corpus that the file goes with, taken if it has them all."""
+    known_labels: Collection[str] = ()
+    """The labels of that model or corpus."""
+
+    @property
+    def names(self) -> list[str]:
+        """The names that the header is expected to have."""
+        return [*(self.text or self.trained_on), *self.label]
+
+    def like(self, text_columns: Sequence[str], labels: Iterable[object]) -> "Wanted":
+        """Return this for a file that goes with a model, or with a corpus and its rows' labels."""
+        known = {str(label) for each in labels for label in listed(each)}
+        return replace(self, trained_on=text_columns, known_labels=known)
+
+
+@dataclass(frozen=True)
+class ChosenColumns:
+    texts: list[Column]
+    labels: list[Column]
+    ids: list[Column]
+    """Those that may name the rows, the likeliest first."""
+
+
+def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenColumns:
+    """Look up the columns that the user named, and find the others."""
+    columns = columns_of(table, sample_of(rows))
+    texts = [look_up(table, columns, name, "text") for name in wanted.text]
+    labels = [look_up(table, columns, name, "label") for name in wanted.label]
+    ids = [] if wanted.id is None else [look_up(table, columns, wanted.id, "id")]
+    if shared := [text for text in texts if text.name in (label.name for label in labels)]:
+        raise DataError(f"{quoted(shared)} cannot be both the text and the label of {table.name}.")
+    if not texts:
+        same = _without(those_named(table, columns, wanted.trained_on), labels)
+        texts = same if len(same) == len(wanted.trained_on) else []
+    free, evidence = _without(columns, [*texts, *labels, *ids]), Evidence(table)
+    if not labels:
+        # The text is chosen twice, since each choice is tried against the other.
+        guess = texts or _first_guess_at_texts(free)
+        if not guess:
+            raise not_found(table, columns, "text")
+        guess, rest = _on_rows_with_text(guess, _without(free, guess))
+        labels = choose_labels(table, rest, guess, evidence, wanted.known_labels)
+        if not labels:
+            raise not_found(table, columns, "label")
+        labels = [replace(column, sample=columns[0].sample) for column in labels]
+    if not texts:
+        choice = choose_texts(_without(free, labels), Labelling(evidence, labels))
+        if not (texts := choice.columns):
+            raise not_found(table, columns, "text")
+        for remark in choice.remarks():
+            table.notes.add(remark)
+    _refuse_records(table, texts, columns)
+    named = [c for c in _without(free, [*texts, *labels]) if names.is_row_id(c.name)]
+    return ChosenColumns(texts, labels, ids or sorted(named, key=lambda column: len(column.name)))
+
+
+def _without(columns: Sequence[Column], taken: Sequence[Column]) -> list[Column]:
+    """Return the columns that are neither among those `taken` nor inside one of them."""
+    return [
+        column
+        for column in columns
+        if not any(column.index == t.index and column.path[: len(t.path)] == t.path for t in taken)
+    ]
+
+
+def _first_guess_at_texts(columns: Sequence[Column]) -> list[Column]:
+    choice = choose_texts(columns)
+    if choice.is_named:
+        return choice.columns
+    return choose_texts([column for column in columns if not is_named_label(column)]).columns
+
+
+def _on_rows_with_text(
+    texts: Sequence[Column], others: Sequence[Column]
+) -> tuple[list[Column], list[Column]]:
+    """Return both with a sample of the rows that have a text. A shop's variants have nothing."""
+    sample = [row for row in texts[0].sample if text_of(row, texts)]
+    if not 0 < len(sample) < 0.9 * len(texts[0].sample):
+        return list(texts), list(others)
+    return [replace(c, sample=sample) for c in texts], [replace(c, sample=sample) for c in others]
+
+
+def _refuse_records(table: Table, texts: Sequence[Column], columns: Sequence[Column]) -> None:
+    for text in texts:
+        if text.profile.kind is ValueKind.STRUCTURE:
+            inner = [column for column in columns if column.name.startswith(f"{text.name}.")]
+            advice = f" Name one of {quoted(inner, 'or')}." if inner else ""
+            raise DataError(
+                f"{text.name!r} in {table.name} holds objects. A text is a string.{advice}"
+            )
