@@ -27,6 +27,7 @@ CORPORA = (
     "sib200_hi",
     "sib200_ja",
     "sib200_tr",
+    "spamassassin",
 )
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import textcat
 
-pytest.register_assert_rewrite("tests.service.harness")
+pytest.register_assert_rewrite("tests.batch.originals", "tests.service.harness")
 
 ROOT = Path(__file__).parent.parent
 

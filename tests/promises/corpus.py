@@ -28,6 +28,9 @@ QUESTIONS = [
     "فاتورة، חבילה, ΤΙΜΟΛΌΓΙΟ 청구서",
     "पासवर्ड 🔑 พัสดุ",
     "ｍｙ ｏｒｄｅｒ de\u00adliv\u200dery envío",
+    "<p>My <b>par</b>cel &amp; env&iacute;o</p><style>invoice</style> İADE ışık",
+    "From: a@example.org\nSubject: =?utf-8?q?re=C3=A7u?=\nMIME-Version: 1.0\n"
+    "Content-Transfer-Encoding: base64\n\nY2hhcmdlZCB0d2ljZQo+IG15IHBhc3N3b3Jk",
     "zzzqqq ???",
     "",
 ]

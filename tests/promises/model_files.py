@@ -19,6 +19,8 @@ _OF_TICKETS = {
     "linear-uncalibrated": {"calibrate": False, "tf": "augmented", "ngrams": 3},
     "linear-stop-words": {"stop_words": ["the", "my", "пароль"], "tf": "max"},
     "linear-stemmed": {"stop_words": "english", "stem": "english", "tf": "bm25"},
+    "linear-html": {"clean": "html"},
+    "linear-email": {"clean": "email"},
     "linear-encoder": _ENCODER,
     "linear-encoder-prefix": _ENCODER | {"encoder_prefix": "query: "},
     "neighbors-similarity": _SUBWORDS | {"method": "knn", "k": 5},

@@ -10,13 +10,17 @@ from textcat.data.corpus import Cell
 from textcat.display.wording import enumerated
 from textcat.errors import DataError
 from textcat.readers import names
-from textcat.readers.columns import Column
+from textcat.readers.columns import Column, columns_of
+from textcat.readers.originals import SheetOriginal
+from textcat.readers.profile import word_count
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row, Table
 from textcat.readers.unlabelled import choose_texts, open_unlabelled, text_of
+from textcat.readers.xlsx_strings import xlsx_strings
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000
+_WORDS_IN_A_SENTENCE = 3
 _ROWS_BETWEEN_REPORTS = 10_000
 # One stray row with a thousand commas must not widen a million others.
 _MOST_SPILL_COLUMNS = 20
@@ -52,12 +56,12 @@ def surveyed(
     asked: Sequence[str],
     trained_on: Sequence[str],
     tick: Callable[[], None] = lambda: None,
-) -> Iterator[tuple[Layout, Iterator[Row]]]:
-    """Read a file twice: yield its layout from the first pass, and its rows in the second."""
+) -> Iterator[tuple[Layout, Table]]:
+    """Read a file twice: yield its layout from the first pass, and its table for the second."""
     with open_unlabelled(file, asked or trained_on) as table:
         layout = survey(table, asked, trained_on, tick)
     with open_unlabelled(file, asked or trained_on) as table:
-        yield layout, table.rows
+        yield layout, table
 
 
 def texts_in_file(
@@ -66,16 +70,21 @@ def texts_in_file(
     """Every text that a scored copy of a file would hold, some of them more than once.
 
     They are each row's text, the cells that it is joined from, and the cells of any other column
-    of sentences. Labels, ids and the like are no texts.
+    of sentences. Labels, ids and the like are no texts. An xlsx workbook is copied whole, so a
+    sentence anywhere in it counts too.
     """
-    with surveyed(file, asked, trained_on) as (layout, rows):
-        chosen = {column.index for column in layout.texts}
-        columns = (Column(at, name, layout.texts[0].sample) for at, name in enumerate(layout.kept))
-        wordy = [column for column in columns if column.index in chosen or column.profile.is_prose]
-        groups = [layout.texts, *([wordy, *([each] for each in wordy)] if len(wordy) > 1 else [])]
-        for row in rows:
+    with surveyed(file, asked, trained_on) as (layout, table):
+        chosen = {column.name for column in layout.texts}
+        columns = columns_of(table, layout.texts[0].sample)
+        wordy = [column for column in columns if column.name in chosen or column.profile.is_prose]
+        alone = {column.name: [column] for column in (*layout.texts, *wordy)}
+        groups = [layout.texts, *([wordy, *alone.values()] if len(alone) > 1 else [])]
+        for row in table.rows:
             texts = (text_of(row, group, layout.delimiter) for group in groups)
             yield from (text for text in texts if text and not text.isspace())
+        if isinstance(table.original, SheetOriginal) and table.original.xlsx:
+            strings = xlsx_strings(table.original.xlsx)
+            yield from (text for text in strings if word_count(text) >= _WORDS_IN_A_SENTENCE)
 
 
 def survey(

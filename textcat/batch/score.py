@@ -1,17 +1,21 @@
 """Copy a file row by row, adding each row's prediction."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from textcat.batch.layout import surveyed
+from textcat.batch.output import write_scored
 from textcat.batch.scored_rows import RowScorer
 from textcat.batch.totals import Totals
+from textcat.data.corpus import Cell
 from textcat.model.model import Confidence, Model
 from textcat.readers.source import InputFile, Source, rereadable
+from textcat.readers.table import Row
 from textcat.writers.write import Format, output_file
 
 Destination = str | os.PathLike[str] | BinaryIO
@@ -32,6 +36,8 @@ def score_file(
 ) -> Totals:
     """Write every row and column of `source`, with a label, a confidence and a review flag.
 
+    Parquet into Parquet and xlsx into xlsx keep all else that the file holds.
+
     Memory does not grow with the file. It is read twice: to settle the columns, then to score.
 
     Args:
@@ -51,23 +57,22 @@ def score_file(
         format = Format.of(extension or ".csv")
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
 
-    with (
-        rereadable(InputFile(source, name or "", sheet, encoding)) as file,
-        surveyed(file, text, model.text_columns, lambda: report("Reading", 0.0)) as (layout, rows),
-    ):
-        format.check_size(layout.rows)
+    with ExitStack() as stack:
+        file = stack.enter_context(rereadable(InputFile(source, name or "", sheet, encoding)))
+        layout, table = stack.enter_context(
+            surveyed(file, text, model.text_columns, lambda: report("Reading", 0.0))
+        )
         if layout.delimiter == ";":
             # The Excel that saved it would open a file with commas as one column.
             format = replace(format, csv_delimiter=";")
+        if isinstance(destination, str | os.PathLike):
+            destination = stack.enter_context(output_file(Path(destination)))
         scorer = RowScorer(model, layout, min_confidence, format.has_lists)
-        with (
-            closing(scorer.scored(rows, lambda done: report("Scoring", done))) as scored,
-            (
-                output_file(Path(destination))
-                if isinstance(destination, str | os.PathLike)
-                else nullcontext(destination)
-            ) as stream,
-        ):
-            original = file.source if isinstance(file.source, Path) else None
-            format.write(stream, layout.columns, scored, original, scorer.sample_cells())
-    return scorer.totals()
+
+        def score(rows: Iterable[Row]) -> Iterator[tuple[Row, Sequence[Cell]]]:
+            # Closing it ends its thread, also when the writer fails.
+            return stack.enter_context(closing(scorer.added(rows, partial(report, "Scoring"))))
+
+        losses = write_scored(destination, format, table, layout, score, scorer.sample_cells())
+    totals = scorer.totals()
+    return replace(totals, warnings=[*totals.warnings, *losses])

@@ -1,7 +1,7 @@
 """Turn a stream of rows into scored rows, and keep count."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, pairwise
@@ -40,9 +40,16 @@ class RowScorer:
     def scored(
         self, rows: Iterable[Row], report: Callable[[float], None]
     ) -> Generator[list[Cell], None, None]:
+        """Yield each row's own cells and its added ones."""
+        for row, added in self.added(rows, report):
+            yield [*self._layout.cells(row), *added]
+
+    def added(
+        self, rows: Iterable[Row], report: Callable[[float], None]
+    ) -> Generator[tuple[Row, Sequence[Cell]], None, None]:
+        """Yield each row with its added cells."""
         for batch, predictions in self._predicted(rows):
-            for row, prediction in zip(batch, predictions, strict=True):
-                yield [*self._layout.cells(row), *self._added_cells(prediction)]
+            yield from zip(batch, map(self._added_cells, predictions), strict=True)
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))
 

@@ -35,8 +35,8 @@ class UncertainTexts:
 def least_certain(model: Model, file: InputFile, limit: int, text: Sequence[str]) -> UncertainTexts:
     """The `limit` least certain texts, from the columns that `score_file` would take."""
     kept: list[Doubt] = []
-    with surveyed(file, text, model.text_columns) as (layout, rows):
-        for batch in in_batches(rows, lambda row: row.cells):
+    with surveyed(file, text, model.text_columns) as (layout, table):
+        for batch in in_batches(table.rows, lambda row: row.cells):
             new = _classified(model, batch, layout, {doubt.text for doubt in kept})
             kept = heapq.nsmallest(limit, [*kept, *new], key=_certainty)
     return UncertainTexts(layout.rows, [each.name for each in layout.texts], kept, layout.warnings)

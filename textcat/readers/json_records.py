@@ -74,6 +74,9 @@ def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
         return []
     if _is_keyed_by_row(document):
         return [{"id": key, **record} for key, record in document.items()]
+    keys = [set(column) for column in document.values() if isinstance(column, dict)]
+    if len(keys) > 1 and not set.intersection(*keys):
+        return []  # one nested record, since columns would have rows in common
     rows: dict[object, dict[str, Any]] = {}
     for name, column in document.items():
         for key, cell in column.items() if isinstance(column, dict) else enumerate(column):

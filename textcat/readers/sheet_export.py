@@ -13,6 +13,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from textcat.readers.ods_merges import Merge, ods_merges
+
 _DIGITS_SHOWN = 15
+_LARGEST_SPELLED_OUT = 1e21
 
 
 def main(folder: str, memory: str, wanted: str | None = None) -> dict[str, Any]:
@@ -38,10 +42,12 @@ def main(folder: str, memory: str, wanted: str | None = None) -> dict[str, Any]:
     names = [sheet.name for sheet in sheets]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     heights = {}
+    merges = ods_merges(sys.stdin.buffer)
     for name in (visible or names) if wanted is None else _matching(names, wanted):
         heights[name] = 0
         with Path(folder, str(names.index(name))).open("w", encoding="ascii") as file:
-            for row in _rows(workbook.get_sheet_by_name(name)):
+            sheet = workbook.get_sheet_by_name(name)
+            for row in _rows(sheet, sheet.merged_cell_ranges or merges.get(name, [])):
                 heights[name] += 1
                 file.write(f"{json.dumps(row)}\n")
     return {"names": names, "heights": heights}
@@ -65,14 +71,14 @@ def _matching(names: list[str], wanted: str) -> list[str]:
     )[:1]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[object]]]:
+def _rows(sheet: CalamineSheet, merged: list[Merge]) -> Iterator[tuple[int, list[object]]]:
     """The rows that hold anything, with the numbers that they are shown with."""
     if sheet.start is None:
         return
     left = sheet.start[1]
     # A cell merged down a column speaks for each of its rows, but only the first holds the value.
     merges: dict[int, list[tuple[int, int]]] = {}
-    for (top, column), (bottom, last_column) in sheet.merged_cell_ranges or []:
+    for (top, column), (bottom, last_column) in merged:
         if column == last_column:
             merges.setdefault(top, []).append((column, bottom))
     carried: dict[int, tuple[int, object]] = {}
@@ -94,7 +100,9 @@ def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[object]]]:
 def _cell(value: object) -> object:
     """As a spreadsheet shows it: 3 rather than 3.0, and 0.3 for 0.1 + 0.2."""
     if isinstance(value, float):
-        return int(value) if value.is_integer() else float(f"{value:.{_DIGITS_SHOWN}g}")
+        if value.is_integer() and abs(value) < _LARGEST_SPELLED_OUT:
+            return int(Decimal(repr(value)))  # int(value) would make up the digits past the 17th
+        return float(f"{value:.{_DIGITS_SHOWN}g}")
     if isinstance(value, datetime.date | datetime.time):
         return {"type": type(value).__name__, "iso": value.isoformat()}
     return value if isinstance(value, str | int) else str(value)

@@ -8,9 +8,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+import zipfile
+import zlib
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,8 +22,9 @@ from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.archives import Member
-from textcat.readers.header import NumberedCells, find_header
+from textcat.readers.header import NumberedCells, distinct_names, find_header
 from textcat.readers.limits import SizeLimit
+from textcat.readers.originals import SheetOriginal
 from textcat.readers.source import peek
 from textcat.readers.table import Notes, Row, Table, cell_text
 from textcat.runtime.memory import available_memory
@@ -64,23 +68,33 @@ def read_spreadsheet(
     if not heights:
         return Table(name if sheet is None else f"sheet {sheet!r} of {name}", [], iter(()), Notes())
 
-    def table(title: str, files: ExitStack) -> Table:
+    def table(title: str, files: ExitStack) -> tuple[Table, int | None]:
         place = f"sheet {title!r} of {name}" if len(titles) > 1 else name
         return _table(folder / str(titles.index(title)), place, expected, files)
 
     def promise(title: str) -> tuple[bool, ...]:
         with ExitStack() as files:
-            columns = table(title, files).columns
+            columns = table(title, files)[0].columns
         return _promise(columns, heights[title] / max(heights.values()), expected)
 
     best = max(heights, key=promise) if len(heights) > 1 else next(iter(heights))
-    chosen = table(best, stack)
+    chosen, header_row = table(best, stack)
     if others := [title for title in heights if title != best]:
         chosen.notes.add(
             f"Read the sheet {best!r}, not {enumerated(others, 'or')}. "
             f"To change that, use {how_to_pass('sheet')}."
         )
-    return chosen
+    # A sheet that was not read may hold anything.
+    rest = [title for title in titles if title != best and summary["heights"].get(title, 1)]
+    xlsx = stream if _is_xlsx(stream) else None
+    return replace(chosen, original=SheetOriginal(xlsx, best, header_row, rest))
+
+
+def _is_xlsx(stream: IO[bytes]) -> bool:
+    """Whether it is a plain workbook. Excel refuses a template or macros under the name xlsx."""
+    with suppress(zipfile.BadZipFile, zlib.error, KeyError), zipfile.ZipFile(stream) as archive:
+        return b"spreadsheetml.sheet.main+xml" in archive.read("[Content_Types].xml")
+    return False
 
 
 def _promise(columns: Collection[str], share: float, expected: Collection[str]) -> tuple[bool, ...]:
@@ -121,8 +135,13 @@ def _export(stream: IO[bytes], size: int, name: str, sheet: str | None, folder: 
     return summary
 
 
-def _table(path: Path, name: str, expected: Collection[str], stack: ExitStack) -> Table:
-    """The header is found as in delimited text, and then numbers and dates get their types back."""
+def _table(
+    path: Path, name: str, expected: Collection[str], stack: ExitStack
+) -> tuple[Table, int | None]:
+    """Return a sheet's table, and the number of its header's row.
+
+    The header is found as in delimited text, and then numbers and dates get their types back.
+    """
     lines = stack.enter_context(path.open(encoding="ascii"))
     typed: deque[tuple[int, list[Cell]]] = deque()
 
@@ -139,5 +158,13 @@ def _table(path: Path, name: str, expected: Collection[str], stack: ExitStack) -
 
     notes = Notes()
     columns, rows = find_header(grid(), notes, expected)
+    header_row = next((number for number, cells in typed if _spells(cells, columns)), None)
     # Cells spill past the last column where a spreadsheet opened a CSV file with bad quotes.
-    return Table(name, columns, map(retyped, rows), notes, delimiter=",", size=path.stat().st_size)
+    size = path.stat().st_size
+    return Table(name, columns, map(retyped, rows), notes, delimiter=",", size=size), header_row
+
+
+def _spells(cells: list[Cell], columns: list[str]) -> bool:
+    """Whether these are the cells that the columns were named after."""
+    texts = [*map(cell_text, cells), *[""] * len(columns)][: len(columns)]
+    return any(map(str.strip, texts)) and distinct_names(texts) == columns

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
 from textcat.data.corpus import Cell
+from textcat.readers.originals import ParquetOriginal, SheetOriginal
 
 _ROWS_LISTED = 10
 
@@ -76,6 +77,8 @@ class Table:
     """Whether the format marks each label off, so that none can be a list in disguise."""
     text: TextIO | None = None
     """Delimited text, decoded, for a caller who would sooner take it as lines than as `rows`."""
+    original: ParquetOriginal | SheetOriginal | None = None
+    """The file behind the cells, where it holds more than they do."""
 
 
 def cell_text(cell: Cell) -> str:

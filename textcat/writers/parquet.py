@@ -5,7 +5,6 @@ Only the last row settles a type, so batches wait on disk, each with the types t
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, BinaryIO
 
@@ -22,21 +21,16 @@ def write_parquet(
     stream: BinaryIO,
     columns: Sequence[str],
     rows: Rows,
-    original: Path | None = None,
     sample_cells: Mapping[str, Cell] | None = None,
 ) -> None:
-    """Write the rows as Parquet.
-
-    Columns that come from a Parquet file, `original`, keep their types. Mixed ones are text.
-    """
-    known = _types_in(original)
-    known |= {name: _array([cell], None).type for name, cell in (sample_cells or {}).items()}
+    """Write the rows as Parquet. A column of mixed types is text."""
+    known = {name: column_of([cell], None).type for name, cell in (sample_cells or {}).items()}
     with TemporaryFile(prefix="textcat-") as spool:
         sizes = []
         types = [known.get(name, pa.null()) for name in columns]
         for batch in in_batches(rows, lambda row: row):
             by_column = zip(columns, zip(*batch, strict=True), strict=True)
-            arrays = [_array(cells, known.get(name)) for name, cells in by_column]
+            arrays = [column_of(cells, known.get(name)) for name, cells in by_column]
             types = [_common(kind, array.type) for kind, array in zip(types, arrays, strict=True)]
             sizes.append(spool.write(_packed(pa.table(arrays, names=list(columns)))))
         for table in _unpacked(spool, sizes):
@@ -48,16 +42,8 @@ def write_parquet(
                 writer.write_table(pa.table(arrays, schema=schema))
 
 
-def _types_in(original: Path | None) -> dict[str, pa.DataType]:
-    if original is None:
-        return {}
-    try:
-        return {field.name: field.type for field in pq.read_schema(original)}
-    except (pa.ArrowException, OSError):
-        return {}  # it has another format
-
-
-def _array(cells: Sequence[Cell], known: pa.DataType | None) -> pa.Array:
+def column_of(cells: Sequence[Cell], known: pa.DataType | None) -> pa.Array:
+    """Return the cells in the `known` type, or else in one that suits them, or else as text."""
     try:
         if known is not None:
             return pa.array(cells, known)

@@ -17,7 +17,7 @@ from textcat.errors import DataError, TextcatWarning
 from textcat.writers.cells import Rows, as_text
 
 _MOST_ROWS = 1_048_576
-_MOST_COLUMNS = 16_384
+MOST_COLUMNS = 16_384
 _LONGEST_CELL = 32_767  # in UTF-16 code units
 _LARGEST_EXACT = 10**15
 _DATES = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
@@ -34,8 +34,8 @@ def write_xlsx(stream: BinaryIO, columns: Sequence[str], rows: Rows, may_cut: bo
 
     A text too long for a cell is cut with a warning, or without `may_cut` refused.
     """
-    if len(columns) > _MOST_COLUMNS:
-        raise DataError(f"A worksheet holds only {_MOST_COLUMNS:,} columns. Write CSV instead.")
+    if len(columns) > MOST_COLUMNS:
+        raise DataError(f"A worksheet holds only {MOST_COLUMNS:,} columns. Write CSV instead.")
     with TemporaryDirectory(prefix="textcat-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         try:
@@ -56,19 +56,19 @@ def _fill(
 ) -> None:
     widths, shortened, number = [len(name) for name in columns], 0, 0
     for column, name in enumerate(columns):
-        _write_text(sheet, 0, column, _fitted(name))
+        _write_text(sheet, 0, column, fitted(name))
     for number, row in enumerate(rows, 1):
         check_row_count(number)
         for column, cell in enumerate(row):
             if isinstance(cell, bool):
                 sheet.write_boolean(number, column, cell)
-            elif _is_exact_number(cell):
+            elif is_exact_number(cell):
                 sheet.write_number(number, column, cell)
             elif type(cell) in dates and _is_exact_date(cell):
                 sheet.write_datetime(number, column, cell, dates[type(cell)])
                 widths[column] = max(widths[column], len(str(cell)))
             elif cell is not None:
-                text = _fitted(whole := as_text(cell))
+                text = fitted(whole := as_text(cell))
                 if len(text) < len(whole) and not may_cut:
                     raise DataError(
                         f"Row {number + 1:,} of {columns[column]!r} is longer than the "
@@ -88,7 +88,7 @@ def _fill(
         warnings.warn(message, TextcatWarning, stacklevel=2)
 
 
-def _is_exact_number(cell: Cell) -> bool:
+def is_exact_number(cell: Cell) -> bool:
     """Return whether Excel holds the cell exactly as a number.
 
     It keeps 15 digits, which would change a long id, and has no NaN.
@@ -109,7 +109,8 @@ def _is_exact_date(cell: Any) -> bool:
     return bool(is_plain and cell.year > 1900)
 
 
-def _fitted(text: str) -> str:
+def fitted(text: str) -> str:
+    """Return as much of a text as a cell holds."""
     units = text[:_LONGEST_CELL].encode("utf-16-le", "replace")
     return units[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore")
 

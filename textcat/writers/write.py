@@ -3,7 +3,7 @@
 import gzip
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,43 +60,47 @@ class Format:
         stream: BinaryIO,
         columns: Sequence[str],
         rows: Rows,
-        original: Path | None = None,
         sample_cells: Mapping[str, Cell] | None = None,
+        *,
+        may_cut: bool = True,
     ) -> None:
         """Write a table to `stream`.
 
-        Rows copied from an `original` file keep its types, and are never cut to fit.
-
         A column named in `sample_cells` has the type of that cell, whatever its rows hold.
+        Without `may_cut`, a text too long for the format is an error.
         """
         if self.reversible and self.kind in ("csv", "tsv"):
             rows = ([*map(reversibly, row)] for row in rows)
-        with ExitStack() as stack:
-            if stream.isatty():
-                if self.gzipped or self.kind in ("xlsx", "parquet"):
-                    raise OptionError("A terminal cannot show that format. Write to a file.")
-                stream = cast("BinaryIO", Escaping(stream))
-            elif self.gzipped:
-                # With no name or time in it, the same table gives the same bytes.
-                packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
-                stream = cast("BinaryIO", stack.enter_context(io.BufferedWriter(packed)))
+        with self.opened(stream) as output:
             match self.kind:
                 case "csv":
-                    write_csv(stream, columns, rows, self.csv_delimiter)
+                    write_csv(output, columns, rows, self.csv_delimiter)
                 case "tsv":
-                    write_csv(stream, columns, rows, "\t")
+                    write_csv(output, columns, rows, "\t")
                 case "xlsx":
-                    write_xlsx(
-                        stream, columns, rows, may_cut=original is None and not self.reversible
-                    )
+                    write_xlsx(output, columns, rows, may_cut and not self.reversible)
                 case "json":
-                    write_json_array(stream, columns, rows)
+                    write_json_array(output, columns, rows)
                 case "parquet":
                     from textcat.writers.parquet import write_parquet
 
-                    write_parquet(stream, columns, rows, original, sample_cells)
+                    write_parquet(output, columns, rows, sample_cells)
                 case _:
-                    write_json_lines(stream, columns, rows)
+                    write_json_lines(output, columns, rows)
+
+    @contextmanager
+    def opened(self, stream: BinaryIO) -> Iterator[BinaryIO]:
+        """Yield the stream to write to, which compresses, or keeps a terminal safe."""
+        if stream.isatty():
+            if self.gzipped or self.kind in ("xlsx", "parquet"):
+                raise OptionError("A terminal cannot show that format. Write to a file.")
+            yield cast("BinaryIO", Escaping(stream))
+        elif self.gzipped:
+            # With no name or time in it, the same table gives the same bytes.
+            with io.BufferedWriter(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)) as packed:
+                yield cast("BinaryIO", packed)
+        else:
+            yield stream
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:

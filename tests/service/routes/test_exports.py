@@ -1,11 +1,13 @@
 """The exports that the reader's tests have, as uploads."""
 
+import json
 import re
 
 import pytest
 
+from tests.batch import originals
 from tests.readers.exports import EXPORTS, PHRASES, REFUSED, table
-from tests.service.harness import problem
+from tests.service.harness import PATIENCE, problem
 
 
 def preview(server, content, **fields):
@@ -55,3 +57,35 @@ def test_a_file_for_a_model_is_read_by_the_models_columns(server):
     server.upload("desks", table(columns), text="two", label="desk").raise_for_status()
     reply = server.http.post("/models/desks/evaluate", files={"file": ("new", table(columns))})
     assert reply.json()["accuracy"] == 1
+
+
+@pytest.mark.usefixtures("support_job")
+@pytest.mark.parametrize(
+    ("format", "content", "check"),
+    [
+        ("parquet", originals.parquet(spark=True), originals.check_parquet),
+        ("xlsx", originals.xlsx(), originals.check_xlsx),
+    ],
+    ids=["Parquet", "xlsx"],
+)
+def test_a_scored_upload_comes_back_whole(server, format, content, check):
+    files, params = {"file": (f"new.{format}", content)}, {"wait": PATIENCE}
+    job = server.http.post("/models/support/score", params=params, files=files).json()
+    check(content, server.http.get(f"/jobs/{job['id']}/file").content)
+
+
+def test_labels_merged_down_an_ods_column_count_for_each_row(server):
+    assert preview(server, originals.ods_with_merged_labels())["rows"] == 4
+
+
+def test_a_header_that_gives_the_label_away_is_not_learnt(server):
+    rows = [
+        {"text": f"From: a@example.org\nSubject: Hi\nX-Folder: {label}\n\n{text}", "label": label}
+        for label, texts in PHRASES["en"].items()
+        for text in texts.split("|")
+    ]
+    server.upload("folders", json.dumps(rows)).raise_for_status()
+    first, *_, last = rows
+    misfiled = first["text"].replace(f"X-Folder: {first['label']}", f"X-Folder: {last['label']}")
+    answers = server.classify(model="folders", texts=[first["text"], misfiled]).json()
+    assert answers["predictions"][0] == answers["predictions"][1]
