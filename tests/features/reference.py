@@ -35,7 +35,7 @@ def random_texts(seed, count, longest=40):
 
 def tokens(text):
     """Decomposed, as the kernels hold them."""
-    folded = "".join(map(unicode_table.fold, text))
+    folded = "".join(map(unicode_table.fold, text)).replace("ı", "i")
     folded = unicodedata.normalize("NFD", re.sub("i\u0307+", "i", folded))
     symbols = "".join(c if c in "+#" else _KIND_SYMBOLS[unicode_table.kind(c)] for c in folded)
     return [folded[match.start() : match.end()] for match in _TOKEN.finditer(symbols)]

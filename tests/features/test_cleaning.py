@@ -54,6 +54,7 @@ def test_cleaning_can_be_declined_or_asked_for(support):
             "<p>a < b and List<String> or Map<Object, Title></p>",
             "a < b and List<String> or Map<Object, Title>",
         ),
+        ('<div style="display: none"><p hidden>offer</p></div><p>late</p>', "late"),
         ("<b>if</b> a<b and c>d", "if a<b and c>d"),
         ("<p>write to <jo@example.com></p><o:p></o:p>", "write to <jo@example.com>"),
     ],
@@ -63,7 +64,12 @@ def test_html_is_read_as_a_browser_shows_it(of_pages, text, shown):
 
 
 @pytest.mark.parametrize(
-    "text", ["a < b > c", "List<String>  x", "R&D; AT&T &copy=1 &notes;", "<select> fails", "<3"]
+    "text",
+    [
+        *("a < b > c", "List<String>  x", "R&D; AT&T &copy=1 &notes;", "<select> fails", "<3"),
+        *("Error in <script src=x.js> help", "see <!-- and more", "if x<y z=3 and w>2 ok"),
+        *("Hi,\nThank you,\nI paid twice\nrefund it", "The error is:\n> declined\nhelp"),
+    ],
 )
 def test_plain_text_is_left_alone(of_pages, of_mails, text):
     assert seen(of_pages, text) == seen(of_mails, text) == text
@@ -72,7 +78,7 @@ def test_plain_text_is_left_alone(of_pages, of_mails, text):
 def multipart():
     message = EmailMessage()
     message["From"], message["Subject"] = "a@example.com", "Grüße"
-    message.set_content("see HTML")
+    message.set_content("This message needs a program that shows HTML.")
     message.add_alternative("<p>spätes <i>Paket</i></p>", subtype="html")
     message.add_attachment("a secret log", filename="log.txt")
     message.add_attachment(b"\x89PNG", maintype="image", subtype="png")
@@ -111,6 +117,7 @@ def test_an_email_is_its_subject_and_its_body(of_mails, text):
         ("\n\nBest regards\nJo Lee\nAccounts", ""),
         ("\n-- \nJo Lee", ""),
         ("\nThanks, but the courier never came to my door.", None),
+        ("\n--- Forwarded message ---\nFrom: Jo\nDate: Monday\nTo: Bo\n\nwhere is it", None),
         ("\n- the box\n- the lid", None),
     ],
 )

@@ -4,7 +4,8 @@ import re
 import pytest
 
 import textcat
-from tests.readers.exports import EXPORTS, PHRASES, REFUSED, lines, table, tickets
+from tests.readers.exports import EXPORTS, PHRASES, REFUSED, lines, mbox, table, tickets
+from tests.readers.savers import zipped
 from textcat.data.labels import listed
 
 
@@ -140,3 +141,71 @@ def test_a_first_row_with_a_missing_date_is_no_header(read_file):
         {"day": lambda t: t.moment * bool(t.number), "text": "{body}", "label": "{label}"}
     )
     assert len(read_file(content)) == 90
+
+
+def test_a_score_may_have_any_name_and_may_tie(read_file):
+    scores = [{"value": 1, "id": 0, "fit": 0}, {"value": 0, "id": 0.5, "fit": 0.5}]
+    corpus = read_file(lines(lambda t: {"text": t.body, "cats": scores[t.number % 2]}))
+    assert corpus.labels[:2] == [["value"], ["id", "fit"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines(lambda t: {"text": t.body, "label": t.label, "data": {"k": 1}, "annotations": []}),
+        table({"text": "{body}", "label": "{label}", "answer": "reject"}),
+        table({"text": "{body}", "Tags": "sale, new", "Product Category": "{label}"}),
+        lines(lambda t: {"text": t.body, "labels": [], "type": t.label}),
+    ],
+    ids=["like Label Studio", "like Prodigy", "the same tags", "no tags"],
+)
+def test_columns_that_only_look_telling_are_passed_over(read_file, content):
+    assert read_file(content).labels == [ticket.label for ticket in tickets()]
+
+
+@pytest.mark.parametrize("labels", [["m²", "m2"], ["en", "de", "fr", "en-de", "de-en", "en-fr"]])
+def test_labels_that_only_look_related_stay_as_they_are(read_file, labels):
+    content = table({"text": "{body}", "label": lambda t: labels[t.number % len(labels)]})
+    assert set(read_file(content).labels) == set(labels)
+
+
+def test_a_first_row_with_a_word_for_a_number_is_no_header(read_file):
+    content = table({"text": "{body}", "label": "{label}", "stars": "3"}).splitlines(True)
+    assert read_file("".join([content[0], "win,spam,unrated\n", *content[1:]])).labels[0] == "spam"
+
+
+def test_a_label_may_have_only_json_files(read_file):
+    files = {"a/1.txt": "one", "a/2.txt": "two", "b/1.json": '{"three": 3}'}
+    assert read_file(zipped(files)).labels == ["a", "a", "b"]
+
+
+def test_a_models_own_guesses_are_labels_only_with_a_warning(read_file):
+    corpus = read_file(table({"text": "{body}", "predicted_label": "{label}"}))
+    assert "a model's own guesses" in corpus.warnings[0]
+
+
+def test_one_of_several_lists_is_chosen_by_name(read_file):
+    cards = [{"name": t.body, "list": t.label} for t in tickets()]
+    board = json.dumps({"name": "Board", "actions": [{"type": "move"}], "cards": cards})
+    with pytest.raises(textcat.DataError, match=r"'actions' and 'cards'\. Choose one with"):
+        read_file(board)
+    assert len(read_file(board, sheet="cards")) == len(cards)
+
+
+@pytest.mark.parametrize(
+    ("header", "marks"), [("X-Gmail-Labels", "Inbox,Unread,"), ("X-Mozilla-Keys", "nonjunk ")]
+)
+def test_a_mail_programs_own_marks_are_no_labels(read_file, header, marks):
+    corpus = read_file(mbox(list(tickets()), **{header: lambda t: marks + t.label}))
+    assert corpus.labels == [ticket.label for ticket in tickets()]
+
+
+def test_the_roles_of_a_chat_are_no_labels(read_file):
+    def chat(t):
+        turns = {"user": t.body, "assistant": t.label}
+        return {"messages": [{"role": role, "content": said} for role, said in turns.items()]}
+
+    with pytest.raises(textcat.DataError, match="looks like the label"):
+        read_file(lines(chat))
+    corpus = read_file(lines(chat), text="messages.0.content", label="messages.1.content")
+    assert corpus.labels == [ticket.label for ticket in tickets()]

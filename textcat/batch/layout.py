@@ -15,7 +15,7 @@ from textcat.readers.originals import SheetOriginal
 from textcat.readers.profile import word_count
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row, Table
-from textcat.readers.unlabelled import choose_texts, open_unlabelled, text_of
+from textcat.readers.unlabelled import open_unlabelled, text_to_classify, texts_to_classify
 from textcat.readers.xlsx_strings import xlsx_strings
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
@@ -80,7 +80,7 @@ def texts_in_file(
         alone = {column.name: [column] for column in (*layout.texts, *wordy)}
         groups = [layout.texts, *([wordy, *alone.values()] if len(alone) > 1 else [])]
         for row in table.rows:
-            texts = (text_of(row, group, layout.delimiter) for group in groups)
+            texts = (text_to_classify(row, group, layout.delimiter) for group in groups)
             yield from (text for text in texts if text and not text.isspace())
         if isinstance(table.original, SheetOriginal) and table.original.xlsx:
             strings = xlsx_strings(table.original.xlsx)
@@ -110,7 +110,7 @@ def survey(
     if not table.columns:
         raise DataError(f"{table.name} is empty. It needs rows that each have a text.")
 
-    texts = choose_texts(table, sample, asked, trained_on)
+    texts = texts_to_classify(table, sample, asked, trained_on)
     kept = list(table.columns)
     spill = _unused([f"column {len(kept) + n + 1}" for n in range(spill_width)], kept)
     added = _unused(_ADDED, kept)

@@ -13,7 +13,7 @@ from textcat.data.labels import Label
 from textcat.model.model import Confidence, Model
 from textcat.model.prediction import Prediction
 from textcat.readers.table import Notes, Row
-from textcat.readers.unlabelled import text_of
+from textcat.readers.unlabelled import text_to_classify
 from textcat.writers.cells import in_batches
 
 _CONFIDENCE_DIGITS = 6
@@ -84,7 +84,7 @@ class RowScorer:
                     yield current[0], current[1].result()
 
     def _text(self, row: Row) -> str:
-        text = text_of(row, self._layout.texts, self._layout.delimiter)
+        text = text_to_classify(row, self._layout.texts, self._layout.delimiter)
         if not text or text.isspace():
             self._notes.count("Found no text in {rows}", row.number)
         elif len(text) > LONGEST_TEXT:

@@ -10,7 +10,7 @@ from textcat.model.model import Model
 from textcat.model.prediction import Prediction
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row
-from textcat.readers.unlabelled import text_of
+from textcat.readers.unlabelled import text_to_classify
 from textcat.writers.cells import in_batches
 
 _RANKED_LABELS = 5
@@ -47,7 +47,7 @@ def _classified(
 ) -> Iterator[Doubt]:
     numbers: dict[str, int] = {}
     for row in rows:
-        text = text_of(row, layout.texts, layout.delimiter)[:LONGEST_TEXT]
+        text = text_to_classify(row, layout.texts, layout.delimiter)[:LONGEST_TEXT]
         if text.strip() and text not in earlier:
             numbers.setdefault(text, row.number)
     return map(

@@ -26,14 +26,16 @@ LabelColumns = Annotated[
 ]
 LabelSeparator = Annotated[
     str | None,
-    typer.Option("--label-separator", metavar="MARK", help="What parts a cell's labels, or none."),
+    typer.Option(
+        "--label-separator", metavar="MARK", help="Between a cell's labels; none keeps it whole."
+    ),
 ]
 IdColumn = Annotated[
     str | None, typer.Option("--id", metavar="COLUMN", help="The column that names each row.")
 ]
 Sheet = Annotated[
     str | None,
-    typer.Option("--sheet", metavar="NAME", help="A workbook's sheet, or a file in an archive."),
+    typer.Option("--sheet", metavar="NAME", help="A sheet, a file in an archive, or a JSON list."),
 ]
 Encoding = Annotated[
     str | None,

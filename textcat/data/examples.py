@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -310,6 +310,11 @@ def _check_labels(examples: Examples) -> list[str]:
         )
     if not labels.multi_label:
         warnings += _signs_of_several_labels(examples)
+    elif always := list(compress(labels, examples.targets.count_nonzero(axis=0) == len(examples))):
+        warnings.append(
+            f"Every row has {listing(always)}, which flatters the report. Drop such labels with "
+            "label_map, or choose another label column."
+        )
     return warnings
 
 

@@ -13,6 +13,7 @@ RowLabel = Label | list[Label]
 
 MOST_LABELS = 10_000
 
+_OTHER_WIDTHS = re.compile("[\u00a0\u2000-\u200a\u202f\u3000\ufb00-\ufb06\uff00-\uffef]+")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufe0f\ufeff]")
 
 
@@ -64,4 +65,6 @@ def listed(label: Any) -> list[Label]:
 
 def unicode_key(label: Label) -> str:
     """Return what is equal for labels that differ only in Unicode form or invisible characters."""
-    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", str(label)))
+    # NFKC throughout would also make m² the same as m2.
+    plain = _OTHER_WIDTHS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), str(label))
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", plain))

@@ -60,7 +60,7 @@ class Stages:
         return self.cleaner.clean_all(texts) if self.cleaner else texts
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """Return what the scorer does, for texts as they come."""
+        """Clean the texts, and return their scores and shares of unknown words."""
         return self.scorer.scores(self.cleaned(texts))
 
     def with_decision(self, options: "DecisionOptions") -> "Stages":

@@ -29,7 +29,7 @@ def read_export(table: Table, rows: Sequence[Row], asked: Sequence[str]) -> Expo
     It is also None if the label that was `asked` for is among the tool's own records.
     """
     for columns, convert in _TOOLS:
-        if not columns.issubset(table.columns):
+        if table.delimiter or not columns.issubset(table.columns):
             continue
         notes = table.notes.copy()
         given = [(row.number, dict(zip(table.columns, row.cells, strict=True))) for row in rows]
@@ -61,6 +61,8 @@ def _label_studio(tasks: _Records, notes: Notes) -> tuple[_Records, list[str]]:
         questions |= answer
         records.append((number, {key: task[key] for key in ("id", "data") if key in task} | answer))
     if not questions:
+        if any(map(names.as_text, tasks[0][1])):
+            return [], []
         notes.add("No annotation in this Label Studio export is a choice, a taxonomy or a rating.")
     return records, list(questions) if len(questions) == 1 else []
 

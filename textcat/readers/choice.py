@@ -42,7 +42,7 @@ class Wanted:
         return [*(self.text or self.trained_on), *self.label]
 
     def like(self, text_columns: Sequence[str], labels: Iterable[object]) -> "Wanted":
-        """Return this for a file that goes with a model, or with a corpus and its rows' labels."""
+        """Return a copy that prefers these text columns, and the column that has these labels."""
         known = {str(label) for each in labels for label in listed(each)}
         return replace(self, trained_on=text_columns, known_labels=known)
 
@@ -107,7 +107,7 @@ def _first_guess_at_texts(columns: Sequence[Column]) -> list[Column]:
 def _on_rows_with_text(
     texts: Sequence[Column], others: Sequence[Column]
 ) -> tuple[list[Column], list[Column]]:
-    """Return both with a sample of the rows that have a text. A shop's variants have nothing."""
+    """Restrict the columns' sample to the rows that have a text, as a shop's variants do not."""
     sample = [row for row in texts[0].sample if text_of(row, texts)]
     if not 0 < len(sample) < 0.9 * len(texts[0].sample):
         return list(texts), list(others)

@@ -141,7 +141,7 @@ def _follow(cell: Cell, path: Sequence[str]) -> Cell:
         elif isinstance(cell, list):
             found = [value for item in cell if (value := _follow(item, path[step:])) is not None]
             flat = [item for each in found for item in (each if isinstance(each, list) else [each])]
-            return flat if len(flat) > 1 else next(iter(flat), None)
+            return flat if len(flat) > 1 or not cell else next(iter(flat), None)
         else:
             cell = cell.get(key) if isinstance(cell, dict) else None
     return cell

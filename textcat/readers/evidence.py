@@ -1,4 +1,4 @@
-"""What a sample of the rows shows about which columns foretell which."""
+"""What a sample of the rows shows about which columns predict which."""
 
 from collections import Counter
 from collections.abc import Sequence

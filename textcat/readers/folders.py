@@ -1,6 +1,7 @@
 """Find the data among some files: a text in each, or else a single table."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -96,7 +97,9 @@ class _Documents:
             subjects = {}
         aside = {file.path for file in subjects.values()}
         members = [m for m in members if m.path not in aside and not _MAIL_INDEX.search(m.path)]
-        are_data = 2 * sum(bool(_DATA.search(member.path)) for member in members) > len(members)
+        data_lead: Counter[str] = Counter()  # over the other files of each label's folder
+        for member in members:
+            data_lead[_top_folder(member)] += 1 if _DATA.search(member.path) else -1
         has_folders = any("/" in member.path for member in members)
         for member in members:
             self.paths.append(member.path)
@@ -104,7 +107,7 @@ class _Documents:
             is_mailbox = member.path in mails and not member.path.lower().endswith(".eml")
             if not member.open:
                 self._skip("linking elsewhere")
-            elif _DATA.search(member.path) and not are_data:
+            elif _DATA.search(member.path) and data_lead[_top_folder(member)] <= 0:
                 self._skip("holding a table or settings, among texts")
             elif has_folders and not (slash or is_mailbox or subjects):
                 self._skip("outside the labels' folders")
@@ -161,6 +164,10 @@ class _Documents:
                 event = "Read {rows} of valid UTF-8 in the encoding that was named"
             self.notes.count(f"{event}; see {how_to_pass('encoding')}", len(self.paths))
         return text.removeprefix("\ufeff")
+
+
+def _top_folder(member: Member) -> str:
+    return member.path.partition("/")[0] if "/" in member.path else ""
 
 
 def _mails(members: list[Member]) -> set[str]:

@@ -96,11 +96,12 @@ class _Opener:
             if self.inside_archive:
                 raise DataError(f"{name} is an archive inside an archive. Unpack the outer one.")
             return replace(self, inside_archive=True)._files(members, name)
-        self._refuse_sheet(name)
         if is_parquet(stream):
+            self._refuse_sheet(name)
             return read_parquet(stream, name, self.limit)
         size = size_of(stream)
         if is_mail(stream):
+            self._refuse_sheet(name)
             return read_mailbox(stream, name, self.encoding)
         return replace(self._text(stream, name), size=size)
 
@@ -123,7 +124,8 @@ class _Opener:
         head = text.read(1 << 16).removeprefix("\ufeff")
         text.seek(0)
         if is_json(head):
-            return read_json(text, name, notes)
+            return read_json(text, name, notes, self.sheet)
+        self._refuse_sheet(name)
         if is_rasa(head):
             return read_rasa(text, name, notes)
         if re.search(r"\.ya?ml(\.gz)?( in |$)", name) and _YAML.match(head):

@@ -83,8 +83,9 @@ def _is_subheader(row: Row, below: Sequence[Row], columns: Sequence[str]) -> boo
         if kind in _FIGURES and kind_of(cell) in _FIGURES:
             return False
         is_odd = kind in _FIGURES and all(kind_of(other) in _FIGURES for other in others)
-        # One missing date proves little, but a word in its place does.
-        signs += is_odd * (2 if cell else 1) + 2 * (names.name_key(cell) == names.name_key(name))
+        # One missing figure proves little, but a word in place of a date does.
+        signs += is_odd * (2 if cell and kind is ValueKind.DATE else 1)
+        signs += 2 * (names.name_key(cell) == names.name_key(name))
     return signs >= 2
 
 

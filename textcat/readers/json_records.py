@@ -12,6 +12,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from textcat.data.corpus import LONGEST_TEXT
+from textcat.display.wording import enumerated, how_to_pass
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.header import distinct_names
@@ -41,32 +42,43 @@ def is_json(head: str) -> bool:
     return _JSON_START.match(head) is not None
 
 
-def read_json(text: TextIO, name: str, notes: Notes) -> Table:
+def read_json(text: TextIO, name: str, notes: Notes, sheet: str | None = None) -> Table:
     """Return a table with a column for every key. The text is read once more to find the keys."""
     keys: dict[str, Any] = {}
-    for _, record in _records(text, name):
+    for _, record in _records(text, name, sheet):
         keys |= record
         check_width(len(keys), name)
     columns = list(keys)
-    rows = (Row(number, [*map(record.get, columns)]) for number, record in _records(text, name))
+    rows = (
+        Row(number, [*map(record.get, columns)]) for number, record in _records(text, name, sheet)
+    )
     return Table(name, columns, rows, notes)
 
 
-def _records(text: TextIO, name: str) -> _Objects:
+def _records(text: TextIO, name: str, sheet: str | None) -> _Objects:
     objects = _Scanner(text, name).objects()
     first = list(islice(objects, 2))
-    if len(first) == 1 and (inner := _records_inside(first[0][1])):
+    if len(first) == 1 and (inner := _records_inside(first[0][1], name, sheet)):
         return enumerate(inner, start=1)
+    if sheet is not None:
+        raise DataError(f"{name} has no list called {sheet!r}. Leave out {how_to_pass('sheet')}.")
     return chain(first, objects)
 
 
-def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
+def _records_inside(document: dict[str, Any], name: str, sheet: str | None) -> list[dict[str, Any]]:
     """Return the rows inside an object such as {"data": [rows]} or one from pandas, or else []."""
     lists = _lists_of_records(document)
+    if sheet is not None:
+        return lists.get(sheet, [])
     # A help desk's reply lists its users and groups beside its tickets.
-    lists = [each for each in lists if any(map(names.as_text, each[0]))] or lists
-    if len(lists) == 1:
-        return list(lists[0])
+    likely = [key for key in lists if any(map(names.as_text, lists[key][0]))] or list(lists)
+    if len(likely) == 1:
+        return lists[likely[0]]
+    if len(set(map(len, lists.values()))) > 1 and not any(map(names.as_text, document)):
+        raise DataError(
+            f"{name} holds several lists of records: {enumerated(lists)}. "
+            f"Choose one with {how_to_pass('sheet')}."
+        )
     if isinstance(document.get("columns"), list) and _is_list_of(list, document.get("data")):
         columns = distinct_names(map(str, document["columns"]))
         return [dict(zip(columns, row, strict=False)) for row in document["data"]]
@@ -78,21 +90,21 @@ def _records_inside(document: dict[str, Any]) -> list[dict[str, Any]]:
     if len(keys) > 1 and not set.intersection(*keys):
         return []  # one nested record, since columns would have rows in common
     rows: dict[object, dict[str, Any]] = {}
-    for name, column in document.items():
+    for heading, column in document.items():
         for key, cell in column.items() if isinstance(column, dict) else enumerate(column):
-            rows.setdefault(key, {})[name] = cell
+            rows.setdefault(key, {})[heading] = cell
     return list(rows.values())
 
 
-def _lists_of_records(document: dict[str, Any]) -> list[list[dict[str, Any]]]:
+def _lists_of_records(document: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
     """Return the outermost lists of objects, which an API may wrap as in {"hits": {"hits": []}}."""
-    level = [document]
+    level = {"": document}
     while level:
-        values = [value for wrapper in level for value in wrapper.values()]
-        if lists := [value for value in values if _is_list_of(dict, value)]:
+        values = {f"{at}{key}": each[key] for at, each in level.items() for key in each}
+        if lists := {path: value for path, value in values.items() if _is_list_of(dict, value)}:
             return lists
-        level = [value for value in values if isinstance(value, dict)]
-    return []
+        level = {f"{path}.": value for path, value in values.items() if isinstance(value, dict)}
+    return {}
 
 
 def _is_keyed_by_row(document: dict[str, Any]) -> bool:

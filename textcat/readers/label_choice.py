@@ -47,6 +47,12 @@ class _Candidate:
         return 1.0 if self.are_flags else sum(filled) / max(1, len(filled))
 
     @property
+    def varies(self) -> bool:
+        """Whether the rows differ in it, if only in that some are empty."""
+        rows = zip(*([*map(c.cell, c.sample)] for c in self.columns), strict=True)
+        return len(set(map(str, rows))) > 1
+
+    @property
     def is_mostly_empty(self) -> bool:
         return self.filled_share < 0.5
 
@@ -71,6 +77,10 @@ def choose_labels(
     candidates = _candidates(columns)
     if known and len(candidates) > 1:
         candidates = [c for c in candidates if _holds(c, known, evidence)] or candidates
+    # A lone label is for training to refuse, but the same list on every row would score 100%.
+    candidates = [c for c in candidates if c.varies or _is_called_label(c)] or [
+        c for c in candidates if max(map(len, evidence.labels(*c.columns)), default=0) < 2
+    ]
     if not candidates:
         return []
     chosen, reason = _best(table, candidates, texts, evidence)
@@ -78,7 +88,9 @@ def choose_labels(
     if chosen.standing is _Standing.EXACT_NAME and not chosen.is_mostly_empty:
         others = [c for c in others if c.standing >= _Standing.MANY_FLAGS]
     others = [c for c in others if c.are_flags or _looks_like_label(c.columns[0])]
-    if chosen.are_flags or others:
+    if _is_prediction(chosen):
+        reason += " Those seem to be a model's own guesses, which prove and teach nothing."
+    if chosen.are_flags or others or reason:
         took = f"Took the labels from {quoted(chosen.columns)}"
         if chosen.are_flags:
             took = f"Took each of {quoted(chosen.columns)} for a label that a row has or lacks"
@@ -104,7 +116,7 @@ def _best(
     skills = {c: evidence.skill(texts, c.columns, once=True) for c in tried[:_MOST_TRIED]}
     leaders = [c for c in skills if not skills[c].is_far_behind(max(skills.values()))]
     learnt = [c for c in leaders if c is not first and skills[c].is_real]
-    better = " The texts foretell them far better."
+    better = " They are far easier to predict from the texts."
     if is_tie:
         if len(leaders) > 1:
             raise _toss_up(table, leaders)
@@ -120,7 +132,7 @@ def _best(
     elif first not in leaders and not skills[first].is_real:
         if len(learnt) == 1:
             return learnt[0], better
-        return first, f" The texts hardly foretell them, unlike {_either(learnt)}."
+        return first, f" They can hardly be predicted from the texts, unlike {_either(learnt)}."
     return first, ""
 
 
@@ -144,7 +156,7 @@ def _candidates(columns: Sequence[Column]) -> list[_Candidate]:
         standing = _Standing.MANY_FLAGS if many else _Standing.UNNAMED
         found["flags",] = _Candidate(flags, _Standing.NESTED if flags[0].path else standing, True)
     candidates = list(found.values()) or [
-        _Candidate((column,), _Standing.UNNAMED) for column in columns if _might_be_label(column)
+        _Candidate((column,), _Standing.UNNAMED) for column in columns if _is_last_resort(column)
     ]
     return sorted(candidates, key=lambda candidate: -candidate.standing)
 
@@ -159,8 +171,12 @@ def _standing(column: Column, match: Match) -> _Standing:
 def _holds(candidate: _Candidate, known: Collection[str], evidence: Evidence) -> bool:
     """Whether most of its labels are `known`, and are not just what a model made of the rows."""
     labels = list(chain.from_iterable(evidence.labels(*candidate.columns)))
-    is_verdict = "predicted" in names.words(candidate.columns[0].name)
-    return not is_verdict and 2 * sum(label in known for label in labels) > len(labels)
+    is_known = 2 * sum(label in known for label in labels) > len(labels)
+    return is_known and not _is_prediction(candidate)
+
+
+def _is_prediction(candidate: _Candidate) -> bool:
+    return "predicted" in names.words(candidate.columns[0].name)
 
 
 def _flag_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
@@ -174,7 +190,7 @@ def _flag_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
     return tuple(largest) if len(largest) > 1 else ()
 
 
-def _may_be_label(column: Column) -> bool:
+def _has_label_shape(column: Column) -> bool:
     if names.is_bookkeeping(column.heading):
         return False
     profile = column.profile
@@ -183,7 +199,7 @@ def _may_be_label(column: Column) -> bool:
 
 
 def _looks_like_label(column: Column) -> bool:
-    if not _may_be_label(column):
+    if not _has_label_shape(column):
         return False
     profile = column.profile
     if column.holds_lists:
@@ -194,11 +210,11 @@ def _looks_like_label(column: Column) -> bool:
     return profile.repeats and len(profile.values) > 1
 
 
-def _might_be_label(column: Column) -> bool:
+def _is_last_resort(column: Column) -> bool:
     """A handful of rows need not repeat a label, and a single label is for training to refuse."""
     profile = column.profile
     return (
-        _may_be_label(column)
+        _has_label_shape(column)
         and profile.kind is ValueKind.WORDS
         and (profile.repeats or len(column.sample) < _TOO_FEW_TO_REPEAT)
         and not any(map(str.isdigit, "".join(profile.values)))

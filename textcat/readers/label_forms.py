@@ -24,7 +24,7 @@ _NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_ITEM})\)")
 _DECIMAL_COMMA = re.compile(r"\d+,(0|5|25|75)")
 
 _URIS = re.compile(r"(?:(?:<[a-z]+:[^<>\s]++>|https?://[^\s,;|]++)\s*+)++")
-_MARK = re.compile(r"[^\w\s]+| ")
+_MARK = re.compile(r"[^\w\s-]+| ")  # A hyphen makes one label of two, as in `en-de`.
 _NUMBER = r"(?:[01](?:\.\d*+(?:e-\d++)?)?|[Tt]rue|[Ff]alse)"
 _VECTOR = re.compile(rf"[\[(]?\s*+(?:{_NUMBER}[\s,;]++)++{_NUMBER}\s*+[\])]?")
 _LONGEST_LIST, _LONGEST_WRITTEN, _MARKS_TRIED = 200, 100_000, 6
@@ -81,9 +81,9 @@ def labels_in(cell: Cell, depth: int = 0) -> list[str]:
         NotLabelsError: They name none, as spans of a text do not.
     """
     if scores := _scores(cell):
-        best = max(scores, key=scores.__getitem__)
         are_shares = abs(sum(scores.values()) - 1) < 0.02  # of which the largest wins
-        return [best] if are_shares else [name for name in scores if scores[name] >= 0.5]
+        enough = max(scores.values()) if are_shares else 0.5
+        return [name for name in scores if scores[name] >= enough]
     if depth > len(_NAME_KEYS):
         raise NotLabelsError
     if isinstance(cell, list):
@@ -178,7 +178,8 @@ def _scores(cell: Cell) -> dict[str, float]:
     if isinstance(cell, list) and all(isinstance(item, dict) and len(item) == 2 for item in cell):
         keys = [key for key in _SCORE_KEYS if cell and key in cell[0] and "label" in cell[0]]
         cell = {cell_text(item.get("label")): item.get(keys[0]) for item in cell} if keys else None
-    if not isinstance(cell, dict) or not {*_NAME_KEYS, "id"}.isdisjoint(cell):
+    # Beside other keys, `value` or `id` is a label like them.
+    if not isinstance(cell, dict) or cell.keys() <= {*_NAME_KEYS, *_SCORE_KEYS, "id"}:
         return {}
     given = {str(name): score for name, score in cell.items() if score is not None}
     if all(isinstance(each, int | float | Decimal) and 0 <= each <= 1 for each in given.values()):

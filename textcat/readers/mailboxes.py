@@ -15,14 +15,24 @@ from textcat.readers.table import Notes, Row, Table
 _ENVELOPE = re.compile(rb"From \S+ .*\d\d:\d\d.*\d\s*")
 _ESCAPED_ENVELOPE = re.compile(rb"^>(>*From )", re.MULTILINE)
 _KEPT = ("From", "To", "Date", "Subject")
-_LABELS = ("X-Gmail-Labels", "Keywords", "X-Keywords", "X-Mozilla-Keys", "X-Label")
+_TAGS = {
+    "X-Gmail-Labels": ",",
+    "Keywords": ",",
+    "X-Keywords": ",",
+    "X-Label": ",",
+    "X-Mozilla-Keys": " ",
+}
+"""The headers that hold labels, each with its separator."""
+_STATE = re.compile(
+    r"Inbox|Sent|Opened|Unread|Archived|Starred|Important|Category \w+|\$?(?i:no[nt]junk|forwarded)"
+)
 _PLAIN = "Content-Type: text/plain; charset=utf-8"
 
 
 class Letter(NamedTuple):
     text: str
     labels: str
-    """As the mail program wrote them into a header."""
+    """Between commas, and without the mail program's own marks, such as Unread."""
 
 
 def is_mail(stream: IO[bytes]) -> bool:
@@ -72,5 +82,6 @@ def _letter(raw: bytes, encoding: str | None) -> Letter:
     headers = [f"{name}: {value}" for name in _KEPT if (value := mail.header(name))]
     body = mail.body()
     text = "\n".join([*headers, "MIME-Version: 1.0", _PLAIN, "", body])
-    labels = next(filter(None, map(mail.header, _LABELS)), "")
+    tags = [tag.strip() for name, mark in _TAGS.items() for tag in mail.header(name).split(mark)]
+    labels = ",".join(tag for tag in dict.fromkeys(tags) if tag and not _STATE.fullmatch(tag))
     return Letter(text if body or mail.header("Subject") else "", labels)

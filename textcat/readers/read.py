@@ -47,7 +47,8 @@ def read(
         id: The column that names each row. Without one, row numbers do.
         label_separator: What stands between the labels in a cell, or "none" to give each row one
             label. By default the cells show it.
-        sheet: A workbook's sheet, by name or by number from 1, or a file or folder in an archive.
+        sheet: A workbook's sheet, by name or by number from 1; a file or folder in an archive; or
+            one of the lists in a JSON object.
         encoding: The Python codec of a text file, or of each one in a folder or an archive, such
             as "cp1252". By default it is detected. A file's byte-order mark overrules it.
         max_bytes: The most that the source may hold once unpacked. Free memory always bounds it.

@@ -1,4 +1,4 @@
-"""Choose the columns of the text: by their names and content, and by what they foretell."""
+"""Choose the columns of the text: by their names and content, and by what they predict."""
 
 import re
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ class TextChoice:
             nor = f", not from {quoted(self.others, 'or')}" if self.others else ""
             said.append(f"Took the text from {quoted(self.columns)}{nor}.")
         if self.later:
-            said.append(f"Left out {quoted(self.later)}, as written after the label was given.")
+            said.append(f"Left out {quoted(self.later)}, as probably written after the label.")
         if all(column.profile.is_handful and column.name != "text" for column in self.columns):
             count = max(len(column.profile.values) for column in self.columns)
             said.append(f"The texts in {quoted(self.columns)} have only {count} distinct values.")
@@ -178,7 +178,7 @@ def _is_log(column: Column, wordy: Sequence[Column], labelling: Labelling | None
 def _after_trials(
     chosen: list[Column], rivals: list[Column], labelling: Labelling, is_named: bool
 ) -> list[Column]:
-    """Return `chosen` without what foretells nothing, and with a rival that foretells much more."""
+    """Return `chosen` without what predicts nothing, and with a rival that predicts far better."""
     if not is_named and 1 < len(chosen) <= _MOST_TRIED:
         skills = {column: labelling.skill(column) for column in chosen}
         best = max(skills.values())

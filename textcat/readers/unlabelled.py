@@ -9,7 +9,15 @@ from typing import TextIO
 
 from textcat.display.wording import enumerated, how_to_pass
 from textcat.readers import names, text_choice
-from textcat.readers.columns import Column, columns_of, look_up, not_found, quoted, those_named
+from textcat.readers.columns import (
+    Column,
+    columns_of,
+    look_up,
+    not_found,
+    quoted,
+    text_of,
+    those_named,
+)
 from textcat.readers.delimited import Dialect, rewind
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
@@ -44,7 +52,7 @@ def open_unlabelled(file: InputFile, expected: Collection[str]) -> Iterator[Tabl
                 yield _one_column(text, file.name, notes, table.delimiter, expected)
 
 
-def choose_texts(
+def texts_to_classify(
     table: Table, sample: Sequence[Row], asked: Sequence[str], trained_on: Sequence[str]
 ) -> list[Column]:
     """Return the text columns: those asked for, else the model's own, else the likeliest."""
@@ -71,17 +79,15 @@ def choose_texts(
     return chosen
 
 
-def text_of(row: Row, columns: Sequence[Column], delimiter: str) -> str:
+def text_to_classify(row: Row, columns: Sequence[Column], delimiter: str) -> str:
     """Return the row's text cells joined as in training, with any cells past the last column."""
-    parts = [cell_text(column.cell(row)) for column in columns]
     if row.overflow:
         # An unquoted delimiter moves every later cell, so the text goes on in the next ones.
-        last = max(columns, key=lambda column: column.index)
-        cells = [*row.cells, *row.overflow][last.index : last.index + len(row.overflow) + 1]
-        parts[columns.index(last)] = (delimiter or " ").join(map(cell_text, cells))
-    if len(parts) == 1:
-        return parts[0]
-    return "\n".join([part for part in parts if part and not part.isspace()])
+        last, cells = max(column.index for column in columns), list(row.cells)
+        spilled = [*cells, *row.overflow][last : last + len(row.overflow) + 1]
+        cells[last] = (delimiter or " ").join(map(cell_text, spilled))
+        row = Row(row.number, cells)
+    return cell_text(columns[0].cell(row)) if len(columns) == 1 else text_of(row, columns)
 
 
 def _is_known(name: str, expected: Collection[str]) -> bool:

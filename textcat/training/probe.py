@@ -1,4 +1,4 @@
-"""A quick trial of how well some texts foretell some labels, for choices made before training."""
+"""A quick trial of how well some texts predict some labels, for choices made before training."""
 
 import math
 from collections.abc import Hashable, Sequence

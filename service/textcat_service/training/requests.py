@@ -130,7 +130,9 @@ class FileForm(BaseModel):
 
 class DocumentsForm(FileForm):
     label: list[str] = Field([], description="The columns of labels; found if left out.")
-    label_separator: str | None = Field(None, description="What parts a cell's labels, or `none`.")
+    label_separator: str | None = Field(
+        None, description="Between a cell's labels; `none` keeps it whole."
+    )
     id: str | None = Field(None, description="The column that names each row.")
 
     def wanted(self) -> Wanted:

@@ -45,11 +45,11 @@ class Cleaner:
     def clean(self) -> Callable[[str], str]:
         if self.mode != "email":
             return visible_text if self.mode == "html" else decode_references
-        from textcat.features.cleaning.mail import latest_reply, subject_and_body
+        from textcat.features.cleaning.mail import headers_of, latest_reply, subject_and_body
 
         def written(text: str) -> str:
             subject, body = subject_and_body(text)
-            body = body if self.keeps_quotes else latest_reply(body)
+            body = body if self.keeps_quotes else latest_reply(body, bool(headers_of(text)))
             return f"{subject}\n{body}" if subject else body
 
         return written
@@ -82,9 +82,9 @@ def _has_telling_header(headers: Sequence[dict[str, str]], labels: Sequence[Hash
             seen[name][own[name]][label] += 1
     commonest = max(Counter(labels).values(), default=0)
     enough = commonest + _TELLING_SHARE * (len(labels) - commonest)
-    # A value that occurs once foretells nothing.
-    foretold = (
+    # A value that occurs once predicts nothing.
+    predicted = (
         sum(most for counts in by_value.values() if (most := max(counts.values())) > 1)
         for by_value in seen.values()
     )
-    return any(rows >= enough for rows in foretold)
+    return any(rows >= enough for rows in predicted)

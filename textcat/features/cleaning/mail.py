@@ -21,6 +21,9 @@ _ENCODINGS = ("base64", "quoted-printable")
 _LONGEST_HEADER = 2000
 
 _QUOTATION = re.compile(r"^(?:[^>\n].*[:：][ \t]*+\n\n?)?(?:[ \t]*+>.*\n?)++", re.MULTILINE)
+_FORWARDED = re.compile(
+    r"(?i)forwarded message|weitergeleitete nachricht|message transféré|mensaje reenviado"
+)
 _LANGUAGES = ("en", "cs", "da", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "sv", "zh")
 # The reply parser takes quadratic time or worse, so it sees only the starts of the first lines.
 _LINES_PARSED, _LINE_PARSED = 100, 160
@@ -81,8 +84,8 @@ class Mail:
         if isinstance(content, list):
             texts = ("\n".join(self._texts(each)) for each in content if isinstance(each, Message))
             if part.get_content_subtype() == "alternative":
-                # The plain part may only say to look at the other.
-                yield max(texts, key=len, default="")
+                # The last is the one that is shown. The plain one may only point to it.
+                yield next((text for text in reversed(list(texts)) if text.strip()), "")
             else:
                 yield from texts
         elif part.get_content_maintype() in ("text", "multipart"):
@@ -102,19 +105,23 @@ class Mail:
 
 
 def subject_and_body(text: str) -> tuple[str, str]:
-    """Return those of a raw e-mail. Any other text is all body."""
+    """Return a raw e-mail's subject and body. Any other text is all body."""
     if not headers_of(text):
         return "", visible_text(text)
     mail = Mail.of_bytes(text.lstrip("\ufeff \r\n").encode("utf-8", "replace"), "utf-8")
     return mail.header("subject"), mail.body()
 
 
-def latest_reply(body: str) -> str:
+def latest_reply(body: str, is_mail: bool) -> str:
     """Return a body without the earlier messages that it quotes, and without its signature.
 
-    One that has nothing else, as a forwarded message does, stays whole.
+    One that has nothing else, or that forwards a message, stays whole. Unless it `is_mail`, a `>`
+    alone is no sign of an earlier message: people quote errors that way.
     """
-    lines = [line for each in _QUOTATION.sub("", body).splitlines() if (line := each.strip())]
+    if _FORWARDED.search(body):
+        return body
+    own = _QUOTATION.sub("", body) if is_mail else body
+    lines = [line for each in own.splitlines() if (line := each.strip())]
     parsed = [line[:_LINE_PARSED] for line in lines[:_LINES_PARSED]]
     reply = EmailMessage("\n".join(parsed), [*_LANGUAGES], keep_hyphen_lists=True).read().replies[0]
     end, signature = len(reply.content.splitlines()), (reply.signatures or "").splitlines()
@@ -122,9 +129,14 @@ def latest_reply(body: str) -> str:
         return body
     if end >= len(parsed):
         end = len(lines)
-    if end <= len(parsed) and _is_signature(signature) and len(signature) < end:
-        end -= len(signature)
-    return body if end == len(lines) and ">" not in body else "\n".join(lines[:end])
+    before = lines[: max(0, end - len(signature))]
+    if end <= len(parsed) and _is_signature(signature) and not _is_salutation(before):
+        end = len(before)
+    return body if end == len(lines) and own == body else "\n".join(lines[:end])
+
+
+def _is_salutation(lines: list[str]) -> bool:
+    return not lines or (len(lines) == 1 and lines[0].endswith(","))
 
 
 def _is_signature(lines: list[str]) -> bool:

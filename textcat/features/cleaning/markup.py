@@ -18,6 +18,10 @@ _WITHIN_A_LINE = frozenset(
     "a abbr b big cite code em font i mark s small span strike strong sub sup tt u wbr".split()  # noqa: SIM905
 )
 _HIDDEN = ["script", "style", "template"]
+_NOT_SHOWN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
+# Left open, as by someone who only mentions one, these would swallow the rest of the text.
+_SWALLOWING = frozenset([*_HIDDEN, "textarea", "title", "iframe", "noscript"])
+_ONE_LETTER = frozenset("abipqsu")
 # The parser's time grows with the square of the depth, which unclosed tags add to.
 _TAGS_AT_ONCE = 2000
 
@@ -44,6 +48,9 @@ def visible_text(text: str) -> str:
     for piece in _pieces(text):
         page = LexborHTMLParser(piece.encode("utf-8", "replace"))
         page.strip_tags(_HIDDEN)
+        for node in reversed(page.css(_NOT_SHOWN)):  # inner ones first
+            if node.tag not in ("html", "body"):
+                node.decompose()
         shown.append(page.root.text() if page.root else "")
     lines = (" ".join(line.split()) for line in "".join(shown).splitlines())
     return decode_references("\n".join(filter(None, lines)))
@@ -62,12 +69,21 @@ def _tags(text: str) -> Iterator[re.Match[str]]:
     if "<" not in text:
         return
     closed = _NEVER_CLOSED.union(name.lower() for name in _END_TAG.findall(text))
+    last_comment = text.rfind("-->")
     for tag in _TAG.finditer(text):
         name, rest = (tag["name"] or "").lower(), tag["rest"] or ""
+        if tag[0] == "<!--" and tag.start() > last_comment:
+            continue
+        if name not in closed and (name in _SWALLOWING or _is_variable(name)):
+            continue
         is_comparison = len(name) == 1 and rest.strip()  # as in `a<b and c>d`
         is_certain = not name or _ATTRIBUTE.match(rest) or rest.strip() == "/"
         if is_certain or (name in closed and not is_comparison):
             yield tag
+
+
+def _is_variable(name: str) -> bool:
+    return len(name) == 1 and name not in _ONE_LETTER
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from xml.parsers.expat import ExpatError
 from textcat.errors import DataError
 from textcat.writers.workbook import MOST_COLUMNS
 from textcat.writers.xlsx.references import Area, letters
-from textcat.writers.xlsx.sheet import NumberedCells, Rewrite, Survey
+from textcat.writers.xlsx.sheet import NumberedCells, Rewrite, Usage
 
 _WORKBOOK = "xl/workbook.xml"
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -48,12 +48,12 @@ class WidenedWorkbook:
         try:
             self._sheet = self._sheet_part(title)
             with self._open(self._sheet) as part:
-                self._survey = Survey(part, header_row)
+                self._usage = Usage(part, header_row)
             links = self._links(self._sheet).values()
             paths = [path for kind, path in links if kind.endswith("/table")]
             tables = {path: minidom.parse(self._open(path)) for path in paths}
             self._columns = self._room(width, len(added))
-            self._filter = self._survey.filter and self._widened(self._survey.filter, "filter")
+            self._filter = self._usage.filter and self._widened(self._usage.filter, "filter")
             for path, table in tables.items():
                 self._widen_table(path, table, added)
         except DataError:
@@ -71,7 +71,7 @@ class WidenedWorkbook:
 
     def write(self, stream: BinaryIO, rows: Iterator[NumberedCells]) -> None:
         """Write the copy. `rows` gives row numbers, in order, each with its new cells."""
-        rewrite = Rewrite(self._survey, self._columns, chain(self._header, rows), self._filter)
+        rewrite = Rewrite(self._usage, self._columns, chain(self._header, rows), self._filter)
         try:
             with zipfile.ZipFile(stream, "w") as copy:
                 for path, info in self._parts.items():
@@ -93,7 +93,7 @@ class WidenedWorkbook:
 
     def _room(self, width: int, count: int) -> range:
         for first in range(width + 1, MOST_COLUMNS - count + 2):
-            if self._survey.taken.isdisjoint(columns := range(first, first + count)):
+            if self._usage.taken.isdisjoint(columns := range(first, first + count)):
                 return columns
         raise DataError(
             f"{self._name} has no room for {count} more columns, as a worksheet holds only "
@@ -105,9 +105,9 @@ class WidenedWorkbook:
 
         Sorting moves only the cells inside, which would part the rows from their new cells.
         """
-        if area.left >= self._columns.start or area.bottom < self._survey.top:
+        if area.left >= self._columns.start or area.bottom < self._usage.top:
             return None
-        adjoins = area.top == self._survey.header_row and area.right + 1 == self._columns.start
+        adjoins = area.top == self._usage.header_row and area.right + 1 == self._columns.start
         if can_grow and adjoins:
             return area._replace(right=self._columns[-1])
         if area.right < self._columns[-1]:

@@ -45,7 +45,7 @@ class _Pass:
         self.start(tag, name, attributes)
 
 
-class Survey(_Pass):
+class Usage(_Pass):
     """What is in use on a sheet, from its header down."""
 
     def __init__(self, part: IO[bytes], header_row: int | None) -> None:
@@ -93,9 +93,9 @@ class Rewrite(_Pass):
     """Copies a sheet, with cells for some rows put into `columns`, which hold no values yet."""
 
     def __init__(
-        self, survey: Survey, columns: range, rows: Iterator[NumberedCells], filter: Area | None
+        self, usage: Usage, columns: range, rows: Iterator[NumberedCells], filter: Area | None
     ) -> None:
-        self._survey = survey
+        self._usage = usage
         self._columns = columns
         self._letters = [*map(letters, columns)]
         self._rows = rows
@@ -164,7 +164,7 @@ class Rewrite(_Pass):
         """Make the new columns wide and visible, and leave the others as they were."""
         first, last = self._columns[0], self._columns[-1]
         spans = [(first, last, {"width": _WIDTH, "customWidth": "1"})]
-        for left, right, format in self._survey.column_formats:
+        for left, right, format in self._usage.column_formats:
             spans += [(left, min(right, first - 1), format), (max(left, last + 1), right, format)]
         tag = f"{self._prefix}col"
         self._pieces.append(f"<{tag}s>")
@@ -177,10 +177,10 @@ class Rewrite(_Pass):
     def _add_cells(self) -> None:
         if not self.waiting or self.waiting[0] != self.row:
             return
-        style = self._survey.header_styles.get(self._columns.start - 1)
+        style = self._usage.header_styles.get(self._columns.start - 1)
         for column, cell in zip(self._letters, self.waiting[1], strict=True):
             attributes = {"r": f"{column}{self.row}"}
-            if style and self.row == self._survey.header_row:
+            if style and self.row == self._usage.header_row:
                 attributes["s"] = style
             if cell is not None:
                 self._pieces.append(_cell(self._prefix, attributes, cell))
