@@ -11,6 +11,7 @@ from benchmarks import (
     console,
     encoder,
     growth,
+    honesty,
     lifecycle,
     methods,
     page,
@@ -31,6 +32,8 @@ def main() -> None:
     tables = {
         "accuracy": lambda: accuracy.defaults(arguments.corpus, arguments.peers),
         "trust": lambda: trust.trust(arguments.peers),
+        "honesty": honesty.honesty,
+        "gate": honesty.gate,
         "methods": lambda: methods.methods(arguments.peers),
         "options": methods.options,
         "auto": lambda: accuracy.auto(arguments.corpus),

@@ -15,19 +15,24 @@ if TYPE_CHECKING:
     from textcat.batch.uncertain import UncertainTexts, least_certain
     from textcat.cli.app import app, run
     from textcat.data.corpus import LONGEST_TEXT, RowId, take
-    from textcat.data.examples import Examples, unused_label_map_warnings
+    from textcat.data.examples import (
+        Examples,
+        unused_label_map_warnings,
+        with_times_and_groups_checked,
+    )
     from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
     from textcat.display.wording import listing, needs_extra
     from textcat.evaluation.compare import candidate_options
     from textcat.evaluation.confusion_rows import confusion_rows
-    from textcat.evaluation.version_comparison import compare_versions
-    from textcat.metrics.comparison import VersionComparison
+    from textcat.evaluation.outcomes import is_among_training_texts
+    from textcat.evaluation.version_comparison import compare_held_out, compare_on
+    from textcat.metrics.gate import VersionComparison
     from textcat.model.model import is_linear, load_with_encoders, read_stages
     from textcat.model.prediction import RankedLabel
     from textcat.options.catalogue import Meaning, OptionInfo, catalogue
-    from textcat.options.common import DecisionOptions
+    from textcat.options.common import BY_LABEL, DecisionOptions, Minimums
     from textcat.options.resolved import Options, change_options
-    from textcat.readers.choice import Wanted
+    from textcat.readers.choice import Wanted, time_setting
     from textcat.readers.formats import open_table
     from textcat.readers.limits import TooLargeError
     from textcat.readers.read import first_rows, read_corpus

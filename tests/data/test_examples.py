@@ -127,7 +127,7 @@ def test_lists_of_labels_may_be_iterators():
     labels = [map(str.strip, row) for row in (["a ", "b"], ["b"])]
     model = textcat.train(["one two", "two three"], labels, label_map={"a": "c"})
     assert model.labels == ["b", "c"]
-    assert not [warning for warning in model.warnings if "label_map" in warning]
+    assert not [warning for warning in model.warnings if "label_map names" in warning]
 
 
 def test_a_subclass_of_corpus_trains(support):

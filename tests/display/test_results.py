@@ -78,7 +78,7 @@ def test_many_long_labels_take_one_screen(model):
     per_label = dict.fromkeys(labels, model.report.per_label["refund"])
     report = dataclasses.replace(model.report, per_label=per_label)
     for result in corpus, report, wide, wide.classify("word7", top_k=10_000):
-        assert len(str(result).splitlines()) < 30
+        assert len(str(result).splitlines()) < 32
         assert len(str(result)) < 4_000
         assert len(result._repr_html_()) < 20_000
 

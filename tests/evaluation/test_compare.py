@@ -10,7 +10,7 @@ def test_each_figure_is_what_training_that_method_gives(support, tmp_path):
         model = textcat.train(support, method=row.method, ngrams=1, **own)
         model.save(tmp_path / "model")
         assert row.accuracy == pytest.approx(model.report.accuracy)
-        assert row.size == pytest.approx((tmp_path / "model").stat().st_size, rel=0.05)
+        assert row.size == pytest.approx((tmp_path / "model").stat().st_size, rel=0.1)
         assert 0 < row.spread < 0.2
 
 

@@ -14,6 +14,7 @@ import textcat
 from tests.cli.test_commands import run
 from textcat.evaluation.evaluate import evaluate_rows
 from textcat.evaluation.html.page import render_page
+from textcat.options.common import Minimums
 
 MARKUP = '</script><img src="x" onerror="document.title=1">'
 
@@ -72,8 +73,8 @@ def with_charts(folder, script):
 
 
 def page_for(model, corpus):
-    report = textcat.evaluate(model, corpus)
-    return parse(render_page(model, *evaluate_rows(model, corpus), report, "model", "file"))
+    evaluated = evaluate_rows(model, corpus, None, Minimums())
+    return parse(render_page(model, *evaluated, "model", "file"))
 
 
 @pytest.fixture(scope="module")

@@ -9,13 +9,11 @@ import textcat
 from textcat.data.examples import as_corpus
 from textcat.evaluation.evaluate import evaluate_rows
 from textcat.evaluation.html.maps import label_maps
+from textcat.options.common import Minimums
 
 
 def maps_of(model, texts, labels=None):
-    corpus = texts, labels
-    return label_maps(
-        model, *evaluate_rows(model, as_corpus(*corpus)), textcat.evaluate(model, *corpus)
-    )
+    return label_maps(model, *evaluate_rows(model, as_corpus(texts, labels), None, Minimums()))
 
 
 def sizes(drawing):

@@ -1,7 +1,13 @@
 import pytest
 
 import textcat
-from textcat.evaluation.version_comparison import compare_versions
+from textcat.evaluation.version_comparison import compare_held_out, compare_on
+
+
+def compare_versions(old, new, rows=None, renamed=None):
+    if rows:
+        return compare_on(old, new, rows)
+    return next(compare_held_out(old, new, textcat.Corpus([], []), renamed), None)
 
 
 @pytest.fixture(scope="module")

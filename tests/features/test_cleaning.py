@@ -7,6 +7,7 @@ import pytest
 
 import textcat
 from tests.readers.exports import mail, tickets
+from textcat.hosting import compare_held_out
 
 TICKETS = list(tickets())
 LABELS = [ticket.label for ticket in TICKETS]
@@ -162,10 +163,9 @@ def test_every_way_to_ask_cleans_alike_and_so_does_a_copy(of_mails):
 
 
 def test_versions_that_clean_differently_are_compared_on_the_same_rows(of_mails):
-    from textcat.hosting import compare_versions
-
     uncleaned = textcat.train([*map(mail, TICKETS)], LABELS, clean="none")
-    assert compare_versions(uncleaned, of_mails).rows == len(TICKETS)
+    [comparison] = compare_held_out(uncleaned, of_mails, textcat.Corpus([], []))
+    assert comparison.rows == len(TICKETS)
 
 
 def test_a_vectorizer_cleans_too():

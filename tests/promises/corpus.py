@@ -31,6 +31,8 @@ QUESTIONS = [
     "<p>My <b>par</b>cel &amp; env&iacute;o</p><style>invoice</style> İADE ışık",
     "From: a@example.org\nSubject: =?utf-8?q?re=C3=A7u?=\nMIME-Version: 1.0\n"
     "Content-Transfer-Encoding: base64\n\nY2hhcmdlZCB0d2ljZQo+IG15IHBhc3N3b3Jk",
+    "my account pasword 17",
+    "qwrt passxkq zzvbn",
     "zzzqqq ???",
     "",
 ]

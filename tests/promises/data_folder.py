@@ -17,6 +17,7 @@ _CORRECTIONS = [
     {"text": "=包裹 never came 📦", "label": "shipping"},
     {"id": "erased", "text": "please forget this", "label": "billing"},
 ]
+_DATED = {"text": "fee", "label": "billing", "time": "2024-03-31T10:00+02:00", "group": "Zoë"}
 _TO_SCORE = {"file": ("new.csv", "text,n\nwhere is my package,1\nсчёт,2\nzzz,3\n".encode())}
 
 
@@ -68,6 +69,9 @@ def _live_through_history(server, models):
         http.post("/models/support/examples", json={"documents": _CORRECTIONS}),
         http.delete("/models/support/examples/erased"),
         server.post("support", {"id": "T-0-1", "text": "reworded", "label": "account_access"}),
+        http.post(
+            "/models/support/examples", json={"documents": [_DATED], "role": "representative"}
+        ),
         http.post("/models/support/retrain", params=patiently, json=renaming, headers=once),
         http.patch("/models/support", json={"target_precision": 0.95}),
         http.patch("/models/support", json={"target_precision": 0.5}),
@@ -113,4 +117,6 @@ def _requests(server):
 
 def _documents(rows):
     columns = zip(rows.ids, rows.texts, rows.labels, strict=True)
-    return [{"id": id, "text": text, "label": label} for id, text, label in columns]
+    return [
+        {"id": id, "text": text, "label": label, "group": id[-1]} for id, text, label in columns
+    ]

@@ -19,6 +19,7 @@ _OF_TICKETS = {
     "linear-uncalibrated": {"calibrate": False, "tf": "augmented", "ngrams": 3},
     "linear-stop-words": {"stop_words": ["the", "my", "пароль"], "tf": "max"},
     "linear-stemmed": {"stop_words": "english", "stem": "english", "tf": "bm25"},
+    "linear-costs": {"costs": {"billing": 5}, "target_recall": {"shipping": 0.9}},
     "linear-html": {"clean": "html"},
     "linear-email": {"clean": "email"},
     "linear-encoder": _ENCODER,
@@ -87,6 +88,13 @@ def _trained():
     for name, options in _OF_TICKETS.items():
         yield name, train(tickets, **options)
     yield "linear-validated", train(tickets, validation=corpus.tickets(start=12, count=8))
+    thrice = textcat.Corpus(
+        [*tickets.texts[1:], "my account pasword"] * 3, [*tickets.labels[1:], tickets.labels[0]] * 3
+    )
+    yield "linear-recurring", train(thrice)
+    yield "linear-later-rows", train(thrice, times=[row * 7 % 108 for row in range(108)])
+    yield "linear-other-groups", train(tickets, groups=[row % 6 for row in range(36)])
+    yield "linear-multi-label-costs", train(tagged, costs={"billing": 5})
     yield "linear-integer-labels", train(corpus.numbered())
     yield "linear-many-labels", train(corpus.one_label_each(), calibrate=False, max_terms=30)
     yield "linear-multi-label", train(tagged, max_labels=2)

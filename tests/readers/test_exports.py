@@ -119,9 +119,9 @@ def test_labels_that_look_like_combinations_get_a_warning():
     assert re.search("3 of the 6 labels look like combinations.*label_sep", model.warnings[0])
 
 
-def test_a_perfect_report_gets_a_warning(read_file, model):
+def test_a_label_that_is_in_its_texts_gets_a_warning(read_file, model):
     leaky = textcat.train(read_file(table({"text": "{body} {label}", "label": "{label}"})))
-    assert "right for all 90 rows" in leaky.warnings[0]
+    assert "'login' for 'login'" in leaky.warnings[0]
     assert model.warnings == []
 
 

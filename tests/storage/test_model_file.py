@@ -86,9 +86,14 @@ def test_arrays_that_could_lead_a_kernel_astray_are_refused(support, path, metho
                 continue
             outside = array.copy()
             outside.flat[0] = np.nan if array.dtype.kind == "f" else np.iinfo(array.dtype).max
-            wrong = [array[:0], array[None], np.zeros(array.shape, np.uint16)]
+            wrong = [
+                array[:0],
+                array[None],
+                np.zeros(array.shape, np.int8 if array.dtype == np.uint16 else np.uint16),
+            ]
             # Any byte is a fit letter or weight, and any number a hash.
-            for damaged in wrong + [outside] * (array.itemsize > 1 and name != "fingerprints"):
+            is_hash = name.endswith(("fingerprints", "hashes"))
+            for damaged in wrong + [outside] * (array.itemsize > 1 and not is_hash):
                 rewrite(path, with_array(parts, stage, name, damaged))
                 with pytest.raises(textcat.ModelFileError, match="is damaged"):
                     textcat.load(path)

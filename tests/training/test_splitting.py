@@ -14,13 +14,13 @@ def test_every_row_of_a_small_corpus_is_measured(model, support):
     assert (measured_on.source, measured_on.rows) == ("held_out", len(support))
 
 
-def test_labels_drawn_at_random_are_reported_as_unlearnable(support):
+def test_labels_drawn_at_random_are_reported_as_unlearnable(support, unseen):
     # Entropy weights fitted on all rows, or one text on both sides of a split, would leak labels.
     labels = random.Random(0).choices("ab", k=len(support))
     texts = [*support.texts, *(f" {text.upper()}" for text in support.texts)]
     model = textcat.train(texts, labels * 2, idf="entropy")
     assert model.report.accuracy < 0.6
-    assert model.predict_proba(texts).max(axis=1).mean() < 0.75
+    assert model.predict_proba(unseen.texts).max(axis=1).mean() < 0.75
 
 
 def test_folds_spread_each_label_evenly_and_spare_a_lone_text():

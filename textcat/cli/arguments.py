@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from textcat.cli.terminal import say
-from textcat.data.corpus import Corpus
+from textcat.data.corpus import Corpus, group_advice
 from textcat.display.wording import listing
 from textcat.errors import OptionError
 
@@ -32,6 +32,14 @@ LabelSeparator = Annotated[
 ]
 IdColumn = Annotated[
     str | None, typer.Option("--id", metavar="COLUMN", help="The column that names each row.")
+]
+TimeColumn = Annotated[
+    str | None,
+    typer.Option("--time", metavar="COLUMN", help="The column of each row's date, or false."),
+]
+GroupColumn = Annotated[
+    str | None,
+    typer.Option("--group", metavar="COLUMN", help="The column that says whose each row is."),
 ]
 Sheet = Annotated[
     str | None,
@@ -57,16 +65,18 @@ def read_corpus(
     sheet: str | None = None,
     encoding: str | None = None,
     like: "Corpus | Model | None" = None,
+    time: str | None = "false",
+    group: str | None = None,
 ) -> Corpus:
     """Read a labelled file, and say which columns were used.
 
     Those that the user does not name are chosen to match the model or corpus that it is `like`.
     """
-    from textcat.readers.choice import Wanted
+    from textcat.readers.choice import Wanted, time_setting
     from textcat.readers.read import read_corpus
     from textcat.readers.source import InputFile
 
-    wanted = Wanted(text or (), label or (), id, label_separator)
+    wanted = Wanted(text or (), label or (), id, label_separator, time_setting(time), group)
     if like is not None:
         wanted = wanted.like(like.text_columns, like.labels)
     corpus = read_corpus(InputFile(file, sheet=sheet, encoding=encoding), wanted)
@@ -74,6 +84,8 @@ def read_corpus(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."
     )
+    for advice in group_advice(corpus) if like is None else ():
+        say(advice)
     return corpus
 
 

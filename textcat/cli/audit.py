@@ -22,6 +22,8 @@ def audit(
     label: arguments.LabelColumns = None,
     label_separator: arguments.LabelSeparator = None,
     id: arguments.IdColumn = None,
+    time: arguments.TimeColumn = None,
+    group: arguments.GroupColumn = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
@@ -35,7 +37,9 @@ def audit(
     if output:
         arguments.check_output(output, [file])
         Format.of(output)
-    corpus = arguments.read_corpus(file, text, label, label_separator, id, sheet, encoding)
+    corpus = arguments.read_corpus(
+        file, text, label, label_separator, id, sheet, encoding, time=time or "false", group=group
+    )
     from textcat.evaluation.audit import audit
     from textcat.evaluation.findings import describe_audit
     from textcat.evaluation.findings_table import COLUMNS, table_rows

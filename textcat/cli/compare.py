@@ -21,6 +21,8 @@ def compare(
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     label_separator: arguments.LabelSeparator = None,
+    time: arguments.TimeColumn = None,
+    group: arguments.GroupColumn = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
@@ -31,7 +33,9 @@ def compare(
 
     methods, options = ",".join(method or []), given(flags)
     candidate_options(methods, options)
-    corpus = arguments.read_corpus(file, text, label, label_separator, None, sheet, encoding)
+    corpus = arguments.read_corpus(
+        file, text, label, label_separator, None, sheet, encoding, time=time, group=group
+    )
     with progress_bar() as progress:
         comparison = compare(corpus, methods=methods, progress=progress, **options)
     if as_json:

@@ -34,7 +34,7 @@ def with_option_flags(command: Command, without: Sequence[str] = ()) -> Command:
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The flags that were given. The engine parses their values, so errors read the same."""
     return {
-        name: None if value in ("none", "None") and name not in ("idf", "norm") else value
+        name: None if value in ("none", "None") and name not in ("clean", "idf", "norm") else value
         for name, value in options.items()
         if value is not None
     }

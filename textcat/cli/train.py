@@ -1,9 +1,9 @@
 """`textcat train`"""
 
 import json
-import time
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated, Any
 
 import typer
@@ -27,6 +27,8 @@ def train(
     label: arguments.LabelColumns = None,
     label_separator: arguments.LabelSeparator = None,
     id: arguments.IdColumn = None,
+    time: arguments.TimeColumn = None,
+    group: arguments.GroupColumn = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     validation: Annotated[
@@ -49,12 +51,19 @@ def train(
     Options.parse(options)
     arguments.check_output(output, [file, validation, corrections])
     read = partial(arguments.read_corpus, text=text, label=label, label_separator=label_separator)
-    corpus = read(file, id=id, sheet=sheet, encoding=encoding)
+    corpus = read(
+        file,
+        id=id,
+        sheet=sheet,
+        encoding=encoding,
+        time=time or ("false" if validation else None),
+        group=group,
+    )
     checks = read(validation, encoding=encoding, like=corpus) if validation else None
     fixes = read(corrections, id=id, encoding=encoding, like=corpus) if corrections else None
     from textcat.training.train import train
 
-    started = time.perf_counter()
+    started = perf_counter()
     with progress_bar() as progress:
         model = train(
             corpus,
@@ -64,7 +73,7 @@ def train(
             progress=progress,
             **options,
         )
-    seconds = time.perf_counter() - started
+    seconds = perf_counter() - started
     model.save(output)
     if as_json:
         report = model.report.to_dict() if model.report else None

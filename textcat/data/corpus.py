@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from textcat.data.labels import Label, listed
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, excerpt, label_name, percent
+from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 
 _SHOWN_ROWS = 5
@@ -38,6 +39,12 @@ class Corpus(Displayable):
         warnings: What was skipped or guessed in reading the file.
         text_columns: The file's columns that the texts came from.
         label_columns: The file's columns that the labels came from.
+        times: When each row came about, or None. The report is then measured on the latest rows.
+        groups: Whose each row is, or None. No group is then both trained and measured on.
+        time_column: The file's column that the times came from.
+        group_column: The file's column that the groups came from.
+        time_is_guessed: Whether nobody named that column, so that unusable times only warn.
+        possible_groups: The file's columns that look as if they could be the group.
     """
 
     texts: Sequence[str] = field(metadata=COLUMN)
@@ -47,6 +54,12 @@ class Corpus(Displayable):
     warnings: Sequence[str] = ()
     text_columns: Sequence[str] = ()
     label_columns: Sequence[str] = ()
+    times: Sequence[Any] | None = field(default=None, metadata=COLUMN)
+    groups: Sequence[Any] | None = field(default=None, metadata=COLUMN)
+    time_column: str | None = None
+    group_column: str | None = None
+    time_is_guessed: bool = False
+    possible_groups: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -55,6 +68,7 @@ class Corpus(Displayable):
         counts = Counter(chain.from_iterable(map(listed, self.labels)))
         yield f"A corpus of {len(self):,} texts with {len(counts):,} labels."
         yield from (f"Warning: {warning}" for warning in self.warnings)
+        yield from group_advice(self)
         if not len(self):
             return
         first = islice(zip(self.texts, self.labels, strict=False), _SHOWN_ROWS)
@@ -71,9 +85,17 @@ class Corpus(Displayable):
         return f"<Corpus of {len(self):,} texts>"
 
 
+def group_advice(corpus: Corpus) -> Iterator[str]:
+    if corpus.possible_groups and corpus.groups is None:
+        yield (
+            f"Many rows share their {listing(corpus.possible_groups, 3, 'or')}. If new texts will "
+            f"come from others, name that column with {how_to_pass('group')}."
+        )
+
+
 def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:
     """The rows at `positions`, in that order."""
-    taken = {
+    taken: dict[str, Any] = {
         name: column[positions] if hasattr(column, "shape") else [column[at] for at in positions]
         for name, column in _columns(corpus).items()
     }
@@ -81,9 +103,10 @@ def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:
 
 
 def concatenate(first: Corpus, second: Corpus) -> Corpus:
-    """The rows and warnings of `first`, then those of `second`, which has the same columns."""
+    """The rows and warnings of `first`, then those of `second`, with the columns of `first`."""
     joined: dict[str, Any] = {
-        name: [*column, *getattr(second, name)] for name, column in _columns(first).items()
+        name: [*column, *(getattr(second, name) or [None] * len(second))]
+        for name, column in _columns(first).items()
     }
     return replace(first, warnings=[*first.warnings, *second.warnings], **joined)
 

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
 from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel, unicode_key
+from textcat.data.times import parse_times
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.runtime.arrays import Array, Sparse
@@ -125,23 +126,64 @@ class Examples(Corpus):
         multi_label = self.label_set.multi_label
         labels = self.label_numbers() if multi_label else self.targets.indices.tolist()
         order = list(range(len(self)))
-        # Three stable sorts, since a tuple for each row would set off the garbage collector.
-        for keys in (self.weights.tolist(), labels, self.texts):
+        others = [list(map(str, column)) for column in (self.times, self.groups) if column]
+        # Several stable sorts, since a tuple for each row would set off the garbage collector.
+        for keys in (*others, self.weights.tolist(), labels, self.texts):
             order.sort(key=keys.__getitem__)
         return take(self, order)
 
 
-def as_corpus(source: Corpus | Iterable[str], labels: Iterable[Any] | None) -> Corpus:
-    """The corpus that the arguments `texts` and `labels` of a public function stand for."""
+def as_corpus(
+    source: Corpus | Iterable[str],
+    labels: Iterable[Any] | None,
+    times: Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
+) -> Corpus:
+    """The corpus that the first arguments of a public function stand for."""
     if isinstance(source, Corpus):
         if labels is not None:
             raise DataError("A corpus has its own labels. Pass a corpus, or texts and labels.")
-        return source
-    if labels is None:
+        corpus = _as_plain(source)
+    elif labels is None:
         raise DataError("Pass texts and their labels, or a corpus from textcat.read(file).")
-    if isinstance(source, set | frozenset) or isinstance(labels, set | frozenset):
+    elif isinstance(source, set | frozenset) or isinstance(labels, set | frozenset):
         raise DataError("A set has no order, so texts and labels cannot be paired. Pass lists.")
-    return Corpus(as_list(source, "texts"), as_list(labels, "labels"))
+    else:
+        corpus = Corpus(as_list(source, "texts"), as_list(labels, "labels"))
+    if times is not None:
+        given = as_list(times, "times")
+        corpus = replace(corpus, times=given, time_column=None, time_is_guessed=False)
+    if groups is not None:
+        corpus = replace(corpus, groups=as_list(groups, "groups"), group_column=None)
+    return corpus
+
+
+def with_times_and_groups_checked(corpus: Corpus) -> Corpus:
+    """Return the corpus with each time a `datetime` and each group a string, or None if blank."""
+    for name in "times", "groups":
+        column = getattr(corpus, name)
+        if column is not None and len(column := as_list(column, name)) != len(corpus):
+            raise DataError(f"There are {len(corpus):,} texts but {len(column):,} {name}.")
+    if corpus.times is not None:
+        cells = list(corpus.times)
+        times = parse_times(cells, "the times")
+        if times.unreadable:
+            row = times.unreadable[0]
+            raise DataError(
+                f"The time in row {row} (counting from 0) is {cells[row]!r:.60}, which is no date. "
+                "Write it as in 2024-03-31, or give None."
+            )
+        notes = [*corpus.warnings, *filter(None, [times.remark])]
+        corpus = replace(corpus, times=times.values, warnings=notes)
+    if corpus.groups is not None:
+        corpus = replace(corpus, groups=list(map(_group_name, corpus.groups)))
+    return corpus
+
+
+def _group_name(group: Any) -> str | None:
+    name = str(group).strip()
+    is_missing = not isinstance(group, str) and name in ("None", "nan", "<NA>")
+    return None if is_missing or not name else name
 
 
 def corpus_argument(rows: CorpusOrPair, name: str) -> Corpus:
@@ -167,8 +209,13 @@ def _filled_in(corpus: Corpus) -> Corpus:
         raise DataError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
     rows = _row_names(corpus.rows, "row number", len(texts)) or list(range(len(texts)))
     ids = _row_names(corpus.ids, "id", len(texts)) or rows
-    given = {each.name: getattr(corpus, each.name) for each in fields(Corpus)}
-    return Corpus(**given | {"texts": texts, "labels": labels, "ids": ids, "rows": rows})
+    filled = replace(_as_plain(corpus), texts=texts, labels=labels, ids=ids, rows=rows)
+    return with_times_and_groups_checked(filled)
+
+
+def _as_plain(corpus: Corpus) -> Corpus:
+    """A caller's subclass may have a constructor that `replace` cannot call."""
+    return Corpus(**{each.name: getattr(corpus, each.name) for each in fields(Corpus)})
 
 
 def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:

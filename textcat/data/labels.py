@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+from textcat.display.wording import listing
+from textcat.errors import OptionError
 
 Label = str | int
 RowLabel = Label | list[Label]
@@ -38,6 +41,14 @@ class LabelSet:
     def numbers(self) -> dict[str, int]:
         """Each label's number, by its string form, since a file spells the label 7 as "7"."""
         return {str(name): number for number, name in enumerate(self.names)}
+
+    def numbered(self, values: Mapping[str, float] | None, option: str) -> dict[int, float]:
+        """Return an option's values by label number, or raise if it names an unknown label."""
+        if unknown := (values or {}).keys() - self.numbers.keys():
+            raise OptionError(
+                f"{option} names {listing(sorted(unknown))}, but the labels are {listing(self)}."
+            )
+        return {self.numbers[label]: value for label, value in (values or {}).items()}
 
     def row_label(self, numbers: Iterable[int]) -> RowLabel:
         """Return the labels with these numbers: a list if multi-label, or else the one label."""

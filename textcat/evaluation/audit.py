@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -14,7 +15,7 @@ from textcat.display.wording import listing
 from textcat.errors import OptionError, TextcatWarning
 from textcat.evaluation.findings import Audit, ConfusedPair, Suspect
 from textcat.evaluation.overlap import estimate_overlap
-from textcat.evaluation.repeats import find_repeats
+from textcat.evaluation.repeats import find_near_repeats, find_repeats
 from textcat.evaluation.suspects import find_suspects
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.metrics.figures import build_report
@@ -23,7 +24,9 @@ from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import Progress
-from textcat.training.cross_validation import HeldOut, Trial, default_decision
+from textcat.training.cross_validation import HeldOut, Trial
+from textcat.training.giveaways import giveaway_warnings
+from textcat.training.measuring import calibrate_folds, default_decision
 from textcat.training.progress import Meter, Phases
 from textcat.training.search import with_encoder_weight
 from textcat.training.training_set import TrainingSet
@@ -37,6 +40,8 @@ def audit(
     texts: Corpus | Iterable[str],
     labels: Iterable[Any] | None = None,
     *,
+    times: Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Audit:
@@ -47,10 +52,13 @@ def audit(
     Args:
         texts: A corpus, as from `textcat.read`, or the texts alone.
         labels: For each text a label or a list of labels. Leave it out with a corpus.
+        times: When each row came about. They are checked, but every row is judged, early or late.
+        groups: Whose each row is. Each is then judged by a model of the other groups.
         progress: Called with the stage's name and the share done, from any thread.
         **options: Those of `train`, for the models that judge the rows.
     """
-    settings, examples = Options.parse(options), Examples.for_training(as_corpus(texts, labels))
+    settings = Options.parse(options)
+    examples = Examples.for_training(as_corpus(texts, labels, times, groups))
     if isinstance(settings.learner, AutoOptions):
         raise OptionError("audit needs one method rather than auto. Name one, or leave it out.")
     require_memory(
@@ -59,19 +67,32 @@ def audit(
         "Use a sample of them.",
     )
     phases = Phases(progress)
-    training_set = TrainingSet.of(examples, [settings], phases.until(0.1))
+    training_set = TrainingSet.of(examples, [settings], phases.until(0.1), by_time=False)
     settings = settings.for_data(training_set.shape)
     settings = with_encoder_weight(training_set, settings, phases.uncounted())
     folds = _score_every_fold(training_set, settings, phases.until(0.95))
     suspects, confused = _judge(training_set, folds)
     duplicates, conflicts = find_repeats(training_set)
     overlap = estimate_overlap(training_set, settings.training.seed)
-    notes = [*examples.warnings, *_unchecked_warning(training_set, folds)]
+    notes = [
+        *examples.warnings,
+        *giveaway_warnings(training_set),
+        *_unchecked_warning(training_set, folds),
+    ]
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=2)
     if progress:
         progress("Done", 1.0)
-    return Audit(len(examples), suspects, conflicts, duplicates, confused, overlap, notes)
+    return Audit(
+        len(examples),
+        suspects,
+        conflicts,
+        duplicates,
+        confused,
+        overlap,
+        notes,
+        find_near_repeats(training_set),
+    )
 
 
 def _score_every_fold(
@@ -84,7 +105,7 @@ def _score_every_fold(
     trial = Trial.run(
         training_set, options, folds, Meter(progress, "Checking labels", 0, 1, len(folds))
     )
-    return [fold for fold in trial.folds if fold.is_informative]
+    return [fold for fold in trial.folds if (fold.unknown != NOTHING_KNOWN).any()]
 
 
 def _judge(
@@ -93,13 +114,13 @@ def _judge(
     if not folds:
         return [], []
     examples = training_set.examples
-    calibrator, outcomes = HeldOut.join(folds).calibrate(examples)
+    held = replace(HeldOut.join(folds), repeats=None)
+    calibration = calibrate_folds(training_set, held, None)
+    outcomes = calibration.of_folds(training_set.split, held)
     # The default rule leaves out texts with no known word, which are no sign of confusion.
-    guessed = default_decision(examples, outcomes).accepted(outcomes)
-    report = build_report(
-        outcomes, examples.label_set, guessed, guessed, 1, has_probabilities=False
-    )
-    return find_suspects(examples, folds, calibrator, report), _confused_pairs(report)
+    decide = default_decision(examples, outcomes).decide
+    report = build_report(outcomes, examples.label_set, decide, 0, 1, has_probabilities=False)
+    return find_suspects(examples, folds, calibration.calibrator, report), _confused_pairs(report)
 
 
 def _confused_pairs(report: Report) -> list[ConfusedPair]:

@@ -14,6 +14,7 @@ from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, percent
 from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
 from textcat.learners.protocol import Context
+from textcat.metrics.report import SplitKind
 from textcat.options.methods import METHODS
 from textcat.options.resolved import Options
 from textcat.runtime.threads import Progress, available_threads
@@ -30,7 +31,7 @@ class MethodFigures:
     accuracy: float
     """Multi-label: the share of a row's r labels that is among its r best scores."""
     spread: float
-    """The standard deviation of accuracy between folds."""
+    """The standard deviation of accuracy between folds or, with one fold, its standard error."""
     seconds: float
     """For one fit to all rows, once they are tokenised."""
     size: int
@@ -45,14 +46,24 @@ class Comparison(Displayable):
     """The most accurate first."""
     folds: int
     warnings: list[str]
+    split: SplitKind
+    """How the rows were held out."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain dicts and lists, ready for JSON."""
         return asdict(self)
 
     def _describe(self) -> Iterator[Section]:
+        if self.split != "shuffled":
+            yield f"Measured on {self.split.replace('_', ' ')}."
         yield TextTable(
-            ["Method", "accuracy", f"spread over {self.folds} folds", "seconds", "MB"],
+            [
+                "Method",
+                "accuracy",
+                f"spread over {self.folds} folds" if self.folds > 1 else "standard error",
+                "seconds",
+                "MB",
+            ],
             [
                 [
                     row.method,
@@ -74,6 +85,8 @@ def compare(
     texts: Corpus | Iterable[str],
     labels: Iterable[Any] | None = None,
     *,
+    times: Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
     methods: str | Sequence[str] | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -83,18 +96,20 @@ def compare(
     Args:
         texts: A corpus, as from `textcat.read`, or the texts alone.
         labels: For each text a label or a list of labels. Leave it out with a corpus.
+        times: When each row came about. The latest rows are then the one fold.
+        groups: Whose each row is. Whole groups are then held out.
         methods: Their names, or "all". By default the usual contenders.
         progress: Called with the stage's name and the share done, from any thread.
         **options: Those of `train`. Each method gets its own defaults, changed by those it takes.
     """
     candidates = candidate_options(methods, options)
-    examples = Examples.for_training(as_corpus(texts, labels))
+    examples = Examples.for_training(as_corpus(texts, labels, times, groups))
     phases = Phases(progress)
     training_set = TrainingSet.of(examples, candidates, phases.until(0.05))
     folds = training_set.split.all_folds()
     if not folds:
         raise DataError("No label has two distinct texts, so none can be held out. Add more texts.")
-    figures, notes = [], list(examples.warnings)
+    figures, notes = [], [*examples.warnings, *training_set.split.notes]
     ends = np.linspace(0.05, 1, len(candidates) + 1)[1:].tolist()
     for candidate, end in zip(candidates, ends, strict=True):
         try:
@@ -107,7 +122,9 @@ def compare(
             notes.append(f"{candidate.learner.method} is left out. {error}")
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=2)
-    return Comparison(sorted(figures, key=lambda row: -row.accuracy), len(folds), notes)
+    return Comparison(
+        sorted(figures, key=lambda row: -row.accuracy), len(folds), notes, training_set.split.kind
+    )
 
 
 def candidate_options(
@@ -143,5 +160,8 @@ def _measure(
     fitted = fit_within_size(training_set, training_set.all_rows, options, context)
     seconds = time.perf_counter() - started
     size = stored_size(fitted.scorer(narrow=training.max_size is not None))
+    accuracies = trial.accuracies()
     spread = np.std([row_accuracies(fold).mean() for fold in trial.folds])
-    return MethodFigures(method, float(trial.accuracies().mean()), float(spread), seconds, size)
+    if len(folds) == 1:
+        spread = accuracies.std() / np.sqrt(len(accuracies))
+    return MethodFigures(method, float(accuracies.mean()), float(spread), seconds, size)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from textcat.features.terms.counting import fingerprints
+from textcat.features.terms.fingerprints import fingerprints
 from textcat.metrics.figures import confusion_cells
 from textcat.model.model import Model, stages_of
 
@@ -38,7 +38,8 @@ def _confidences(model: Model, label: str, guess: str) -> dict[int, list[float]]
     if outcomes is None or not {label, guess} <= numbers.keys():
         return {}
     found: dict[int, list[float]] = {}
-    for row, cells in enumerate(confusion_cells(outcomes, stages.guessed(outcomes))):
+    outcomes, guessed, _ = stages.decide(outcomes)
+    for row, cells in enumerate(confusion_cells(outcomes, guessed)):
         # Texts without a word all have the fingerprint 0, so they cannot be told apart.
         if (numbers[label], numbers[guess]) in cells and outcomes.fingerprints[row]:
             place = outcomes.labels[row].tolist().index(numbers[guess])

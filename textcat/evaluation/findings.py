@@ -51,6 +51,22 @@ class Conflict:
 
 
 @dataclass(frozen=True)
+class Variant:
+    row: int
+    id: RowId
+    text: str
+    label: RowLabel
+
+
+@dataclass(frozen=True)
+class NearRepeat:
+    """Rows whose texts differ only in numbers or a few words."""
+
+    variants: list[Variant]
+    rows: list[int]
+
+
+@dataclass(frozen=True)
 class ConfusedPair:
     labels: list[Label]
     mistaken: list[int]
@@ -80,6 +96,7 @@ class Audit(Displayable):
     confused: list[ConfusedPair]
     overlap: Overlap | None
     warnings: list[str]
+    near_repeats: list[NearRepeat]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain dicts and lists, ready for JSON."""
@@ -138,6 +155,19 @@ def _findings(audit: Audit) -> Iterator[TextTable]:
         [[listing(d.rows, 4), label_name(d.label), excerpt(d.text)] for d in audit.duplicates],
         left=3,
         title="Duplicated texts",
+    )
+    yield TextTable(
+        ["rows", "labels", "first text"],
+        [
+            [
+                listing(n.rows, 4),
+                _rivals([v.label for v in n.variants]),
+                excerpt(n.variants[0].text),
+            ]
+            for n in audit.near_repeats
+        ],
+        left=3,
+        title="Texts that differ only in numbers or a few words",
     )
     yield TextTable(
         ["label", "other", "taken for other", "the reverse", "share of their rows"],

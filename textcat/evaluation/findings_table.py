@@ -25,6 +25,12 @@ def table_rows(audit: Audit) -> Iterator[list[Cell]]:
         text = _shortened(duplicate.text)
         for row, id in zip(duplicate.rows, duplicate.ids, strict=True):
             yield ["duplicate", group, row, id, spelled(duplicate.label), None, None, text]
+    for group, family in enumerate(
+        audit.near_repeats, 1 + len(audit.conflicts) + len(audit.duplicates)
+    ):
+        for each in family.variants:
+            text = _shortened(each.text)
+            yield ["near_repeat", group, each.row, each.id, spelled(each.label), None, None, text]
     for pair in audit.confused:
         yield ["confused", None, None, None, *map(str, pair.labels), round(pair.share, 4), None]
 

@@ -1,11 +1,11 @@
-"""Texts that occur more than once. They count as the same if they have the same tokens."""
+"""Texts that occur more than once. They are the same if they have the same tokens."""
 
 from collections import defaultdict
 
 import numpy as np
 
 from textcat.data.corpus import RowId
-from textcat.evaluation.findings import Conflict, Duplicate
+from textcat.evaluation.findings import Conflict, Duplicate, NearRepeat, Variant
 from textcat.training.training_set import TrainingSet
 
 
@@ -33,6 +33,28 @@ def find_repeats(training_set: TrainingSet) -> tuple[list[Duplicate], list[Confl
             labels = [examples.labels[member] for member in group]
             conflicts.append(Conflict(examples.texts[group[0]], labels, *places(group)))
     return sorted(duplicates, key=_most_repeated), sorted(conflicts, key=_most_repeated)
+
+
+def find_near_repeats(training_set: TrainingSet) -> list[NearRepeat]:
+    """Return the families that have more than one text, the largest first."""
+    examples, fingerprints = training_set.examples, training_set.counts.fingerprints
+    families: dict[int, list[int]] = defaultdict(list)
+    for position in np.argsort(examples.rows).tolist():
+        families[training_set.split.families[position]].append(position)
+    found = [
+        NearRepeat(
+            [
+                Variant(
+                    examples.rows[at], examples.ids[at], examples.texts[at], examples.labels[at]
+                )
+                for at in members
+            ],
+            [examples.rows[at] for at in members],
+        )
+        for members in families.values()
+        if len(members) > 1 and np.ptp(fingerprints[members])
+    ]
+    return sorted(found, key=lambda family: -len(family.rows))
 
 
 def _groups(training_set: TrainingSet) -> list[list[int]]:

@@ -1,19 +1,28 @@
 """Whether one model is better than another, judged row by row on the same rows.
 
 Two reports cannot answer that: their rows differ, and hard rows make a better model look worse.
-`auto`, the choice of an encoder's weight and the service's promotion all use the test here.
+`auto`, the choice of an encoder's weight, `evaluate` and the service's promotion all ask here.
 """
 
+import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
+from textcat.metrics.gate import LabelChange, VersionComparison
 from textcat.runtime.arrays import Array
 
-_STANDARD_ERRORS = 1.5  # an equally good model is turned down one time in fifteen
+# With these, an equally good version is turned down about one time in thirty.
+_STANDARD_ERRORS = 2.0
+_CHANCE_FOR_ALL_LABELS = 0.02
+_STANDARD_ERRORS_FOR_A_TARGET = 2.5
+# Thresholds are fitted anew in each training, which moves many of a label's rows the same way.
+_SLACK, _SLACK_UNDER_A_TARGET = 0.1, 0.25
+_RESAMPLINGS, _MOST_RESAMPLED = 100, 20_000
 _LISTED_LABELS = 10
 
 LabelsByRow = Sequence[frozenset[str]]
@@ -41,48 +50,172 @@ class PairedTest(NamedTuple):
         return self.difference / self.standard_error
 
 
-@dataclass(frozen=True)
-class LabelChange:
-    label: str
-    rows: int
-    old_f1: float
-    new_f1: float
+class Answer(NamedTuple):
+    """What a model made of one row."""
+
+    likeliest: frozenset[str]
+    """Its guess without `costs` or `target_recall`."""
+    guessed: frozenset[str]
+    answered: frozenset[str]
+    """What passed its thresholds."""
+    confidence: float
 
 
 @dataclass(frozen=True)
-class VersionComparison:
-    rows: int
-    old_accuracy: float
-    """Multi-label: the mean F1 of a row's labels."""
-    new_accuracy: float
-    noise: float
-    """The largest drop that chance would explain."""
-    gained: list[LabelChange]
-    lost: list[LabelChange]
+class Aims:
+    """What the user asked of a model, by which its versions are also judged."""
 
-    @classmethod
-    def of(
-        cls, old: LabelsByRow, new: LabelsByRow, truths: LabelsByRow, allowance: float
-    ) -> "VersionComparison":
-        """Compare two models' guesses for the same rows. `allowance` is added to `noise`."""
-        old_f1, new_f1 = (np.array(list(map(_f1, guesses, truths))) for guesses in (old, new))
-        changes = _label_changes(old, new, truths)
-        return cls(
-            len(truths),
-            float(old_f1.mean()),
-            float(new_f1.mean()),
-            _STANDARD_ERRORS * PairedTest.of(old_f1, new_f1).standard_error + allowance,
-            gained=[c for c in reversed(changes) if c.new_f1 > c.old_f1][:_LISTED_LABELS],
-            lost=[c for c in changes if c.new_f1 < c.old_f1][:_LISTED_LABELS],
+    costs: Mapping[str, float] = field(default_factory=dict)
+    target_recall: Mapping[str, float] = field(default_factory=dict)
+    target_precision: float | None = None
+    multi_label: bool = False
+
+
+def compare_answers(
+    old: Sequence[Answer], new: Sequence[Answer], truths: LabelsByRow, aims: Aims, allowance: float
+) -> VersionComparison:
+    """Compare two models' answers for the same rows. `allowance` is added to `noise`."""
+    before, after = ([answer.guessed for answer in each] for each in (old, new))
+    old_f1, new_f1 = _row_f1s(before, truths), _row_f1s(after, truths)
+    changes = _label_changes(before, after, truths)
+    regressions = [
+        *_overall(old, new, truths, aims, allowance),
+        *_of_labels(before, after, truths, aims, changes),
+        *(_of_precision(old, new, truths, aims.target_precision) if aims.target_precision else ()),
+    ]
+    return VersionComparison(
+        len(truths),
+        float(old_f1.mean()),
+        float(new_f1.mean()),
+        _STANDARD_ERRORS * PairedTest.of(old_f1, new_f1).standard_error + allowance,
+        gained=[c for c in reversed(changes) if c.new_f1 > c.old_f1][:_LISTED_LABELS],
+        lost=[c for c in changes if c.new_f1 < c.old_f1][:_LISTED_LABELS],
+        regressions=regressions,
+        changed_rows=sum(a.answered != b.answered for a, b in zip(old, new, strict=True)),
+        changed=[],
+    )
+
+
+def row_f1(guessed: frozenset[str], true: frozenset[str]) -> float:
+    return 2 * len(guessed & true) / (len(guessed) + len(true)) if guessed or true else 1.0
+
+
+def _row_f1s(guesses: LabelsByRow, truths: LabelsByRow) -> Array:
+    return np.array(list(map(row_f1, guesses, truths)))
+
+
+def _overall(
+    old: Sequence[Answer], new: Sequence[Answer], truths: LabelsByRow, aims: Aims, allowance: float
+) -> Iterator[str]:
+    """Judge by the user's costs or, without any, by accuracy."""
+
+    def cost(answer: Answer, true: frozenset[str]) -> float:
+        extra = len(answer.guessed - true) if aims.multi_label else 0
+        return extra + sum(aims.costs.get(label, 1) for label in true - answer.guessed)
+
+    if aims.costs:
+        before, after = (-np.array(list(map(cost, each, truths)), float) for each in (old, new))
+        change = f"The total cost rose from {-before.sum():,.0f} to {-after.sum():,.0f}."
+    else:
+        before, after = (_row_f1s([a.likeliest for a in each], truths) for each in (old, new))
+        change = f"The share right fell from {before.mean():.1%} to {after.mean():.1%}."
+    test = PairedTest.of(before, after)
+    if -test.difference > _STANDARD_ERRORS * test.standard_error + allowance:
+        yield change
+
+
+def _of_labels(
+    old: LabelsByRow, new: LabelsByRow, truths: LabelsByRow, aims: Aims, changes: list[LabelChange]
+) -> Iterator[str]:
+    """Yield a sentence for each label that is found far less often, or wrongly given far more."""
+    had, lost, found, invented, dropped = (Counter[str]() for _ in range(5))
+    for was, now, true in zip(old, new, truths, strict=True):
+        had.update(was & true)
+        if was != now:
+            lost.update((was - now) & true)
+            found.update((now - was) & true)
+            invented.update(now - was - true)
+            dropped.update(was - now - true)
+    level = _level([*(lost + found).values(), *(invented + dropped).values()])
+    for change in changes:
+        label, rows, target = change.label, change.rows, aims.target_recall.get(change.label)
+        before, after = had[label] / rows, (had[label] + found[label] - lost[label]) / rows
+        has_fallen = _falls_short(after, target, rows) if target else after < (1 - _SLACK) * before
+        is_diluted = change.new_f1 < change.old_f1 * (
+            1 - (_SLACK_UNDER_A_TARGET if target else _SLACK)
+        )
+        if has_fallen and _sign_test(lost[label], found[label]) < level:
+            yield f"The recall of {label!r} fell from {before:.1%} to {after:.1%} of {rows:,} rows."
+        elif is_diluted and _sign_test(invented[label], dropped[label]) < level:
+            yield (
+                f"{label!r} is wrongly given more often: its F1 fell from {change.old_f1:.1%} to "
+                f"{change.new_f1:.1%}."
+            )
+
+
+def _level(sizes: Sequence[int]) -> float:
+    """Return how unlikely each of some sign tests, of so many changes, must be to count.
+
+    It is Bonferroni's correction as Tarone has it: a test too small ever to pass is not counted.
+    """
+    least = 0.5 ** np.array(sizes, float)
+    levels = (_CHANCE_FOR_ALL_LABELS / tests for tests in count(1))
+    return next(level for tests, level in enumerate(levels, 1) if (least < level).sum() <= tests)
+
+
+def _of_precision(
+    old: Sequence[Answer], new: Sequence[Answer], truths: LabelsByRow, target: float
+) -> Iterator[str]:
+    """Yield a sentence if the target is missed by more than before, or reached for fewer texts."""
+    (was, then), (now, given) = (_precision(each, truths) for each in (old, new))
+    of_both = given * then / max(given + then, 1)  # for the noise of a difference
+    if then and not given:
+        yield "It answers nothing, where the other version did."
+    elif of_both and _falls_short(now, target, given) and _falls_short(now, was, of_both):
+        yield f"The precision fell from {was:.1%} to {now:.1%}, under the target of {target:.1%}."
+    rows = range(0, len(truths), -(-len(truths) // _MOST_RESAMPLED))
+    weights = np.random.default_rng(0).poisson(size=(_RESAMPLINGS, len(rows)))
+    weights[0] = 1
+    before, after = (
+        _coverage_at(target, [each[row] for row in rows], [truths[row] for row in rows], weights)
+        for each in (old, new)
+    )
+    noise = _STANDARD_ERRORS_FOR_A_TARGET * (after - before).std()
+    if before[0] - after[0] > max(noise, _SLACK * before[0]):
+        yield (
+            f"The share that can be answered at a precision of {target:.1%} fell from "
+            f"{before[0]:.1%} to {after[0]:.1%}."
         )
 
-    @property
-    def is_worse(self) -> bool:
-        return self.old_accuracy - self.new_accuracy > self.noise
+
+def _precision(answers: Sequence[Answer], truths: LabelsByRow) -> tuple[float, int]:
+    """Return the share of the labels given that is right, and how many were given."""
+    given = sum(len(answer.answered) for answer in answers)
+    right = sum(len(a.answered & true) for a, true in zip(answers, truths, strict=True))
+    return right / max(given, 1), given
 
 
-def _f1(guessed: frozenset[str], true: frozenset[str]) -> float:
-    return 2 * len(guessed & true) / (len(guessed) + len(true)) if guessed or true else 1.0
+def _coverage_at(
+    precision: float, answers: Sequence[Answer], truths: LabelsByRow, weights: Array
+) -> Array:
+    """Return the most that any threshold answers at a precision, under each row of `weights`."""
+    order = np.argsort([-answer.confidence for answer in answers], kind="stable")
+    right = np.array([bool(a.guessed & true) for a, true in zip(answers, truths, strict=True)])
+    passed, hits = weights[:, order].cumsum(axis=1), (weights * right)[:, order].cumsum(axis=1)
+    coverage: Array = (passed * (hits >= precision * passed)).max(axis=1) / passed[:, -1].clip(1)
+    return coverage
+
+
+def _falls_short(share: float, wanted: float, rows: float) -> bool:
+    noise = _STANDARD_ERRORS_FOR_A_TARGET * math.sqrt(wanted * (1 - wanted) / rows)
+    return share < wanted - noise
+
+
+def _sign_test(worse: int, better: int) -> float:
+    """Return the chance of so many changes for the worse, if each could have gone either way."""
+    from scipy import special
+
+    return float(special.bdtr(better, worse + better, 0.5)) if worse else 1.0
 
 
 def _label_changes(old: LabelsByRow, new: LabelsByRow, truths: LabelsByRow) -> list[LabelChange]:

@@ -1,40 +1,60 @@
 """From outcomes to the figures of a report."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 
 from textcat.data.labels import Label, LabelSet
 from textcat.metrics.outcomes import Outcomes
-from textcat.metrics.report import LabelFigures, MeasuredOn, ReliabilityBin, Report, Route
+from textcat.metrics.report import LabelFigures, MeasuredOn, ReliabilityBin, Repeats, Report, Route
 from textcat.runtime.arrays import Array
 
 _ROUTED_PRECISIONS = 0.9, 0.95, 0.99
 _CURVE_POINTS = 50
 _BINS = 15
+_Z = 1.96
 _NOTES = {
-    "held_out": "Measured on held-out training rows, so it holds for new texts like those. "
-    "Texts from a later time or another source usually do worse: pass some as validation.",
+    "shuffled": "It holds for new texts like the training rows. Later ones, or those from another "
+    "source, usually do worse: name a time or group column, or pass some as validation.",
+    "later_rows": "Measured on the latest rows{period}, by a model of the earlier ones.",
+    "other_groups": "Measured on each group's rows by a model of the other groups.",
     "validation": "Measured on the validation rows, which also set the thresholds.",
     "test": "Measured on the rows given. Any that the model was trained on make it look better.",
 }
 
 
+class Decided(NamedTuple):
+    """Outcomes under a model's decision. The two masks have the shape of `outcomes.labels`."""
+
+    outcomes: Outcomes
+    guessed: Array
+    """The labels of each row's best guess."""
+    answered: Array
+    """Those that pass the model's thresholds."""
+
+    @property
+    def accuracy(self) -> float:
+        hits, truths = (self.guessed & self.outcomes.right), np.diff(self.outcomes.true_indptr)
+        return float(np.mean(2 * hits.sum(axis=1) == self.guessed.sum(axis=1) + truths))
+
+
 def build_report(
     outcomes: Outcomes,
     labels: LabelSet,
-    guessed: Array,
-    answered: Array,
+    decide: Callable[[Outcomes], Decided],
+    commonest: int,
     depth: int,
     has_probabilities: bool,
 ) -> Report:
     """The report on `outcomes`, for a model that gives a text `depth` labels at most.
 
-    `guessed` and `answered` have the shape of `outcomes.labels`. They mark the labels of each row's
-    best guess, and those that pass the model's thresholds.
+    `commonest` is the label that most of its training rows had.
     """
+    outcomes, guessed, answered = decided = decide(outcomes)
     right, ranked = outcomes.right, outcomes.labels
 
     def count(numbers: Array) -> Array:
@@ -45,15 +65,17 @@ def build_report(
     answers, right_answers = count(ranked[answered]), count(ranked[answered & right])
     f1 = _share(2 * hits, support + guesses)
     in_play = support + guesses > 0
-    exact = (guessed & right).sum(axis=1) * 2 == guessed.sum(axis=1) + np.diff(outcomes.true_indptr)
     answered_precision = np.where(answers, _share(right_answers, answers), np.array(None))
     precision, recall = _share(hits, guesses), _share(hits, support)
     figures = support, support > 0, precision, recall, f1, answers, answered_precision
-    per_label = dict(zip(labels, map(LabelFigures, *(f.tolist() for f in figures)), strict=True))
+    areas = _average_precisions(outcomes, support) if has_probabilities else [None] * len(labels)
+    of_labels = map(LabelFigures, *(figure.tolist() for figure in figures), areas)
+    per_label = dict(zip(labels, of_labels, strict=True))
+    has_only_it = outcomes.rows_with(commonest) & (np.diff(outcomes.true_indptr) == 1)
     reliability = _reliability(outcomes) if has_probabilities else []
     gaps = [abs(part.confidence - part.accuracy) * part.rows for part in reliability]
     return Report(
-        accuracy=float(exact.mean()),
+        accuracy=decided.accuracy,
         macro_f1=float(f1[in_play].mean()) if in_play.any() else 0.0,
         micro_f1=float(_share(2 * hits.sum(), support.sum() + guesses.sum())),
         precision_at_1=float(right[:, 0].mean()),
@@ -66,8 +88,60 @@ def build_report(
         reliability=reliability,
         per_label=per_label,
         confusion=_confusion(outcomes, guessed, labels),
-        measured_on=MeasuredOn(outcomes.source, len(outcomes), _NOTES[outcomes.source]),
+        measured_on=_measured_on(outcomes),
+        baseline=float(has_only_it.mean()),
+        accuracy_interval=interval(decided.accuracy, len(outcomes) / outcomes.design_effect),
+        repeats=_repeats(decided, decide(outcomes.repeats)) if outcomes.repeats else None,
+        shuffled_accuracy=decide(outcomes.shuffled).accuracy if outcomes.shuffled else None,
     )
+
+
+def interval(share: float, rows: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share of so many independent rows."""
+    pull = _Z**2 / rows
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    return max(0.0, min(low, share)), min(1.0, max(high, share))
+
+
+def precision_recall_curves(outcomes: Outcomes, support: Array) -> dict[int, tuple[Array, Array]]:
+    """Return each label's precisions and recalls, from its strictest threshold down.
+
+    A label that is not among a row's candidates is never given to it, so a curve may end early.
+    """
+    labels, probabilities = outcomes.candidates()
+    right, labels = outcomes.are_true(labels).ravel(), labels.ravel()
+    order = np.lexsort((-probabilities.ravel(), labels))
+    bounds = np.searchsorted(labels[order], np.arange(len(support) + 1))
+    curves = {}
+    for label in np.flatnonzero(support).tolist():
+        own = order[bounds[label] : bounds[label + 1]]
+        ends = np.flatnonzero(np.diff(probabilities.ravel()[own], append=-1))
+        hits = np.cumsum(right[own])[ends]
+        curves[label] = hits / (ends + 1), hits / support[label]
+    return curves
+
+
+def _average_precisions(outcomes: Outcomes, support: Array) -> list[float | None]:
+    has_candidates = outcomes.candidates()[0].shape[1] > 1
+    curves = precision_recall_curves(outcomes, support) if has_candidates else {}
+    areas = {at: float(p @ np.diff(recall, prepend=0)) for at, (p, recall) in curves.items()}
+    return list(map(areas.get, range(len(support))))
+
+
+def _measured_on(outcomes: Outcomes) -> MeasuredOn:
+    period = " to ".join(outcomes.period)
+    note = _NOTES[outcomes.split or outcomes.source].format(period=period and f", from {period}")
+    return MeasuredOn(outcomes.source, len(outcomes), note, outcomes.split)
+
+
+def _repeats(whole: Decided, repeats: Decided) -> Repeats:
+    share, unseen = whole.outcomes.repeat_share, None
+    if whole.outcomes.split == "shuffled":
+        unseen = whole.accuracy
+    elif share < 1:
+        unseen = min(1.0, max(0.0, (whole.accuracy - share * repeats.accuracy) / (1 - share)))
+    return Repeats(share, repeats.accuracy, float(repeats.answered.any(axis=1).mean()), unseen)
 
 
 def confusion_cells(outcomes: Outcomes, guessed: Array) -> Iterator[list[tuple[int, int]]]:

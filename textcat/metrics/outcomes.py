@@ -3,17 +3,20 @@
 A model keeps its held-out outcomes, so that new decision options need no new training.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from textcat.calibration.calibrator import Ranking
 from textcat.features.terms.featurizer import NOTHING_KNOWN
-from textcat.metrics.report import RowSource
+from textcat.metrics.report import RowSource, SplitKind
 from textcat.runtime.arrays import Array, Sparse
 from textcat.storage.part import Part, require, require_known
+
+CANDIDATES = 10
+"""Among how many of a text's best labels `costs` and `target_recall` choose its one label."""
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,83 @@ class Outcomes:
     """Row i's true labels are true_labels[true_indptr[i]:true_indptr[i + 1]]."""
     fingerprints: Array
     """A hash of each text, by which the rows are found again, as in another version."""
+    runners_up: tuple[Array, Array] | None = None
+    """Where a row has one label, the next best ones and their probabilities. 0.1.0 kept none."""
+    split: SplitKind | None = None
+    """How the rows were held out, if they were."""
+    period: tuple[str, ...] = ()
+    """The days of the first and the last row, if they were held out by time."""
+    design_effect: float = 1.0
+    """How many of the rows say as much as one independent row, since related rows go alike."""
+    repeats: "Outcomes | None" = None
+    """The answers for texts of which the model had seen a repeat or a near-repeat.
+
+    Under shuffled folds, these are further answers for some of the rows. Otherwise they are a part
+    of the answers here.
+    """
+    repeat_share: float = 0.0
+    shuffled: "Outcomes | None" = None
+    """What shuffled folds gave, where the rows here were held out in another way."""
 
     @classmethod
     def of(
-        cls, source: RowSource, ranking: Ranking, unknown: Array, truth: Sparse, fingerprints: Array
+        cls,
+        source: RowSource,
+        ranking: Ranking,
+        unknown: Array,
+        truth: Sparse,
+        fingerprints: Array,
+        multi_label: bool,
     ) -> "Outcomes":
         indptr, labels = truth.indptr.astype(np.uint32), truth.indices.astype(np.int32)
-        return cls(
-            source, ranking.labels, ranking.probabilities, unknown, indptr, labels, fingerprints
+        ranked, probabilities, runners_up = ranking.labels, ranking.probabilities, None
+        if not multi_label:
+            runners_up = ranked[:, 1:].astype(np.uint16), probabilities[:, 1:].astype(np.float32)
+            ranked, probabilities = ranked[:, :1].copy(), probabilities[:, :1].copy()
+        return cls(source, ranked, probabilities, unknown, indptr, labels, fingerprints, runners_up)
+
+    def among(self, clusters: Array) -> "Outcomes":
+        """Return these with the design effect of rows that are related within each cluster."""
+        misses = self.right[:, 0] - self.right[:, 0].mean()
+        cluster_of_row, sizes = np.unique(clusters, return_inverse=True, return_counts=True)[1:]
+        if misses.any():
+            effect = np.square(np.bincount(cluster_of_row, misses)).sum() / np.square(misses).sum()
+        else:  # Nothing shows how alike they go, so each cluster counts once.
+            effect = len(self) / len(sizes)
+        return replace(self, design_effect=max(1.0, float(effect)))
+
+    def candidates(self) -> tuple[Array, Array]:
+        """Return all the ranked labels that are kept of each row, and their probabilities."""
+        if self.runners_up is None:
+            return self.labels, self.probabilities
+        labels, probabilities = self.runners_up
+        return np.hstack([self.labels, labels]), np.hstack([self.probabilities, probabilities])
+
+    def with_first(self, places: Array) -> "Outcomes":
+        """Return these with each row's candidate at `places` as its guess."""
+        labels, probabilities = self.candidates()
+        rows = np.arange(len(self))
+        for table in labels, probabilities:
+            table[rows, 0], table[rows, places] = table[rows, places], table[rows, 0]
+        runners_up = labels[:, 1:], probabilities[:, 1:]
+        return replace(
+            self, labels=labels[:, :1], probabilities=probabilities[:, :1], runners_up=runners_up
         )
+
+    def rows_with(self, label: int) -> Array:
+        """Return a mask of the rows that truly have a label."""
+        mask = np.zeros(len(self), bool)
+        mask[self._row_of_truth[self.true_labels == label]] = True
+        return mask
+
+    def are_true(self, labels: Array) -> Array:
+        """Return whether each of these labels, rows × any depth, is one of its row's."""
+        truth = (self._row_of_truth << 32) + self.true_labels
+        return np.isin((np.arange(len(self))[:, None] << 32) + labels, truth)
+
+    @cached_property
+    def _row_of_truth(self) -> Array:
+        return np.repeat(np.arange(len(self)), np.diff(self.true_indptr))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -50,9 +121,7 @@ class Outcomes:
     @cached_property
     def right(self) -> Array:
         """rows × depth: whether each ranked label is one of its row's."""
-        rows = np.arange(len(self)) << 32
-        truth = np.repeat(rows, np.diff(self.true_indptr)) + self.true_labels
-        return np.isin(rows[:, None] + self.labels, truth)
+        return self.are_true(self.labels)
 
     def precision_curve(self, depth: int | None = None) -> tuple[Array, Array, Array]:
         """Every distinct threshold, descending, with how many labels pass it and are right."""
@@ -80,7 +149,13 @@ class Outcomes:
             "true_labels": self.true_labels,
             "fingerprints": self.fingerprints,
         }
-        return Part(self.source, {}, arrays)
+        if self.runners_up:
+            arrays["other_labels"], arrays["other_probabilities"] = self.runners_up
+        settings: dict[str, Any] = {"split": self.split, "period": list(self.period)}
+        settings |= {"design_effect": self.design_effect, "repeat_share": self.repeat_share}
+        inner = {"repeats": self.repeats, "shuffled": self.shuffled}
+        parts = {name: outcomes.to_part() for name, outcomes in inner.items() if outcomes}
+        return Part(self.source, settings, arrays).holding(**parts)
 
     @classmethod
     def from_part(cls, part: Part, labels: int) -> "Outcomes":
@@ -89,6 +164,27 @@ class Outcomes:
         probabilities = part.array("probabilities", np.float64, *ranked.shape)
         require(ranked.size and 0 <= probabilities.min() <= probabilities.max() <= 1, "bad report")
         truth = part.indices("true_labels", np.int32, labels, None)
+        runners_up = None
+        if "other_labels" in part.arrays:
+            others = part.indices("other_labels", np.uint16, labels, len(ranked), None)
+            shares = part.array("other_probabilities", np.float32, *others.shape, within=(0, 1))
+            runners_up = others, shares
+        elif ranked.shape[1] == 1 and labels == 2:
+            runners_up = (1 - ranked).astype(np.uint16), (1 - probabilities).astype(np.float32)
+        as_in_0_1: dict[str, Any] = {
+            "split": "shuffled" if part.kind == "held_out" else None,
+            "period": [],
+        }
+        part = replace(
+            part, settings=as_in_0_1 | {"design_effect": 1.0, "repeat_share": 0.0} | part.settings
+        )
+        split = part.settings["split"]
+        if part.kind == "held_out" or split is not None:
+            require_known(split in get_args(SplitKind), "a way of holding rows out")
+        inner = {
+            name: cls.from_part(part.inner(name), labels) if name in part.settings else None
+            for name in ("repeats", "shuffled")
+        }
         return cls(
             part.kind,  # type: ignore[arg-type]
             ranked,
@@ -97,4 +193,11 @@ class Outcomes:
             part.indptr("true_bounds", len(ranked), len(truth)),
             truth,
             part.array("fingerprints", np.uint64, len(ranked)),
+            runners_up,
+            split,
+            tuple(part.list_of("period", str)),
+            part.real("design_effect", 1, 1e15),
+            inner["repeats"],
+            part.real("repeat_share", 0, 1),
+            inner["shuffled"],
         )

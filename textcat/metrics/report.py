@@ -1,17 +1,29 @@
 """How well a model does on rows that it was not trained on."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from math import isclose
+from statistics import fmean
 from typing import Any, Literal
 
 from textcat.data.labels import Label
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, label_name, percent
+from textcat.metrics.gate import Gate, describe_gate
 
-_ROWS = {"held_out": "held-out training rows", "validation": "validation rows", "test": "rows"}
+_ROWS = {
+    "shuffled": "held-out training rows",
+    "later_rows": "later rows",
+    "other_groups": "rows of other groups",
+    "validation": "validation rows",
+    "test": "rows",
+}
+_SMALL_SHARE = 0.2  # of the largest label's rows
+_SMALL_LABELS_NAMED = 3
+_NOTABLE_GAP, _NOTABLE_REPEATS = 0.01, 0.05
 
 RowSource = Literal["held_out", "validation", "test"]
+SplitKind = Literal["shuffled", "later_rows", "other_groups"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,8 @@ class LabelFigures:
     answered: int
     """How often the label was given under the thresholds."""
     answered_precision: float | None
+    average_precision: float | None
+    """The area under its precision-recall curve, whatever the thresholds."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,19 @@ class MeasuredOn:
     source: RowSource
     rows: int
     note: str
+    split: SplitKind | None
+    """How the rows were held out; None for rows that were given."""
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The texts that also occur elsewhere in the training rows, as they are or nearly so."""
+
+    share: float
+    accuracy: float
+    coverage: float
+    unseen_accuracy: float | None
+    """On texts that do not; None if there are none."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +111,15 @@ class Report(Displayable):
     confusion: dict[Label, dict[Label, int]]
     """confusion[true][guessed], without the zeros. Multi-label: a missed label and a wrong one."""
     measured_on: MeasuredOn
+    baseline: float
+    """The accuracy of always guessing the commonest training label."""
+    accuracy_interval: tuple[float, float]
+    """Where the accuracy on all such texts lies, with 95% confidence."""
+    repeats: Repeats | None
+    shuffled_accuracy: float | None
+    """What shuffled folds gave, where the rows were held out by time or by group."""
+    gate: Gate | None = field(default=None, kw_only=True)
+    """The verdict, if `evaluate` was given something to judge by."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain dicts and lists, ready for JSON. Keys are strings."""
@@ -91,7 +127,7 @@ class Report(Displayable):
         plain["per_label"] = _keyed_by_text(plain["per_label"])
         rows = _keyed_by_text(self.confusion)
         plain["confusion"] = {label: _keyed_by_text(row) for label, row in rows.items()}
-        return plain
+        return plain | {"accuracy_interval": list(self.accuracy_interval)}
 
     def _describe(self) -> Iterator[Section]:
 
@@ -99,7 +135,8 @@ class Report(Displayable):
 
     def __repr__(self) -> str:
         return (
-            f"<Report: accuracy {self.accuracy:.1%}, macro-F1 {self.macro_f1:.1%}, "
+            f"<Report: accuracy {self.accuracy:.1%} (baseline {self.baseline:.1%}), "
+            f"macro-F1 {self.macro_f1:.1%}, "
             f"on {self.measured_on.rows:,} {self.measured_on.source.replace('_', '-')} rows>"
         )
 
@@ -116,19 +153,86 @@ def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
     if report.routing:
         yield _routing(report)
     yield _labels(report, most_labels)
+    if report.gate:
+        yield from describe_gate(report.gate)
 
 
 def headlines(report: Report) -> Iterator[str]:
-    macro_f1 = f"macro-F1 {report.macro_f1:.1%}"
-    rows = f"on {report.measured_on.rows:,} {_ROWS[report.measured_on.source]}"
+    measured_on, macro_f1 = report.measured_on, f"macro-F1 {report.macro_f1:.1%}"
+    rows = f"on {measured_on.rows:,} {_ROWS[measured_on.split or measured_on.source]}"
+    is_mostly_repeats = bool(report.repeats and report.repeats.share > 0.5)
+    yield from repeat_findings(report) if is_mostly_repeats else ()
     # With one label for each text, these three are the same figure.
     if isclose(report.accuracy, report.micro_f1) and report.accuracy == report.precision_at_1:
+        yield from small_label_findings(report)
         yield f"Accuracy {report.accuracy:.1%}, {macro_f1}, {rows}."
+        low, high = report.accuracy_interval
+        yield (
+            f"Its 95% interval is {low:.1%} to {high:.1%}. "
+            f"Always guessing the commonest label gets {report.baseline:.1%}."
+        )
     else:
         at_1 = f"precision at 1 {report.precision_at_1:.1%}"
         yield f"Micro-F1 {report.micro_f1:.1%}, {macro_f1}, {at_1}, {rows}."
+    yield from drift_findings(report)
+    yield from () if is_mostly_repeats else repeat_findings(report)
     if report.coverage < 1:
         yield f"It answers {report.coverage:.1%}, with precision {percent(report.precision)}."
+
+
+def small_labels(report: Report) -> dict[Label, LabelFigures]:
+    """Return the labels with so few rows that accuracy hardly shows them, the largest first."""
+    by_size = sorted(report.per_label.items(), key=lambda item: -item[1].support)
+    most = _SMALL_SHARE * by_size[0][1].support
+    return {label: figures for label, figures in by_size if 0 < figures.support <= most}
+
+
+def small_label_findings(report: Report) -> Iterator[str]:
+    small = small_labels(report)
+    if len(small) > _SMALL_LABELS_NAMED:
+        recalls = [figures.recall for figures in small.values()]
+        yield (
+            f"The {len(small):,} small labels have a mean recall of {fmean(recalls):.1%}, and "
+            f"{recalls.count(0):,} of them are never found."
+        )
+        return
+    for label, figures in small.items():
+        yield (
+            f"The small label {label_name(label)!r} has recall {figures.recall:.1%} and precision "
+            f"{figures.precision:.1%}, on {figures.support:,} rows."
+        )
+
+
+def drift_findings(report: Report) -> Iterator[str]:
+    shuffled = report.shuffled_accuracy
+    if shuffled is not None and shuffled - report.accuracy >= _NOTABLE_GAP:
+        is_by_time = report.measured_on.split == "later_rows"
+        cause = "the drift to expect" if is_by_time else "what a new group costs"
+        is_clear = shuffled > report.accuracy_interval[1]
+        meaning = f"The gap is {cause}." if is_clear else "Chance could explain the gap."
+        yield f"Shuffled rows give an accuracy of {shuffled:.1%}. {meaning}"
+
+
+def repeat_findings(report: Report) -> Iterator[str]:
+    if not (repeats := report.repeats) or repeats.share < _NOTABLE_REPEATS:
+        return
+    answered = (
+        f" and it answers {repeats.coverage:.1%}"
+        if min(repeats.coverage, report.coverage) < 1
+        else ""
+    )
+    yield (
+        f"{repeats.share:.1%} of the rows repeat a training text, or nearly. On those its accuracy "
+        f"is {repeats.accuracy:.1%}{answered}."
+    )
+    if report.measured_on.split == "shuffled":
+        mixed = repeats.share * repeats.accuracy + (1 - repeats.share) * report.accuracy
+        yield (
+            f"If new texts repeat as often, expect an accuracy of {mixed:.1%}. All other figures "
+            "are for texts that it has not seen."
+        )
+    elif repeats.unseen_accuracy is not None:
+        yield f"On the others it is {repeats.unseen_accuracy:.1%}. All other figures are for both."
 
 
 def _routing(report: Report) -> TextTable:

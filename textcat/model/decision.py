@@ -1,22 +1,20 @@
-"""A model's last stage: which of the ranked labels to accept, if any."""
+"""A model's last stage: which of the ranked labels to give, if any. `tuning.py` fits it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from textcat.data.labels import LabelSet
-from textcat.display.wording import listing
-from textcat.errors import OptionError
+from textcat.metrics.figures import Decided
 from textcat.metrics.outcomes import Outcomes
 from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require_known
 
-if TYPE_CHECKING:
-    from textcat.options.common import DecisionOptions
-
-_UNREACHABLE = 2.0
+UNREACHABLE = 2.0
 """The threshold of a precision that held-out rows do not support."""
 
 
@@ -28,55 +26,38 @@ class Decision:
     """How many of the best labels can be accepted."""
     keeps_best: bool = False
     """Whether the best label is accepted whatever its probability."""
-
-    @classmethod
-    def for_best_f1(cls, outcomes: Outcomes, labels: int, keeps_best: bool) -> "Decision":
-        """The multi-label rule with the highest micro-F1. One threshold beats one per label."""
-        depth, truths = outcomes.labels.shape[1], len(outcomes.true_labels)
-        probabilities = outcomes.probabilities.copy()
-        if keeps_best:
-            probabilities[:, 0] = 1
-        thresholds, passed, right = replace(outcomes, probabilities=probabilities).precision_curve()
-        best = int(np.argmax(right / (passed + truths)))
-        # Halfway to the next threshold, since on clean data the two lie far apart.
-        threshold = float(np.append(thresholds, 0)[best : best + 2].mean())
-        return cls([threshold] * labels, depth, keeps_best)
-
-    @property
-    def is_unreachable(self) -> bool:
-        """Whether no threshold reached the target precision, so that the model always abstains."""
-        return self.thresholds[0] == _UNREACHABLE
-
-    def with_options(
-        self, options: "DecisionOptions", labels: LabelSet, outcomes: Outcomes | None
-    ) -> "Decision":
-        """This default rule, changed as the options ask."""
-        rule = replace(self, depth=min(self.depth, options.max_labels or self.depth))
-        if options.target_precision:
-            if outcomes is None:
-                raise OptionError(
-                    "target_precision needs held-out rows, and this model has none. "
-                    "Train with calibrate on and more texts, or set min_confidence."
-                )
-            found = outcomes.threshold_for(options.target_precision, rule.depth)
-            return rule.with_thresholds(_UNREACHABLE if found is None else found, labels)
-        return (
-            rule.with_thresholds(options.min_confidence, labels) if options.min_confidence else rule
-        )
+    weights: Sequence[float] = ()
+    """If any, a text's one label is the candidate with the highest probability × weight."""
+    candidates: int = 1
+    """How many of the best labels compete in that."""
+    fixed: Mapping[int, float] = field(default_factory=dict)
+    """The thresholds that `costs` and `target_recall` set, which a common one leaves alone."""
+    warnings: Sequence[str] = ()
 
     def with_thresholds(
         self, confidence: float | Mapping[str, float], labels: LabelSet
     ) -> "Decision":
-        """Return this rule with fixed thresholds. Labels that a mapping leaves out keep theirs."""
-        if not isinstance(confidence, Mapping):
-            return Decision([confidence] * len(labels), self.depth)
-        names = labels.numbers
-        if unknown_labels := confidence.keys() - names.keys():
-            raise OptionError(
-                f"min_confidence names {listing(sorted(unknown_labels))}, "
-                f"but the labels are {listing(labels)}."
-            )
-        return Decision(list(map(confidence.get, names, self.thresholds)), self.depth)
+        """Return this rule with other thresholds. Labels that a mapping leaves out keep theirs."""
+        if isinstance(confidence, Mapping):
+            changes, others = labels.numbered(confidence, "min_confidence"), self.thresholds
+        else:
+            changes, others = dict(self.fixed), [confidence] * len(labels)
+        thresholds = [changes.get(label, other) for label, other in enumerate(others)]
+        return replace(self, thresholds=thresholds, keeps_best=False)
+
+    def with_fixed(self, fixed: Mapping[int, float]) -> "Decision":
+        thresholds = [fixed.get(label, other) for label, other in enumerate(self.thresholds)]
+        return replace(self, thresholds=thresholds, fixed=fixed)
+
+    def choose(self, labels: ArrayLike, probabilities: ArrayLike) -> Array:
+        """Return the place of each text's guess among its ranked labels, under the weights."""
+        weighted = self._weights[np.asarray(labels)] * np.asarray(probabilities)
+        places: Array = weighted[..., : self.candidates].argmax(axis=-1)
+        return places
+
+    @cached_property
+    def _weights(self) -> Array:
+        return np.array(self.weights)
 
     def accept(self, labels: list[int], probabilities: list[float]) -> list[int]:
         """Those of one text's ranked `labels`, which come best first, that the rule accepts."""
@@ -89,22 +70,49 @@ class Decision:
             if probabilities[place] >= self.thresholds[label] or (self.keeps_best and place == 0)
         ]
 
+    def chosen(self, outcomes: Outcomes) -> Outcomes:
+        """Return the outcomes with each row's guess first."""
+        return (
+            outcomes.with_first(self.choose(*outcomes.candidates())) if self.weights else outcomes
+        )
+
     def accepted(self, outcomes: Outcomes) -> Array:
-        """rows × depth: whether the rule accepts each ranked label of each row."""
-        accepted = np.zeros(outcomes.labels.shape, bool)
-        rows = zip(outcomes.labels.tolist(), outcomes.probabilities.tolist(), strict=True)
-        for row, (labels, probabilities) in enumerate(rows):
-            for label in self.accept(labels, probabilities):
-                accepted[row, labels.index(label)] = True
-        accepted[~outcomes.answerable] = False
+        """rows × depth: whether the rule accepts each ranked label of `chosen` outcomes."""
+        accepted: Array = outcomes.probabilities >= np.take(self.thresholds, outcomes.labels)
+        accepted[:, 0] |= self.keeps_best
+        accepted[:, self.depth :] = accepted[~outcomes.answerable] = False
         return accepted
 
+    def decide(self, outcomes: Outcomes) -> Decided:
+        """Return the outcomes under this rule, for a model whose guesses are its answers."""
+        outcomes = self.chosen(outcomes)
+        return Decided(outcomes, *[self.accepted(outcomes)] * 2)
+
     def to_part(self) -> Part:
-        settings = {"depth": self.depth, "keeps_best": self.keeps_best}
-        return Part("thresholds", settings, {"thresholds": np.array(self.thresholds, np.float64)})
+        settings: dict[str, Any] = {"depth": self.depth, "keeps_best": self.keeps_best}
+        settings["warnings"] = list(self.warnings)
+        arrays = {"thresholds": np.array(self.thresholds, np.float64)}
+        if not (self.weights or self.fixed):
+            return Part("thresholds", settings, arrays)
+        arrays["weights"] = np.array(self.weights, np.float64)
+        arrays["fixed_labels"] = np.array(list(self.fixed), np.int32)
+        arrays["fixed_thresholds"] = np.array(list(self.fixed.values()), np.float64)
+        return Part("weighted", settings | {"candidates": self.candidates}, arrays)
 
     @classmethod
     def from_part(cls, part: Part, labels: int) -> "Decision":
-        require_known(part.kind == "thresholds", "a kind of decision rule")
-        thresholds = part.array("thresholds", np.float64, labels).tolist()
-        return cls(thresholds, part.integer("depth", 1, labels), part.setting("keeps_best", bool))
+        require_known(part.kind in ("thresholds", "weighted"), "a kind of decision rule")
+        rule = cls(
+            part.array("thresholds", np.float64, labels).tolist(),
+            part.integer("depth", 1, labels),
+            part.setting("keeps_best", bool),
+            warnings=part.list_of("warnings", str) if "warnings" in part.settings else (),
+        )
+        if part.kind == "thresholds":
+            return rule
+        candidates = part.integer("candidates", 1, labels)
+        fixed = part.indices("fixed_labels", np.int32, labels, None).tolist()
+        thresholds = part.array("fixed_thresholds", np.float64, len(fixed)).tolist()
+        weights = part.array("weights", np.float64, labels if candidates > 1 else 0).tolist()
+        fixed_at = dict(zip(fixed, thresholds, strict=True))
+        return replace(rule, weights=weights, candidates=candidates, fixed=fixed_at)

@@ -3,6 +3,7 @@
 import copy
 import numbers
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,7 +18,7 @@ from textcat.data.labels import Label
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, clipped, label_name
 from textcat.display.wording import listing
-from textcat.errors import DataError, ModelFileError, OptionError
+from textcat.errors import DataError, ModelFileError, OptionError, TextcatWarning
 from textcat.metrics.report import Report, headlines
 from textcat.model.decision import Decision
 from textcat.model.pipeline import Pipeline
@@ -121,13 +122,15 @@ class Model(Displayable):
     def predict(self, texts: Iterable[str]) -> list[Any]:
         """Return each text's best label, never abstaining. Multi-label: its accepted labels.
 
+        `costs` and `target_recall` change which label is best.
+
         Args:
             texts: The texts to classify.
         """
         if self.multi_label:
             return [prediction.labels for prediction in self.classify_many(texts, top_k=1)]
-        score, labels = self._stages.scores, self._stages.labels.names
-        parts = self._in_chunks(texts, lambda part: score(part)[0].argmax(axis=1).tolist())
+        labels = self._stages.labels.names
+        parts = self._in_chunks(texts, self._pipeline.guesses)
         return [labels[best] for part in parts for best in part]
 
     def predict_proba(self, texts: Iterable[str]) -> Array:
@@ -136,10 +139,8 @@ class Model(Displayable):
         Args:
             texts: The texts to classify.
         """
-        stages = self._stages
-        stages.require_probabilities()
-        calibrate, score = stages.calibrator.probabilities, stages.scores
-        return np.vstack(list(self._in_chunks(texts, lambda part: calibrate(*score(part)))))
+        self._stages.require_probabilities()
+        return np.vstack(list(self._in_chunks(texts, self._stages.probabilities)))
 
     def decision_function(self, texts: Iterable[str]) -> Array:
         """Return the method's own scores, such as cosines, votes or margins, texts × labels.
@@ -170,12 +171,17 @@ class Model(Displayable):
         """Return a model that decides differently, without training again.
 
         Args:
-            **options: Any of `target_precision`, `min_confidence`, `max_labels` and `threads`.
+            **options: Any of `target_precision`, `min_confidence`, `target_recall`, `costs`,
+                `max_labels` and `threads`.
         """
         from textcat.options.resolved import change_decision
 
         decision, threads = change_decision(self._stages.options, options, self._threads)
-        return Model(self._stages.with_decision(decision), threads)
+        stages = self._stages.with_decision(decision)
+        for note in stages.decision.warnings:
+            if note not in self.warnings:
+                warnings.warn(note, TextcatWarning, stacklevel=2)
+        return Model(stages, threads)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A file already there stays whole until the new one is.

@@ -10,7 +10,7 @@ from textcat.model.decision import Decision
 from textcat.model.prediction import Prediction, RankedLabel
 from textcat.model.stages import Stages
 from textcat.scoring.fused import FusedScorer
-from textcat.scoring.single import Ranked, single_text_ranker
+from textcat.scoring.single import Ranked, single_text_finder, single_text_ranker
 
 
 class Pipeline:
@@ -21,7 +21,7 @@ class Pipeline:
         self._clean = stages.cleaner.clean if stages.cleaner else str
 
     def one(self, text: str, top_k: int, explain: bool, rule: Decision) -> Prediction:
-        ranked = self._rank_one(self._clean(text), max(top_k, rule.depth))
+        ranked = self._rank_one(self._clean(text), max(top_k, rule.depth, rule.candidates))
         return self._answer(text, ranked, top_k, explain, rule)
 
     def many(
@@ -29,25 +29,43 @@ class Pipeline:
     ) -> list[Prediction]:
         if len(texts) == 1:
             return [self.one(texts[0], top_k, explain, rule)]
-        rankings = self._rank(self._stages.cleaned(texts), max(top_k, rule.depth))
+        rankings = self._rank(self._stages.cleaned(texts), max(top_k, rule.depth, rule.candidates))
         rows = zip(texts, rankings, strict=True)
         return [self._answer(text, ranked, top_k, explain, rule) for text, ranked in rows]
 
+    def guesses(self, texts: Sequence[str]) -> list[int]:
+        """Return the number of each text's one label, without abstaining."""
+        stages, rule = self._stages, self._stages.decision
+        if not rule.weights:
+            return list(stages.scores(texts)[0].argmax(axis=1).tolist())
+        (labels, _, probabilities), _ = stages.rank(stages.cleaned(texts), rule.candidates)
+        return list(labels[np.arange(len(texts)), rule.choose(labels, probabilities)].tolist())
+
     def _rank(self, texts: Sequence[str], depth: int) -> Iterable[Ranked]:
-        scores, unknown = self._stages.scorer.scores(texts)
-        ranking = self._stages.calibrator.rank(scores, unknown, depth)
+        ranking, unknown = self._stages.rank(texts, depth)
         return zip(*map(np.ndarray.tolist, (*ranking, unknown)), strict=True)
 
     @cached_property
     def _rank_one(self) -> Callable[[str, int], Ranked]:
-        if isinstance(self._stages.scorer, FusedScorer):
-            return single_text_ranker(self._stages.scorer, self._stages.calibrator)
-        return lambda text, depth: next(iter(self._rank([text], depth)))
+        def as_a_batch(text: str, depth: int) -> Ranked:
+            return next(iter(self._rank([text], depth)))
+
+        stages = self._stages
+        if not isinstance(stages.scorer, FusedScorer):
+            return as_a_batch
+        quickly = single_text_ranker(stages.scorer, stages.calibrator)
+        if not stages.recurring:
+            return quickly
+        recurs = single_text_finder(stages.scorer.featurizer.alphabet, stages.recurring.templates)
+        return lambda text, depth: (as_a_batch if recurs(text) else quickly)(text, depth)
 
     def _answer(
         self, text: str, ranked: Ranked, top_k: int, explain: bool, rule: Decision
     ) -> Prediction:
         labels, scores, probabilities, unknown = ranked
+        if rule.weights and (place := int(rule.choose(labels, probabilities))):
+            for column in labels, scores, probabilities:
+                column.insert(0, column.pop(place))  # type: ignore[arg-type]
         shown = probabilities if self._has_probabilities else [None] * len(labels)
         ranking = list(map(RankedLabel, map(self._name, labels[:top_k]), shown, scores))
         if unknown == NOTHING_KNOWN:

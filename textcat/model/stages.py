@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textcat.calibration.calibrator import Calibrator
+from textcat.calibration.calibrator import Calibrator, Ranking
+from textcat.calibration.recurring import RecurringTexts
 from textcat.data.labels import LabelSet
 from textcat.errors import OptionError
 from textcat.features.cleaning.cleaner import Cleaner
-from textcat.metrics.figures import build_report
+from textcat.features.terms.fingerprints import templates
+from textcat.metrics.figures import Decided, build_report
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import Report
-from textcat.model.decision import Decision
+from textcat.model.decision import UNREACHABLE, Decision
+from textcat.model.training_sample import TrainingSample
+from textcat.model.tuning import tuned
 from textcat.runtime.arrays import Array
 from textcat.scoring.scorer import Scorer, load_scorer
 from textcat.storage.part import Part, require, require_known
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
     from textcat.options.common import DecisionOptions
 
 _REQUIRED = {"model", "featurizer", "predictor", "calibrator", "default_decision", "decision"}
-_OPTIONAL = {"cleaner", "encoder", "outcomes"}
+_OPTIONAL = {"cleaner", "encoder", "outcomes", "recurring", "training_sample"}
 _VERSIONS = {"encoder": (1, 2)}  # every other stage has only version 1
 
 
@@ -34,10 +38,12 @@ class Stages:
     scorer: Scorer
     """The featurizer and the predictor."""
     calibrator: Calibrator
+    recurring: RecurringTexts | None
     default_decision: Decision
     """The rule without any decision options, from which `decision` is made."""
     decision: Decision
     outcomes: Outcomes | None
+    training_sample: TrainingSample | None
     options: Mapping[str, Any]
     label_counts: Sequence[int]
     """How many training texts had each label."""
@@ -48,13 +54,7 @@ class Stages:
     @property
     def warnings(self) -> list[str]:
         """The warnings of reading and training, then any about the current decision options."""
-        if not self.decision.is_unreachable:
-            return list(self.training_warnings)
-        return [
-            *self.training_warnings,
-            f"No threshold reaches target_precision {self.options.get('target_precision')} on "
-            "held-out rows, so the model always abstains. Lower it, or train on more texts.",
-        ]
+        return [*self.training_warnings, *self.decision.warnings]
 
     def cleaned(self, texts: Sequence[str]) -> Sequence[str]:
         return self.cleaner.clean_all(texts) if self.cleaner else texts
@@ -63,12 +63,37 @@ class Stages:
         """Clean the texts, and return their scores and shares of unknown words."""
         return self.scorer.scores(self.cleaned(texts))
 
+    def probabilities(self, texts: Sequence[str]) -> Array:
+        """Return texts × labels, for texts as they come."""
+        cleaned = self.cleaned(texts)
+        probabilities = self.calibrator.probabilities(*self.scorer.scores(cleaned))
+        if self.recurring:
+            places = self.find_recurring(cleaned)
+            rows = places >= 0
+            copies = self.recurring.copies(places[rows], len(self.labels))
+            probabilities[rows] = self.recurring.earned(probabilities[rows], *copies)
+        return probabilities
+
+    def rank(self, cleaned: Sequence[str], depth: int) -> tuple[Ranking, Array]:
+        """Return the best labels of cleaned texts, and each one's share of unknown words."""
+        scores, unknown = self.scorer.scores(cleaned)
+        ranking = self.calibrator.rank(scores, unknown, depth)
+        if self.recurring:
+            places = self.find_recurring(cleaned)
+            self.recurring.adjust(ranking, places, self.calibrator, scores, unknown)
+        return ranking, unknown
+
+    def find_recurring(self, cleaned: Sequence[str]) -> Array:
+        """Return each text's place among the recurring ones, or -1."""
+        assert self.recurring is not None
+        return self.recurring.find(templates(cleaned, self.scorer.featurizer.alphabet))
+
     def with_decision(self, options: "DecisionOptions") -> "Stages":
-        if options.min_confidence or options.target_precision:
+        if options.min_confidence or options.target_precision or options.costs:
             self.require_probabilities()
         if options.max_labels and not self.labels.multi_label:
             raise OptionError("max_labels is for texts with lists of labels. These have one each.")
-        decision = self.default_decision.with_options(options, self.labels, self.outcomes)
+        decision = tuned(self.default_decision, options, self.labels, self.outcomes)
         return replace(self, decision=decision, options={**self.options, **options.model_dump()})
 
     def with_encoder_among(self, names: Sequence[str] | None) -> "Stages":
@@ -86,22 +111,23 @@ class Stages:
 
     def guessing_rule(self) -> Decision:
         """The rule that never abstains for lack of confidence."""
-        return replace(self.default_decision, depth=self.decision.depth)
+        default = self.default_decision
+        rule = replace(self.decision, thresholds=default.thresholds, keeps_best=default.keeps_best)
+        return rule.with_fixed(rule.fixed)
 
-    def guessed(self, outcomes: Outcomes) -> Array:
-        """rows × depth: whether each ranked label of each row is part of its best guess."""
-        if self.labels.multi_label:
-            return self.guessing_rule().accepted(outcomes)
-        return np.ones(outcomes.labels.shape, bool)
+    def decide(self, outcomes: Outcomes) -> Decided:
+        outcomes, guessed, _ = self.guessing_rule().decide(outcomes)
+        guessed |= not self.labels.multi_label  # even for a text with nothing known
+        return Decided(outcomes, guessed, self.decision.accepted(outcomes))
 
     def report_on(self, outcomes: Outcomes, labels: LabelSet) -> Report:
         """Return the report on `outcomes`.
 
         `labels` are the model's, then any that only the rows have.
         """
-        guessed, answered = self.guessed(outcomes), self.decision.accepted(outcomes)
+        commonest = int(np.argmax(self.label_counts))
         depth, calibrated = self.decision.depth, self.calibrator.has_probabilities
-        return build_report(outcomes, labels, guessed, answered, depth, calibrated)
+        return build_report(outcomes, labels, self.decide, commonest, depth, calibrated)
 
     def require_probabilities(self) -> None:
         if not self.calibrator.has_probabilities:
@@ -131,7 +157,9 @@ class Stages:
         optional = {
             "cleaner": self.cleaner,
             "encoder": self.scorer.embedder,
+            "recurring": self.recurring,
             "outcomes": self.outcomes,
+            "training_sample": self.training_sample,
         }
         return parts | {name: stage.to_part() for name, stage in optional.items() if stage}
 
@@ -150,18 +178,23 @@ class Stages:
         options = facts.setting("options", dict)
         require(isinstance(options.get("method"), str), "it names no method")
         decision = Decision.from_part(parts["decision"], width)
-        stored_warnings = facts.list_of("warnings", str)
+        warnings = facts.list_of("warnings", str)
+        if UNREACHABLE in decision.thresholds and not decision.warnings:  # as 0.1.0 stored it
+            decision = replace(decision, warnings=warnings[-1:])
+        recurring, sample = parts.get("recurring"), parts.get("training_sample")
         return cls(
             labels,
             Cleaner.from_part(parts["cleaner"]) if "cleaner" in parts else None,
             load_scorer(parts, labels),
             Calibrator.from_part(parts["calibrator"]),
+            RecurringTexts.from_part(recurring, width) if recurring else None,
             Decision.from_part(parts["default_decision"], width),
             decision,
             Outcomes.from_part(parts["outcomes"], width) if "outcomes" in parts else None,
+            TrainingSample.from_part(sample) if sample else None,
             options,
             counts,
             facts.list_of("text_columns", str),
-            stored_warnings[:-1] if decision.is_unreachable else stored_warnings,
+            warnings[: len(warnings) - len(decision.warnings)],
             facts.setting("diagnostics", dict),
         )

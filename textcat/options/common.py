@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -12,6 +13,9 @@ from textcat.options.languages import check_stem, read_stop_words
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
+BY_LABEL = "min_confidence", "target_recall", "costs", "class_weight"
+"""The options that can have a value for each label."""
+
 TERMS_TO_PROJECT = 30_000
 """`max_terms` under `svd`: each takes a row of the projection, and rare ones hardly move it."""
 
@@ -19,6 +23,19 @@ TERMS_TO_PROJECT = 30_000
 def _read_bytes(value: Any) -> Any:
     match = re.fullmatch(r"(\d+\.?\d*)\s*([kmg])b?", str(value).strip().lower()[:30])
     return int(float(match[1]) * 1000 ** " kmg".index(match[2])) if match else value
+
+
+def _read_by_label(value: Any) -> Any:
+    """Return a mapping with its labels as strings. A flag spells one in JSON or as `a=2,b=3`."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = json.loads(value)
+    elif isinstance(value, str) and "=" in value.rpartition(",")[2]:
+        value = dict(re.findall(r"\s*+([^=]+?)\s*+=\s*+([^,]*+),?", value[:100_000]))
+    return {str(label): value[label] for label in value} if isinstance(value, Mapping) else value
+
+
+_READ_BY_LABEL = BeforeValidator(_read_by_label)
+_Factor = Annotated[float, Field(gt=0, le=1e6)]
 
 
 def _read_path(value: Any) -> Any:
@@ -88,15 +105,19 @@ class DecisionOptions(Group):
     max_labels: int | None = Field(
         None, ge=1, description="The most labels that a multi-label model gives one text."
     )
+    target_recall: Annotated[dict[str, Annotated[Share, Field(gt=0)]] | None, _READ_BY_LABEL] = (
+        Field(
+            None, description="Give a label to at least this share of its texts, as in fraud=0.9."
+        )
+    )
+    costs: Annotated[dict[str, _Factor] | None, _READ_BY_LABEL] = Field(
+        None, description="What missing a label costs where another error costs 1, as in fraud=20."
+    )
 
     @field_validator("min_confidence", mode="before")
     @classmethod
     def _read_thresholds(cls, value: Any) -> Any:
-        if isinstance(value, str) and value.lstrip().startswith("{"):
-            value = json.loads(value)
-        if isinstance(value, dict):
-            return {str(label): threshold for label, threshold in value.items()}
-        return 0.0 if value is None else value
+        return 0.0 if value is None else _read_by_label(value)
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:
@@ -106,8 +127,11 @@ class DecisionOptions(Group):
 
 
 class TrainingOptions(Group):
-    class_weight: Literal["balanced"] | None = Field(
-        None, description="Whether small labels count as much as large ones."
+    class_weight: Annotated[Literal["balanced"] | dict[str, _Factor] | None, _READ_BY_LABEL] = (
+        Field(
+            None,
+            description="How much each label's rows count, as in fraud=5, or all labels alike.",
+        )
     )
     calibrate: bool = Field(
         True, description="Whether to hold rows out for the report and the probabilities."
@@ -119,3 +143,10 @@ class TrainingOptions(Group):
     threads: int | None = Field(
         None, ge=1, le=1024, description="How many cores to use; by default all."
     )
+
+
+class Minimums(Group):
+    """What `evaluate` requires of a model."""
+
+    min_accuracy: Share | None = None
+    min_recall: Annotated[dict[str, Share] | None, _READ_BY_LABEL] = None

@@ -52,6 +52,8 @@ def _describe(failure: ValidationError, values: Mapping[str, Any]) -> str:
         message = (
             f"{name} cannot be {values[name]!r:.80}: it should be a number, written as in 0.95."
         )
+    if error["type"] == "dict_type":
+        message = f"{name} cannot be {values[name]!r:.80}: name the labels, as in {{'fraud': 0.9}}."
     limits = error.get("ctx", {})
     if limits.get("lt", limits.get("le")) == 1:
         return f"{message} Write 95% as 0.95."

@@ -68,8 +68,9 @@ class Options:
             TrainingOptions.parse(own(TrainingOptions)),
             dict(flat),
         )
-        if options.decision.target_precision and not options.training.calibrate:
-            raise OptionError("target_precision needs held-out rows, so leave calibrate on.")
+        for name in "target_precision", "target_recall":
+            if getattr(options.decision, name) and not options.training.calibrate:
+                raise OptionError(f"{name} needs held-out rows, so leave calibrate on.")
         return options
 
     def for_data(self, shape: CorpusShape) -> "Options":

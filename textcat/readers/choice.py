@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from textcat.data.labels import listed
 from textcat.errors import DataError
@@ -25,12 +26,14 @@ from textcat.readers.text_choice import Labelling, choose_texts
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller says about a file's columns. The first four are as in `textcat.read`."""
+    """What the caller says about a file's columns. The first six are as in `textcat.read`."""
 
     text: Sequence[str] = ()
     label: Sequence[str] = ()
     id: str | None = None
     label_separator: str | None = None
+    time: str | Literal[False] | None = None
+    group: str | None = None
     trained_on: Sequence[str] = ()
     """The text columns of the model or corpus that the file goes with, taken if it has them all."""
     known_labels: Collection[str] = ()
@@ -53,6 +56,10 @@ class ChosenColumns:
     labels: list[Column]
     ids: list[Column]
     """Those that may name the rows, the likeliest first."""
+    time: Column | None
+    may_guess_time: bool
+    group: Column | None
+    others: list[Column]
 
 
 def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenColumns:
@@ -61,12 +68,15 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
     texts = [look_up(table, columns, name, "text") for name in wanted.text]
     labels = [look_up(table, columns, name, "label") for name in wanted.label]
     ids = [] if wanted.id is None else [look_up(table, columns, wanted.id, "id")]
+    time = look_up(table, columns, wanted.time, "time") if wanted.time else None
+    group = look_up(table, columns, wanted.group, "group") if wanted.group else None
     if shared := [text for text in texts if text.name in (label.name for label in labels)]:
         raise DataError(f"{quoted(shared)} cannot be both the text and the label of {table.name}.")
     if not texts:
         same = _without(those_named(table, columns, wanted.trained_on), labels)
         texts = same if len(same) == len(wanted.trained_on) else []
-    free, evidence = _without(columns, [*texts, *labels, *ids]), Evidence(table)
+    taken = [*texts, *labels, *ids, *filter(None, (time, group))]
+    free, evidence = _without(columns, taken), Evidence(table)
     if not labels:
         # The text is chosen twice, since each choice is tried against the other.
         guess = texts or _first_guess_at_texts(free)
@@ -84,8 +94,17 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
         for remark in choice.remarks():
             table.notes.add(remark)
     _refuse_records(table, texts, columns)
-    named = [c for c in _without(free, [*texts, *labels]) if names.is_row_id(c.name)]
-    return ChosenColumns(texts, labels, ids or sorted(named, key=lambda column: len(column.name)))
+    others = _without(free, [*texts, *labels])
+    ids = ids or sorted((c for c in others if names.is_row_id(c.name)), key=lambda c: len(c.name))
+    may_guess_time = wanted.time is None and group is None
+    return ChosenColumns(texts, labels, ids, time, may_guess_time, group, others)
+
+
+def time_setting(given: str | int | None) -> str | Literal[False] | None:
+    """Return a column's name, False, or None to look for one. Flags and forms spell False out."""
+    if given is None or given is True:
+        return None
+    return False if str(given).lower() in ("false", "none", "") else str(given)
 
 
 def _without(columns: Sequence[Column], taken: Sequence[Column]) -> list[Column]:

@@ -41,6 +41,24 @@ _AFTERTHOUGHTS = _names(
     "antwort commentaire résolution réponse comentario resolución solución respuesta"
 )
 _NAMES = _TITLES | _names("name nom nombre nome naam название 名称 商品名")
+_CREATION = _names(
+    "created creation create createdate opened submitted submission received sent posted published "
+    "reported recorded erstellt erstelldatum eingang eingangsdatum créé créée création creado "
+    "creación criado criação creato aangemaakt создания создано 创建时间 作成日 作成日時"
+)
+_DATES = _names(
+    "date datetime timestamp time datum zeitstempel buchungstag buchungsdatum fecha data tarih "
+    "дата 日期 日付 日時"
+)
+_DATE_QUALIFIERS = _RECORDS | _names(
+    "at on utc gmt local sys am le el em de la di op fields start transaction booking posting "
+    "post publication pub order open response entry and"
+)
+_OWNERS = _names(
+    "customer client user author account vendor supplier company organization organisation "
+    "requester reporter sender from patient thread conversation session speaker seller merchant "
+    "kunde cliente autor auteur"
+)
 _FORMATS = _names("html plain raw markdown")
 _WRAPPERS = _names("name value uri")
 
@@ -103,6 +121,20 @@ def heading(path: str) -> str:
 
 def is_label_list(name: str) -> bool:
     return _last_word(name) in _LABEL_LISTS
+
+
+def as_time(name: str) -> Match:
+    """How surely the column says when its row came about, rather than when it was due or closed."""
+    own = set(words(name)) - _DATE_QUALIFIERS
+    if own & _CREATION and own <= _CREATION | _DATES:
+        return Match.EXACT
+    return Match.USUAL if own and own <= _DATES else Match.NONE
+
+
+def is_owner(name: str) -> bool:
+    """Whether the column says whose a row is, as `customer_id` and `Vendor name` do."""
+    own = set(words(name)) - {"id", "name", "email", "number", "no", "key"}
+    return bool(own) and own <= _OWNERS
 
 
 def is_row_id(name: str) -> bool:

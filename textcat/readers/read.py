@@ -10,7 +10,7 @@ from textcat.data.corpus import LONGEST_TEXT, Corpus
 from textcat.display.wording import how_to_pass
 from textcat.errors import DataError
 from textcat.readers.annotations import read_export
-from textcat.readers.choice import ChosenColumns, Wanted, choose_columns
+from textcat.readers.choice import ChosenColumns, Wanted, choose_columns, time_setting
 from textcat.readers.columns import Column, columns_of, quoted, text_of
 from textcat.readers.formats import open_table
 from textcat.readers.header import without_subheaders
@@ -18,6 +18,7 @@ from textcat.readers.labels import WHOLE, CellLabels, read_labels, united
 from textcat.readers.limits import load_rows, text_too_long
 from textcat.readers.source import InputFile, Source
 from textcat.readers.table import Row, Table, cell_text
+from textcat.readers.times_and_groups import with_times_and_groups
 
 _MERGED_SHARE = 0.05
 _ROWS_PREVIEWED = 1000
@@ -29,6 +30,8 @@ def read(
     text: str | Sequence[str] | None = None,
     label: str | Sequence[str] | None = None,
     id: str | None = None,
+    time: str | bool | None = None,
+    group: str | None = None,
     label_separator: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -45,6 +48,9 @@ def read(
             Several are joined in order.
         label: The column of labels. Several make the corpus multi-label.
         id: The column that names each row. Without one, row numbers do.
+        time: The column that says when each row came about, so that the report is measured on the
+            latest rows. By default a plain creation date, if there is no `group`. False for none.
+        group: The column that says whose each row is, so that the report is measured on others.
         label_separator: What stands between the labels in a cell, or "none" to give each row one
             label. By default the cells show it.
         sheet: A workbook's sheet, by name or by number from 1; a file or folder in an archive; or
@@ -60,7 +66,9 @@ def read(
     file = InputFile(source, sheet=sheet, encoding=encoding, max_bytes=max_bytes)
     if not isinstance(label_separator, str | None):
         raise DataError(f"label_separator is {label_separator!r:.60}. Give a string such as ';'.")
-    return read_corpus(file, Wanted(_as_list(text), _as_list(label), id, label_separator))
+    columns = _as_list(text), _as_list(label), id
+    group = None if group is None else str(group)
+    return read_corpus(file, Wanted(*columns, label_separator, time_setting(time), group))
 
 
 def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
@@ -108,7 +116,7 @@ def _as_list(columns: str | Sequence[str] | None) -> list[str]:
 def _corpus(
     table: Table, rows: Iterable[tuple[Row, CellLabels]], chosen: ChosenColumns, id: Column | None
 ) -> Corpus:
-    texts, labels, ids, numbers = [], [], [], []
+    texts, labels, ids, kept = [], [], [], []
     for row, label in rows:
         if not (text := text_of(row, chosen.texts)):
             table.notes.count("Skipped {rows} with no text", row.number)
@@ -120,22 +128,23 @@ def _corpus(
             texts.append(text)
             labels.append(label)
             ids.append((id and _value(row, id)) or row.number)
-            numbers.append(row.number)
+            kept.append(row)
     if not texts:
         raise DataError(
             f"No row of {table.name} has both a text in {quoted(chosen.texts, 'or')} and a "
             f"label in {quoted(chosen.labels, 'or')}. {' '.join(table.notes)} "
             f"Fill them in, or name other columns with {how_to_pass('text')} or the label setting."
         )
-    return Corpus(
+    corpus = Corpus(
         texts,
         cast("list[str] | list[list[str]]", labels),
         ids=ids,
-        rows=numbers,
-        warnings=list(table.notes),
+        rows=[row.number for row in kept],
         text_columns=[column.name for column in chosen.texts],
         label_columns=[column.name for column in chosen.labels],
     )
+    corpus = with_times_and_groups(corpus, table, kept, chosen)
+    return replace(corpus, warnings=list(table.notes))
 
 
 def _distinct_ids(table: Table, rows: Sequence[Row], named: Sequence[Column]) -> Column | None:

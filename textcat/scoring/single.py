@@ -12,7 +12,9 @@ from numba.core import types
 from numba.experimental import structref
 
 from textcat.calibration.calibrator import Calibrator, rank_scores
-from textcat.features.terms.characters import to_utf8
+from textcat.features.terms.characters import Characters, to_utf8
+from textcat.features.terms.fingerprints import of_packed
+from textcat.runtime.arrays import Array, frozen
 from textcat.runtime.kernels import kernel, specialised
 from textcat.scoring.fused import FusedScorer, score_texts
 
@@ -27,6 +29,13 @@ def single_text_ranker(scorer: FusedScorer, calibrator: Calibrator) -> Callable[
     if word_filter := scorer.featurizer.word_filter:
         return lambda text, depth: rank(to_utf8(word_filter.rewrite(text)), bundle, depth)
     return lambda text, depth: rank(to_utf8(text), bundle, depth)
+
+
+def single_text_finder(alphabet: Characters, templates: Array) -> Callable[[str], bool]:
+    """Return a test of whether a text has one of these ascending templates."""
+    bundle = _bundle((alphabet, frozen(templates)))
+    is_among = specialised(_is_among, b"", bundle)
+    return lambda text: is_among(to_utf8(text), bundle)
 
 
 class _BundleType(types.StructRef):  # type: ignore[misc]
@@ -52,3 +61,11 @@ def _rank_one(data: bytes, bundle: _Bundle, depth: int) -> Ranked:
     scores, unknown = score_texts(data, np.array((0, len(data))), *tables)
     labels, best, probabilities = rank_scores(scores, unknown, depth, *calibration)
     return list(labels[0]), list(best[0]), list(probabilities[0]), unknown[0]
+
+
+@kernel
+def _is_among(data: bytes, bundle: _Bundle) -> bool:
+    alphabet, templates = bundle.contents
+    own = of_packed(data, np.array((0, len(data))), alphabet, True)[0]
+    place = np.searchsorted(templates, own)
+    return bool(place < len(templates) and templates[place] == own)

@@ -1,28 +1,22 @@
 """Cross-validation: scores for each fold's rows from a model that was fitted without them."""
 
-import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from textcat.calibration.calibrator import Calibrator
-from textcat.calibration.fitting import fit_calibrator
-from textcat.data.examples import Examples
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.features.terms.vocabulary import NoTermsError
 from textcat.learners.protocol import Context
 from textcat.metrics.comparison import PairedTest
-from textcat.metrics.outcomes import Outcomes
-from textcat.metrics.report import RowSource
-from textcat.model.decision import Decision
 from textcat.options.resolved import Options
 from textcat.runtime.arrays import Array, Sparse
 from textcat.training.progress import Meter, run_fits
-from textcat.training.size import OUTCOMES_SHARE, fit_within_size
+from textcat.training.size import fit_within_size
 from textcat.training.training_set import TrainingSet
 
 
@@ -30,60 +24,80 @@ from textcat.training.training_set import TrainingSet
 class HeldOut:
     """Rows with known labels, scored by a model that was not trained on them."""
 
-    source: RowSource
     rows: Array
     scores: Array
     unknown: Array
     truth: Sparse
     weights: Array
     fingerprints: Array
+    copies: Array
+    """How many of that model's training rows had each row's text, numbers aside."""
+    labels_of_copies: Sparse
+    """rows × labels: how many of those had each label."""
+    repeats: "HeldOut | None" = None
+    """The rows of which that model had seen a repeat or a near-repeat."""
 
     @classmethod
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
-        rows, scores, unknown, weights, fingerprints = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("rows", "scores", "unknown", "weights", "fingerprints")
-        )
-        truth = sparse.vstack([part.truth for part in parts], format="csr")
-        return cls(parts[0].source, rows, scores, unknown, truth, weights, fingerprints)
+        columns: list[Any] = [
+            sparse.vstack(each, format="csr") if sparse.issparse(each[0]) else np.concatenate(each)
+            for each in zip(*(part._columns for part in parts), strict=True)
+        ]
+        repeats = [part.repeats for part in parts if part.repeats]
+        return replace(cls(*columns), repeats=cls.join(repeats) if repeats else None)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, which: Array | slice) -> "HeldOut":
+        """Return the rows that a mask or a slice picks, without the `repeats`."""
+        at = np.arange(len(self))[which]
+        return HeldOut(*(column[at] for column in self._columns))
+
+    @property
+    def _columns(self) -> list[Any]:
+        return [column for name, column in vars(self).items() if name != "repeats"]
 
     @property
     def is_informative(self) -> bool:
-        """Whether the model knew a term of any of the rows."""
-        return bool((self.unknown != NOTHING_KNOWN).any())
-
-    def calibrate(
-        self, examples: Examples, max_size: int | None = None
-    ) -> tuple[Calibrator, Outcomes]:
-        """The calibrator fitted to these scores, and the answers that it gives for them.
-
-        Only evenly spaced rows are answered where `max_size` leaves no room to store them all.
-        """
-        known = np.flatnonzero(self.unknown != NOTHING_KNOWN)
-        fitted_to = self.scores[known], self.unknown[known], self.truth[known], self.weights[known]
-        calibrator = fit_calibrator(*fitted_to, examples.label_set.multi_label)
-        depth = ranking_depth(examples)
-        size = len(self.rows) * (12 * depth + 16) + 4 * self.truth.nnz
-        rows = slice(None, None, math.ceil(size / (OUTCOMES_SHARE * max_size)) if max_size else 1)
-        scores, unknown = self.scores[rows].copy(), self.unknown[rows].copy()
-        ranking = calibrator.rank(scores, unknown, depth)
-        truth, fingerprints = self.truth[rows], self.fingerprints[rows]
-        return calibrator, Outcomes.of(self.source, ranking, unknown, truth, fingerprints)
+        """Whether the model knew a term of any of the rows, or of the repeats."""
+        knows = bool((self.unknown != NOTHING_KNOWN).any())
+        return knows or bool(self.repeats and self.repeats.is_informative)
 
 
 def score_fold(training_set: TrainingSet, options: Options, fold: int, context: Context) -> HeldOut:
-    examples, rows = training_set.examples, training_set.split.test_rows(fold)
-    truth = examples.targets[rows]
+    examples, split = training_set.examples, training_set.split
+    training_rows = split.training_rows(fold)
     try:
-        fitted = fit_within_size(
-            training_set, training_set.split.training_rows(fold), options, context
-        )
-        scores, unknown = fitted.scores(rows)
+        fitted = fit_within_size(training_set, training_rows, options, context)
     except NoTermsError:  # in a tiny set, the rows held out may be what keeps every term in
-        scores = np.zeros(truth.shape, np.float32)
-        unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
-    weights, fingerprints = examples.weights[rows], training_set.fingerprints[rows]
-    return HeldOut("held_out", rows, scores, unknown, truth, weights, fingerprints)
+        fitted = None
+
+    def scored(rows: Array) -> HeldOut:
+        truth = examples.targets[rows]
+        if fitted and len(rows):
+            scores, unknown = fitted.scores(rows)
+        else:
+            scores = np.zeros(truth.shape, np.float32)
+            unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
+        weights, fingerprints = examples.weights[rows], training_set.fingerprints[rows]
+        copies = count_copies(training_set.counts.templates[rows], training_set, training_rows)
+        return HeldOut(rows, scores, unknown, truth, weights, fingerprints, *copies)
+
+    return replace(scored(split.test_rows(fold)), repeats=scored(split.repeat_rows(fold)))
+
+
+def count_copies(templates: Array, training_set: TrainingSet, rows: Array) -> tuple[Array, Sparse]:
+    """Return how many of the training `rows` have each of `templates`, in all and by label."""
+    distinct, text_of_row = np.unique(templates, return_inverse=True)
+    own = training_set.counts.templates
+    copies = rows[np.isin(own[rows], distinct[distinct != 0])]
+    places = np.searchsorted(distinct, own[copies]), np.arange(len(copies))
+    members = sparse.csr_array(
+        (np.ones(len(copies), np.float32), places), (len(distinct), len(copies))
+    )
+    by_label = members @ training_set.examples.targets[copies]
+    return members.sum(axis=1)[text_of_row], by_label[text_of_row]
 
 
 @dataclass(frozen=True)
@@ -109,7 +123,18 @@ class Trial:
 
     def lead_over(self, other: "Trial") -> float:
         """By how many standard errors this is the more accurate, row by row on the same folds."""
-        return PairedTest.of(other.accuracies(), self.accuracies()).z
+        return PairedTest.of(other._with_near_repeats(), self._with_near_repeats()).z
+
+    def _with_near_repeats(self) -> Array:
+        """The accuracies, and those on near-repeats. Copies would reward learning by heart."""
+        near = [
+            row_accuracies(fold.repeats)[
+                (fold.repeats.copies == 0) & ~np.isin(fold.repeats.rows, fold.rows)
+            ]
+            for fold in self.folds
+            if fold.repeats
+        ]
+        return np.concatenate([self.accuracies(), *near])
 
 
 def row_accuracies(held: HeldOut) -> Array:
@@ -122,20 +147,3 @@ def row_accuracies(held: HeldOut) -> Array:
     right = np.take_along_axis(held.truth.toarray(), ranked, axis=1)
     found: Array = (right * (np.arange(sizes.max()) < sizes[:, None])).sum(axis=1) / sizes.clip(1)
     return found
-
-
-def ranking_depth(examples: Examples) -> int:
-    """How many labels a text can be given: comfortably more than any training text has."""
-    labels, most = examples.label_set, int(np.diff(examples.targets.indptr).max())
-    return min(len(labels), max(10, 2 * most)) if labels.multi_label else 1
-
-
-def default_decision(examples: Examples, outcomes: Outcomes | None) -> Decision:
-    """The rule of a model that is given no decision options."""
-    labels = len(examples.label_set)
-    if not examples.label_set.multi_label:
-        return Decision([0.0] * labels)
-    keeps_best = bool(np.diff(examples.targets.indptr).all())
-    if outcomes is None:
-        return Decision([0.5] * labels, ranking_depth(examples), keeps_best)
-    return Decision.for_best_f1(outcomes, labels, keeps_best)

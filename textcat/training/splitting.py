@@ -3,15 +3,20 @@
 Promotion compares two versions on the rows that both held out, so it follows from here too.
 """
 
+import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from textcat.data.examples import Examples
-from textcat.display.wording import listing
+from textcat.data.times import EPOCH
+from textcat.display.wording import how_to_pass, listing
+from textcat.errors import DataError
 from textcat.features.terms.counting import CorpusCounts
+from textcat.features.terms.families import families
+from textcat.metrics.report import SplitKind
 from textcat.runtime.arrays import Array, Sparse
 
 NEVER_HELD_OUT = -1
@@ -20,22 +25,121 @@ _LARGEST_FOLD = 20_000
 _CHEAP_FOLD = 2e7  # words and phrases × labels: about a tenth of a second
 _MOST_SCORES = 30_000_000
 _FEW_TEXTS = 5
+_LATER_SHARE, _FEWEST_LATER_ROWS = 0.2, 20
+_LOPSIDED_SHARE, _ROWS_OF_SMALL_LABELS = 0.8, 1000
+
+_ONLY_NUMBERS_DIFFER = (
+    "The texts of each label differ only in numbers, so the report holds only for more of the same."
+)
 
 
 @dataclass(frozen=True)
 class Split:
     examples: Examples
     counts: CorpusCounts
+    families: Array
+    """Equal for a text's repeats and near-repeats."""
+    units: Array
+    """Equal for rows that are related, and so say less than as many others: a family or a group."""
     fold_of_row: Array
+    repeat_fold_of_row: Array
+    """Under shuffled folds, a second fold that holds the row out, while its family stays."""
+    kind: SplitKind = "shuffled"
+    is_later: Array | None = None
+    """If the rows are split by time, those that no fold is trained on."""
+    shuffled: "Split | None" = None
+    """The shuffled folds, beside those of another kind."""
+    notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, examples: Examples, counts: CorpusCounts, seed: int) -> "Split":
-        rows, folds = (
-            np.flatnonzero(~examples.is_correction),
-            np.full(len(examples), NEVER_HELD_OUT),
+    def of(cls, examples: Examples, counts: CorpusCounts, seed: int, *, by_time: bool) -> "Split":
+        """Hold out the latest rows or whole groups where the rows have those, or else shuffle.
+
+        Raises:
+            DataError: The groups, or times that the caller named, leave too little to measure on.
+        """
+        split = shuffled = cls._shuffled(examples, counts, seed)
+        if examples.groups is not None:
+            split = shuffled._by_groups(seed)
+        # A date that we chose gives way to a group that the user named.
+        if by_time and examples.times and not (examples.time_is_guessed and examples.groups):
+            try:
+                split = split._by_time()
+            except DataError as error:
+                if not examples.time_is_guessed:
+                    raise DataError(f"{error} Add rows, or do without the times.") from None
+                return replace(split, notes=(f"{error} So the rows are shuffled instead.",))
+        return split if split is shuffled else replace(split, shuffled=shuffled)
+
+    @classmethod
+    def _shuffled(cls, examples: Examples, counts: CorpusCounts, seed: int) -> "Split":
+        related = families(counts, examples.targets)
+        notes: tuple[str, ...] = ()
+        folds = _folds_of(examples, related, seed)
+        if (folds == NEVER_HELD_OUT).all():
+            related = counts.fingerprints
+            folds = _folds_of(examples, related, seed)
+            if (folds != NEVER_HELD_OUT).any():
+                notes = (_ONLY_NUMBERS_DIFFER,)
+        repeat_folds = _repeat_folds(related, folds, ~examples.is_correction, seed)
+        return cls(examples, counts, related, related, folds, repeat_folds, notes=notes)
+
+    def _by_groups(self, seed: int) -> "Split":
+        examples, groups = self.examples, self.examples.groups or ()
+        keys = {name: _key(name) for name in set(groups) - {None}}
+        units = np.array([keys.get(name, 0) for name in groups], np.uint64)
+        units = np.where(units, units, self.families)
+        folds = _folds_of(examples, units, seed)
+        where = f"The column {examples.group_column!r}" if examples.group_column else "groups"
+        if not keys or len(np.unique(units[~examples.is_correction])) < 2:
+            raise DataError(
+                f"{where} has {'a single' if keys else 'no'} group, so no other is left to measure "
+                f"on. Name another column with {how_to_pass('group')}, or do without it."
+            )
+        if (folds == NEVER_HELD_OUT).all():
+            raise DataError(
+                f"{where} gives every group a label of its own, which the others cannot teach. "
+                f"Name another column with {how_to_pass('group')}, or do without it."
+            )
+        none = np.full(len(folds), NEVER_HELD_OUT)
+        return replace(
+            self,
+            kind="other_groups",
+            units=units,
+            fold_of_row=folds,
+            repeat_fold_of_row=none,
+            notes=(),
         )
-        folds[rows] = assign_folds(counts.fingerprints[rows], examples.targets[rows], seed)
-        return cls(examples, counts, folds)
+
+    def _by_time(self) -> "Split":
+        examples = self.examples
+        seconds = np.array(
+            [(t - EPOCH).total_seconds() if t else -np.inf for t in examples.times or ()]
+        )
+        is_later = _latest(seconds, ~examples.is_correction)
+        folds = np.where(
+            is_later, self.fold_of_row if self.kind != "shuffled" else 0, NEVER_HELD_OUT
+        )
+        where = repr(examples.time_column) if examples.time_column else "the times"
+        if (count := np.count_nonzero(folds != NEVER_HELD_OUT)) < _FEWEST_LATER_ROWS:
+            raise DataError(
+                f"By {where}, only {count} rows are later than the rest, and it takes "
+                f"{_FEWEST_LATER_ROWS} to measure on: about a fifth of the rows, with later dates."
+            )
+        sizes = [examples.targets[np.flatnonzero(s)].sum(axis=0) for s in (~is_later, is_later)]
+        if any(2 * own[other == 0].sum() > own.sum() for own, other in (sizes, sizes[::-1])):
+            raise DataError(f"By {where}, the latest rows mostly have other labels than the rest.")
+        undated = np.count_nonzero(np.isinf(seconds) & ~examples.is_correction)
+        notes = (f"Rows without a time count as the earliest: {undated:,}.",) if undated else ()
+        none = np.full(len(folds), NEVER_HELD_OUT)
+        return replace(
+            self,
+            kind="later_rows",
+            fold_of_row=folds,
+            repeat_fold_of_row=none,
+            is_later=is_later,
+            notes=notes,
+        )
 
     def all_folds(self) -> list[int]:
         folds: list[int] = np.setdiff1d(self.fold_of_row, NEVER_HELD_OUT).tolist()
@@ -47,48 +151,134 @@ class Split:
         The choice depends on the data alone, never on a clock, so that training stays repeatable.
         """
         folds, labels = self.all_folds(), len(self.examples.label_set)
-        if self.counts.ngrams.matrix.nnz * (labels + 16) <= _CHEAP_FOLD:
+        if self.kind != "shuffled" or self.counts.ngrams.matrix.nnz * (labels + 16) <= _CHEAP_FOLD:
             return folds
-        wanted = min(self.counts.economy.held_out_rows, _MOST_SCORES // labels // 4)
+        wanted: float = self.counts.economy.held_out_rows
+        largest = self.examples.targets.count_nonzero(axis=0).max() / len(self.examples)
+        if _LOPSIDED_SHARE < largest < 1:
+            wanted = max(wanted, _ROWS_OF_SMALL_LABELS / (1 - largest))
+        wanted = min(wanted, _MOST_SCORES // labels // 4, 5 * _LARGEST_FOLD)
         sizes = np.array([np.count_nonzero(self.fold_of_row == fold) for fold in folds])
         return list(compress(folds, np.cumsum(sizes) - sizes < 0.9 * wanted))
 
     def test_rows(self, fold: int) -> Array:
         """The rows of a fold, or evenly spaced ones where all their scores would not fit."""
-        rows = np.flatnonzero(self.fold_of_row == fold)
-        return rows[:: -(-len(rows) * len(self.examples.label_set) // _MOST_SCORES)].copy()
+        return self._thinned(np.flatnonzero(self.fold_of_row == fold))
+
+    def repeat_rows(self, fold: int) -> Array:
+        """Return the rows that a fold holds out although its model has seen one of their family."""
+        if self.kind == "shuffled":
+            return self._thinned(np.flatnonzero(self.repeat_fold_of_row == fold))
+        rows = self.test_rows(fold)
+        return rows[np.isin(self.families[rows], self.families[self.training_rows(fold)])]
+
+    def repeat_share(self) -> float:
+        """Return the share of the rows that have another of their family."""
+        related = self.families[~self.examples.is_correction]
+        sizes = np.unique(related, return_counts=True)[1]
+        return float(sizes[sizes > 1].sum() / len(related))
 
     def training_rows(self, fold: int) -> Array:
-        """Return the rows to train on while `fold` is held out.
+        """Return the rows to train on while `fold` is held out."""
+        is_held = self.fold_of_row == fold
+        is_out = np.isin(self.units, self.units[is_held]) | (self.repeat_fold_of_row == fold)
+        if self.is_later is None:
+            return np.flatnonzero(~is_out)
+        # A later text may well repeat an earlier one. Only a correction would give it away.
+        is_barred = True if self.examples.groups else self.examples.is_correction
+        return np.flatnonzero(~self.is_later & ~(is_out & is_barred))
 
-        Every copy of its texts is left out, even a correction.
-        """
-        fingerprints = self.counts.fingerprints
-        return np.flatnonzero(~np.isin(fingerprints, fingerprints[self.fold_of_row == fold]))
+    def period(self) -> tuple[str, ...]:
+        """Return the days of the first and last later row. Plain numbers have none."""
+        times = list(
+            compress(self.examples.times or (), () if self.is_later is None else self.is_later)
+        )
+        if not times or min(times).year == EPOCH.year:
+            return ()
+        return min(times).date().isoformat(), max(times).date().isoformat()
 
     def warnings(self) -> Iterator[str]:
-        """Yield warnings about the labels that have too few distinct texts to be measured well."""
-        labels, rows = self.examples.label_set, np.flatnonzero(~self.examples.is_correction)
-        groups = np.unique(self.counts.fingerprints[rows], return_inverse=True)[1]
-        _, label_of_group = _group_labels(groups, self.examples.targets[rows])
-        sizes = np.bincount(label_of_group, minlength=len(labels))
+        """Yield warnings about the split, and about labels that it cannot measure well."""
+        yield from self.notes
+        labels, is_fair = self.examples.label_set, ~self.examples.is_correction
+        sizes = self._units_of_labels(is_fair)
+        what = "group" if self.kind == "other_groups" else "distinct text"
         if new := list(compress(labels, sizes == 0)):
             yield f"Labels that only corrections have are not measured yet: {listing(new)}."
+        if self.is_later is not None:
+            is_measured, sizes = sizes > 0, self._units_of_labels(self.is_later)
+            if absent := list(compress(labels, is_measured & (sizes == 0))):
+                yield f"Labels that no later row has could not be checked: {listing(absent)}."
+            return
         if lone := list(compress(labels, sizes == 1)):
-            yield f"Labels with one distinct text could not be checked: {listing(lone)}."
+            yield f"Labels with one {what} could not be checked: {listing(lone)}."
         if few := list(compress(labels, (sizes > 1) & (sizes < _FEW_TEXTS))):
-            yield f"Labels with under {_FEW_TEXTS} texts have only rough figures: {listing(few)}."
+            what = "groups" if self.kind == "other_groups" else "texts"
+            yield f"Labels with under {_FEW_TEXTS} {what} have only rough figures: {listing(few)}."
+
+    def _units_of_labels(self, mask: Array) -> Array:
+        """Return how many units of the marked rows have each label."""
+        rows = np.flatnonzero(mask)
+        units = np.unique(self.units[rows], return_inverse=True)[1]
+        labels = _group_labels(units, self.examples.targets[rows])[1]
+        return np.bincount(labels, minlength=len(self.examples.label_set))
+
+    def _thinned(self, rows: Array) -> Array:
+        step = -(-len(rows) * len(self.examples.label_set) // _MOST_SCORES)
+        return rows[:: max(1, step)].copy()
 
 
-def assign_folds(fingerprints: Array, targets: Sparse, seed: int) -> Array:
+def _folds_of(examples: Examples, units: Array, seed: int) -> Array:
+    rows, folds = np.flatnonzero(~examples.is_correction), np.full(len(examples), NEVER_HELD_OUT)
+    folds[rows] = assign_folds(units[rows], examples.targets[rows], seed)
+    return folds
+
+
+def _repeat_folds(related: Array, folds: Array, is_fair: Array, seed: int) -> Array:
+    """Deal each family's rows out over the other folds, but for one, which every fold can learn."""
+    used = np.setdiff1d(folds, NEVER_HELD_OUT)
+    dealt = np.full(len(folds), NEVER_HELD_OUT)
+    if len(used) < 2:
+        return dealt
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(is_fair))
+    rows = rows[np.argsort(related[rows], kind="stable")]
+    turn = np.arange(len(rows)) - np.searchsorted(related[rows], related[rows])
+    rows, turn = rows[turn > 0], turn[turn > 0]
+    start = (related[rows] >> np.uint64(40)).astype(np.int64)
+    steps = 1 + (start + turn) % (len(used) - 1)
+    dealt[rows] = used[(np.searchsorted(used, folds[rows]) + steps) % len(used)]
+    return dealt
+
+
+def _latest(seconds: Array, is_fair: Array) -> Array:
+    """Return a mask of about the latest fifth of the fair rows. Equal times stay on one side."""
+    moments, sizes = np.unique(seconds[is_fair], return_counts=True)
+    later = np.cumsum(sizes[::-1])[::-1]
+    wanted = min(_LATER_SHARE * later[0], _LARGEST_FOLD)
+    possible = np.flatnonzero(2 * later <= later[0])
+    if not len(possible):
+        return np.zeros(len(seconds), bool)
+    is_too_few = later[possible] < _FEWEST_LATER_ROWS
+    is_shunned = is_too_few & (wanted >= _FEWEST_LATER_ROWS)
+    best = possible[np.lexsort((np.abs(later[possible] - wanted), is_shunned))[0]]
+    mask: Array = is_fair & (seconds >= moments[best])
+    return mask
+
+
+def _key(group: str) -> int:
+    digest = hashlib.blake2b(group.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) | 1
+
+
+def assign_folds(units: Array, targets: Sparse, seed: int) -> Array:
     """Each row's fold, with every label spread evenly.
 
-    Texts with the same tokens share a fold, or a model would be tested on rows that it has seen.
-    The only text of a label is never held out, since nothing would be left to learn it from.
-    A text's fold follows from its own hash, so most texts keep theirs when other rows come or go,
+    Rows with the same hash in `units` share a fold, or a model would be tested on what it has seen.
+    The only unit of a label is never held out, since nothing would be left to learn it from.
+    A unit's fold follows from its own hash, so most keep theirs when other rows come or go,
     and two versions of a model have held-out rows in common.
     """
-    distinct, group_of_row = np.unique(fingerprints, return_inverse=True)
+    distinct, group_of_row = np.unique(units, return_inverse=True)
     folds = 10 if len(distinct) < 500 else max(5, len(distinct) // _LARGEST_FOLD)
     groups, labels = _group_labels(group_of_row, targets)
     sizes = np.bincount(labels, minlength=targets.shape[1])

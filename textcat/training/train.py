@@ -2,7 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,19 +15,29 @@ from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, c
 from textcat.data.labels import LabelSet
 from textcat.display.wording import listing
 from textcat.errors import DataError, OptionError, TextcatWarning
-from textcat.features.cleaning.cleaner import Cleaner
-from textcat.features.terms.counting import fingerprints
+from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.learners.protocol import Context, Fit
+from textcat.metrics.outcomes import Outcomes
 from textcat.model.model import Model
 from textcat.model.stages import Stages
+from textcat.model.training_sample import TrainingSample, seen_warnings
+from textcat.options.common import BY_LABEL, TrainingOptions
 from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.runtime.threads import Progress
 from textcat.scoring.scorer import Scorer, score_all
-from textcat.training.cross_validation import HeldOut, default_decision, score_fold
+from textcat.training.cross_validation import HeldOut, count_copies, score_fold
+from textcat.training.giveaways import giveaway_warnings
+from textcat.training.measuring import (
+    Calibration,
+    calibrate_folds,
+    default_decision,
+    recurring_texts,
+)
 from textcat.training.progress import Meter, Phases, run_fits
 from textcat.training.search import search, with_encoder_weight
 from textcat.training.size import fit_within_size
+from textcat.training.splitting import Split
 from textcat.training.training_set import TrainingSet
 
 _GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out
@@ -37,6 +48,8 @@ def train(
     texts: Corpus | Iterable[str],
     labels: Iterable[Any] | None = None,
     *,
+    times: Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
     sample_weight: Iterable[float] | None = None,
     label_map: LabelMap | None = None,
     validation: CorpusOrPair | None = None,
@@ -51,6 +64,8 @@ def train(
     Args:
         texts: A corpus, as from `textcat.read`, or the texts alone.
         labels: For each text a label or a list of labels. Leave it out with a corpus.
+        times: When each row came about. The latest rows are then the ones held out.
+        groups: Whose each row is. Whole groups are then held out.
         sample_weight: How much each row counts. A row of weight 0 is left out.
         label_map: Old labels to new ones. A label that maps to None is dropped.
         validation: Rows to measure on and never to train on: a corpus, or (texts, labels).
@@ -66,10 +81,13 @@ def train(
     started, settings = time.monotonic(), Options.parse(options)
     if validation is not None and not settings.training.calibrate:
         raise OptionError("validation is used to calibrate, so leave calibrate on.")
-    corpus = as_corpus(texts, labels)
+    corpus = as_corpus(texts, labels, times, groups)
+    if validation is not None or not settings.training.calibrate:
+        corpus = replace(corpus, times=None, groups=None)
     fixes = None if corrections is None else corpus_argument(corrections, "corrections")
     examples = Examples.for_training(corpus, fixes, sample_weight, label_map)
     checks = None if validation is None else _validation(validation, label_map, examples.label_set)
+    _check_label_options(settings, examples.label_set)
     _warn(examples.warnings)
     phases, has_encoder = Phases(progress), settings.features.encoder is not None
     training_set = TrainingSet.of(examples, [settings], phases.until(0.7 if has_encoder else 0.1))
@@ -87,6 +105,13 @@ def train(
     if progress:
         progress("Done", 1.0)
     return Model(stages, settings.training.threads)
+
+
+def _check_label_options(options: Options, labels: LabelSet) -> None:
+    """Raise before any work is done if an option names a label that the rows lack."""
+    for name, value in options.flat().items():
+        if name in BY_LABEL and isinstance(value, dict):
+            labels.numbered(value, name)
 
 
 def _validation(rows: CorpusOrPair, label_map: LabelMap | None, labels: LabelSet) -> Examples:
@@ -112,47 +137,44 @@ def _fit_stages(
         fitted = fit_within_size(training_set, training_set.all_rows, options, context)
         return fitted.scorer(narrow=training.max_size is not None), fitted.fit
 
-    examples, training = training_set.examples, options.training
-    folds = training_set.split.enough_folds() if training.calibrate and not validation else []
-    fits: list[Any] = [fit_all, *(partial(score_fold, training_set, options, f) for f in folds)]
-    meter = Meter(progress, "Training", 0, 1, len(fits))
-    (scorer, fit), *scored = run_fits(fits, training, meter)
+    def fold_fits(split: Split | None) -> list[Any]:
+        if split is None or validation or not training.calibrate:
+            return []
+        score = partial(score_fold, replace(training_set, split=split), options)
+        return [partial(score, fold) for fold in split.enough_folds()]
+
+    examples, split, training = training_set.examples, training_set.split, options.training
+    own, shuffled = fold_fits(split), fold_fits(split.shuffled)
+    fits: list[Any] = [fit_all, *own, *shuffled]
+    (scorer, fit), *scored = run_fits(fits, training, Meter(progress, "Training", 0, 1, len(fits)))
     notes = [*examples.warnings, *fit.warnings]
     if training_set.embeddings and not scorer.embedder:
         notes.append("The encoder did not help on held-out rows, so the model does without it.")
+    measured = None
     if validation:
-        scored = [_score_validation(training_set.cleaner, scorer, validation, training.threads)]
-        notes += validation.warnings
+        measured = _measure_validation(training_set, scorer, validation, training)
+        notes += [*validation.warnings, *_overlap_warnings(training_set, measured)]
     elif training.calibrate:
-        notes += training_set.split.warnings()
-    if scored and (held := HeldOut.join(scored)).is_informative:
-        calibrator, outcomes = held.calibrate(examples, training.max_size)
-        if len(outcomes) >= _TOO_MANY_FOR_LUCK and outcomes.right[:, 0].all():
-            notes.append(
-                f"The best guess was right for all {len(outcomes):,} rows that it was measured on, "
-                "which is rare. Check that the texts do not give their labels away: top_terms and "
-                "textcat inspect show what it goes by."
-            )
-    else:
-        calibrator, outcomes = (
-            _uncalibrated(fit, examples.label_set.multi_label, training.calibrate),
-            None,
-        )
-        if training.calibrate:
-            notes.append(
-                "Too few texts share words for any to be checked, so there is no report and the "
-                "probabilities are rough. Add more texts."
-            )
+        measured = _measure_folds(training_set, scored[: len(own)], scored[len(own) :], training)
+        notes += split.warnings()
+    calibration, outcomes = measured or (None, None)
+    if training.calibrate:
+        notes += _doubts(training_set, outcomes)
+    multi_label = examples.label_set.multi_label
     decision = default_decision(examples, outcomes)
     min_df = training_set.counts.economy.min_df(options.features)
     return Stages(
         labels=examples.label_set,
         cleaner=training_set.cleaner,
         scorer=scorer,
-        calibrator=calibrator,
+        calibrator=calibration.calibrator
+        if calibration
+        else _uncalibrated(fit, multi_label, training.calibrate),
+        recurring=calibration.recurring if calibration else None,
         default_decision=decision,
         decision=decision,
         outcomes=outcomes,
+        training_sample=None if training.max_size else TrainingSample.of(training_set.fingerprints),
         options=options.flat() | {"clean": training_set.cleaner.mode, "min_df": min_df},
         label_counts=examples.targets.count_nonzero(axis=0).tolist(),
         text_columns=examples.text_columns,
@@ -169,14 +191,62 @@ def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool) -> Calibrator:
     return Calibrator.constant("sigmoid" if multi_label else "softmax", slope, fit.boundary)
 
 
-def _score_validation(
-    cleaner: Cleaner, scorer: Scorer, validation: Examples, threads: int | None
-) -> HeldOut:
-    texts = cleaner.clean_all(validation.texts)
-    scores, unknown = score_all(scorer, texts, len(validation.label_set), threads)
-    rows, hashes = np.arange(len(validation)), fingerprints(validation.texts, threads)
-    truth, weights = validation.targets, validation.weights
-    return HeldOut("validation", rows, scores, unknown, truth, weights, hashes)
+def _measure_folds(
+    training_set: TrainingSet, own: list[HeldOut], shuffled: list[HeldOut], options: TrainingOptions
+) -> tuple[Calibration, Outcomes] | None:
+    if not own or not (held := HeldOut.join(own)).is_informative:
+        return None
+    calibration = calibrate_folds(training_set, held, options.max_size)
+    beside = HeldOut.join(shuffled) if shuffled else None
+    return calibration, calibration.of_folds(training_set.split, held, beside)
+
+
+def _measure_validation(
+    training_set: TrainingSet, scorer: Scorer, validation: Examples, options: TrainingOptions
+) -> tuple[Calibration, Outcomes] | None:
+    texts = training_set.cleaner.clean_all(validation.texts)
+    scores, unknown = score_all(scorer, texts, len(validation.label_set), options.threads)
+    recurring = recurring_texts(training_set, options.max_size)
+    kept = np.isin(training_set.counts.templates, recurring.templates if recurring else [])
+    own = templates(texts, scorer.featurizer.alphabet)
+    held = HeldOut(
+        np.arange(len(validation)),
+        scores,
+        unknown,
+        validation.targets,
+        validation.weights,
+        fingerprints(validation.texts, options.threads),
+        *count_copies(own, training_set, np.flatnonzero(kept)),
+    )
+    if not held.is_informative:
+        return None
+    calibration = Calibration.fit(training_set.examples, held, recurring, options.max_size)
+    return calibration, calibration.of_validation(held)
+
+
+def _overlap_warnings(
+    training_set: TrainingSet, measured: tuple[Calibration, Outcomes] | None
+) -> Iterator[str]:
+    if measured:
+        seen = np.isin(measured[1].fingerprints, training_set.fingerprints)
+        yield from seen_warnings(float(seen.mean()), "the validation texts", "the model")
+
+
+def _doubts(training_set: TrainingSet, outcomes: Outcomes | None) -> Iterator[str]:
+    """Yield warnings if there are no figures, or if they seem too good to be true."""
+    if outcomes is None:
+        yield (
+            "Too few texts share words for any to be checked, so there is no report and the "
+            "probabilities are rough. Add more texts."
+        )
+    elif giveaways := list(giveaway_warnings(training_set)):
+        yield from giveaways
+    elif len(outcomes) >= _TOO_MANY_FOR_LUCK and outcomes.right[:, 0].all():
+        yield (
+            f"The best guess was right for all {len(outcomes):,} rows that it was measured on, "
+            "which is rare. Check that the texts do not give their labels away: top_terms and "
+            "textcat inspect show what it goes by."
+        )
 
 
 def _warn(messages: Iterable[str]) -> None:

@@ -12,7 +12,8 @@ from textcat.features.cleaning.cleaner import Cleaner, evenly
 from textcat.features.encoder.embedder import Embedder, Embeddings
 from textcat.features.matrix import Features
 from textcat.features.terms import chunks
-from textcat.features.terms.counting import CorpusCounts, count_filtered, fingerprints
+from textcat.features.terms.counting import CorpusCounts, count_filtered
+from textcat.features.terms.fingerprints import fingerprints
 from textcat.features.terms.vocabulary import Vocabulary
 from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
 from textcat.metrics.comparison import PairedTest
@@ -106,7 +107,12 @@ class TrainingSet:
 
     @classmethod
     def of(
-        cls, examples: Examples, wanted: Sequence[Options], progress: Progress | None
+        cls,
+        examples: Examples,
+        wanted: Sequence[Options],
+        progress: Progress | None,
+        *,
+        by_time: bool = True,
     ) -> "TrainingSet":
         """Clean, count and embed the texts, with all terms that the `wanted` options need."""
         examples, training = examples.in_canonical_order(), wanted[0].training
@@ -133,7 +139,7 @@ class TrainingSet:
             prefix = widest.encoder_prefix
             embeddings = Embeddings.of(encoder, prefix, texts, training.threads, embedding)
         as_given = _fingerprints_as_given(examples.texts, texts, counts, training.threads)
-        split = Split.of(examples, counts, training.seed)
+        split = Split.of(examples, counts, training.seed, by_time=by_time)
         return cls(examples, cleaner, shape, counts, as_given, embeddings, split)
 
     @property
@@ -143,9 +149,13 @@ class TrainingSet:
     def targets(self, rows: Array, options: Options) -> Targets:
         examples = self.examples
         matrix, weights = examples.targets[rows], examples.weights[rows]
-        if options.training.class_weight == "balanced":
-            sizes = weights @ matrix
-            boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
+        if class_weight := options.training.class_weight:
+            if isinstance(class_weight, str):
+                sizes = weights @ matrix
+                boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
+            else:
+                given = examples.label_set.numbered(class_weight, "class_weight")
+                boosts = np.array([given.get(label, 1.0) for label in range(matrix.shape[1])])
             labels_of_row = np.diff(matrix.indptr)
             weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
         ids = list(map(examples.ids.__getitem__, rows.tolist()))

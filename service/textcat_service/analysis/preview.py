@@ -43,6 +43,9 @@ class Preview(BaseModel):
     first_rows: list[list[str]] = Field(description="Its first rows, with a cell for each column.")
     text_columns: list[str] = []
     label_columns: list[str] = []
+    time_column: str | None = None
+    group_column: str | None = None
+    possible_groups: list[str] = Field([], description="Columns that look like a `group`.")
     rows: int = Field(0, description="How many documents were read.")
     documents: list[ShownDocument] = Field([], description="The first of them.")
     multi_label: bool = False
@@ -87,6 +90,9 @@ def _documents(corpus: Corpus) -> dict[str, Any]:
     return {
         "text_columns": corpus.text_columns,
         "label_columns": corpus.label_columns,
+        "time_column": corpus.time_column,
+        "group_column": corpus.group_column,
+        "possible_groups": corpus.possible_groups,
         "rows": len(corpus),
         "documents": [
             {"id": id, "text": text[:_CHARACTERS_SHOWN], "labels": labels}

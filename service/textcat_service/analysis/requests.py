@@ -1,16 +1,51 @@
 """The requests to audit, compare, score and look for uncertain texts."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from textcat import OptionError
-from textcat.hosting import Options, candidate_options
-from textcat_service.training.requests import DocumentsRequest, FileForm, OptionsForm, Order
+from textcat.hosting import Minimums, Options, Wanted, candidate_options
+from textcat_service.training.requests import (
+    DocumentsForm,
+    DocumentsRequest,
+    FileForm,
+    OptionsForm,
+    Order,
+)
 
 OutputFormat = Literal["csv", "tsv", "xlsx", "jsonl", "ndjson", "json", "parquet"]
 
 _METHODS = 'Names of methods, or "all". By default the usual contenders.'
+
+
+_AGAINST = "A version that this one must not be really worse than, on any label."
+_MIN_ACCURACY, _MIN_RECALL = "The accuracy that it must reach.", "The recalls that it must reach."
+
+Version = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+class EvaluateRequest(DocumentsRequest):
+    against: Version | None = Field(None, description=_AGAINST)
+    min_accuracy: float | None = Field(None, description=_MIN_ACCURACY)
+    min_recall: dict[str, float] | None = Field(None, description=_MIN_RECALL)
+
+    def order(self) -> Order:
+        return _evaluation_order(self.against, self.min_accuracy, self.min_recall)
+
+
+class EvaluateForm(DocumentsForm):
+    against: Version | None = Field(None, description=_AGAINST)
+    min_accuracy: float | None = Field(None, description=_MIN_ACCURACY)
+    min_recall: list[str] = Field([], description=f"{_MIN_RECALL} Each is LABEL=X, or JSON.")
+
+    def wanted(self) -> Wanted:
+        wanted = super().wanted()
+        return replace(wanted, time=wanted.time or False)
+
+    def order(self) -> Order:
+        return _evaluation_order(self.against, self.min_accuracy, ",".join(self.min_recall) or None)
 
 
 class AuditRequest(DocumentsRequest):
@@ -53,6 +88,11 @@ class ScoreForm(FileForm):
 
 class UncertainForm(FileForm):
     limit: int = Field(100, ge=1, le=1000, description="How many texts to give.")
+
+
+def _evaluation_order(against: int | None, min_accuracy: float | None, min_recall: object) -> Order:
+    minimums = Minimums.parse({"min_accuracy": min_accuracy, "min_recall": min_recall})
+    return Order(parameters={"against": against, "minimums": minimums.model_dump()})
 
 
 def _audit_order(options: dict[str, Any]) -> Order:

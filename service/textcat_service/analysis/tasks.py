@@ -27,10 +27,13 @@ def evaluate(store: Store, version: Version, submission: Submission) -> work.Eva
     model = store.registry.stored(version.name, version.version, version.digest)
     submission = for_model(submission, store, version)
     with store.blobs.staging() as staging:
-        admit(submission, staging / "dataset", store.settings, to_train=False)
-        return run_in_child(
-            partial(work.evaluate, model, staging / "dataset"), store.settings, staging
-        )
+        asked = admit(submission, staging / "dataset", store.settings, to_train=False).parameters
+        against = None
+        if asked["against"]:
+            old = store.registry.find(version.name, asked["against"])
+            against = store.registry.stored(old.name, old.version, old.digest)
+        measure = partial(work.evaluate, model, against, asked["minimums"], staging / "dataset")
+        return run_in_child(measure, store.settings, staging)
 
 
 def find_uncertain(

@@ -1,7 +1,7 @@
 """The analyses that run in a child process, kept apart so that it imports little."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +38,24 @@ def compare(source: Path, parameters: dict[str, Any], progress: Progress) -> dic
     return textcat.compare(Dataset.read(source).corpus, progress=progress, **arguments).to_dict()
 
 
-def evaluate(model: StoredModel, source: Path, _progress: Progress) -> Evaluation:
+def evaluate(
+    model: StoredModel,
+    against: StoredModel | None,
+    minimums: dict[str, Any],
+    source: Path,
+    _progress: Progress,
+) -> Evaluation:
+    old = against.load() if against else None
     with warnings.catch_warnings(record=True, action="always") as caught:
-        report = textcat.evaluate(model.load(), Dataset.read(source).corpus)
+        report = textcat.evaluate(
+            model.load(), Dataset.read(source).corpus, against=old, **minimums
+        )
     notes = [str(each.message) for each in caught if each.category is textcat.TextcatWarning]
+    if (gate := report.gate) and (comparison := gate.comparison):
+        changed = [replace(each, text=sendable(each.text)) for each in comparison.changed]
+        report = replace(
+            report, gate=replace(gate, comparison=replace(comparison, changed=changed))
+        )
     return Evaluation(**vars(report), version=model.version, warnings=sendable(notes))
 
 

@@ -138,6 +138,9 @@ corrections = Table(
     # It relabels an uploaded row, and is an example itself only once that upload is replaced.
     Column("in_upload", Boolean, nullable=False),
     Column("posted_at", Double, nullable=False),
+    Column("role", String, nullable=False, server_default="correction"),
+    Column("time", String),
+    Column("row_group", Text),
     Index("ix_corrections_text_digest", "text_digest", "number"),
 )
 

@@ -10,7 +10,8 @@ import sqlite3
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -26,15 +27,41 @@ UploadedRole = Literal["representative", "validation"]
 _PREFIXES: dict[UploadedRole, str] = {"representative": "row", "validation": "validation"}
 _TABLE = """CREATE TABLE {0} (
     number INTEGER PRIMARY KEY, id TEXT, row INTEGER, label TEXT, text BLOB,
-    id_digest INTEGER, text_digest INTEGER
+    time TEXT, row_group TEXT, id_digest INTEGER, text_digest INTEGER
 )"""
 _INDEXES = (
     "CREATE INDEX {0}_ids ON {0} (id_digest)",
     "CREATE INDEX {0}_texts ON {0} (text_digest, label)",
 )
 
-NewRow = tuple[int, RowId | None, int, Any, str]
-"""A row to write: its number, the id that it was given, its row in the upload, label and text."""
+_NOTED = (
+    "warnings",
+    "text_columns",
+    "label_columns",
+    "time_column",
+    "group_column",
+    "time_is_guessed",
+)
+
+
+class Origin(NamedTuple):
+    """When a row came about and whose it is, as far as that is known."""
+
+    time: datetime | None = None
+    group: str | None = None
+
+    @classmethod
+    def from_stored(cls, time: str | None, group: str | None) -> Self:
+        return cls(datetime.fromisoformat(time) if time else None, group and json.loads(group))
+
+    def stored(self) -> tuple[str | None, str | None]:
+        return self.time.isoformat() if self.time else None, self.group and json.dumps(self.group)
+
+
+_UNKNOWN = Origin()
+
+NewRow = tuple[int, RowId | None, int, Any, str, Origin]
+"""A row to write: its number, its given id, its row in the upload, its label, text and origin."""
 
 
 class DatasetRow(NamedTuple):
@@ -43,6 +70,7 @@ class DatasetRow(NamedTuple):
     label: RowLabel
     text: str
     text_digest: int
+    origin: Origin
     has_id: bool
     """False if `id` is only a name for its row."""
 
@@ -116,16 +144,25 @@ class DatasetFile:
         return int(self._database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
 
     def corpus(self, role: UploadedRole) -> Corpus:
-        texts, ids, rows = [], [], []
+        texts, ids, rows, origins = [], [], [], []
         labels: list[Any] = []
-        for id, row, label, text in self._database.execute(
-            f"SELECT id, row, label, text FROM {role}"
+        for id, row, label, text, time, group in self._database.execute(
+            f"SELECT id, row, label, text, time, row_group FROM {role}"
         ):
+            origins.append(Origin.from_stored(time, group) if time or group else _UNKNOWN)
             texts.append(decode_text(text))
             labels.append(_parse_label(label))
             ids.append(row if id is None else json.loads(id))
             rows.append(row)
-        return Corpus(texts, labels, ids, rows, **self._facts["notes"].get(role, {}))
+        return with_origins(Corpus(texts, labels, ids, rows, **self.notes(role)), origins)
+
+    def notes(self, role: UploadedRole) -> dict[str, Any]:
+        """What its corpus had besides rows, as arguments of `Corpus`."""
+        return dict(self._facts["notes"].get(role, {}))
+
+    def has_origins(self, role: UploadedRole) -> bool:
+        query = f"SELECT 1 FROM {role} WHERE coalesce(time, row_group) IS NOT NULL LIMIT 1"
+        return self._database.execute(query).fetchone() is not None
 
     def rows(self, role: UploadedRole, after: int = 0) -> Iterator[DatasetRow]:
         """The rows with a higher number than `after`, in order."""
@@ -168,12 +205,22 @@ class DatasetFile:
             return int(database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
 
     def _select(self, role: UploadedRole, which: str, *values: object) -> Iterator[DatasetRow]:
-        query = f"SELECT number, id, row, label, text, text_digest FROM {role} WHERE {which}"
-        for number, id, row, label, text, digest in self._database.execute(query, values):
+        columns = "number, id, row, label, text, text_digest, time, row_group"
+        found = self._database.execute(f"SELECT {columns} FROM {role} WHERE {which}", values)
+        for number, id, row, label, text, digest, time, group in found:
+            origin = Origin.from_stored(time, group) if time or group else _UNKNOWN
             name = f"{_PREFIXES[role]}-{row}" if id is None else json.loads(id)
             yield DatasetRow(
-                number, name, _parse_label(label), decode_text(text), digest, id is not None
+                number, name, _parse_label(label), decode_text(text), digest, origin, id is not None
             )
+
+
+def with_origins(corpus: Corpus, origins: Sequence[Origin]) -> Corpus:
+    """Return the corpus with its rows' times and groups, if any row has one."""
+    times, groups = [origin.time for origin in origins], [origin.group for origin in origins]
+    return replace(
+        corpus, times=times if any(times) else None, groups=groups if any(groups) else None
+    )
 
 
 def index_of(path: Path) -> Path:
@@ -191,16 +238,19 @@ def write_dataset(
     labels: dict[str, dict[Label, None]] = {role: {} for role in tables}
 
     def values(role: UploadedRole) -> Iterator[tuple[object, ...]]:
-        for number, id, row, label, text in tables[role]:
+        for number, id, row, label, text, origin in tables[role]:
             labels[role] |= dict.fromkeys(listed(label))
             name = f"{_PREFIXES[role]}-{row}" if id is None else str(id)
             content = None if id is None else json.dumps(id), row, json.dumps(label)
-            yield number, *content, encode_text(text), id_digest(name), text_digest(text)
+            digests = id_digest(name), text_digest(text)
+            yield number, *content, encode_text(text), *origin.stored(), *digests
 
     with _writing(path) as database:
         for role in tables:
             database.execute(_TABLE.format(role))
-            database.executemany(f"INSERT INTO {role} VALUES (?, ?, ?, ?, ?, ?, ?)", values(role))
+            database.executemany(
+                f"INSERT INTO {role} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values(role)
+            )
             for index in _INDEXES:
                 database.execute(index.format(role))
         distinct = {role: list(each) for role, each in labels.items()}
@@ -270,11 +320,13 @@ def _write_index(database: sqlite3.Connection, roles: Iterable[str], path: Path)
 
 def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:
     numbers, rows = range(1, len(corpus) + 1), corpus.rows or range(len(corpus))
-    return zip(numbers, ids, rows, corpus.labels, corpus.texts, strict=True)
+    unknown = [None] * len(corpus)
+    origins = map(Origin, corpus.times or unknown, corpus.groups or unknown)
+    return zip(numbers, ids, rows, corpus.labels, corpus.texts, origins, strict=True)
 
 
 def _notes(corpus: Corpus) -> dict[str, Any]:
-    return {name: getattr(corpus, name) for name in ("warnings", "text_columns", "label_columns")}
+    return {name: getattr(corpus, name) for name in _NOTED}
 
 
 _parse_label = lru_cache(4096)(json.loads)

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from textcat import DataError
 from textcat.hosting import Format, Label, RowId, RowLabel, listed, listing
-from textcat_service.datasets.dataset import DatasetFile
+from textcat_service.datasets.dataset import DatasetFile, Origin
 from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import ModelSummary
 from textcat_service.models.examples import Effect, Example, ExampleSource, Role, count_examples
@@ -46,11 +47,19 @@ class ListedExample(BaseModel):
         description="As the active version names it; a list for multi-label, null if retired."
     )
     role: Role
+    time: datetime | None = Field(None, description="In UTC.")
+    group: str | None = None
 
     @classmethod
     def of(cls, example: Example) -> "ListedExample":
+        time, group = example.origin
         return cls(
-            id=example.id, text=sendable(example.text), label=example.label, role=example.role
+            id=example.id,
+            text=sendable(example.text),
+            label=example.label,
+            role=example.role,
+            time=time and time.replace(tzinfo=UTC),
+            group=sendable(group),
         )
 
 
@@ -65,11 +74,12 @@ def post(store: Store, name: str, submission: Submission) -> Receipt:
         model = store.registry.shown(connection, name)
     submission = for_model(submission, store, model)
     with store.blobs.staging() as staging:
-        admit(submission, staging / "dataset", store.settings, to_train=False)
+        order = admit(submission, staging / "dataset", store.settings, to_train=False)
         with DatasetFile(staging / "dataset") as file:
             if not model.multi_label:
                 _require_one_label_each(file, name)
-            outcomes, naming = _store_rows(store.examples(name), file, model.multi_label)
+            role = order.parameters["role"]
+            outcomes, naming = _store_rows(store.examples(name), file, role, model.multi_label)
             notes = [*file.warnings, *_label_warnings(file.labels, model, naming)]
     counts = Counter(effect for _, effect in outcomes)
     return Receipt(
@@ -103,12 +113,13 @@ def export(store: Store, name: str, role: Role | None, extension: str) -> Binary
 
 def _write_export(role: Role | None, format: Format, path: Path, source: ExampleSource) -> None:
     with source.open() as stored, path.open("wb") as file:
-        rows = ((each.id, each.text, each.label, each.role) for each in stored.read(role))
-        format.write(file, EXPORT_COLUMNS, rows)
+        columns = [*EXPORT_COLUMNS, *Origin._fields] if stored.has_origins() else EXPORT_COLUMNS
+        rows = ((e.id, e.text, e.label, e.role, *e.origin) for e in stored.read(role))
+        format.write(file, columns, (row[: len(columns)] for row in rows))
 
 
 def _store_rows(
-    source: ExampleSource, file: DatasetFile, multi_label: bool
+    source: ExampleSource, file: DatasetFile, role: Role, multi_label: bool
 ) -> tuple[list[tuple[RowId, Effect]], Naming]:
     """Each row's id and what posting it did, and the naming under which the last was stored."""
     outcomes, contested = [], file.contested_texts()
@@ -120,7 +131,9 @@ def _store_rows(
             while row and time.monotonic() < deadline:
                 label = listed(row.label) if multi_label else listed(row.label)[0]
                 id, is_contested = row.id if row.has_id else None, row.text_digest in contested
-                outcomes.append(stored.post(id, row.text, label, is_contested=is_contested))
+                outcomes.append(
+                    stored.post(id, row.text, label, row.origin, role, is_contested=is_contested)
+                )
                 row = next(rows, None)
         if row is None:
             return outcomes, stored.naming

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Text, bindparam, cast, delete, insert, select, update
 
 from textcat_service.database.connection import NOW
 from textcat_service.database.schema import (
@@ -109,7 +109,7 @@ def _take_out_of_use(
                 _erase_examples(connection, name, own_texts, rewritten[name])
                 # It has read the text already, and would make a version that holds its terms.
                 store.jobs.restart_retraining(connection, name)
-            _redact_audits(connection, holders, texts)
+            _redact_results(connection, holders, texts)
             running = store.jobs.withdraw(connection, holders, ERASED_MEANWHILE)
             store.database.request_scrub(connection)
     # Of a file and its successor, the one that is not in use.
@@ -148,11 +148,12 @@ def _erase_examples(
             connection.execute(gone, [{"this": number} for number in successor.replaced])
 
 
-def _redact_audits(connection: Connection, holders: set[str], texts: Collection[int]) -> None:
-    audits = select(jobs.c.id, jobs.c.result).filter_by(kind="audit")
-    for job_id, findings in connection.execute(
-        audits.where(jobs.c.input_digest.in_(holders))
-    ).all():
+def _redact_results(connection: Connection, holders: set[str], texts: Collection[int]) -> None:
+    """Take the texts out of audits' findings, and out of retrainings' changed answers."""
+    is_audit = (jobs.c.kind == "audit") & jobs.c.input_digest.in_(holders)
+    lists_changes = (jobs.c.kind == "train") & cast(jobs.c.result, Text).contains('"changed": [{')
+    quoting = select(jobs.c.id, jobs.c.result).where(is_audit | lists_changes)
+    for job_id, findings in connection.execute(quoting).all():
         if (redacted := _redacted(findings, texts)) != findings:
             connection.execute(update(jobs).filter_by(id=job_id).values(result=redacted))
 

@@ -1,5 +1,6 @@
 """What a person should look at next: a model's mistakes, and its examples' doubtful labels."""
 
+from dataclasses import replace
 from functools import partial
 from heapq import nlargest
 from operator import itemgetter
@@ -69,4 +70,4 @@ def _write_examples(
         [corpus] = of_one_type([corpus_of(examples, multi_label)], labels)
     if not corpus:
         raise ServiceError.no_examples(source.name)
-    Dataset(corpus, given_ids=corpus.ids or ()).write(path)
+    Dataset(replace(corpus, groups=None, times=None), given_ids=corpus.ids or ()).write(path)

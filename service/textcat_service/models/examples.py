@@ -5,6 +5,7 @@ since: corrections, the label last posted for a text, and which uploaded rows we
 """
 
 import heapq
+import json
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -32,6 +33,7 @@ from textcat_service.database.schema import corrections, posted_labels, replaced
 from textcat_service.datasets.dataset import (
     DatasetFile,
     DatasetRow,
+    Origin,
     UploadedRole,
     decode_text,
     encode_text,
@@ -87,6 +89,9 @@ class Example(NamedTuple):
     label: RowLabel | None
     """As the version in question calls it. None if that has no name for it."""
     text_digest: int
+    origin: Origin
+    posted_at: float | None = None
+    """None for a row of an upload."""
 
 
 @dataclass(frozen=True)
@@ -150,9 +155,20 @@ class StoredExamples:
             for each, dataset in self.datasets.items()
             if role in (None, each)
         ]
-        if role in (None, "correction"):
-            streams.append(self._corrections_after(after))
+        if role != "validation":
+            streams.append(self._posted_after(after, role))
         return heapq.merge(*streams, key=lambda example: example.number)
+
+    def has_origins(self) -> bool:
+        """Whether any example has a time or a group."""
+        known = func.coalesce(corrections.c.time, corrections.c.row_group).is_not(None)
+        posted = select(corrections.c.number).filter_by(name=self.name).where(known).limit(1)
+        is_uploaded = any(self._file(role).has_origins(role) for role in self.datasets)
+        return is_uploaded or self.connection.scalar(posted) is not None
+
+    def notes_on_upload(self) -> dict[str, Any]:
+        has_upload = "representative" in self.datasets
+        return self._file("representative").notes("representative") if has_upload else {}
 
     def with_id(self, id: RowId) -> list[Example]:
         """The examples with an id. An upload can give several rows the same one."""
@@ -164,9 +180,16 @@ class StoredExamples:
         return [*(example for rows in uploaded for example in rows), *posted]
 
     def post(
-        self, id: RowId | None, text: str, label: RowLabel, *, is_contested: bool = False
+        self,
+        id: RowId | None,
+        text: str,
+        label: RowLabel,
+        origin: Origin,
+        role: Role,
+        *,
+        is_contested: bool = False,
     ) -> tuple[RowId, Effect]:
-        """Store a correction, and give its label to every training row that has its text.
+        """Store an example, and give its label to every training row that has its text.
 
         A text `is_contested` if the same request gives it other labels too, as an export of
         conflicting rows does. A row that then repeats what is stored settles nothing.
@@ -174,23 +197,44 @@ class StoredExamples:
         digest = text_digest(text)
         meant = _comparable(self.naming.label_of(label, self.naming.identify(listed(label))))
         same_text = [each for each in self._with_text(digest) if each.role != "validation"]
+        if id is None and role == "representative" and origin.time:
+            # A text that comes again on another day is another row, as on a bank statement.
+            id = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([digest, *origin.stored()])).hex
         same_id = same_text if id is None else self.with_id(id)
+        # What was first sent as a hard case may come again among all the rows of its day.
+        was_enriched = self._enrich(same_id[:1] if id is None else same_id, digest, origin, role)
+        as_it_was: Effect = "replaced" if was_enriched else "unchanged"
         for each in same_id:
             is_repeat = each.text_digest == digest and _comparable(each.label) == meant
             if is_repeat and (is_contested or each.role == "validation"):
-                return each.id if id is None else id, "unchanged"
+                return each.id if id is None else id, as_it_was
         if id is None:
             id = same_text[0].id if same_text else uuid.uuid4().hex
             same_id = same_text[:1]
         same_id = [each for each in same_id if each.role != "validation"]
         is_stored = any(each.text_digest == digest for each in same_id)
         if is_stored and all(_comparable(each.label) == meant for each in same_text):
-            return id, "unchanged"
+            return id, as_it_was
         self._set_label(digest, label)
         if not is_stored:
             self._remove(id, same_id)
-        self._note_correction(id, text, is_stored=is_stored)
+        self._note_posting(id, text, origin, role, is_stored=is_stored)
         return id, "replaced" if same_id else "added"
+
+    def _enrich(self, stored: Collection[Example], digest: int, origin: Origin, role: Role) -> bool:
+        """Give the posted examples with this text any new time, group or role. Return if it did."""
+        has_changed = False
+        for each in stored:
+            if each.posted_at is None or each.text_digest != digest:
+                continue
+            known = Origin(origin.time or each.origin.time, origin.group or each.origin.group)
+            own_role = role if role == "representative" else each.role
+            if (known, own_role) != (each.origin, each.role):
+                time, group = known.stored()
+                change = update(corrections).filter_by(name=self.name, number=each.number)
+                self.connection.execute(change.values(role=own_role, time=time, row_group=group))
+                has_changed = True
+        return has_changed
 
     def _set_label(self, digest: int, label: RowLabel) -> None:
         key = {"name": self.name, "text_digest": digest}
@@ -201,13 +245,15 @@ class StoredExamples:
     def _remove(self, id: RowId, examples: Collection[Example]) -> None:
         """Remove an id's examples. The uploaded ones stay in their file, and are only marked."""
         self._run(_DELETE_WITH_ID, digest=id_digest(id))
-        if uploaded := [each for each in examples if each.role == "representative"]:
+        if uploaded := [each for each in examples if each.posted_at is None]:
             before = self.datasets["representative"].numbered_from
             rows = [{"number": e.number - before, "text_digest": e.text_digest} for e in uploaded]
             self.connection.execute(insert(replaced_rows).values(name=self.name), rows)
 
-    def _note_correction(self, id: RowId, text: str, *, is_stored: bool) -> None:
-        """Renew the correction with this id and text, or add one."""
+    def _note_posting(
+        self, id: RowId, text: str, origin: Origin, role: Role, *, is_stored: bool
+    ) -> None:
+        """Renew the posted example with this id and text, or add one."""
         digest = text_digest(text)
         if not (
             is_stored
@@ -216,6 +262,8 @@ class StoredExamples:
             number = take_numbers(self.connection, self.name, 1) + 1
             row = {"name": self.name, "number": number, "id": id, "id_digest": id_digest(id)}
             row |= {"text": encode_text(text), "text_digest": digest, "in_upload": is_stored}
+            time, group = origin.stored()
+            row |= {"role": "correction" if is_stored else role, "time": time, "row_group": group}
             self.connection.execute(_ADD_CORRECTION, row)
 
     def _with_text(self, digest: int) -> list[Example]:
@@ -226,12 +274,6 @@ class StoredExamples:
             skipped = replaced if role == "representative" else set()
             found += self._uploaded(role, self._file(role).with_text(role, digest, skipped))
         return sorted(found, key=lambda example: example.number)
-
-    def _replace(self, uploaded: Collection[Example]) -> None:
-        for example in uploaded:
-            number = example.number - self.datasets["representative"].numbered_from
-            row = {"name": self.name, "number": number, "text_digest": example.text_digest}
-            self.connection.execute(insert(replaced_rows), row)
 
     def _uploaded(self, role: UploadedRole, rows: Iterator[DatasetRow]) -> Iterator[Example]:
         """Rows of a dataset file as they are now: relabelled, or left out if they were replaced."""
@@ -244,18 +286,21 @@ class StoredExamples:
                 replaced = set(
                     self.connection.scalars(select(numbers).filter_by(name=self.name).where(near))
                 )
-            for number, id, given, text, digest, _ in batch:
+            for number, id, given, text, digest, origin, _ in batch:
                 if number not in replaced:
                     label = (
                         posted[digest]
                         if digest in posted
                         else self.naming.label_of(given, dataset.identities)
                     )
-                    yield Example(dataset.numbered_from + number, id, role, text, label, digest)
+                    yield Example(
+                        dataset.numbered_from + number, id, role, text, label, digest, origin
+                    )
 
-    def _corrections_after(self, number: int) -> Iterator[Example]:
+    def _posted_after(self, number: int, role: Role | None) -> Iterator[Example]:
         # In batches, since PostgreSQL's driver holds the whole of a result in memory.
         own = _IN_ORDER.filter_by(name=self.name).limit(_BATCH_ROWS)
+        own = own.where(corrections.c.role == role) if role else own
         while batch := self._corrections(own.where(corrections.c.number > number)):
             yield from batch
             number = batch[-1].number
@@ -267,10 +312,12 @@ class StoredExamples:
             Example(
                 row.number,
                 row.id,
-                "correction",
+                row.role,
                 decode_text(row.text),
                 labels[row.text_digest],
                 row.text_digest,
+                Origin.from_stored(row.time, row.row_group),
+                row.posted_at,
             )
             for row in rows
         ]
@@ -294,9 +341,15 @@ def count_examples(connection: Connection, name: str) -> dict[Role, int]:
         return connection.execute(query).scalar_one()
 
     rows = {role: each.rows for role, each in current_datasets(connection, name).items()}
+    posted = {
+        role: count(corrections, _LISTED, corrections.c.role == role)
+        for role in ("representative", "correction")
+    }
     return {
-        "representative": rows.get("representative", 0) - count(replaced_rows),
-        "correction": count(corrections, _LISTED),
+        "representative": rows.get("representative", 0)
+        - count(replaced_rows)
+        + posted["representative"],
+        "correction": posted["correction"],
         "validation": rows.get("validation", 0),
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from textcat.hosting import Options, change_options
+from textcat.hosting import BY_LABEL, Options, change_options
 from textcat_service.datasets.naming import Changes, Naming
 
 
@@ -17,12 +17,12 @@ class Recipe:
     def with_options(self, changes: Mapping[str, Any]) -> Self:
         return replace(self, options=change_options(self.options, changes))
 
-    def with_thresholds_renamed(self, changes: Changes | None) -> Self:
-        """Each threshold goes under its label's new name. A merge takes the strictest."""
-        thresholds = Options.parse(self.options).decision.min_confidence
-        if not changes or not isinstance(thresholds, dict):
-            return self
-        ascending = sorted(thresholds.items(), key=lambda item: item[1])
-        renamed = [(changes.get(label, label), threshold) for label, threshold in ascending]
-        kept = {str(label): threshold for label, threshold in renamed if label is not None}
-        return self.with_options({"min_confidence": kept or None})
+    def with_labels_renamed(self, changes: Changes | None) -> Self:
+        """Each label's threshold, target, cost and weight follow it. A merge takes the highest."""
+        renamed = {}
+        for name, values in Options.parse(self.options).flat().items():
+            if changes and name in BY_LABEL and isinstance(values, dict):
+                ascending = sorted(values.items(), key=lambda item: item[1])
+                moved = [(changes.get(label, label), value) for label, value in ascending]
+                renamed[name] = {str(new): value for new, value in moved if new is not None} or None
+        return self.with_options(renamed)

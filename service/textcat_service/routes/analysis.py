@@ -10,6 +10,8 @@ from textcat_service.analysis.requests import (
     AuditRequest,
     CompareForm,
     CompareRequest,
+    EvaluateForm,
+    EvaluateRequest,
     ScoreForm,
 )
 from textcat_service.analysis.work import Evaluation
@@ -17,7 +19,13 @@ from textcat_service.jobs.shapes import Job
 from textcat_service.routes.bodies import request_body
 from textcat_service.routes.jobs import UNFINISHED_REPLY, ThisAttempt, Wait, await_job, check_room
 from textcat_service.routes.train import queue_request
-from textcat_service.routes.uploads import FORM, documents_body, received_documents, received_form
+from textcat_service.routes.uploads import (
+    FORM,
+    documents_body,
+    extended_documents_body,
+    received_documents,
+    received_form,
+)
 from textcat_service.routes.versions import ChosenVersion
 from textcat_service.service import Service
 from textcat_service.training.requests import DocumentsForm, DocumentsRequest
@@ -25,8 +33,9 @@ from textcat_service.training.requests import DocumentsForm, DocumentsRequest
 _PLAIN = DocumentsRequest, DocumentsForm
 _AUDIT = AuditRequest, AuditForm
 _COMPARE = CompareRequest, CompareForm
+_EVALUATE = EvaluateRequest, EvaluateForm
 
-BODIES = (*_PLAIN, *_AUDIT, *_COMPARE, ScoreForm)
+BODIES = (*_PLAIN, *_EVALUATE, *_AUDIT, *_COMPARE, ScoreForm)
 
 router = APIRouter(tags=["analysis"])
 
@@ -59,12 +68,12 @@ async def compare(
     return await await_job(request, response, job_id, wait)
 
 
-@router.post("/models/{name}/evaluate", openapi_extra=documents_body(*_PLAIN))
+@router.post("/models/{name}/evaluate", openapi_extra=extended_documents_body(*_EVALUATE))
 async def evaluate(request: Request, name: str, version: ChosenVersion = None) -> Evaluation:
-    """Measure a version on labelled documents."""
+    """Measure a version on labelled documents, and judge it against another or by minimums."""
     store = Service.of(request).require_store()
     chosen = await run_in_threadpool(store.registry.find, name, version)
-    async with received_documents(request, *_PLAIN) as submission:
+    async with received_documents(request, *_EVALUATE) as submission:
         return await Service.of(request).run_slow(tasks.evaluate, store, chosen, submission)
 
 

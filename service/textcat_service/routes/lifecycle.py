@@ -18,19 +18,19 @@ from textcat_service.routes.downloads import FILE_CONTENT, download_file
 from textcat_service.routes.jobs import UNFINISHED_REPLY, ThisAttempt, Wait, await_job
 from textcat_service.routes.uploads import (
     FORM,
-    documents_body,
+    extended_documents_body,
     received_documents,
 )
 from textcat_service.service import Service
 from textcat_service.training.requests import (
-    DocumentsForm,
-    DocumentsRequest,
+    ExamplesForm,
+    ExamplesRequest,
     RetrainForm,
     RetrainRequest,
 )
 from textcat_service.training.tasks import queue_retraining
 
-BODIES = RetrainRequest, RetrainForm
+BODIES = ExamplesRequest, ExamplesForm, RetrainRequest, RetrainForm
 
 
 class _Anything(PathConvertor):
@@ -49,11 +49,11 @@ class Selection(BaseModel):
     format: OutputFormat | None = Field(None, description="Export them all as a file instead.")
 
 
-@router.post("/examples", openapi_extra=documents_body(DocumentsRequest, DocumentsForm))
+@router.post("/examples", openapi_extra=extended_documents_body(ExamplesRequest, ExamplesForm))
 async def post_examples(request: Request, name: str) -> Receipt:
-    """Store corrections for the next retraining. Each replaces by id or, without one, by text."""
+    """Store examples for the next retraining. Each replaces by id or, without one, by text."""
     store = Service.of(request).require_store()
-    async with received_documents(request, DocumentsRequest, DocumentsForm) as submission:
+    async with received_documents(request, ExamplesRequest, ExamplesForm) as submission:
         return await Service.of(request).run_slow(corrections.post, store, name, submission)
 
 

@@ -31,6 +31,17 @@ def documents_body(json: type[DocumentsRequest], form: type[DocumentsForm]) -> d
     return request_body({"application/json": json, FORM: form})
 
 
+def extended_documents_body(
+    json: type[DocumentsRequest], form: type[DocumentsForm]
+) -> dict[str, Any]:
+    """For a route that took plain documents in 0.1.0, whose generated clients name those shapes."""
+    body, extended = documents_body(DocumentsRequest, DocumentsForm), documents_body(json, form)
+    for media_type, plain in body["requestBody"]["content"].items():
+        other = extended["requestBody"]["content"][media_type]["schema"]
+        plain["schema"] = {"anyOf": [other, plain["schema"]]}
+    return body
+
+
 @asynccontextmanager
 async def received_documents(
     request: Request, json: type[DocumentsRequest | RetrainRequest], form: type[DocumentsForm]

@@ -21,6 +21,7 @@ from textcat.hosting import (
     Wanted,
     read_corpus,
     unescaped,
+    with_times_and_groups_checked,
 )
 from textcat_service.child import run_in_child
 from textcat_service.datasets.dataset import Dataset
@@ -54,7 +55,7 @@ EXPORT_COLUMNS = "id", "text", "label", "role"
 _CSV_EXPORT = re.compile(
     rb"(\xef\xbb\xbf)?"
     + rb"[,;\t]".join(b'"?%s"?' % name.encode() for name in EXPORT_COLUMNS)
-    + rb"\s*"
+    + rb'([,;\t]"?time"?[,;\t]"?group"?)?\s*'
 )
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -112,6 +113,7 @@ class FormSubmission:
             corpus, sheet = _read(self.file.to_read(sheet, form.encoding, max_bytes), wanted), None
             wanted = wanted.like(corpus.text_columns, corpus.labels)
         if self.validation:
+            wanted = replace(wanted, time=False, group=None)
             validation = _read(self.validation.to_read(sheet, form.encoding, max_bytes), wanted)
         label_map = form.label_map if isinstance(form, TrainForm | RetrainForm) else None
         ids = _ids_in_file(corpus), _ids_in_file(validation)
@@ -124,10 +126,11 @@ def _read(file: InputFile, wanted: Wanted) -> Corpus:
         if not _CSV_EXPORT.fullmatch(content.readline(100)):
             return corpus
     # In our own CSV exports, an apostrophe before a formula is no part of the cell.
-    columns = {name: getattr(corpus, name) for name in ("texts", "labels", "ids")}
+    columns = {name: getattr(corpus, name) for name in ("texts", "labels", "ids", "groups")}
     plain: dict[str, Any] = {
         name: [unescaped(cell) if isinstance(cell, str) else cell for cell in column]
         for name, column in columns.items()
+        if column is not None
     }
     return replace(corpus, **plain)
 
@@ -234,7 +237,15 @@ def _corpus_of(documents: Sequence[Document]) -> Corpus:
     if any(document.id is not None for document in documents):
         ids = [row if each.id is None else each.id for row, each in enumerate(documents)]
     texts = [document.text for document in documents]
-    return Corpus(texts, cast("list[Label] | list[list[Label]]", labels), ids=ids)
+    times, groups = ([getattr(each, name) for each in documents] for name in ("time", "group"))
+    corpus = Corpus(
+        texts,
+        cast("list[Label] | list[list[Label]]", labels),
+        ids=ids,
+        times=times if any(time is not None for time in times) else None,
+        groups=groups if any(group is not None for group in groups) else None,
+    )
+    return with_times_and_groups_checked(corpus)
 
 
 def _check_servable(examples: Examples, settings: Settings) -> None:

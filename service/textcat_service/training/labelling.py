@@ -6,12 +6,13 @@ from typing import Any
 
 from textcat import Corpus
 from textcat.hosting import Label, listed
+from textcat_service.datasets.dataset import with_origins
 from textcat_service.models.examples import Example
 
 
 def corpus_of(examples: Iterable[Example], multi_label: bool) -> Corpus:
     """The examples that have a label."""
-    texts, ids = [], []
+    texts, ids, origins = [], [], []
     labels: list[Any] = []
     for example in examples:
         label = example.label
@@ -22,7 +23,8 @@ def corpus_of(examples: Iterable[Example], multi_label: bool) -> Corpus:
             texts.append(example.text)
             labels.append(label)
             ids.append(example.id)
-    return Corpus(texts, labels, ids)
+            origins.append(example.origin)
+    return with_origins(Corpus(texts, labels, ids), origins)
 
 
 def of_one_type(corpora: Sequence[Corpus], preferred: Iterable[Label | None]) -> list[Corpus]:

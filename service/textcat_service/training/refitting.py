@@ -1,19 +1,24 @@
 """The part of a retraining that runs in the child process: the fit, and whether to promote it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, NamedTuple, Self, get_args
 
 import textcat
-from textcat import Corpus, DataError
+from textcat import Corpus, DataError, Model, OptionError
 from textcat.hosting import (
+    DecisionOptions,
     Label,
     Options,
     Progress,
+    RowId,
     VersionComparison,
-    compare_versions,
+    compare_held_out,
+    compare_on,
+    is_among_training_texts,
     listed,
     listing,
     take,
@@ -24,6 +29,8 @@ from textcat_service.models.catalog import Facts
 from textcat_service.models.examples import Example, ExampleSource, Role, count_examples
 from textcat_service.models.stored import StoredModel
 from textcat_service.training.labelling import corpus_of, labels_in, of_one_type
+
+_FEWEST_FRESH_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Promotion:
             f"{comparison.old_accuracy:.1%} on {comparison.rows:,} rows held out from both, where "
             f"a drop of {100 * comparison.noise:.1f} points is allowed for noise."
         )
-        return cls(not comparison.is_worse, reason, comparison)
+        return cls(not comparison.is_worse, " ".join([reason, *comparison.regressions]), comparison)
 
 
 @dataclass(frozen=True)
@@ -69,12 +76,23 @@ class Plan:
     labels: Sequence[Label]
     multi_label: bool
     active: StoredModel | None
+    active_since: float
+    """When that version was made."""
+
+
+class _Rows(NamedTuple):
+    representative: Corpus
+    corrections: Corpus
+    validation: Corpus
+    recent: set[RowId]
+    """The ids of the representative rows that were posted since the active version was made."""
 
 
 def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Promotion]:
     request = Dataset.read(plan.request)
     label_map = request.label_map or {}
-    (upload, corrections, validation), notes = _gather(plan, request)
+    rows, notes = _gather(plan, request)
+    upload, corrections, validation, _ = rows
     if not upload:
         raise DataError("No example is left to train on. Post some, or retire fewer labels.")
     calibrates = Options.parse(plan.options).training.calibrate
@@ -98,14 +116,68 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
         )
         return facts, Promotion(False, reason)
     old = plan.active.load()
-    comparison = compare_versions(old, model, validation or None, label_map)
+    found = list(
+        _comparisons(_deciding_like(model, old, label_map), model, rows, plan, label_map, progress)
+    )
+    comparison = max(found, key=lambda each: each.is_worse, default=None)
     return facts, Promotion.of(comparison, plan.active.version, measured=old.report is not None)
 
 
-def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
+def _deciding_like(new: Model, old: Model, label_map: Mapping[str, Label | None]) -> Model:
+    """Return `old` with the decision options of `new`. To change those on purpose is no fault."""
+    wanted = {name: new.options[name] for name in DecisionOptions.model_fields}
+    if label_map or all(old.options.get(name) == wanted[name] for name in wanted):
+        return old
+    # It may lack a label that they name, or probabilities.
+    with suppress(OptionError):
+        return old.with_options(**wanted | {"min_confidence": wanted["min_confidence"] or None})
+    return old
+
+
+def _comparisons(
+    old: Model,
+    new: Model,
+    rows: _Rows,
+    plan: Plan,
+    label_map: Mapping[str, Label | None],
+    progress: Progress,
+) -> Iterator[VersionComparison]:
+    """Yield a comparison for each kind of row that can judge both, the most telling first."""
+    if rows.validation:
+        yield compare_on(old, new, rows.validation, label_map)
+        return
+    corpus = rows.representative
+    recent = [at for at, id in enumerate(corpus.ids or ()) if id in rows.recent]
+    were_seen = is_among_training_texts(old, [corpus.texts[at] for at in recent])
+    fresh = [at for at, was_seen in zip(recent, were_seen, strict=True) if not was_seen]
+    if _FEWEST_FRESH_ROWS <= len(fresh) < len(corpus):
+        # The new version has learnt these rows, so one that is trained without them stands in.
+        with suppress(DataError, OptionError):
+            stand_in = textcat.train(
+                take(corpus, sorted({*range(len(corpus))}.difference(fresh))),
+                corrections=rows.corrections or None,
+                progress=lambda _stage, _done: progress("Comparing", 1.0),
+                **plan.options,
+            )
+            yield compare_on(old, stand_in, take(corpus, fresh), label_map)
+    yield from compare_held_out(old, new, corpus, label_map)
+
+
+def _gather(plan: Plan, request: Dataset) -> tuple[_Rows, list[str]]:
     """The upload, the corrections and the validation rows, relabelled, and any warnings."""
+    recent: set[RowId] = set()
+
+    def noting_recent(examples: Iterator[Example]) -> Iterator[Example]:
+        for each in examples:
+            if each.role == "representative" and (each.posted_at or 0) > plan.active_since:
+                recent.add(each.id)
+            yield each
+
     with plan.examples.open(plan.naming) as stored:
-        corpora = [corpus_of(stored.read(role), plan.multi_label) for role in get_args(Role)]
+        corpora = [
+            corpus_of(noting_recent(stored.read(role)), plan.multi_label) for role in get_args(Role)
+        ]
+        corpora[0] = _with_columns_of_upload(corpora[0], stored.notes_on_upload())
         unnamed = sum(count_examples(stored.connection, stored.name).values()) - sum(
             map(len, corpora)
         )
@@ -119,7 +191,13 @@ def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
             label_of = partial(plan.naming.label_of, identities=plan.validation_identities)
             rows = (
                 Example(
-                    row.number, row.id, "validation", row.text, label_of(row.label), row.text_digest
+                    row.number,
+                    row.id,
+                    "validation",
+                    row.text,
+                    label_of(row.label),
+                    row.text_digest,
+                    row.origin,
                 )
                 for row in file.rows("validation")
             )
@@ -133,7 +211,7 @@ def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
         notes.append(f"Corrections left out because they repeat a validation text: {leaks:,}.")
     corrections = take(corrections, apart)
     if not upload:
-        upload, corrections = corrections, upload
+        upload, corrections = _with_columns_of_upload(corrections, {}), upload
         if not held_back:
             notes.append(
                 "The model has only posted examples, so the report is measured on them. If they "
@@ -146,4 +224,29 @@ def _gather(plan: Plan, request: Dataset) -> tuple[list[Corpus], list[str]]:
             "Validation rows were left out because no training row has their labels: "
             f"{listing(sorted(unlearnt))}."
         )
-    return [upload, corrections, validation], notes
+    notes += _advice_on_later_rows(upload, corrections)
+    return _Rows(upload, corrections, validation, recent), notes
+
+
+def _with_columns_of_upload(corpus: Corpus, notes: Mapping[str, Any]) -> Corpus:
+    """Return the corpus with the names of the upload's columns.
+
+    Times that only posted rows have count as guessed, so that too few cannot fail a retraining.
+    """
+    return replace(
+        corpus,
+        text_columns=notes.get("text_columns", ()),
+        time_column=notes.get("time_column"),
+        group_column=notes.get("group_column"),
+        time_is_guessed=notes.get("time_is_guessed", True) or not (corpus.times or [None])[0],
+    )
+
+
+def _advice_on_later_rows(representative: Corpus, corrections: Corpus) -> Iterator[str]:
+    if last := max(filter(None, representative.times or ()), default=None):
+        later = sum(time > last for time in filter(None, corrections.times or ()))
+        if later >= _FEWEST_FRESH_ROWS:
+            yield (
+                f"{later:,} corrections are later than every row that is measured on. To see what "
+                "they gain, post all the rows of a later period with the role representative."
+            )

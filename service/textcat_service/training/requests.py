@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from textcat.hosting import Label, Options, Wanted
+from textcat.hosting import Label, Options, Wanted, time_setting
 from textcat_service.unicode import sendable
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
@@ -52,6 +52,10 @@ class Document(BaseModel):
     label: Key | None = None
     labels: list[Key] | None = Field(None, description="In place of `label`, for multi-label.")
     id: Key | None = None
+    time: str | int | float | None = Field(
+        None, description="When it came about, as in 2024-03-31."
+    )
+    group: Key | None = Field(None, description="Whose it is, such as a customer's id.")
 
     @field_validator("id")
     @classmethod
@@ -85,6 +89,21 @@ class DocumentsRequest(BaseModel):
 
     def order(self) -> Order:
         return Order()
+
+
+PostedRole = Literal["correction", "representative"]
+
+_POSTED_ROLE = (
+    "`representative` if these are all the rows of some period, and not only the hard ones. "
+    "They are then measured on too."
+)
+
+
+class ExamplesRequest(DocumentsRequest):
+    role: PostedRole = Field("correction", description=_POSTED_ROLE)
+
+    def order(self) -> Order:
+        return Order(parameters={"role": self.role})
 
 
 class TrainRequest(DocumentsRequest):
@@ -134,12 +153,24 @@ class DocumentsForm(FileForm):
         None, description="Between a cell's labels; `none` keeps it whole."
     )
     id: str | None = Field(None, description="The column that names each row.")
+    time: str | None = Field(None, description="The column of each row's date, or `false`.")
+    group: str | None = Field(None, description="The column that says whose each row is.")
 
     def wanted(self) -> Wanted:
-        return Wanted(self.text, self.label, self.id, self.label_separator)
+        time = time_setting(self.time)
+        return Wanted(
+            self.text, self.label, self.id, self.label_separator, time, self.group or None
+        )
 
     def order(self) -> Order:
         return Order()
+
+
+class ExamplesForm(DocumentsForm):
+    role: PostedRole = Field("correction", description=_POSTED_ROLE)
+
+    def order(self) -> Order:
+        return Order(parameters={"role": self.role})
 
 
 class OptionsForm(DocumentsForm):

@@ -139,9 +139,7 @@ def _admit(submission: Submission, destination: Path, settings: Settings, max_by
 
 
 def _with_new_options(active: Recipe, parameters: dict[str, Any]) -> Recipe:
-    return active.with_thresholds_renamed(parameters["label_map"]).with_options(
-        parameters["options"]
-    )
+    return active.with_labels_renamed(parameters["label_map"]).with_options(parameters["options"])
 
 
 class RetrainingTask:
@@ -182,6 +180,7 @@ class RetrainingTask:
             labels=base.labels,
             multi_label=base.multi_label,
             active=active,
+            active_since=base.created_at.timestamp(),
         )
         return partial(refit, plan, self._model_file)
 

@@ -28,5 +28,5 @@ def test_labels_follow_renamings(maps, label, given_before, given_after):
 def test_options_change_as_a_user_would_expect():
     recipe = Recipe(options={"method": "knn", "k": 3, "tf": "raw", "target_precision": 0.9})
     changed = recipe.with_options({"method": "svm", "min_confidence": {"a": 0.8, "b": 0.5}})
-    merged = changed.with_thresholds_renamed({"a": "c", "b": "c"}).with_options({"tf": None})
+    merged = changed.with_labels_renamed({"a": "c", "b": "c"}).with_options({"tf": None})
     assert merged.options == {"method": "svm", "min_confidence": {"c": 0.8}}

@@ -26,6 +26,16 @@ export function coverageChart({ curve, routing }) {
   return chart;
 }
 
+/** One label's `curve` of [recall, precision] points, with a dot at its own figures. */
+export function precisionRecallChart({ curve, precision, recall }) {
+  const { chart, x, y } = plot("Recall", "Precision", 0);
+  const points = curve.map(([across, up]) => `${x(across)},${y(up)}`);
+  const tip = `Recall ${percent(recall)} with precision ${percent(precision)}`;
+  chart.append(svg("polyline", { class: "line", points: points.join(" ") }));
+  chart.append(dot(x(recall), y(precision), 4, tip));
+  return chart;
+}
+
 /** Accuracy against confidence. A dot's area follows its number of rows. */
 export function reliabilityChart({ reliability }) {
   const { chart, x, y } = plot("Confidence", "Accuracy", 0);

@@ -6,14 +6,24 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from importlib import resources
+from typing import Any
 
 import jinja2
+import numpy as np
 
 from textcat.data.examples import Examples
 from textcat.data.labels import Label
 from textcat.evaluation.html.maps import label_maps
+from textcat.metrics.figures import precision_recall_curves
 from textcat.metrics.outcomes import Outcomes
-from textcat.metrics.report import LabelFigures, Report
+from textcat.metrics.report import (
+    LabelFigures,
+    Report,
+    drift_findings,
+    repeat_findings,
+    small_label_findings,
+    small_labels,
+)
 from textcat.model.decision import Decision
 from textcat.model.model import Model, stages_of
 
@@ -52,6 +62,7 @@ def _mistakes(examples: Examples, outcomes: Outcomes, rule: Decision) -> Iterato
 
 _MOST_MISTAKES = 50
 _MOST_MIX_UPS = 10
+_MOST_CURVES, _CURVE_POINTS = 100, 100
 
 
 def render_page(
@@ -77,7 +88,12 @@ def render_page(
         mix_ups=_commonest_mix_ups(report),
         maps=list(map(asdict, label_maps(model, examples, outcomes, report))),
         mistakes=worst_mistakes(examples, outcomes, guessing_rule, _MOST_MISTAKES),
-        strangers=examples.label_set.names[len(model.labels) :],
+        findings=[
+            *([] if model.multi_label else small_label_findings(report)),
+            *repeat_findings(report),
+            *drift_findings(report),
+        ],
+        curves=_small_label_curves(examples, outcomes, report),
         warnings=examples.warnings,
         style=style,
         script=script,
@@ -86,6 +102,21 @@ def render_page(
             f"style-src '{_digest(style)}'; script-src '{_digest(script)}'"
         ),
     )
+
+
+def _small_label_curves(
+    examples: Examples, outcomes: Outcomes, report: Report
+) -> list[dict[str, Any]]:
+    """Return the small labels' precision-recall curves, as `precisionRecallChart` takes them."""
+    curves = precision_recall_curves(outcomes, examples.targets.count_nonzero(axis=0))
+    drawn = []
+    for label, figures in list(small_labels(report).items())[:_MOST_CURVES]:
+        if figures.average_precision:
+            precision, recall = curves[examples.label_set.numbers[str(label)]]
+            points = np.unique(recall.searchsorted(np.linspace(1e-9, recall[-1], _CURVE_POINTS)))
+            curve = np.column_stack([recall, precision])[points].round(4).tolist()
+            drawn.append({"label": label, "curve": curve, **asdict(figures)})
+    return drawn
 
 
 def _weakest_first(report: Report) -> list[tuple[Label, LabelFigures]]:

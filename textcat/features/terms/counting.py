@@ -16,14 +16,14 @@ from textcat.errors import DataError
 from textcat.features.terms import chunks, hashing
 from textcat.features.terms.characters import (
     SIGN,
-    TOKENIZER_VERSION,
     Characters,
     casefold,
     characters,
     write_utf8,
 )
 from textcat.features.terms.economy import Economy
-from textcat.features.terms.hashing import count_distinct, extend, finish, intern
+from textcat.features.terms.fingerprints import fingerprint_and_template
+from textcat.features.terms.hashing import count_distinct, intern
 from textcat.features.terms.names import END, Names
 from textcat.features.terms.tokenizer import (
     Tokens,
@@ -64,6 +64,8 @@ class CorpusCounts:
     """How many words each text has."""
     fingerprints: Array
     """Equal for texts with the same tokens; 0 for a text with nothing but signs."""
+    templates: Array
+    """Equal for texts with the same words in the same order, whatever their numbers."""
     word_filter: WordFilter | None = None
     """What rewrote the texts before they were counted."""
 
@@ -79,11 +81,21 @@ class CorpusCounts:
         return numbers
 
     @cached_property
+    def initials(self) -> Array:
+        """The first code point of each of `words`."""
+        return self.ngrams.names.take(self.words).initials()
+
+    @cached_property
     def signs(self) -> Array:
         """The words that are signs such as ? and $, which are no evidence on their own."""
-        initials = self.ngrams.names.take(self.words).initials()
-        signs: Array = self.words[characters().kinds[initials] == SIGN]
+        signs: Array = self.words[characters().kinds[self.initials] == SIGN]
         return signs
+
+    @cached_property
+    def subword_sizes(self) -> Array:
+        """How many code points each subword has."""
+        names = self.subwords.names if self.subwords else Names.join([])
+        return names.tally((names.data & 0xC0 != 0x80) & (names.data != END))
 
     @cached_property
     def subword_matrix(self) -> Sparse:
@@ -115,15 +127,9 @@ def count_terms(
     if with_subwords:
         words = ngrams.names.take(np.flatnonzero(ngrams.lengths == 1)).to_list()
         of_words, _ = _count(words, _SUBWORDS, economy.subword_sizes, threads, lambda _done: None)
-    return CorpusCounts(ngrams, of_words, economy, whole.word_totals, whole.fingerprints)
-
-
-def fingerprints(texts: Sequence[str], threads: int | None) -> Array:
-    """A hash of each text's tokens, by which a model's outcomes name it.
-
-    It is always that of tokeniser 1, so that models of any release can be compared row by row.
-    """
-    return _count(texts, 1, _ANY_SIZES, threads, lambda _done: None, tokenizer=1)[1].fingerprints
+    return CorpusCounts(
+        ngrams, of_words, economy, whole.word_totals, whole.fingerprints, whole.templates
+    )
 
 
 class _Chunk(NamedTuple):
@@ -135,6 +141,7 @@ class _Chunk(NamedTuple):
     lengths: Array
     word_totals: Array
     fingerprints: Array
+    templates: Array
 
 
 def _count(
@@ -143,12 +150,11 @@ def _count(
     sizes: tuple[int, int],
     threads: int | None,
     progress: Callable[[float], None],
-    tokenizer: int = TOKENIZER_VERSION,
 ) -> tuple[TermCounts, _Chunk]:
     def count(part: slice) -> _Chunk:
         return _count_chunk(*chunks.pack(texts[part]), longest_ngram, sizes, alphabet)
 
-    alphabet = characters(tokenizer)
+    alphabet = characters()
     slices = chunks.cut(texts, _CHUNK_CHARACTERS)
     table, terms = np.zeros(0, np.uint64), 0
     merged: list[_Chunk] = []
@@ -198,7 +204,7 @@ def _count_chunk(
         letters += len(tokens.line)
     table = np.zeros(most + most // 2 + 1, np.uint64)
     row_sizes, word_totals = np.zeros(len(texts), np.int32), np.zeros(len(texts), np.int32)
-    fingerprints = np.zeros(len(texts), np.uint64)
+    fingerprints, templates = np.zeros(len(texts), np.uint64), np.zeros(len(texts), np.uint64)
     columns, counts = np.empty(most, np.int32), np.empty(most, np.float32)
     keys, lengths = np.empty(most, np.uint64), np.empty(most, np.uint8)
     # A letter takes up to 4 bytes, and is in 1 + 2 + ... + n n-grams, or 12 subwords, at most.
@@ -206,7 +212,7 @@ def _count_chunk(
     size = terms = written = 0
     for text, tokens in enumerate(texts):
         word_totals[text] = len(tokens.keys) - 2
-        fingerprints[text] = _fingerprint(tokens, alphabet.kinds)
+        fingerprints[text], templates[text] = fingerprint_and_template(tokens, alphabet.kinds)
         for length in range(min(1, longest_ngram), longest_ngram + 1):
             found, spans, times = _terms(tokens, length, sizes)
             row_sizes[text] += len(found)
@@ -230,6 +236,7 @@ def _count_chunk(
         lengths[:terms],
         word_totals,
         fingerprints,
+        templates,
     )
 
 
@@ -248,15 +255,6 @@ def _terms(tokens: Tokens, length: int, sizes: tuple[int, int]) -> tuple[Array, 
         keys[term] = ngrams[firsts[term]]
         spans[term, 0], spans[term, 1] = starts[token], starts[token + length] - 1
     return keys, spans, counts
-
-
-@routine
-def _fingerprint(tokens: Tokens, kinds: Array) -> hashing.TermKey:
-    state, has_word = np.uint64(0), False
-    for token in range(1, len(tokens.keys) - 1):
-        state = finish(extend(state, tokens.keys[token]))
-        has_word = has_word or kinds[tokens.line[tokens.starts[token]]] != SIGN
-    return state | np.uint64(1) if has_word else np.uint64(0)
 
 
 def count_filtered(
@@ -283,4 +281,9 @@ def count_filtered(
         rewritten, options.ngrams, options.subwords, threads, lambda done: progress(0.8 + done / 5)
     )
     # Which texts are repeats, and so the folds, must not depend on the options being compared.
-    return replace(counts, fingerprints=written.fingerprints, word_filter=word_filter)
+    return replace(
+        counts,
+        fingerprints=written.fingerprints,
+        templates=written.templates,
+        word_filter=word_filter,
+    )

@@ -40,7 +40,13 @@ _K1, _B = 1.2, 0.75  # Robertson and Zaragoza's usual values
 
 
 NOTHING_KNOWN = -1.0
-"""In place of the share of unknown words, for a text that has no known word or subword."""
+"""In place of the share of unknown words, for a text like none of the training texts' words."""
+
+# Random letters share a short subword with any vocabulary, and now and then a longer one. A word
+# with a typing error keeps over a fifth of its longer ones. Larger alphabets than those below
+# Devanagari give chance too little room to need the test.
+TELLING_SUBWORD, SMALL_ALPHABETS_END = 4, 0x900
+_TELLING_SHARE = 0.2
 
 
 class Weighting(NamedTuple):
@@ -50,6 +56,8 @@ class Weighting(NamedTuple):
     subwords: bool
     mean_words: float
     subword_sizes: tuple[int, int]
+    refuses_gibberish: bool = True
+    """False in a model from 0.1.0, for which any known subword is enough."""
 
 
 class Encoded(NamedTuple):
@@ -169,6 +177,7 @@ class Featurizer:
             part.setting("subwords", bool),
             max(1.0, part.setting("mean_words", float)),
             (sizes[0], sizes[1]),
+            "refuses_gibberish" in part.settings and part.setting("refuses_gibberish", bool),
         )
         weights = part.array("weights", np.float32, None, within=(-1e6, 1e6))
         table = part.array("table", np.uint64, None)
@@ -195,6 +204,7 @@ class Lexicon(NamedTuple):
     subwords: bool
     mean_words: float
     subword_sizes: tuple[int, int]
+    refuses_gibberish: bool
     table: Array
     squared_lengths: Array
 
@@ -228,8 +238,15 @@ def normalise(values: Array, start: int, end: int, squared_norm: float) -> None:
 
 
 @routine
-def unknown_share(known_words: int, words: int, has_evidence: bool) -> float:
-    return 1 - known_words / words if has_evidence else NOTHING_KNOWN
+def unknown_share(
+    known_words: int, words: int, has_evidence: bool, known_telling: int, telling: int
+) -> float:
+    """Return the share of a text's words that is unknown, or NOTHING_KNOWN.
+
+    The last two count the longer subwords of its words: those that are known, and all.
+    """
+    is_like_words = known_telling > 0 and known_telling >= _TELLING_SHARE * telling
+    return 1 - known_words / words if has_evidence or is_like_words else NOTHING_KNOWN
 
 
 @routine
@@ -243,7 +260,7 @@ def encode(
     most = lexicon.ngrams * len(tokens.keys) + lexicon.subwords * most_subwords(len(line))
     columns, values = np.empty(most, np.uint32), np.empty(most, np.float32)
     owners = np.empty((most, 2), np.int32)
-    size = largest = known_words = 0
+    size = largest = known_words = telling = known_telling = 0
     squared_norm, has_evidence = 0.0, False
     for length in range(1, lexicon.ngrams + 1):
         keys, offset = ngram_keys(tokens, length)
@@ -260,21 +277,28 @@ def encode(
                 squared_norm += value * value * squared_lengths[column]
                 known_words += counts[term] * (length == 1)
             if length == 1 and lexicon.subwords and (expand or column < 0):
-                for key in subwords(
+                pieces, spans = subwords(
                     line, starts[token], starts[token + 1] - 1, lexicon.subword_sizes
-                )[0]:
-                    subword = find(table, key)
+                )
+                for piece in range(len(pieces)):
+                    subword = find(table, pieces[piece])
+                    is_telling = spans[piece, 1] - spans[piece, 0] >= TELLING_SUBWORD
+                    telling += is_telling
                     if subword >= 0:
+                        known_telling += is_telling
                         columns[size] = subword
                         size += 1
                         squared_norm += value * value * squared_lengths[subword] * (column < 0)
             for at in range(before, size):
                 values[at], owners[at, 0], owners[at, 1] = value, token, length
             if not has_evidence and length == 1 and size > before:
-                has_evidence = alphabet.kinds[line[starts[token]]] != SIGN
+                initial = line[starts[token]]
+                may_be_chance = column < 0 and initial < SMALL_ALPHABETS_END
+                is_doubted = may_be_chance and lexicon.refuses_gibberish
+                has_evidence = alphabet.kinds[initial] != SIGN and not is_doubted
     if lexicon.normalise:
         normalise(values, 0, size, squared_norm)
-    unknown = unknown_share(known_words, words, has_evidence)
+    unknown = unknown_share(known_words, words, has_evidence, known_telling, telling)
     return columns[:size], values[:size], owners[:size], unknown
 
 

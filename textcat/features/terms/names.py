@@ -38,6 +38,10 @@ class Names:
         initials: Array = codes[np.roll(codes == END, 1)]
         return initials
 
+    def tally(self, marked: Array) -> Array:
+        """Return how many of each name's bytes are `marked`, which is a mask over `data`."""
+        return np.add.reduceat(marked, self.offsets[:-1], dtype=np.int32)
+
     def to_list(self) -> list[str]:
         text = self.data.tobytes().decode("utf-8", "replace")
         return unicodedata.normalize("NFC", text).split("\n")[:-1]

@@ -18,6 +18,8 @@ from textcat.errors import DataError
 from textcat.features.matrix import Compressed, Features, room_for, to_csr
 from textcat.features.terms.counting import CorpusCounts
 from textcat.features.terms.featurizer import (
+    SMALL_ALPHABETS_END,
+    TELLING_SUBWORD,
     VARIANTS,
     Featurizer,
     Weighting,
@@ -164,10 +166,14 @@ class Vocabulary:
         )
         squared_lengths[self.counts.words] += squares.sum(axis=1)
         words, is_evidence = self.counts.words, np.zeros(self._counted_ngrams, bool)
-        is_evidence[words] = (self._columns[words] >= 0) | (np.diff(links.indptr) > 0)
+        has_subword = (np.diff(links.indptr) > 0) & (self.counts.initials >= SMALL_ALPHABETS_END)
+        is_evidence[words] = (self._columns[words] >= 0) | has_subword
         is_evidence[self.counts.signs] = False
-        word_numbers = self.counts.word_numbers
-        return _Lookup(self._columns, word_numbers, weights, squared_lengths, is_evidence)
+        is_telling = self.counts.subword_sizes >= TELLING_SUBWORD
+        is_known = is_telling & (self._columns[self._counted_ngrams :] >= 0)
+        telling = self.counts.subword_matrix @ np.column_stack([is_known, is_telling])
+        numbers = self._columns, self.counts.word_numbers
+        return _Lookup(*numbers, weights, squared_lengths, is_evidence, telling.astype(np.int32))
 
 
 def highest(values: Array, count: int) -> Array:
@@ -186,6 +192,8 @@ class _Lookup(NamedTuple):
     weights: Array
     squared_lengths: Array
     is_evidence: Array
+    telling: Array
+    """For each word, how many of its longer subwords are known, and how many it has."""
 
 
 @kernel
@@ -213,6 +221,7 @@ def _weigh(
     for output, row in enumerate(rows):
         start, end = ngrams.indptr[row], ngrams.indptr[row + 1]
         largest, known, squared_norm, has_evidence = 0, 0, 0.0, False
+        known_telling = telling = 0
         for at in range(start, end):
             largest = max(largest, int(ngrams.values[at]))
         for at in range(start, end):
@@ -228,18 +237,20 @@ def _weigh(
             if word >= 0 and weighting.subwords:
                 words.columns[word_count], words.values[word_count] = word, value
                 word_count += 1
+                known_telling += lookup.telling[word, 0]
+                telling += lookup.telling[word, 1]
         if weighting.normalise:
             normalise(direct.values, direct.indptr[output], size, squared_norm)
             normalise(words.values, words.indptr[output], word_count, squared_norm)
         direct.indptr[output + 1], words.indptr[output + 1] = size, word_count
-        unknown[output] = unknown_share(known, totals[row], has_evidence)
+        unknown[output] = unknown_share(known, totals[row], has_evidence, known_telling, telling)
     return direct, words, unknown
 
 
 def document_frequencies(counts: CorpusCounts, rows: Array) -> Array:
     """In how many of `rows` each term occurs. A subword's words are taken to be independent."""
     ngrams = counts.ngrams.matrix
-    frequencies = _count_rows(Compressed.of(ngrams), rows, ngrams.shape[1])
+    frequencies = count_rows(Compressed.of(ngrams), rows, ngrams.shape[1])
     if counts.subwords is None:
         return frequencies
     absent = np.log1p(-np.minimum(frequencies[counts.words] / len(rows), 0.999999))
@@ -293,7 +304,8 @@ def _concentration(counts: CorpusCounts, rows: Array, targets: Sparse, terms: Ar
 
 
 @kernel
-def _count_rows(ngrams: Compressed, rows: Array, terms: int) -> Array:
+def count_rows(ngrams: Compressed, rows: Array, terms: int) -> Array:
+    """Return how many of `rows` have each n-gram."""
     frequencies = np.zeros(terms, np.int32)
     for row in rows:
         for at in range(ngrams.indptr[row], ngrams.indptr[row + 1]):

@@ -17,7 +17,8 @@ export function comparisonCard({ version, warnings, result: { comparison } }, co
   );
 }
 
-function compared({ rows, old_accuracy, new_accuracy, noise, gained, lost }, active, version) {
+function compared(comparison, active, version) {
+  const { rows, old_accuracy, new_accuracy, noise, gained, lost, regressions = [] } = comparison;
   const columns = [
     { title: "Labels that changed most", cell: ({ label }) => userText(label) },
     { title: "Texts", numeric: true, cell: (change) => number(change.rows) },
@@ -39,6 +40,7 @@ function compared({ rows, old_accuracy, new_accuracy, noise, gained, lost }, act
       ),
     ),
     hint(`The share right of the same ${count(rows, "text")}, which neither had seen.`),
+    regressions.map((sentence) => notice("warning", sentence)),
     changes.length > 0 && table("Labels that changed most", columns, changes),
   ];
 }

@@ -21,6 +21,11 @@ import {
 } from "../widgets.js";
 
 const TEXTS_SHOWN = 50;
+const SMALL_SHARE = 0.2; // of the largest label's texts
+const SPLITS = {
+  later_rows: "They are the latest ones, judged by a model of the earlier ones.",
+  other_groups: "Each group was judged by a model of the other groups.",
+};
 
 export function show(context) {
   const { report, warnings, drift } = context.model;
@@ -44,6 +49,7 @@ function overview({ report, warnings, multi_label }) {
   const { accuracy, macro_f1, coverage, precision, measured_on } = report;
   return card(
     "Overall",
+    !multi_label && smallLabels(report),
     h(
       "div",
       { class: "figures" },
@@ -57,10 +63,42 @@ function overview({ report, warnings, multi_label }) {
       figure(percent(precision), "Precision", "Answers that are right"),
     ),
     hint(
-      `Measured on ${count(measured_on.rows, "text")} that the model had not seen. Texts from a later time or another source usually do worse.`,
+      `Measured on ${count(measured_on.rows, "text")} that the model had not seen. `,
+      SPLITS[measured_on.split] ?? "Texts from a later time or another source usually do worse.",
     ),
+    caveats(report).map((sentence) => hint(sentence)),
     warningList(warnings),
   );
+}
+
+/** Accuracy hardly shows the small labels, so the weakest of them come before it. */
+function smallLabels({ per_label }) {
+  const labels = Object.entries(per_label).filter(([, { support }]) => support > 0);
+  const largest = Math.max(...labels.map(([, { support }]) => support));
+  return labels
+    .filter(([, { support }]) => support <= SMALL_SHARE * largest)
+    .sort(([, a], [, b]) => a.recall - b.recall)
+    .slice(0, 3)
+    .map(([label, { recall, support }]) =>
+      h(
+        "p",
+        "The small label ",
+        userText(label),
+        ` is found in ${percent(recall)} of its ${count(support, "text")}.`,
+      ),
+    );
+}
+
+/** The report of a version from 0.1.0 has none of these figures. */
+function caveats({ accuracy, accuracy_interval, baseline, shuffled_accuracy, repeats }) {
+  return [
+    accuracy_interval &&
+      `The accuracy is probably between ${percent(accuracy_interval[0])} and ${percent(accuracy_interval[1])}. Always guessing the commonest label gets ${percent(baseline)}.`,
+    shuffled_accuracy > accuracy + 0.01 &&
+      `Shuffled texts would have suggested ${percent(shuffled_accuracy)}.`,
+    repeats?.share >= 0.05 &&
+      `${percent(repeats.share)} of the texts repeat another, or nearly. The accuracy is ${percent(repeats.accuracy)} on repeats, and ${percent(repeats.unseen_accuracy)} on new texts.`,
+  ].filter(Boolean);
 }
 
 function labelsCard({ per_label }) {

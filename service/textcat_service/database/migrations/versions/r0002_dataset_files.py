@@ -17,7 +17,14 @@ from alembic import context, op
 from textcat import Corpus, TextcatError
 from textcat.hosting import InputFile, listed, read_stages, texts_in_file
 from textcat_service.blobs import BlobStore, DamagedBlobError
-from textcat_service.datasets.dataset import Dataset, NewRow, decode_text, index_of, write_dataset
+from textcat_service.datasets.dataset import (
+    Dataset,
+    NewRow,
+    Origin,
+    decode_text,
+    index_of,
+    write_dataset,
+)
 from textcat_service.datasets.naming import Identities, Naming, flatten
 from textcat_service.datasets.text_index import cell_digests, id_digest, text_digest, write_index
 
@@ -52,7 +59,8 @@ def upgrade() -> None:
     op.execute("ALTER TABLE versions RENAME COLUMN recipe TO given_options")
     op.execute("ALTER TABLE jobs RENAME COLUMN model_digest TO version_digest")
     if is_postgresql:  # The planner's statistics quote values, which would outlive an erasure.
-        op.execute("ALTER TABLE corrections ALTER text SET STATISTICS 0")
+        for column in "text", "row_group":
+            op.execute(f"ALTER TABLE corrections ALTER {column} SET STATISTICS 0")
 
 
 def _create_tables() -> dict[str, sa.Table]:
@@ -127,6 +135,11 @@ def _create_tables() -> dict[str, sa.Table]:
         op.create_index(f"ix_{name}_{columns[0]}", name, columns)
     op.add_column("models", sa.Column("last_example", big, nullable=False, server_default="0"))
     op.add_column("versions", sa.Column("naming", text, nullable=False, server_default="{}"))
+    op.add_column(
+        "corrections", sa.Column("role", string, nullable=False, server_default="correction")
+    )
+    op.add_column("corrections", sa.Column("time", string))
+    op.add_column("corrections", sa.Column("row_group", text))
     return dict(tables)
 
 
@@ -206,6 +219,7 @@ class _Mover:
                     row.number,
                     json.loads(row.label),
                     decode_text(bytes(row.text)),
+                    Origin(),
                 )
 
         if next(_examples(name, f"role = '{role}'"), None) is None:

@@ -1,0 +1,119 @@
+"""`costs`, `target_recall` and `class_weight` by label."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import textcat
+from tests import tables
+from tests.promises.releases import KEPT
+
+
+@pytest.fixture(scope="module")
+def fraud():
+    return textcat.train(tables.lopsided(6000, 0))
+
+
+@pytest.fixture(scope="module")
+def later():
+    return tables.lopsided(6000, 1)
+
+
+def total_cost(model, corpus):
+    pairs = zip(model.predict(corpus.texts), corpus.labels, strict=True)
+    return sum(20 if true == "fraud" else 1 for guess, true in pairs if guess != true)
+
+
+def test_costs_give_the_label_of_least_expected_cost(model, unseen):
+    costs = {"refund": 20, "billing": 0.5}
+    costly = pickle.loads(pickle.dumps(model.with_options(costs=costs)))
+    weighted = model.predict_proba(unseen.texts) * [costs.get(each, 1) for each in model.labels]
+    expected = [model.labels[best] for best in weighted.argmax(axis=1)]
+    assert costly.predict(unseen.texts) == expected != model.predict(unseen.texts)
+    answers = costly.classify_many(unseen.texts, top_k=1)
+    assert [each.ranking[0].label for each in answers] == expected
+    assert answers == [costly.classify(text, top_k=1) for text in unseen.texts]
+    right = np.mean(np.array(expected) == unseen.labels)
+    assert textcat.evaluate(costly, unseen).accuracy == pytest.approx(right)
+    assert costly.with_options(costs=None).report == model.report
+
+
+def test_costs_lower_the_total_cost(fraud, later):
+    assert total_cost(fraud.with_options(costs="fraud=20"), later) < 0.8 * total_cost(fraud, later)
+
+
+@pytest.mark.parametrize("target", [0.6, 0.9])
+def test_a_target_recall_holds_on_new_rows(fraud, later, target):
+    keen = fraud.with_options(target_recall={"fraud": target})
+    assert target <= keen.report.per_label["fraud"].recall < target + 0.02
+    assert textcat.evaluate(keen, later).per_label["fraud"].recall == pytest.approx(
+        target, abs=0.09
+    )
+    assert keen.warnings == []
+
+
+def test_training_with_the_options_is_the_same_as_changing_them(model, support, tmp_path):
+    options = {"target_recall": {"refund": 0.9, "billing": 0.9}, "costs": {"shipping": 3}}
+    textcat.train(support, **options).save(tmp_path / "trained")
+    model.with_options(**options).save(tmp_path / "changed")
+    assert (tmp_path / "trained").read_bytes() == (tmp_path / "changed").read_bytes()
+    per_label = textcat.load(tmp_path / "changed").report.per_label
+    assert min(per_label["refund"].recall, per_label["billing"].recall) >= 0.9
+
+
+def test_a_target_precision_is_met_without_giving_up_the_recall(model):
+    report = model.with_options(target_recall={"refund": 0.9}, target_precision=0.9).report
+    refund = report.per_label["refund"]
+    assert report.precision >= 0.9
+    assert refund.answered * refund.answered_precision >= 0.9 * refund.support - 1e-9
+
+
+def test_several_labels_each_have_their_own_threshold(tagger, unseen_tagged):
+    column = tagger.predict_proba(unseen_tagged.texts)[:, tagger.labels.index("refund")]
+    given = tagger.with_options(costs={"refund": 9}).predict(unseen_tagged.texts)
+    assert ["refund" in labels for labels in given] == list(column >= 0.1)
+    keen = tagger.with_options(target_recall={"refund": 0.95}).report.per_label["refund"]
+    assert keen.recall >= 0.95 > tagger.report.per_label["refund"].recall
+
+
+def test_targets_that_cannot_be_met_or_trusted_say_so(fraud, few, tmp_path):
+    with pytest.warns(textcat.TextcatWarning, match="cannot be met: it reaches"):
+        torn = fraud.with_options(target_recall={"fraud": 0.99, "fine": 0.99})
+    torn.save(tmp_path / "torn")
+    assert textcat.load(tmp_path / "torn").warnings == torn.warnings
+    assert textcat.load(tmp_path / "torn").with_options(target_recall=None).warnings == []
+    assert "only 6 held-out texts" in textcat.train(few, target_recall={"refund": 0.5}).warnings[-1]
+
+
+def test_a_class_weight_is_a_weight_on_that_labels_rows(support, unseen):
+    by_label = textcat.train(support, class_weight={"refund": 5}, calibrate=False)
+    weights = [5 if label == "refund" else 1 for label in support.labels]
+    by_row = textcat.train(support, sample_weight=weights, calibrate=False)
+    assert (
+        by_label.decision_function(unseen.texts) == by_row.decision_function(unseen.texts)
+    ).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"costs": {"refnud": 2}}, "costs names 'refnud', but the labels are"),
+        ({"class_weight": {"refnud": 2}}, "class_weight names 'refnud'"),
+        ({"costs": {"refund": 0}}, "greater than 0"),
+        ({"costs": "refund=2,5"}, "name the labels"),
+        ({"target_recall": 0.9}, "name the labels"),
+        ({"target_recall": {"refund": 90}}, "Write 95% as 0.95"),
+        ({"target_recall": {"refund": 0.9}, "calibrate": False}, "leave calibrate on"),
+        ({"costs": {"refund": 2}, "calibrate": False}, "no probabilities"),
+    ],
+)
+def test_a_mistaken_option_is_explained(few, options, message):
+    with pytest.raises(textcat.OptionError, match=message):
+        textcat.train(few, **options)
+
+
+def test_a_model_from_0_1_0_says_that_it_must_be_trained_again():
+    old = textcat.load(KEPT / "0.1.0" / "models" / "linear.textcat")
+    with pytest.raises(textcat.OptionError, match="Train it again"):
+        old.with_options(costs={"billing": 5})

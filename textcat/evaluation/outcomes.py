@@ -1,0 +1,96 @@
+"""A model's outcomes on a caller's rows, and the reasons to doubt them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from textcat.calibration.calibrator import Ranking
+from textcat.data.corpus import Corpus
+from textcat.data.examples import Examples
+from textcat.display.wording import listing
+from textcat.features.terms.fingerprints import fingerprints
+from textcat.metrics.outcomes import CANDIDATES, Outcomes
+from textcat.model.model import Model, stages_of
+from textcat.model.training_sample import seen_warnings
+from textcat.runtime.arrays import Array
+
+
+def outcomes_on(
+    model: Model, corpus: Corpus, *, as_lists: bool = False
+) -> tuple[Examples, Outcomes]:
+    """Return the corpus as `Examples` numbered by the model's labels, and the model's outcomes.
+
+    With `as_lists`, a row may have several labels even if the model gives one.
+    """
+    stages, labels = stages_of(model), stages_of(model).labels
+    examples = Examples.of(corpus).numbered_as(
+        replace(labels, multi_label=True) if as_lists else labels
+    )
+    depth = stages.decision.depth if labels.multi_label else CANDIDATES
+
+    def rank(part: Sequence[str]) -> tuple[Array, ...]:
+        ranking, unknown = stages.rank(stages.cleaned(part), depth)
+        return *ranking, unknown, fingerprints(part, threads=1)
+
+    parts = zip(*model._in_chunks(examples.texts, rank), strict=True)
+    *columns, unknown, hashes = map(np.concatenate, parts)
+
+    def of_rows(rows: Array) -> Outcomes:
+        ranking, truth = Ranking(*(column[rows] for column in columns)), examples.targets[rows]
+        return Outcomes.of("test", ranking, unknown[rows], truth, hashes[rows], labels.multi_label)
+
+    groups = examples.groups or [None] * len(examples)
+    clusters = [group or str(own) for group, own in zip(groups, hashes.tolist(), strict=True)]
+    outcomes = of_rows(np.arange(len(examples))).among(np.array(clusters, object))
+    seen, covered = _look_up(model, hashes)
+    if seen.any() and covered.all():
+        outcomes = replace(
+            outcomes, repeats=of_rows(np.flatnonzero(seen)), repeat_share=float(seen.mean())
+        )
+    return examples, outcomes
+
+
+def is_among_training_texts(model: Model, texts: Sequence[str]) -> list[bool]:
+    """Return for each text whether the model knows that it was trained on it."""
+    return list(_look_up(model, fingerprints(texts, None))[0].tolist())
+
+
+def _look_up(model: Model, hashes: Array) -> tuple[Array, Array]:
+    """Return masks of the texts that a model knows it was trained on, and that it can tell of.
+
+    One from 0.1.0, or made with `max_size`, knows only the rows of its report.
+    """
+    stages = stages_of(model)
+    if stages.training_sample:
+        return stages.training_sample.look_up(hashes)
+    is_own = stages.outcomes and stages.outcomes.source == "held_out"
+    seen = np.isin(hashes, stages.outcomes.fingerprints if stages.outcomes and is_own else [])
+    return seen, seen
+
+
+def doubts_about(
+    model: Model, examples: Examples, outcomes: Outcomes, rival: Model | None
+) -> Iterator[str]:
+    stages = stages_of(model)
+    if unknown_labels := examples.label_set.names[len(stages.labels) :]:
+        yield f"The model lacks these labels, so they count as wrong: {listing(unknown_labels)}."
+    yield from seen_warnings(_seen_share(model, outcomes.fingerprints), "these texts", "the model")
+    if rival:
+        share = _seen_share(rival, outcomes.fingerprints)
+        yield from seen_warnings(share, "these texts", "the other model")
+    times = [time for time in examples.times or () if time]
+    if times and stages.outcomes and (period := stages.outcomes.period):
+        earlier = sum(time.date().isoformat() < period[-1] for time in times)
+        if 2 * earlier > len(times):
+            yield (
+                f"{earlier / len(times):.0%} of these rows are from before {period[-1]}, when the "
+                "training rows end, so the figures do not show drift."
+            )
+
+
+def _seen_share(model: Model, hashes: Array) -> float:
+    seen, covered = _look_up(model, hashes)
+    return float(
+        seen.sum() / max(1, covered.sum()) if stages_of(model).training_sample else seen.mean()
+    )

@@ -1,0 +1,152 @@
+"""Sort texts into families of repeats and near-repeats.
+
+Texts have the same *form* if they have the same words, numbers aside. Forms are one family if they
+share most of their words, where what nearly all texts have, such as a footer, hardly counts.
+MinHash proposes the pairs, and each is then checked.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textcat.features.matrix import Compressed
+from textcat.features.terms.counting import CorpusCounts
+from textcat.features.terms.hashing import finish
+from textcat.features.terms.vocabulary import count_rows
+from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.kernels import kernel, routine
+
+_ALIKE = 0.7  # the weighted Jaccard similarity of two near-repeats
+_FULL_WEIGHT_SHARE = 0.08  # A word in more of the texts than this weighs less.
+_BANDS, _HASHES_IN_A_BAND, _NEIGHBORS = 10, 3, 4  # These find 98% of the pairs at `_ALIKE`.
+# Each link is close, but a long chain of them would join texts that have nothing in common.
+_MOST_FORMS = 30
+
+
+class _Words(NamedTuple):
+    """The terms of all texts, and for each term its key and its weight, which is 0 if ignored."""
+
+    of_text: Compressed
+    keys: Array
+    weights: Array
+
+
+def families(counts: CorpusCounts, targets: Sparse) -> Array:
+    """Return each text's family, named by the lowest fingerprint in it.
+
+    No family takes more than half of a label's forms, so that the rest can still teach it.
+    """
+    fingerprints = counts.fingerprints
+    distinct = np.unique(fingerprints, return_index=True)[1]
+    words = _Words(
+        Compressed.of(counts.ngrams.matrix), counts.ngrams.keys, _weights(counts, distinct)
+    )
+    forms = _forms(words)
+    forms = np.where(forms, forms, fingerprints)
+    _, rows, form_of_row = np.unique(forms, return_index=True, return_inverse=True)
+    labels = targets[rows]
+    sizes = labels @ labels.count_nonzero(axis=0) / np.diff(labels.indptr).clip(1)
+    room = np.where(sizes, sizes // 2, len(rows) // 2).clip(1, _MOST_FORMS).astype(np.int64)
+    parents, members = np.arange(len(rows)), np.ones(len(rows), np.int64)
+    marks = np.zeros(len(words.keys), np.bool_)
+    for band in _bands(words, rows).T:
+        order = np.argsort(band, kind="stable")
+        _link(words, rows, order, band[order], room, parents, members, marks)
+    while (parents != parents[parents]).any():
+        parents = parents[parents]
+    names = np.full(len(rows), np.iinfo(np.uint64).max, np.uint64)
+    np.minimum.at(names, parents[form_of_row], fingerprints)
+    return names[parents[form_of_row]]
+
+
+def _weights(counts: CorpusCounts, distinct: Array) -> Array:
+    matrix, words = counts.ngrams.matrix, counts.words
+    found_in = count_rows(Compressed.of(matrix), distinct, matrix.shape[1])[words].clip(1)
+    rarity = np.log((len(distinct) + 1) / found_in) / -np.log(_FULL_WEIGHT_SHARE)
+    names = counts.ngrams.names.take(words)
+    has_digit = names.tally((names.data >= ord("0")) & (names.data <= ord("9"))) > 0
+    # `mp3` is a word, and a reference such as `tx9f2k` is a number.
+    is_number = np.char.isdigit(counts.initials.view("<U1")) | (has_digit & (found_in == 1))
+    weights = np.zeros(matrix.shape[1], np.float32)
+    weights[words] = np.where(is_number, 0, rarity.clip(max=1))
+    weights[counts.signs] = 0
+    return weights
+
+
+@kernel
+def _forms(words: _Words) -> Array:
+    texts = words.of_text
+    forms = np.zeros(len(texts.indptr) - 1, np.uint64)
+    for row in range(len(forms)):
+        for term in texts.columns[texts.indptr[row] : texts.indptr[row + 1]]:
+            if words.weights[term] > 0:
+                forms[row] += words.keys[term]
+    return forms
+
+
+@kernel
+def _bands(words: _Words, rows: Array) -> Array:
+    """Return rows × bands of hashes. Texts with similar words probably agree in one of them."""
+    texts, count = words.of_text, _BANDS * _HASHES_IN_A_BAND
+    factors, least = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    for at in range(count):
+        factors[at] = finish(np.uint64(at + 1)) | np.uint64(1)
+    bands = np.zeros((len(rows), _BANDS), np.uint32)
+    for place, row in enumerate(rows):
+        least[:] = np.iinfo(np.uint32).max
+        for term in texts.columns[texts.indptr[row] : texts.indptr[row + 1]]:
+            if words.weights[term] > 0.25:
+                key = np.uint32(words.keys[term])
+                for at in range(count):
+                    least[at] = min(least[at], np.uint32(key * factors[at]))
+        for at in range(count):
+            bands[place, at // _HASHES_IN_A_BAND] += least[at]
+    return bands
+
+
+@kernel
+def _link(
+    words: _Words,
+    rows: Array,
+    order: Array,
+    hashes: Array,
+    room: Array,
+    parents: Array,
+    members: Array,
+    marks: Array,
+) -> None:
+    """Unite the families of similar forms that stand close in `order` and have equal `hashes`."""
+    for at in range(len(order)):
+        for before in range(max(0, at - _NEIGHBORS), at):
+            if hashes[before] != hashes[at]:
+                continue
+            one, other = _root(parents, order[before]), _root(parents, order[at])
+            fits = one != other and members[one] + members[other] <= min(room[one], room[other])
+            if fits and _similarity(words, rows[order[before]], rows[order[at]], marks) >= _ALIKE:
+                parents[other] = one
+                members[one] += members[other]
+                room[one] = min(room[one], room[other])
+
+
+@routine
+def _root(parents: Array, form: int) -> int:
+    while parents[form] != form:
+        form = parents[form]
+    return form
+
+
+@routine
+def _similarity(words: _Words, one: int, other: int, marks: Array) -> float:
+    texts, shared, either = words.of_text, 0.0, 0.0
+    own = texts.columns[texts.indptr[one] : texts.indptr[one + 1]]
+    for term in own:
+        marks[term] = True
+        either += words.weights[term]
+    for term in texts.columns[texts.indptr[other] : texts.indptr[other + 1]]:
+        if marks[term]:
+            shared += words.weights[term]
+        else:
+            either += words.weights[term]
+    for term in own:
+        marks[term] = False
+    return shared / either if either else 0.0

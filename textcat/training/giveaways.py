@@ -1,0 +1,56 @@
+"""Notice a term that all but gives a label away, such as a tag that was added with the label."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from textcat.display.tables import clipped
+from textcat.features.matrix import Compressed
+from textcat.features.terms.vocabulary import count_rows
+from textcat.training.training_set import TrainingSet
+
+_NEARLY_ALL = 0.95
+_FEWEST_TEXTS, _TEXTS_SEARCHED, _MOST_LABELS_SEARCHED = 10, 40, 200
+# Among many labels, a few are bound to have a word of their own.
+_NOTABLE_SHARE = 0.1
+_NAMED = 3
+
+
+def giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
+    examples, found = training_set.examples, dict(_giveaways(training_set))
+    rows = examples.targets.count_nonzero(axis=0)[list(found)].sum()
+    if max(len(found) / len(examples.label_set), rows / len(examples)) < _NOTABLE_SHARE:
+        return
+    terms = training_set.counts.ngrams.names.take(np.array(list(found.values()))).to_list()
+    pairs = [
+        f"{clipped(term)!r} for {clipped(examples.label_set[label])!r}"
+        for label, term in zip(found, terms, strict=True)
+    ]
+    more = f", and {len(pairs) - _NAMED:,} more" if len(pairs) > _NAMED else ""
+    yield (
+        f"One term all but gives a label away: {', '.join(pairs[:_NAMED])}{more}. If new texts "
+        "will not have it, take it out of the training texts, or name it in stop_words."
+    )
+
+
+def _giveaways(training_set: TrainingSet) -> Iterator[tuple[int, int]]:
+    """Yield each label with a term that nearly all its texts have, and hardly any other."""
+    counts = training_set.counts
+    matrix, distinct = counts.ngrams.matrix, np.unique(counts.fingerprints, return_index=True)[1]
+    found_in = count_rows(Compressed.of(matrix), distinct, matrix.shape[1])
+    by_label = training_set.examples.targets[distinct].T.tocsr()
+    sizes = np.diff(by_label.indptr)
+    for label in np.argsort(-sizes, kind="stable")[:_MOST_LABELS_SEARCHED].tolist():
+        rows = distinct[by_label.indices[by_label.indptr[label] : by_label.indptr[label + 1]]]
+        if not _FEWEST_TEXTS <= len(rows) <= len(distinct) - _FEWEST_TEXTS:
+            continue
+        sample = rows[:_TEXTS_SEARCHED]  # They are in the order of their hashes.
+        terms, times = np.unique(matrix[sample].indices, return_counts=True)
+        terms = terms[(times >= 0.8 * len(sample)) & (_NEARLY_ALL * found_in[terms] <= len(rows))]
+        if not len(terms):
+            continue
+        within = count_rows(Compressed.of(matrix), rows, matrix.shape[1])[terms]
+        others = found_in[terms] - within
+        is_own = others <= (1 - _NEARLY_ALL) * min(len(rows), len(distinct) - len(rows))
+        if len(terms := terms[(within >= _NEARLY_ALL * len(rows)) & is_own]):
+            yield label, int(terms[np.argmin(counts.ngrams.lengths[terms])])
