@@ -48,7 +48,7 @@ def test_standard_input_is_read_without_the_numerical_libraries():
         (b"\n ,,\n", "is empty"),
         (b"[]", "is empty"),
         (b"text,label\n", "column names but no rows"),
-        (gzip.compress(TABLE)[:-12], "damaged gzip"),
+        (gzip.compress(TABLE, mtime=0)[:-12], "damaged gzip"),
         (b"PK\x03\x04....", "damaged archive or spreadsheet"),
         (bytes(range(256)) * 4, "not a text file"),
         (TABLE.decode().encode("utf-16")[:-1], "damaged utf-16"),
