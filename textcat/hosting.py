@@ -21,9 +21,11 @@ if TYPE_CHECKING:
         with_times_and_groups_checked,
     )
     from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
+    from textcat.data.precedent import Precedent
     from textcat.display.wording import listing, needs_extra
     from textcat.evaluation.compare import candidate_options
     from textcat.evaluation.confusion_rows import confusion_rows
+    from textcat.evaluation.evaluate import evaluate_rows
     from textcat.evaluation.outcomes import is_among_training_texts
     from textcat.evaluation.version_comparison import compare_held_out, compare_on
     from textcat.metrics.gate import VersionComparison

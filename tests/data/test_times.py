@@ -32,7 +32,9 @@ def test_a_creation_date_is_taken_in_any_usual_spelling(spelling):
     assert "Took 'created' for each row's time" in corpus.warnings[0]
 
 
-@pytest.mark.parametrize("spelling", ["20240331", "45382", "31 Mar 2024", "2024-3-31"])
+@pytest.mark.parametrize(
+    "spelling", ["20240331", "31032024", "03312024", "45382", "31 Mar 2024", "2024-3-31"]
+)
 def test_a_day_starts_at_midnight(spelling):
     assert read(spelling, spelling).times[0] == datetime(2024, 3, 31)
 
@@ -60,6 +62,10 @@ def test_it_can_be_declined_and_a_duration_is_no_date():
 def test_one_date_shows_how_the_whole_column_is_spelt():
     assert read("03/04/2024", "13/04/2024").times[0] == datetime(2024, 4, 3)
     assert read("03/04/2024", "04/13/2024").times[0] == datetime(2024, 3, 4)
+    for spelling in "{} at 10:00", "Wed {}", "{} 10h30", "{} г.":
+        first = read(*map(spelling.format, ["03/04/2024", "13/04/2024"])).times[0]
+        assert first.date() == date(2024, 4, 3)
+    assert read("April, 2024").times == [datetime(2024, 4, 1)]
     assert read("24/03/04", "24/03/05", "24/04/13").times[0] == datetime(2024, 3, 4)
 
 
@@ -77,6 +83,7 @@ def test_a_sorted_file_settles_day_and_month_and_that_is_said():
         (["2024-03-31"] * 9 + ["soon"], "row 11: 'soon' in 'created' is no date"),
         (["2024-03-31"] * 9 + ["2024-02-30"], "is no date"),
         (["2024-03-31"] * 9 + ["3 March"], "is no date"),
+        (["2024-03-31"] * 9 + ["050223"], "is no date"),
     ],
 )
 def test_a_bad_date_is_an_error_if_named_and_a_warning_if_chosen(dates, message):

@@ -98,3 +98,14 @@ def test_the_command_exits_with_3_and_its_page_shows_why(old, blind, later, tmp_
     assert "The gate failed" in text(page.find(".//header"))
     [curve] = page.findall(".//figure[@class='curve']")
     assert len(curve.find(".//polyline").get("points").split()) > 20
+
+
+def test_a_model_that_answers_nothing_fails(model, unseen):
+    gate = textcat.evaluate(model.with_options(min_confidence=1), unseen, against=model).gate
+    assert "share answered fell" in gate.failures[0]
+
+
+def test_copies_of_a_row_are_no_more_evidence(support, model, unseen):
+    other = textcat.train(support, ngrams=1)
+    for old, new in (model, other), (other, model):
+        assert textcat.evaluate(new, unseen.texts * 20, unseen.labels * 20, against=old).gate.passed

@@ -73,6 +73,8 @@ def test_several_labels_each_have_their_own_threshold(tagger, unseen_tagged):
     column = tagger.predict_proba(unseen_tagged.texts)[:, tagger.labels.index("refund")]
     given = tagger.with_options(costs={"refund": 9}).predict(unseen_tagged.texts)
     assert ["refund" in labels for labels in given] == list(column >= 0.1)
+    slightly = tagger.with_options(costs={"refund": 1.01}).report.per_label["refund"]
+    assert slightly.recall >= tagger.report.per_label["refund"].recall
     keen = tagger.with_options(target_recall={"refund": 0.95}).report.per_label["refund"]
     assert keen.recall >= 0.95 > tagger.report.per_label["refund"].recall
 

@@ -118,6 +118,7 @@ def test_five_copies_of_each_row_flatter_nothing(model, support, unseen, copy):
     fivefold = textcat.train(texts, support.labels * 5, target_precision=0.95)
     report, (low, high) = fivefold.report, model.report.accuracy_interval
     assert low < report.accuracy < high
+    assert str(report).startswith(f"Accuracy {report.accuracy:.1%}")
     assert report.accuracy_interval[1] - report.accuracy_interval[0] > 0.8 * (high - low)
     assert report.repeats.share > 0.95 < report.repeats.accuracy
     assert textcat.evaluate(fivefold, unseen).precision > 0.92
@@ -199,7 +200,7 @@ def test_measuring_on_training_rows_is_noticed(dated, model, support, unseen, re
     textcat.evaluate(model, unseen)
     assert not recwarn.list
     with pytest.warns(textcat.TextcatWarning, match="100% of these texts are among the model's"):
-        textcat.evaluate(dated, replace(tables.drifting(50), times=None))
+        textcat.evaluate(dated, [f"{text} #7" for text in tables.drifting(51).texts], ["a"] * 51)
     assert "of the validation texts" in textcat.train(support, validation=support).warnings[0]
 
 
@@ -240,3 +241,11 @@ def test_other_scripts_are_answered_by_parts_of_words(known, asked):
         textcat.train([known, "invoice"], ["shipping", "billing"]).classify(asked).label
         == "shipping"
     )
+
+
+def test_a_copy_without_a_group_goes_with_its_original():
+    corpus = tables.by_customer()
+    doubled = textcat.train(
+        corpus.texts * 2, corpus.labels * 2, groups=corpus.groups + [None] * 480
+    )
+    assert doubled.report.accuracy < 0.85

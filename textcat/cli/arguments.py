@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from textcat.cli.terminal import say
 from textcat.data.corpus import Corpus, group_advice
+from textcat.data.precedent import Precedent
 from textcat.display.wording import listing
 from textcat.errors import OptionError
-
-if TYPE_CHECKING:
-    from textcat.model.model import Model
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is standard input.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]
@@ -64,7 +63,7 @@ def read_corpus(
     id: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    like: "Corpus | Model | None" = None,
+    like: Precedent | None = None,
     time: str | None = "false",
     group: str | None = None,
 ) -> Corpus:
@@ -78,7 +77,7 @@ def read_corpus(
 
     wanted = Wanted(text or (), label or (), id, label_separator, time_setting(time), group)
     if like is not None:
-        wanted = wanted.like(like.text_columns, like.labels)
+        wanted = replace(wanted, like=like)
     corpus = read_corpus(InputFile(file, sheet=sheet, encoding=encoding), wanted)
     say(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "

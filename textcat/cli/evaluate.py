@@ -41,7 +41,7 @@ def evaluate(
 ) -> None:
     """Measure a model on a labelled file. It exits with 3 if the model fails a gate."""
     from textcat.evaluation.evaluate import evaluate_rows
-    from textcat.model.model import load
+    from textcat.model.model import load, stages_of
     from textcat.options.common import Minimums
 
     recalls = ",".join(min_recall) if min_recall else None
@@ -57,7 +57,7 @@ def evaluate(
         label_separator,
         sheet=sheet,
         encoding=encoding,
-        like=model,
+        like=stages_of(model).precedent,
         time=time or "false",
         group=group,
     )

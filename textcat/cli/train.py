@@ -12,6 +12,7 @@ from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_option_flags
 from textcat.cli.terminal import print_json, progress_bar, show
 from textcat.data.labels import Label
+from textcat.data.precedent import Precedent
 from textcat.errors import OptionError
 from textcat.metrics.report import describe_report
 from textcat.options.resolved import Options
@@ -59,8 +60,9 @@ def train(
         time=time or ("false" if validation else None),
         group=group,
     )
-    checks = read(validation, encoding=encoding, like=corpus) if validation else None
-    fixes = read(corrections, id=id, encoding=encoding, like=corpus) if corrections else None
+    like = Precedent.of(corpus)
+    checks = read(validation, encoding=encoding, like=like) if validation else None
+    fixes = read(corrections, id=id, encoding=encoding, like=like) if corrections else None
     from textcat.training.train import train
 
     started = perf_counter()

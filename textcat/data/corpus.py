@@ -44,6 +44,7 @@ class Corpus(Displayable):
         time_column: The file's column that the times came from.
         group_column: The file's column that the groups came from.
         time_is_guessed: Whether nobody named that column, so that unusable times only warn.
+        date_order: How that column's dates such as 03/04/24 were read: "dmy", "mdy" or "ymd".
         possible_groups: The file's columns that look as if they could be the group.
     """
 
@@ -59,6 +60,7 @@ class Corpus(Displayable):
     time_column: str | None = None
     group_column: str | None = None
     time_is_guessed: bool = False
+    date_order: str | None = None
     possible_groups: Sequence[str] = ()
 
     def __len__(self) -> int:

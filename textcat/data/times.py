@@ -18,15 +18,18 @@ Time = datetime | None
 EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _BLANK = frozenset(["", "nan", "nat", "none", "null", "n/a", "na", "<na>", "-", "\\n"])
-_NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?")
+# With a leading zero or a year after the point, as in 050223 or 11.2023, it is some date.
+_NUMBER = re.compile(r"(?!0\d|\d\d?\.(19|20)\d\d$)-?\d{1,20}(\.\d+)?")
+_RUN_TOGETHER = re.compile(r"([0-3]?\d)([0-3]\d)((?:19|20)\d\d)")
+_YEAR_FIRST = re.compile(r"(19|20)\d\d[01]\d[0-3]\d")
 _CLOCK = re.compile(
-    r"(?:(?P<before>午前|午後|上午|下午|오전|오후) ?)?t?(?P<hour>\d\d?):(?P<minute>\d\d)"
+    r"(?:(?P<before>午前|午後|上午|下午|오전|오후) ?)?t?(?P<hour>\d\d?)[:h](?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?:(?P<half>[ap])\.? ?m\b\.?)?"
     r"(?: ?(?:z|uhr|h|utc|[a-z]{1,3}t)\b)?"
     r" ?(?:(?P<sign>[+-])(?P<ahead>\d\d?):?(?P<more>\d\d)?)?(?: \(.*\))?"
 )
-_FIGURES = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
-_WEEKDAY = re.compile(r"^[^\W\d][^\s\d]*, ?| ?\(\w\)")
+_FIGURES = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_WEEKDAY = re.compile(r"^[^\W\d][^\s\d]*, ?(?!\d{4}$| )| ?\(\w\)")
 _UNITS = str.maketrans("年月년월日일", "----  ")
 # German, French, Spanish, Italian, Portuguese, Dutch, Polish, Turkish and Russian, beside English.
 _MONTHS = (
@@ -51,23 +54,30 @@ class Times(NamedTuple):
     """The positions of the cells that are neither blank nor a date."""
     remark: str
     """What had to be assumed, as a sentence, or nothing."""
+    order: str | None
+    """How dates such as 03/04/24 were read, if there are any: "dmy", "mdy" or "ymd"."""
 
 
-def parse_times(cells: Sequence[Any], where: str) -> Times:
+def parse_times(cells: Sequence[Any], where: str, usual_order: str | None = None) -> Times:
     """Return the time in each cell. Messages call the column `where`.
+
+    `usual_order` is that of an earlier file from the same source, and settles any doubt.
 
     Raises:
         DataError: Day and month cannot be told apart, and the rows' order depends on it.
     """
     plain = list(map(_plain, cells))
     spelt = {cell for cell in plain if isinstance(cell, str)}
-    remark, read = "", _number_reader(spelt)
+    if all(map(_RUN_TOGETHER.fullmatch, spelt)) and not all(map(_YEAR_FIRST.match, spelt)):
+        plain = [_RUN_TOGETHER.sub(r"\1/\2/\3", c) if isinstance(c, str) else c for c in plain]
+        spelt = {cell for cell in plain if isinstance(cell, str)}
+    order, remark, read = None, "", _number_reader(spelt)
     if read is None:
-        order, remark = _order_of_figures(plain, spelt, where)
-        read = _date_reader(order)
+        order, remark = _order_of_figures(plain, spelt, where, usual_order)
+        read = _date_reader(order or "dmy")
     values = _read_all(plain, spelt, read)
     unreadable = [at for at, value in enumerate(values) if value is None and plain[at] is not None]
-    return Times(values, unreadable, remark)
+    return Times(values, unreadable, remark, order)
 
 
 def _plain(cell: Any) -> str | Time:
@@ -105,19 +115,26 @@ def _number_reader(spelt: Collection[str]) -> Callable[[str], datetime] | None:
             return lambda text: datetime.strptime(text.removesuffix(".0"), format)
     if 20_000 <= lowest <= highest < 80_000:
         return lambda text: _SPREADSHEET_EPOCH + timedelta(days=float(text))
-    per_second = next(1000**n for n in range(5) if highest < 1e11 * 1000**n)
-    return lambda text: EPOCH + timedelta(seconds=float(text) / per_second)
+    return _unix_time
+
+
+def _unix_time(text: str) -> datetime:
+    """Read seconds, or milliseconds and so on where seconds would be past the year 5000."""
+    if not _NUMBER.fullmatch(text):
+        raise ValueError(text)
+    per_second = next(1000**n for n in range(5) if float(text) < 1e11 * 1000**n)
+    return EPOCH + timedelta(seconds=float(text) / per_second)
 
 
 def _order_of_figures(
-    cells: Sequence[str | Time], spelt: Collection[str], where: str
-) -> tuple[str, str]:
+    cells: Sequence[str | Time], spelt: Collection[str], where: str, usual: str | None
+) -> tuple[str | None, str]:
     """Return the order of day, month and year in dates such as 03/04/24, and any remark."""
     days = {_split(text)[0] for text in spelt if not text[:4].isdigit()}
-    found = [match for day in sorted(days) if (match := _FIGURES.fullmatch(day))]
+    found = [match for day in sorted(days) if (match := _FIGURES.search(day))]
     firsts, seconds, thirds = ({int(match[at]) for match in found} for at in (1, 3, 4))
     if all(int(match[1]) == int(match[3]) for match in found):
-        return "dmy", ""
+        return None, ""
     if min(firsts) > 12 and max(thirds) <= 31 and len(firsts) < len(thirds):
         return "ymd", ""
     if max(firsts) > 12 and max(seconds) > 12:
@@ -130,6 +147,8 @@ def _order_of_figures(
         return "mdy", ""
     if max(firsts) > 12 or found[0][2] == ".":
         return "dmy", ""
+    if usual:
+        return usual, ""
     example = next(match[0] for match in found if int(match[1]) != int(match[3]))
     doubt = f"Day and month cannot be told apart in {where}, as in {example!r}"
     by_day, by_month = (
@@ -137,7 +156,10 @@ def _order_of_figures(
         for order in ("dmy", "mdy")
     )
     if [time for _, time in sorted(zip(by_day, by_month, strict=False))] == sorted(by_month):
-        return "dmy", f"{doubt}. Took the day to be first; the rows' order is the same either way."
+        return (
+            "dmy",
+            f"{doubt}. Took the day to be first. If that is wrong, write them as in 2024-03-31.",
+        )
     for order, times, first in ("dmy", by_day, "day"), ("mdy", by_month, "month"):
         if times in (sorted(times), sorted(times, reverse=True)):
             return order, f"{doubt}. Took the {first} to be first, which puts the rows in order."
@@ -147,7 +169,11 @@ def _order_of_figures(
 def _date_reader(order: str) -> Callable[[str], datetime]:
     @cache
     def midnight(day: str) -> datetime:
-        if figures := _FIGURES.fullmatch(day):
+        if re.fullmatch(r"\d{6}", day):  # Any two of these figures could be the year.
+            raise ValueError(day)
+        if month := re.fullmatch(r"(\d\d?)[./-](\d{4})", day):
+            return datetime(int(month[2]), int(month[1]), 1)
+        if not day[:4].isdigit() and (figures := _FIGURES.search(day)):
             parts = dict(zip(order, figures.group(1, 3, 4), strict=True))
             format = "%d %m %Y" if len(parts["y"]) == 4 else "%d %m %y"
             return datetime.strptime("{d} {m} {y}".format(**parts), format)

@@ -8,8 +8,8 @@ from typing import Any
 from textcat.data.corpus import Corpus
 from textcat.data.examples import Examples, as_corpus
 from textcat.errors import OptionError, TextcatWarning
-from textcat.evaluation.outcomes import doubts_about, outcomes_on
-from textcat.evaluation.version_comparison import compare_on
+from textcat.evaluation.outcomes import measurement_warnings, outcomes_on
+from textcat.evaluation.version_comparison import Renaming, compare_on
 from textcat.metrics.gate import Gate
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import Report
@@ -48,34 +48,49 @@ def evaluate(
 
 
 def evaluate_rows(
-    model: Model, corpus: Corpus, against: Model | None, minimums: Minimums
+    model: Model,
+    corpus: Corpus,
+    against: Model | None,
+    minimums: Minimums,
+    renamed: Renaming | None = None,
 ) -> tuple[Examples, Outcomes, Report]:
     """Return the corpus as `Examples` numbered by the model's labels, its outcomes and the report.
 
-    The examples' warnings include those about the measurement.
+    The examples' warnings include those about the measurement. `renamed` turns the labels of
+    `against` into the model's.
     """
     if not isinstance(against, Model | None):
         raise OptionError(f"against is {against!r:.60}. Give a model, as from textcat.load.")
     stages = stages_of(model)
     examples, outcomes = outcomes_on(model, corpus)
     examples.label_set.numbered(minimums.min_recall, "min_recall")
-    notes = [*examples.warnings, *doubts_about(model, examples, outcomes, against)]
+    notes = [*examples.warnings, *measurement_warnings(model, examples, against)]
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=3)
     report = stages.report_on(outcomes, examples.label_set)
     if against or minimums.min_accuracy is not None or minimums.min_recall:
-        comparison = compare_on(against, model, corpus) if against else None
-        failures = [*_shortfalls(report, minimums), *(comparison.regressions if comparison else ())]
+        comparison = compare_on(against, model, corpus, renamed) if against else None
+        failures = [
+            *_shortfalls(model, examples, outcomes, minimums),
+            *(comparison.regressions if comparison else ()),
+        ]
         report = replace(report, gate=Gate(not failures, failures, comparison))
     return replace(examples, warnings=notes), stages.decision.chosen(outcomes), report
 
 
-def _shortfalls(report: Report, minimums: Minimums) -> Iterator[str]:
-    if report.accuracy < (least := minimums.min_accuracy or 0):
-        yield f"The accuracy is {report.accuracy:.2%}, under the minimum of {least:.2%}."
-    per_label = {str(label): figures for label, figures in report.per_label.items()}
-    for label, least in (minimums.min_recall or {}).items():
-        if not per_label[label].support:
+def _shortfalls(
+    model: Model, examples: Examples, outcomes: Outcomes, minimums: Minimums
+) -> Iterator[str]:
+    """Judge what `predict` gives, which for a multi-label model is what passes its thresholds."""
+    decided = stages_of(model).decide(outcomes)
+    if model.multi_label:
+        decided = decided._replace(guessed=decided.answered)
+    if decided.accuracy < (least := minimums.min_accuracy or 0):
+        yield f"The accuracy is {decided.accuracy:.2%}, under the minimum of {least:.2%}."
+    for number, least in examples.label_set.numbered(minimums.min_recall, "min_recall").items():
+        label, rows = examples.label_set[number], outcomes.rows_with(number)
+        found = (decided.guessed & (decided.outcomes.labels == number)).any(axis=1)[rows]
+        if not rows.any():
             yield f"No row has the label {label!r}, so its recall cannot be judged."
-        elif (recall := per_label[label].recall) < least:
+        elif (recall := found.mean()) < least:
             yield f"The recall of {label!r} is {recall:.2%}, under the minimum of {least:.2%}."

@@ -1,4 +1,4 @@
-"""A model's outcomes on a caller's rows, and the reasons to doubt them."""
+"""A model's outcomes on a caller's rows, and warnings about measuring on those."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from textcat.calibration.calibrator import Ranking
 from textcat.data.corpus import Corpus
 from textcat.data.examples import Examples
 from textcat.display.wording import listing
-from textcat.features.terms.fingerprints import fingerprints
+from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.metrics.outcomes import CANDIDATES, Outcomes
 from textcat.model.model import Model, stages_of
 from textcat.model.training_sample import seen_warnings
@@ -42,42 +42,47 @@ def outcomes_on(
 
     groups = examples.groups or [None] * len(examples)
     clusters = [group or str(own) for group, own in zip(groups, hashes.tolist(), strict=True)]
-    outcomes = of_rows(np.arange(len(examples))).among(np.array(clusters, object))
-    seen, covered = _look_up(model, hashes)
+    outcomes = of_rows(np.arange(len(examples))).with_design_effect(np.array(clusters, object))
+    seen, covered = _look_up(model, examples.texts)
     if seen.any() and covered.all():
         outcomes = replace(
-            outcomes, repeats=of_rows(np.flatnonzero(seen)), repeat_share=float(seen.mean())
+            outcomes,
+            repeats=of_rows(np.flatnonzero(seen)),
+            repeat_share=float(seen.mean()),
+            is_lone=(~seen).astype(np.uint8),
         )
     return examples, outcomes
 
 
 def is_among_training_texts(model: Model, texts: Sequence[str]) -> list[bool]:
     """Return for each text whether the model knows that it was trained on it."""
-    return list(_look_up(model, fingerprints(texts, None))[0].tolist())
+    return list(_look_up(model, texts)[0].tolist())
 
 
-def _look_up(model: Model, hashes: Array) -> tuple[Array, Array]:
+def _look_up(model: Model, texts: Sequence[str]) -> tuple[Array, Array]:
     """Return masks of the texts that a model knows it was trained on, and that it can tell of.
 
     One from 0.1.0, or made with `max_size`, knows only the rows of its report.
     """
     stages = stages_of(model)
     if stages.training_sample:
-        return stages.training_sample.look_up(hashes)
+        own = templates(stages.cleaned(texts), stages.scorer.featurizer.alphabet)
+        return stages.training_sample.look_up(own)
     is_own = stages.outcomes and stages.outcomes.source == "held_out"
-    seen = np.isin(hashes, stages.outcomes.fingerprints if stages.outcomes and is_own else [])
+    seen = np.isin(
+        fingerprints(texts, None),
+        stages.outcomes.fingerprints if stages.outcomes and is_own else [],
+    )
     return seen, seen
 
 
-def doubts_about(
-    model: Model, examples: Examples, outcomes: Outcomes, rival: Model | None
-) -> Iterator[str]:
+def measurement_warnings(model: Model, examples: Examples, rival: Model | None) -> Iterator[str]:
     stages = stages_of(model)
     if unknown_labels := examples.label_set.names[len(stages.labels) :]:
         yield f"The model lacks these labels, so they count as wrong: {listing(unknown_labels)}."
-    yield from seen_warnings(_seen_share(model, outcomes.fingerprints), "these texts", "the model")
+    yield from seen_warnings(_seen_share(model, examples.texts), "these texts", "the model")
     if rival:
-        share = _seen_share(rival, outcomes.fingerprints)
+        share = _seen_share(rival, examples.texts)
         yield from seen_warnings(share, "these texts", "the other model")
     times = [time for time in examples.times or () if time]
     if times and stages.outcomes and (period := stages.outcomes.period):
@@ -89,8 +94,8 @@ def doubts_about(
             )
 
 
-def _seen_share(model: Model, hashes: Array) -> float:
-    seen, covered = _look_up(model, hashes)
+def _seen_share(model: Model, texts: Sequence[str]) -> float:
+    seen, covered = _look_up(model, texts)
     return float(
         seen.sum() / max(1, covered.sum()) if stages_of(model).training_sample else seen.mean()
     )

@@ -87,7 +87,8 @@ def _compare(
     truths = [frozenset(names[label] for label in lists[row]) for row in new.rows]
     is_relabelled = any(str(renamed.get(name, name)) != name for name in old.labels.numbers)
     aims = _aims(old.model, new.model)
-    comparison = compare_answers(before, after, truths, aims, _COST_OF_RELABELLING * is_relabelled)
+    hashes, allowance = new.outcomes.fingerprints[new.rows], _COST_OF_RELABELLING * is_relabelled
+    comparison = compare_answers(before, after, truths, hashes, aims, allowance)
     changed = [
         (texts[at], true, was.answered, now.answered)
         for at, (true, was, now) in enumerate(zip(truths, before, after, strict=True))

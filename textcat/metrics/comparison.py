@@ -21,7 +21,8 @@ _STANDARD_ERRORS = 2.0
 _CHANCE_FOR_ALL_LABELS = 0.02
 _STANDARD_ERRORS_FOR_A_TARGET = 2.5
 # Thresholds are fitted anew in each training, which moves many of a label's rows the same way.
-_SLACK, _SLACK_UNDER_A_TARGET = 0.1, 0.25
+_SLACK, _WIDE_SLACK = 0.1, 0.25
+_SLACK_FOR_COPIES = 0.03
 _RESAMPLINGS, _MOST_RESAMPLED = 100, 20_000
 _LISTED_LABELS = 10
 
@@ -72,17 +73,29 @@ class Aims:
 
 
 def compare_answers(
-    old: Sequence[Answer], new: Sequence[Answer], truths: LabelsByRow, aims: Aims, allowance: float
+    old: Sequence[Answer],
+    new: Sequence[Answer],
+    truths: LabelsByRow,
+    texts: Array,
+    aims: Aims,
+    allowance: float,
 ) -> VersionComparison:
-    """Compare two models' answers for the same rows. `allowance` is added to `noise`."""
+    """Compare two models' answers for the same rows. `allowance` is added to `noise`.
+
+    `texts` is equal for copies of a text, which are no more evidence than one.
+    """
     before, after = ([answer.guessed for answer in each] for each in (old, new))
     old_f1, new_f1 = _row_f1s(before, truths), _row_f1s(after, truths)
     changes = _label_changes(before, after, truths)
-    regressions = [
-        *_overall(old, new, truths, aims, allowance),
-        *_of_labels(before, after, truths, aims, changes),
-        *(_of_precision(old, new, truths, aims.target_precision) if aims.target_precision else ()),
+    rows = {key: row for row, key in enumerate(zip(texts.tolist(), truths, strict=True))}.values()
+    once = [old[row] for row in rows], [new[row] for row in rows], [truths[row] for row in rows]
+    # But a text that makes up much of the traffic may not go wrong.
+    overall = [*_overall(*once, aims, allowance)] or [
+        *_overall(old, new, truths, aims, allowance + _SLACK_FOR_COPIES)
     ]
+    target = aims.target_precision
+    of_answers = _of_precision(*once, target) if target else _of_coverage(*once[:2])
+    regressions = [*overall, *_of_labels(*once, aims), *of_answers]
     return VersionComparison(
         len(truths),
         float(old_f1.mean()),
@@ -125,9 +138,10 @@ def _overall(
 
 
 def _of_labels(
-    old: LabelsByRow, new: LabelsByRow, truths: LabelsByRow, aims: Aims, changes: list[LabelChange]
+    before: Sequence[Answer], after: Sequence[Answer], truths: LabelsByRow, aims: Aims
 ) -> Iterator[str]:
     """Yield a sentence for each label that is found far less often, or wrongly given far more."""
+    old, new = ([answer.guessed for answer in each] for each in (before, after))
     had, lost, found, invented, dropped = (Counter[str]() for _ in range(5))
     for was, now, true in zip(old, new, truths, strict=True):
         had.update(was & true)
@@ -137,15 +151,13 @@ def _of_labels(
             invented.update(now - was - true)
             dropped.update(was - now - true)
     level = _level([*(lost + found).values(), *(invented + dropped).values()])
-    for change in changes:
+    for change in _label_changes(old, new, truths):
         label, rows, target = change.label, change.rows, aims.target_recall.get(change.label)
-        before, after = had[label] / rows, (had[label] + found[label] - lost[label]) / rows
-        has_fallen = _falls_short(after, target, rows) if target else after < (1 - _SLACK) * before
-        is_diluted = change.new_f1 < change.old_f1 * (
-            1 - (_SLACK_UNDER_A_TARGET if target else _SLACK)
-        )
+        then, recall = had[label] / rows, (had[label] + found[label] - lost[label]) / rows
+        has_fallen = _falls_short(recall, target, rows) if target else recall < (1 - _SLACK) * then
+        is_diluted = change.new_f1 < change.old_f1 * (1 - (_WIDE_SLACK if target else _SLACK))
         if has_fallen and _sign_test(lost[label], found[label]) < level:
-            yield f"The recall of {label!r} fell from {before:.1%} to {after:.1%} of {rows:,} rows."
+            yield f"The recall of {label!r} fell from {then:.1%} to {recall:.1%} of {rows:,} rows."
         elif is_diluted and _sign_test(invented[label], dropped[label]) < level:
             yield (
                 f"{label!r} is wrongly given more often: its F1 fell from {change.old_f1:.1%} to "
@@ -154,13 +166,21 @@ def _of_labels(
 
 
 def _level(sizes: Sequence[int]) -> float:
-    """Return how unlikely each of some sign tests, of so many changes, must be to count.
+    """Return the p-value below which a label's sign test counts, given each test's changes.
 
     It is Bonferroni's correction as Tarone has it: a test too small ever to pass is not counted.
     """
     least = 0.5 ** np.array(sizes, float)
     levels = (_CHANCE_FOR_ALL_LABELS / tests for tests in count(1))
     return next(level for tests, level in enumerate(levels, 1) if (least < level).sum() <= tests)
+
+
+def _of_coverage(old: Sequence[Answer], new: Sequence[Answer]) -> Iterator[str]:
+    """Yield a sentence if thresholds leave far more texts unanswered."""
+    before, after = (np.array([bool(a.answered) for a in each], float) for each in (old, new))
+    test = PairedTest.of(before, after)
+    if -test.z > _STANDARD_ERRORS_FOR_A_TARGET and -test.difference > _WIDE_SLACK * before.mean():
+        yield f"The share answered fell from {before.mean():.1%} to {after.mean():.1%}."
 
 
 def _of_precision(

@@ -37,9 +37,15 @@ class Decided(NamedTuple):
     """Those that pass the model's thresholds."""
 
     @property
-    def accuracy(self) -> float:
+    def are_exact(self) -> Array:
+        """Whether each row's guess has all its labels, and no other."""
         hits, truths = (self.guessed & self.outcomes.right), np.diff(self.outcomes.true_indptr)
-        return float(np.mean(2 * hits.sum(axis=1) == self.guessed.sum(axis=1) + truths))
+        exact: Array = 2 * hits.sum(axis=1) == self.guessed.sum(axis=1) + truths
+        return exact
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.are_exact.mean())
 
 
 def build_report(
@@ -136,12 +142,12 @@ def _measured_on(outcomes: Outcomes) -> MeasuredOn:
 
 
 def _repeats(whole: Decided, repeats: Decided) -> Repeats:
-    share, unseen = whole.outcomes.repeat_share, None
-    if whole.outcomes.split == "shuffled":
-        unseen = whole.accuracy
-    elif share < 1:
-        unseen = min(1.0, max(0.0, (whole.accuracy - share * repeats.accuracy) / (1 - share)))
-    return Repeats(share, repeats.accuracy, float(repeats.answered.any(axis=1).mean()), unseen)
+    lone, coverage = (
+        whole.are_exact[whole.outcomes.is_lone == 1],
+        repeats.answered.any(axis=1).mean(),
+    )
+    unseen = float(lone.mean()) if len(lone) else None
+    return Repeats(whole.outcomes.repeat_share, repeats.accuracy, float(coverage), unseen)
 
 
 def confusion_cells(outcomes: Outcomes, guessed: Array) -> Iterator[list[tuple[int, int]]]:

@@ -47,6 +47,8 @@ class Outcomes:
     of the answers here.
     """
     repeat_share: float = 0.0
+    is_lone: Array | None = None
+    """Beside `repeats`, 1 for each row here that is no repeat."""
     shuffled: "Outcomes | None" = None
     """What shuffled folds gave, where the rows here were held out in another way."""
 
@@ -67,7 +69,7 @@ class Outcomes:
             ranked, probabilities = ranked[:, :1].copy(), probabilities[:, :1].copy()
         return cls(source, ranked, probabilities, unknown, indptr, labels, fingerprints, runners_up)
 
-    def among(self, clusters: Array) -> "Outcomes":
+    def with_design_effect(self, clusters: Array) -> "Outcomes":
         """Return these with the design effect of rows that are related within each cluster."""
         misses = self.right[:, 0] - self.right[:, 0].mean()
         cluster_of_row, sizes = np.unique(clusters, return_inverse=True, return_counts=True)[1:]
@@ -75,6 +77,12 @@ class Outcomes:
             effect = np.square(np.bincount(cluster_of_row, misses)).sum() / np.square(misses).sum()
         else:  # Nothing shows how alike they go, so each cluster counts once.
             effect = len(self) / len(sizes)
+        if 1 < len(sizes) < len(self):  # Few clusters also leave their own spread in doubt.
+            from scipy.special import ndtri, stdtrit
+
+            effect *= (
+                (stdtrit(len(sizes) - 1, 0.975) / ndtri(0.975)) ** 2 * len(sizes) / (len(sizes) - 1)
+            )
         return replace(self, design_effect=max(1.0, float(effect)))
 
     def candidates(self) -> tuple[Array, Array]:
@@ -134,10 +142,11 @@ class Outcomes:
     def threshold_for(self, precision: float, depth: int | None = None) -> float | None:
         """The lowest threshold that reaches `precision`, if any does.
 
-        The next answer is assumed to be wrong, so that a few lucky rows cannot promise much.
+        The next text is assumed to be wrong, so that a few lucky ones cannot promise much.
         """
         thresholds, passed, right = self.precision_curve(depth)
-        enough = np.flatnonzero(right >= precision * (passed + 1))
+        copies = len(self) // len(np.unique(self.fingerprints))
+        enough = np.flatnonzero(right >= precision * (passed + copies))
         return float(thresholds[enough[-1]]) if len(enough) else None
 
     def to_part(self) -> Part:
@@ -151,6 +160,8 @@ class Outcomes:
         }
         if self.runners_up:
             arrays["other_labels"], arrays["other_probabilities"] = self.runners_up
+        if self.is_lone is not None:
+            arrays["is_lone"] = self.is_lone
         settings: dict[str, Any] = {"split": self.split, "period": list(self.period)}
         settings |= {"design_effect": self.design_effect, "repeat_share": self.repeat_share}
         inner = {"repeats": self.repeats, "shuffled": self.shuffled}
@@ -199,5 +210,6 @@ class Outcomes:
             part.real("design_effect", 1, 1e15),
             inner["repeats"],
             part.real("repeat_share", 0, 1),
+            part.array("is_lone", np.uint8, len(ranked)) if inner["repeats"] else None,
             inner["shuffled"],
         )

@@ -79,7 +79,7 @@ class Repeats:
     accuracy: float
     coverage: float
     unseen_accuracy: float | None
-    """On texts that do not; None if there are none."""
+    """On the rows that do not; None if there are none."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,24 +160,25 @@ def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
 def headlines(report: Report) -> Iterator[str]:
     measured_on, macro_f1 = report.measured_on, f"macro-F1 {report.macro_f1:.1%}"
     rows = f"on {measured_on.rows:,} {_ROWS[measured_on.split or measured_on.source]}"
-    is_mostly_repeats = bool(report.repeats and report.repeats.share > 0.5)
-    yield from repeat_findings(report) if is_mostly_repeats else ()
+    repeats = list(repeat_findings(report))
+    if repeats and measured_on.split == "shuffled":
+        rows += ", as texts that it has not seen"
+    yield from small_label_findings(report)
     # With one label for each text, these three are the same figure.
     if isclose(report.accuracy, report.micro_f1) and report.accuracy == report.precision_at_1:
-        yield from small_label_findings(report)
         yield f"Accuracy {report.accuracy:.1%}, {macro_f1}, {rows}."
-        low, high = report.accuracy_interval
-        yield (
-            f"Its 95% interval is {low:.1%} to {high:.1%}. "
-            f"Always guessing the commonest label gets {report.baseline:.1%}."
-        )
+        what = "Its 95% interval is"
     else:
         at_1 = f"precision at 1 {report.precision_at_1:.1%}"
         yield f"Micro-F1 {report.micro_f1:.1%}, {macro_f1}, {at_1}, {rows}."
-    yield from drift_findings(report)
-    yield from () if is_mostly_repeats else repeat_findings(report)
+        what = f"All labels are right for {report.accuracy:.1%}, with a 95% interval of"
+    low, high = report.accuracy_interval
+    baseline = f"Always guessing the commonest label gets {report.baseline:.1%}."
+    yield f"{what} {low:.1%} to {high:.1%}. {baseline}"
     if report.coverage < 1:
         yield f"It answers {report.coverage:.1%}, with precision {percent(report.precision)}."
+    yield from repeats
+    yield from drift_findings(report)
 
 
 def small_labels(report: Report) -> dict[Label, LabelFigures]:
@@ -226,10 +227,12 @@ def repeat_findings(report: Report) -> Iterator[str]:
         f"is {repeats.accuracy:.1%}{answered}."
     )
     if report.measured_on.split == "shuffled":
-        mixed = repeats.share * repeats.accuracy + (1 - repeats.share) * report.accuracy
+        mixed = repeats.share * repeats.accuracy + (1 - repeats.share) * (
+            repeats.unseen_accuracy or 0
+        )
         yield (
-            f"If new texts repeat as often, expect an accuracy of {mixed:.1%}. All other figures "
-            "are for texts that it has not seen."
+            f"If new texts really repeat as often, expect {mixed:.1%}. If the rows were only "
+            "copied, go by the other figures."
         )
     elif repeats.unseen_accuracy is not None:
         yield f"On the others it is {repeats.unseen_accuracy:.1%}. All other figures are for both."

@@ -9,6 +9,7 @@ import numpy as np
 from textcat.calibration.calibrator import Calibrator, Ranking
 from textcat.calibration.recurring import RecurringTexts
 from textcat.data.labels import LabelSet
+from textcat.data.precedent import Precedent
 from textcat.errors import OptionError
 from textcat.features.cleaning.cleaner import Cleaner
 from textcat.features.terms.fingerprints import templates
@@ -55,6 +56,10 @@ class Stages:
     def warnings(self) -> list[str]:
         """The warnings of reading and training, then any about the current decision options."""
         return [*self.training_warnings, *self.decision.warnings]
+
+    @property
+    def precedent(self) -> Precedent:
+        return Precedent(self.text_columns, set(self.labels.numbers))
 
     def cleaned(self, texts: Sequence[str]) -> Sequence[str]:
         return self.cleaner.clean_all(texts) if self.cleaner else texts

@@ -18,12 +18,12 @@ class TrainingSample:
     """Ascending. Of many texts only the lowest hashes are kept, which are a fair sample."""
 
     @classmethod
-    def of(cls, fingerprints: Array) -> "TrainingSample":
-        return cls(np.unique(_shortened(fingerprints[fingerprints != 0]))[:_MOST_TEXTS])
+    def of(cls, templates: Array) -> "TrainingSample":
+        return cls(np.unique(_shortened(templates[templates != 0]))[:_MOST_TEXTS])
 
-    def look_up(self, fingerprints: Array) -> tuple[Array, Array]:
+    def look_up(self, templates: Array) -> tuple[Array, Array]:
         """Return masks of the texts that were trained on, and of those that the sample covers."""
-        hashes = _shortened(fingerprints)
+        hashes = _shortened(templates)
         last = self.hashes[-1] if len(self.hashes) == _MOST_TEXTS else np.inf
         return np.isin(hashes, self.hashes), hashes <= last
 
@@ -48,5 +48,5 @@ def seen_warnings(share: float, what: str, model: str) -> Iterator[str]:
         )
 
 
-def _shortened(fingerprints: Array) -> Array:
-    return (fingerprints >> np.uint64(32)).astype(np.uint32)
+def _shortened(templates: Array) -> Array:
+    return (templates >> np.uint64(32)).astype(np.uint32)

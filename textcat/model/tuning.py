@@ -56,8 +56,8 @@ def tuned(
         rule = _for_precision(rule, options.target_precision, labels, outcomes)
     elif options.min_confidence:
         rule = rule.with_thresholds(options.min_confidence, labels)
-    doubts = _recall_warnings(rule, recalls, labels, outcomes) if outcomes else ()
-    return replace(rule, warnings=[*doubts, *rule.warnings])
+    notes = _recall_warnings(rule, recalls, labels, outcomes) if outcomes else ()
+    return replace(rule, warnings=[*notes, *rule.warnings])
 
 
 def _with_own_thresholds(
@@ -67,7 +67,11 @@ def _with_own_thresholds(
     outcomes: Outcomes | None,
 ) -> Decision:
     """Where a text can have several labels, each is a yes or no with a threshold of its own."""
-    fixed = {label: 1 / (1 + cost) for label, cost in costs.items()}
+    # The default threshold is mostly under a half already, and a dearer miss must not raise it.
+    fixed = {
+        label: (min if cost >= 1 else max)(1 / (1 + cost), rule.thresholds[label])
+        for label, cost in costs.items()
+    }
     for label, recall in recalls.items():
         assert outcomes is not None
         rows = outcomes.rows_with(label)
@@ -128,7 +132,7 @@ def _enough_for(recall: float, needs: Array) -> float:
 def _for_precision(rule: Decision, target: float, labels: LabelSet, outcomes: Outcomes) -> Decision:
     """Find the lowest threshold that reaches `target`, whether or not new texts repeat old ones.
 
-    Where it takes the repeats, a text is answered only if its own confidence is that high.
+    If only repeats reach the target, the threshold is at least the target itself.
     """
     views, notes = [_as_thresholded(rule, outcomes)], []
     threshold = views[0].threshold_for(target, rule.depth)

@@ -1,10 +1,10 @@
 """Settle which columns hold the text, the labels and the ids: as the user says, or by evidence."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from textcat.data.labels import listed
+from textcat.data.precedent import Precedent
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import (
@@ -34,20 +34,12 @@ class Wanted:
     label_separator: str | None = None
     time: str | Literal[False] | None = None
     group: str | None = None
-    trained_on: Sequence[str] = ()
-    """The text columns of the model or corpus that the file goes with, taken if it has them all."""
-    known_labels: Collection[str] = ()
-    """The labels of that model or corpus."""
+    like: Precedent = field(default_factory=Precedent)
 
     @property
     def names(self) -> list[str]:
         """The names that the header is expected to have."""
-        return [*(self.text or self.trained_on), *self.label]
-
-    def like(self, text_columns: Sequence[str], labels: Iterable[object]) -> "Wanted":
-        """Return a copy that prefers these text columns, and the column that has these labels."""
-        known = {str(label) for each in labels for label in listed(each)}
-        return replace(self, trained_on=text_columns, known_labels=known)
+        return [*(self.text or self.like.text_columns), *self.label]
 
 
 @dataclass(frozen=True)
@@ -58,6 +50,7 @@ class ChosenColumns:
     """Those that may name the rows, the likeliest first."""
     time: Column | None
     may_guess_time: bool
+    usual_date_order: str | None
     group: Column | None
     others: list[Column]
 
@@ -68,13 +61,13 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
     texts = [look_up(table, columns, name, "text") for name in wanted.text]
     labels = [look_up(table, columns, name, "label") for name in wanted.label]
     ids = [] if wanted.id is None else [look_up(table, columns, wanted.id, "id")]
-    time = look_up(table, columns, wanted.time, "time") if wanted.time else None
-    group = look_up(table, columns, wanted.group, "group") if wanted.group else None
+    time = _named_or_usual(table, columns, wanted.time, wanted.like.time_column, "time")
+    group = _named_or_usual(table, columns, wanted.group, wanted.like.group_column, "group")
     if shared := [text for text in texts if text.name in (label.name for label in labels)]:
         raise DataError(f"{quoted(shared)} cannot be both the text and the label of {table.name}.")
     if not texts:
-        same = _without(those_named(table, columns, wanted.trained_on), labels)
-        texts = same if len(same) == len(wanted.trained_on) else []
+        same = _without(those_named(table, columns, wanted.like.text_columns), labels)
+        texts = same if len(same) == len(wanted.like.text_columns) else []
     taken = [*texts, *labels, *ids, *filter(None, (time, group))]
     free, evidence = _without(columns, taken), Evidence(table)
     if not labels:
@@ -83,7 +76,7 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
         if not guess:
             raise not_found(table, columns, "text")
         guess, rest = _on_rows_with_text(guess, _without(free, guess))
-        labels = choose_labels(table, rest, guess, evidence, wanted.known_labels)
+        labels = choose_labels(table, rest, guess, evidence, wanted.like.labels)
         if not labels:
             raise not_found(table, columns, "label")
         labels = [replace(column, sample=columns[0].sample) for column in labels]
@@ -97,7 +90,21 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
     others = _without(free, [*texts, *labels])
     ids = ids or sorted((c for c in others if names.is_row_id(c.name)), key=lambda c: len(c.name))
     may_guess_time = wanted.time is None and group is None
-    return ChosenColumns(texts, labels, ids, time, may_guess_time, group, others)
+    return ChosenColumns(
+        texts, labels, ids, time, may_guess_time, wanted.like.date_order, group, others
+    )
+
+
+def _named_or_usual(
+    table: Table,
+    columns: Sequence[Column],
+    name: str | Literal[False] | None,
+    usual: str | None,
+    role: str,
+) -> Column | None:
+    if name is not None:
+        return look_up(table, columns, name, role) if name else None
+    return next(iter(those_named(table, columns, [usual] if usual else [])), None)
 
 
 def time_setting(given: str | int | None) -> str | Literal[False] | None:

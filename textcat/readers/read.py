@@ -81,7 +81,7 @@ def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
     table, rows, wanted = _as_meant(table, rows, wanted)
     chosen = choose_columns(table, rows, wanted)
     rows = list(_mend_overflow(table, rows, chosen))
-    labels = read_labels(table, rows, chosen.labels, wanted.label_separator, wanted.known_labels)
+    labels = read_labels(table, rows, chosen.labels, wanted.label_separator, wanted.like.labels)
     if wanted.label_separator not in WHOLE:
         rows, labels = _one_row_for_each_text(table, rows, labels, chosen)
     ids = chosen.ids[0] if wanted.id is not None else _distinct_ids(table, rows, chosen.ids)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from textcat.data.corpus import Corpus
-from textcat.data.times import Time, parse_times
+from textcat.data.times import parse_times
 from textcat.display.wording import how_to_pass
 from textcat.errors import DataError
 from textcat.readers import names
@@ -27,10 +27,10 @@ def with_times_and_groups(
     else:
         corpus = replace(corpus, possible_groups=[c.name for c in chosen.others if _is_group(c)])
     if chosen.time:
-        return replace(corpus, times=_read(table, rows, chosen.time), time_column=chosen.time.name)
+        return _with_times(corpus, table, rows, chosen.time, chosen.usual_date_order)
     if chosen.may_guess_time and (column := _creation_date(chosen.others)):
         try:
-            times = _read(table, rows, column)
+            dated = _with_times(corpus, table, rows, column, chosen.usual_date_order)
         except DataError as error:
             table.notes.add(f"Did not take {column.name!r} for each row's time. {error}")
             return corpus
@@ -38,13 +38,15 @@ def with_times_and_groups(
             f"Took {column.name!r} for each row's time, to measure on the latest rows. "
             f"To decline that, give {how_to_pass('time')} the value false."
         )
-        return replace(corpus, times=times, time_column=column.name, time_is_guessed=True)
+        return replace(dated, time_is_guessed=True)
     return corpus
 
 
-def _read(table: Table, rows: Sequence[Row], column: Column) -> list[Time]:
+def _with_times(
+    corpus: Corpus, table: Table, rows: Sequence[Row], column: Column, usual_order: str | None
+) -> Corpus:
     cells = list(map(column.cell, rows))
-    times = parse_times(cells, f"{column.name!r} of {table.name}")
+    times = parse_times(cells, f"{column.name!r} of {table.name}", usual_order)
     if times.unreadable:
         first = times.unreadable[0]
         raise DataError(
@@ -53,7 +55,7 @@ def _read(table: Table, rows: Sequence[Row], column: Column) -> list[Time]:
         )
     if times.remark:
         table.notes.add(times.remark)
-    return times.values
+    return replace(corpus, times=times.values, time_column=column.name, date_order=times.order)
 
 
 def _creation_date(columns: Sequence[Column]) -> Column | None:

@@ -12,7 +12,7 @@ from textcat.training.training_set import TrainingSet
 _NEARLY_ALL = 0.95
 _FEWEST_TEXTS, _TEXTS_SEARCHED, _MOST_LABELS_SEARCHED = 10, 40, 200
 # Among many labels, a few are bound to have a word of their own.
-_NOTABLE_SHARE = 0.1
+_NOTABLE_SHARE = 0.03
 _NAMED = 3
 
 

@@ -66,18 +66,20 @@ class Calibration:
         def outcomes(rows: HeldOut, kind: SplitKind) -> Outcomes:
             return replace(self._outcomes("held_out", rows, step), split=kind)
 
-        share = len(held.repeats or ()) / len(held)
+        is_repeat = split.has_repeats()
+        among = ~self.examples.is_correction if split.kind == "shuffled" else held.rows
         return replace(
-            outcomes(held, split.kind).among(split.units[held.rows[::step]]),
+            outcomes(held, split.kind).with_design_effect(split.units[held.rows[::step]]),
             period=split.period(),
             repeats=outcomes(held.repeats, split.kind) if held.repeats else None,
-            repeat_share=split.repeat_share() if split.kind == "shuffled" else share,
+            repeat_share=float(is_repeat[among].mean()),
+            is_lone=(~is_repeat[held.rows[::step]]).astype(np.uint8) if held.repeats else None,
             shuffled=outcomes(shuffled, "shuffled") if shuffled else None,
         )
 
     def of_validation(self, held: HeldOut) -> Outcomes:
         outcomes = self._outcomes("validation", held, self._step([held]))
-        return outcomes.among(outcomes.fingerprints)
+        return outcomes.with_design_effect(outcomes.fingerprints)
 
     def _outcomes(self, source: RowSource, held: HeldOut, step: int) -> Outcomes:
         held = held.only(slice(None, None, step))
@@ -101,11 +103,11 @@ class Calibration:
         )
 
     def _step(self, parts: Sequence[HeldOut | None]) -> int:
-        """Return every how-manyth row is kept, where `max_size` leaves no room for them all."""
+        """Return n, so that keeping every nth row fits `max_size`."""
         if not self.max_size:
             return 1
         per_row = (
-            12 * self._depth + 16 if self.examples.label_set.multi_label else 6 * self._depth + 22
+            12 * self._depth + 16 if self.examples.label_set.multi_label else 6 * self._depth + 23
         )
         size = sum(len(part) * per_row + 4 * part.truth.nnz for part in parts if part)
         room = OUTCOMES_SHARE * self.max_size - _BYTES_PER_RECURRING_TEXT * len(

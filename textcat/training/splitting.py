@@ -88,7 +88,12 @@ class Split:
         examples, groups = self.examples, self.examples.groups or ()
         keys = {name: _key(name) for name in set(groups) - {None}}
         units = np.array([keys.get(name, 0) for name in groups], np.uint64)
-        units = np.where(units, units, self.families)
+        # A row without a group goes with its repeats, and so into their group if they have one.
+        of_family = dict(
+            zip(self.families[units > 0].tolist(), units[units > 0].tolist(), strict=True)
+        )
+        own = np.array([of_family.get(each, each) for each in self.families.tolist()], np.uint64)
+        units = np.where(units, units, own)
         folds = _folds_of(examples, units, seed)
         where = f"The column {examples.group_column!r}" if examples.group_column else "groups"
         if not keys or len(np.unique(units[~examples.is_correction])) < 2:
@@ -101,14 +106,16 @@ class Split:
                 f"{where} gives every group a label of its own, which the others cannot teach. "
                 f"Name another column with {how_to_pass('group')}, or do without it."
             )
-        none = np.full(len(folds), NEVER_HELD_OUT)
+        none, loners = np.full(len(folds), NEVER_HELD_OUT), groups.count(None)
         return replace(
             self,
             kind="other_groups",
             units=units,
             fold_of_row=folds,
             repeat_fold_of_row=none,
-            notes=(),
+            notes=(f"Rows without a group are held out as if shuffled: {loners:,}.",)
+            if loners
+            else (),
         )
 
     def _by_time(self) -> "Split":
@@ -123,7 +130,7 @@ class Split:
         where = repr(examples.time_column) if examples.time_column else "the times"
         if (count := np.count_nonzero(folds != NEVER_HELD_OUT)) < _FEWEST_LATER_ROWS:
             raise DataError(
-                f"By {where}, only {count} rows are later than the rest, and it takes "
+                f"By {where}, only {count} rows are later than a third of them, and it takes "
                 f"{_FEWEST_LATER_ROWS} to measure on: about a fifth of the rows, with later dates."
             )
         sizes = [examples.targets[np.flatnonzero(s)].sum(axis=0) for s in (~is_later, is_later)]
@@ -172,11 +179,15 @@ class Split:
         rows = self.test_rows(fold)
         return rows[np.isin(self.families[rows], self.families[self.training_rows(fold)])]
 
-    def repeat_share(self) -> float:
-        """Return the share of the rows that have another of their family."""
-        related = self.families[~self.examples.is_correction]
-        sizes = np.unique(related, return_counts=True)[1]
-        return float(sizes[sizes > 1].sum() / len(related))
+    def has_repeats(self) -> Array:
+        """Return a mask of the rows of which training sees a repeat, when they are held out."""
+        if self.kind != "shuffled":
+            return np.isin(
+                np.arange(len(self.examples)),
+                np.concatenate([self.repeat_rows(fold) for fold in self.all_folds()]),
+            )
+        families, sizes = np.unique(self.families[~self.examples.is_correction], return_counts=True)
+        return np.isin(self.families, families[sizes > 1])
 
     def training_rows(self, fold: int) -> Array:
         """Return the rows to train on while `fold` is held out."""
@@ -220,7 +231,7 @@ class Split:
         """Return how many units of the marked rows have each label."""
         rows = np.flatnonzero(mask)
         units = np.unique(self.units[rows], return_inverse=True)[1]
-        labels = _group_labels(units, self.examples.targets[rows])[1]
+        labels = _unit_labels(units, self.examples.targets[rows])[1]
         return np.bincount(labels, minlength=len(self.examples.label_set))
 
     def _thinned(self, rows: Array) -> Array:
@@ -255,7 +266,7 @@ def _latest(seconds: Array, is_fair: Array) -> Array:
     moments, sizes = np.unique(seconds[is_fair], return_counts=True)
     later = np.cumsum(sizes[::-1])[::-1]
     wanted = min(_LATER_SHARE * later[0], _LARGEST_FOLD)
-    possible = np.flatnonzero(2 * later <= later[0])
+    possible = np.flatnonzero(3 * later <= 2 * later[0])
     if not len(possible):
         return np.zeros(len(seconds), bool)
     is_too_few = later[possible] < _FEWEST_LATER_ROWS
@@ -278,33 +289,33 @@ def assign_folds(units: Array, targets: Sparse, seed: int) -> Array:
     A unit's fold follows from its own hash, so most keep theirs when other rows come or go,
     and two versions of a model have held-out rows in common.
     """
-    distinct, group_of_row = np.unique(units, return_inverse=True)
+    distinct, unit_of_row = np.unique(units, return_inverse=True)
     folds = 10 if len(distinct) < 500 else max(5, len(distinct) // _LARGEST_FOLD)
-    groups, labels = _group_labels(group_of_row, targets)
+    owners, labels = _unit_labels(unit_of_row, targets)
     sizes = np.bincount(labels, minlength=targets.shape[1])
-    # A group counts as its rarest label.
+    # A unit counts as its rarest label.
     by_rarity = np.lexsort((labels, -sizes[labels]))
     stratum = np.full(len(distinct), -1)
-    stratum[groups[by_rarity]] = labels[by_rarity]
+    stratum[owners[by_rarity]] = labels[by_rarity]
     hashes = _scramble(distinct, seed)
     order = np.lexsort((hashes, stratum))
     _, starts, counts = np.unique(stratum[order], return_index=True, return_counts=True)
     # Without an offset, every small label would start in the first fold.
     offsets = hashes[order[starts]] % 1024 / 1024
     places = np.arange(len(order)) + np.repeat(offsets - starts, counts)
-    fold_of_group = np.empty(len(distinct), np.int64)
-    fold_of_group[order] = places * folds / np.repeat(counts, counts)
-    fold_of_group[groups[sizes[labels] == 1]] = NEVER_HELD_OUT
-    assigned: Array = fold_of_group[group_of_row]
+    fold_of_unit = np.empty(len(distinct), np.int64)
+    fold_of_unit[order] = places * folds / np.repeat(counts, counts)
+    fold_of_unit[owners[sizes[labels] == 1]] = NEVER_HELD_OUT
+    assigned: Array = fold_of_unit[unit_of_row]
     return assigned
 
 
-def _group_labels(group_of_row: Array, targets: Sparse) -> tuple[Array, Array]:
-    """The distinct pairs of a group of rows and a label that one of them has."""
+def _unit_labels(unit_of_row: Array, targets: Sparse) -> tuple[Array, Array]:
+    """The distinct pairs of a unit and a label that one of its rows has."""
     width = targets.shape[1]
-    pairs = np.repeat(group_of_row, np.diff(targets.indptr)) * width + targets.indices
-    groups, labels = np.divmod(np.unique(pairs), width)
-    return groups, labels
+    pairs = np.repeat(unit_of_row, np.diff(targets.indptr)) * width + targets.indices
+    owners, labels = np.divmod(np.unique(pairs), width)
+    return owners, labels
 
 
 def _scramble(fingerprints: Array, seed: int) -> Array:

@@ -159,7 +159,7 @@ def _fit_stages(
         notes += split.warnings()
     calibration, outcomes = measured or (None, None)
     if training.calibrate:
-        notes += _doubts(training_set, outcomes)
+        notes += _report_warnings(training_set, outcomes)
     multi_label = examples.label_set.multi_label
     decision = default_decision(examples, outcomes)
     min_df = training_set.counts.economy.min_df(options.features)
@@ -174,7 +174,9 @@ def _fit_stages(
         default_decision=decision,
         decision=decision,
         outcomes=outcomes,
-        training_sample=None if training.max_size else TrainingSample.of(training_set.fingerprints),
+        training_sample=None
+        if training.max_size
+        else TrainingSample.of(training_set.counts.templates),
         options=options.flat() | {"clean": training_set.cleaner.mode, "min_df": min_df},
         label_counts=examples.targets.count_nonzero(axis=0).tolist(),
         text_columns=examples.text_columns,
@@ -232,7 +234,7 @@ def _overlap_warnings(
         yield from seen_warnings(float(seen.mean()), "the validation texts", "the model")
 
 
-def _doubts(training_set: TrainingSet, outcomes: Outcomes | None) -> Iterator[str]:
+def _report_warnings(training_set: TrainingSet, outcomes: Outcomes | None) -> Iterator[str]:
     """Yield warnings if there are no figures, or if they seem too good to be true."""
     if outcomes is None:
         yield (

@@ -1,6 +1,6 @@
 """The jobs that score, audit and compare, and the analyses that a request waits for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, get_args
@@ -15,6 +15,7 @@ from textcat_service.datasets.dataset import index_of
 from textcat_service.datasets.text_index import cell_digests, write_index
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.models.catalog import Version
+from textcat_service.models.registry import naming_of
 from textcat_service.retries import Attempt
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, for_model, read_within_limits
@@ -28,12 +29,22 @@ def evaluate(store: Store, version: Version, submission: Submission) -> work.Eva
     submission = for_model(submission, store, version)
     with store.blobs.staging() as staging:
         asked = admit(submission, staging / "dataset", store.settings, to_train=False).parameters
-        against = None
+        against, renamed = None, {}
         if asked["against"]:
             old = store.registry.find(version.name, asked["against"])
             against = store.registry.stored(old.name, old.version, old.digest)
-        measure = partial(work.evaluate, model, against, asked["minimums"], staging / "dataset")
+            renamed = _renaming(store, old, version, against.precedent().labels)
+        measure = partial(
+            work.evaluate, model, against, renamed, asked["minimums"], staging / "dataset"
+        )
         return run_in_child(measure, store.settings, staging)
+
+
+def _renaming(store: Store, old: Version, new: Version, labels: Iterable[str]) -> dict[str, Any]:
+    """Return what `new` calls each of the labels of `old`."""
+    with store.database.reading() as connection:
+        before, after = (naming_of(connection, each.name, each.version) for each in (old, new))
+    return {label: after.label_of(label, before.identify([label])) for label in labels}
 
 
 def find_uncertain(
@@ -58,7 +69,7 @@ def queue_scoring(
     format = form.format or (own_format if own_format in get_args(OutputFormat) else "csv")
     Format.of(format)
     model = store.registry.stored(version.name, version.version, version.digest)
-    trained_on, _ = model.columns_and_labels()
+    trained_on = model.precedent().text_columns
     read_within_limits(partial(_index, upload, form, trained_on), [upload.path], store.settings)
     arguments = form.model_dump(exclude={"format"}) | {"name": upload.filename, "extension": format}
     parameters = {"arguments": arguments, "output_name": f"{original.stem}-scored.{format}"}

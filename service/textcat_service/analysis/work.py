@@ -1,13 +1,20 @@
 """The analyses that run in a child process, kept apart so that it imports little."""
 
-import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import textcat
 from textcat import Report
-from textcat.hosting import InputFile, Progress, UncertainTexts, least_certain, score_file
+from textcat.hosting import (
+    InputFile,
+    Minimums,
+    Progress,
+    UncertainTexts,
+    evaluate_rows,
+    least_certain,
+    score_file,
+)
 from textcat_service.datasets.dataset import Dataset
 from textcat_service.models.stored import StoredModel
 from textcat_service.unicode import sendable
@@ -41,22 +48,23 @@ def compare(source: Path, parameters: dict[str, Any], progress: Progress) -> dic
 def evaluate(
     model: StoredModel,
     against: StoredModel | None,
+    renamed: dict[str, Any],
     minimums: dict[str, Any],
     source: Path,
     _progress: Progress,
 ) -> Evaluation:
-    old = against.load() if against else None
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        report = textcat.evaluate(
-            model.load(), Dataset.read(source).corpus, against=old, **minimums
-        )
-    notes = [str(each.message) for each in caught if each.category is textcat.TextcatWarning]
+    old, corpus = against.load() if against else None, Dataset.read(source).corpus
+    examples, _, report = evaluate_rows(
+        model.load(), corpus, old, Minimums.parse(minimums), renamed
+    )
     if (gate := report.gate) and (comparison := gate.comparison):
         changed = [replace(each, text=sendable(each.text)) for each in comparison.changed]
         report = replace(
             report, gate=replace(gate, comparison=replace(comparison, changed=changed))
         )
-    return Evaluation(**vars(report), version=model.version, warnings=sendable(notes))
+    return Evaluation(
+        **vars(report), version=model.version, warnings=sendable([*examples.warnings])
+    )
 
 
 def find_uncertain(

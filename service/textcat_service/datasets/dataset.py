@@ -39,8 +39,8 @@ _NOTED = (
     "text_columns",
     "label_columns",
     "time_column",
+    "date_order",
     "group_column",
-    "time_is_guessed",
 )
 
 
@@ -326,7 +326,9 @@ def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:
 
 
 def _notes(corpus: Corpus) -> dict[str, Any]:
-    return {name: getattr(corpus, name) for name in _NOTED}
+    # Times that come only later, with posted rows, were not asked for in training either.
+    is_unasked = corpus.time_is_guessed or corpus.times is None
+    return {name: getattr(corpus, name) for name in _NOTED} | {"time_is_guessed": is_unasked}
 
 
 _parse_label = lru_cache(4096)(json.loads)

@@ -200,3 +200,8 @@ def _history(connection: Connection, name: str) -> list[Version]:
     if history := [Version(**row) for row in connection.execute(query).mappings()]:
         return history
     raise unknown_model(name)
+
+
+def naming_of(connection: Connection, name: str, version: int) -> Naming:
+    stored = connection.scalar(select(versions.c.naming).filter_by(name=name, version=version))
+    return Naming.model_validate(stored or {})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import textcat
-from textcat.hosting import Label
+from textcat.hosting import Precedent
 from textcat_service.problems import ServiceError
 
 
@@ -24,13 +24,12 @@ class StoredModel:
         with self._as_problem():
             return load_with_encoders(self.path, self.encoders, mapped=True)
 
-    def columns_and_labels(self) -> tuple[Sequence[str], Sequence[Label]]:
-        """Return its text columns and its labels. Unlike `load`, this opens no encoder."""
+    def precedent(self) -> Precedent:
+        """Return its columns and labels. Unlike `load`, this opens no encoder."""
         from textcat.hosting import read_stages
 
         with self._as_problem():
-            stages = read_stages(self.path)
-        return stages.text_columns, stages.labels.names
+            return read_stages(self.path).precedent
 
     @contextmanager
     def _as_problem(self) -> Iterator[None]:

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from textcat.hosting import (
     Examples,
     InputFile,
     Label,
+    Precedent,
     RowId,
     TooLargeError,
     Wanted,
@@ -95,9 +96,8 @@ class FormSubmission:
     form: DocumentsForm
     file: Upload | None
     validation: Upload | None = None
-    trained_on: Sequence[str] = ()
-    known_labels: Sequence[Label] = ()
-    """These two are of the model that the files are for, and help to find their columns."""
+    like: Precedent = field(default_factory=Precedent)
+    """Of the model that the files are for."""
 
     def files(self) -> list[Path]:
         return [upload.path for upload in (self.file, self.validation) if upload]
@@ -107,11 +107,11 @@ class FormSubmission:
 
     def read(self, max_bytes: int) -> tuple[Order, Dataset]:
         form = self.form
-        order, wanted = form.order(), form.wanted().like(self.trained_on, self.known_labels)
+        order, wanted = form.order(), replace(form.wanted(), like=self.like)
         corpus, validation, sheet = Corpus([], []), None, form.sheet
         if self.file:
             corpus, sheet = _read(self.file.to_read(sheet, form.encoding, max_bytes), wanted), None
-            wanted = wanted.like(corpus.text_columns, corpus.labels)
+            wanted = replace(wanted, like=Precedent.of(corpus))
         if self.validation:
             wanted = replace(wanted, time=False, group=None)
             validation = _read(self.validation.to_read(sheet, form.encoding, max_bytes), wanted)
@@ -152,8 +152,12 @@ def for_model(submission: Submission, store: Store, version: Version) -> Submiss
     if isinstance(submission, JsonSubmission) or not submission.files():
         return submission
     stored = store.registry.stored(version.name, version.version, version.digest)
-    trained_on, labels = stored.columns_and_labels()
-    return replace(submission, trained_on=trained_on, known_labels=labels)
+    with store.examples(version.name).open() as examples:
+        notes = examples.notes_on_upload()
+    of_upload: dict[str, Any] = {
+        name: notes.get(name) for name in ("time_column", "date_order", "group_column")
+    }
+    return replace(submission, like=replace(stored.precedent(), **of_upload))
 
 
 def admit(

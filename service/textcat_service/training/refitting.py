@@ -31,6 +31,7 @@ from textcat_service.models.stored import StoredModel
 from textcat_service.training.labelling import corpus_of, labels_in, of_one_type
 
 _FEWEST_FRESH_ROWS = 20
+_FRESH_ROWS = "rows posted since, judged by a model that is like this one but lacks them"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Promotion:
         return cls(True, "No version was active.")
 
     @classmethod
-    def of(cls, comparison: VersionComparison | None, active: int, *, measured: bool) -> Self:
+    def of(
+        cls, comparison: VersionComparison | None, rows: str, active: int, *, measured: bool
+    ) -> Self:
         if comparison is None and not measured:
             return cls(True, f"Version {active} has no report, so there is nothing to compare.")
         if comparison is None:
@@ -56,7 +59,7 @@ class Promotion:
         verdict = "Worse" if comparison.is_worse else "Not worse"
         reason = (
             f"{verdict} than version {active}: {comparison.new_accuracy:.1%} right against "
-            f"{comparison.old_accuracy:.1%} on {comparison.rows:,} rows held out from both, where "
+            f"{comparison.old_accuracy:.1%} on {comparison.rows:,} {rows}, where "
             f"a drop of {100 * comparison.noise:.1f} points is allowed for noise."
         )
         return cls(not comparison.is_worse, " ".join([reason, *comparison.regressions]), comparison)
@@ -119,8 +122,10 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     found = list(
         _comparisons(_deciding_like(model, old, label_map), model, rows, plan, label_map, progress)
     )
-    comparison = max(found, key=lambda each: each.is_worse, default=None)
-    return facts, Promotion.of(comparison, plan.active.version, measured=old.report is not None)
+    comparison, what = max(found, key=lambda each: each[0].is_worse, default=(None, ""))
+    return facts, Promotion.of(
+        comparison, what, plan.active.version, measured=old.report is not None
+    )
 
 
 def _deciding_like(new: Model, old: Model, label_map: Mapping[str, Label | None]) -> Model:
@@ -141,10 +146,13 @@ def _comparisons(
     plan: Plan,
     label_map: Mapping[str, Label | None],
     progress: Progress,
-) -> Iterator[VersionComparison]:
-    """Yield a comparison for each kind of row that can judge both, the most telling first."""
+) -> Iterator[tuple[VersionComparison, str]]:
+    """Yield a comparison for each kind of row that can judge both, the most telling first.
+
+    Each comes with a phrase for its rows.
+    """
     if rows.validation:
-        yield compare_on(old, new, rows.validation, label_map)
+        yield compare_on(old, new, rows.validation, label_map), "validation rows"
         return
     corpus = rows.representative
     recent = [at for at, id in enumerate(corpus.ids or ()) if id in rows.recent]
@@ -159,8 +167,9 @@ def _comparisons(
                 progress=lambda _stage, _done: progress("Comparing", 1.0),
                 **plan.options,
             )
-            yield compare_on(old, stand_in, take(corpus, fresh), label_map)
-    yield from compare_held_out(old, new, corpus, label_map)
+            yield compare_on(old, stand_in, take(corpus, fresh), label_map), _FRESH_ROWS
+    for comparison in compare_held_out(old, new, corpus, label_map):
+        yield comparison, "rows held out from both"
 
 
 def _gather(plan: Plan, request: Dataset) -> tuple[_Rows, list[str]]:
@@ -232,13 +241,16 @@ def _with_columns_of_upload(corpus: Corpus, notes: Mapping[str, Any]) -> Corpus:
     """Return the corpus with the names of the upload's columns.
 
     Times that only posted rows have count as guessed, so that too few cannot fail a retraining.
+    Groups count only if the upload named them, or most rows have one.
     """
+    is_grouped = notes.get("group_column") or 2 * sum(map(bool, corpus.groups or ())) > len(corpus)
     return replace(
         corpus,
         text_columns=notes.get("text_columns", ()),
         time_column=notes.get("time_column"),
         group_column=notes.get("group_column"),
-        time_is_guessed=notes.get("time_is_guessed", True) or not (corpus.times or [None])[0],
+        time_is_guessed=notes.get("time_is_guessed", True),
+        groups=corpus.groups if is_grouped else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 
 import textcat
 from tests import tables
@@ -105,6 +106,14 @@ def test_costs_and_targets_change_without_training_and_follow_a_renaming(server)
     assert "'scam'" in problem(server.http.patch("/models/costs", json={"costs": {"scam": 2}}), 422)
     assert server.retrain("costs", label_map={"fraud": "scam"}).json()["result"]["activated"]
     assert server.http.get("/models/costs").json()["options"]["costs"] == {"scam": 10}
+    rows = [
+        each | {"label": each["label"].replace("fraud", "scam")}
+        for each in documents(tables.lopsided(1000, 1))
+    ]
+    gate = server.http.post(
+        "/models/costs/evaluate", json={"documents": rows, "against": 2}
+    ).json()["gate"]
+    assert gate["comparison"]["changed_rows"] == 0
     dropped = server.retrain("costs", options={"costs": None, "target_recall": None})
     assert dropped.json()["result"]["activated"]
 
@@ -117,3 +126,13 @@ def test_six_merchants_are_answered(server):
         server.classify(model="shops", text=tables.MERCHANTS[1]).json()["predictions"][0]["label"]
         == "b"
     )
+
+
+def test_a_posted_file_is_read_as_the_upload_was(server):
+    corpus = replace(tables.drifting(), groups=[f"c{row % 20}" for row in range(600)])
+    content = tables.as_csv(corpus, "{:%m/%d/%Y}".format).replace("created", "closed")
+    server.upload("usual", content, time="closed", group="customer").raise_for_status()
+    files = {"file": ("x.csv", "text,label,customer,closed\nnew,a,Ann,08/03/2024\n")}
+    server.http.post("/models/usual/examples", files=files).raise_for_status()
+    [posted] = server.http.get("/models/usual/examples?role=correction").json()["examples"]
+    assert (posted["time"], posted["group"]) == ("2024-08-03T00:00:00Z", "Ann")

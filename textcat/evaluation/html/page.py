@@ -89,7 +89,7 @@ def render_page(
         maps=list(map(asdict, label_maps(model, examples, outcomes, report))),
         mistakes=worst_mistakes(examples, outcomes, guessing_rule, _MOST_MISTAKES),
         findings=[
-            *([] if model.multi_label else small_label_findings(report)),
+            *small_label_findings(report),
             *repeat_findings(report),
             *drift_findings(report),
         ],

@@ -1,6 +1,6 @@
 """Sort texts into families of repeats and near-repeats.
 
-Texts have the same *form* if they have the same words, numbers aside. Forms are one family if they
+A *wording* is a text's set of words, without numbers. Wordings are one family if they
 share most of their words, where what nearly all texts have, such as a footer, hardly counts.
 MinHash proposes the pairs, and each is then checked.
 """
@@ -20,7 +20,7 @@ _ALIKE = 0.7  # the weighted Jaccard similarity of two near-repeats
 _FULL_WEIGHT_SHARE = 0.08  # A word in more of the texts than this weighs less.
 _BANDS, _HASHES_IN_A_BAND, _NEIGHBORS = 10, 3, 4  # These find 98% of the pairs at `_ALIKE`.
 # Each link is close, but a long chain of them would join texts that have nothing in common.
-_MOST_FORMS = 30
+_MOST_WORDINGS = 30
 
 
 class _Words(NamedTuple):
@@ -34,19 +34,19 @@ class _Words(NamedTuple):
 def families(counts: CorpusCounts, targets: Sparse) -> Array:
     """Return each text's family, named by the lowest fingerprint in it.
 
-    No family takes more than half of a label's forms, so that the rest can still teach it.
+    No family takes more than half of a label's wordings, so that the rest can still teach it.
     """
     fingerprints = counts.fingerprints
     distinct = np.unique(fingerprints, return_index=True)[1]
     words = _Words(
         Compressed.of(counts.ngrams.matrix), counts.ngrams.keys, _weights(counts, distinct)
     )
-    forms = _forms(words)
-    forms = np.where(forms, forms, fingerprints)
-    _, rows, form_of_row = np.unique(forms, return_index=True, return_inverse=True)
+    wordings = _wordings(words)
+    wordings = np.where(wordings, wordings, fingerprints)
+    _, rows, wording_of_row = np.unique(wordings, return_index=True, return_inverse=True)
     labels = targets[rows]
     sizes = labels @ labels.count_nonzero(axis=0) / np.diff(labels.indptr).clip(1)
-    room = np.where(sizes, sizes // 2, len(rows) // 2).clip(1, _MOST_FORMS).astype(np.int64)
+    room = np.where(sizes, sizes // 2, len(rows) // 2).clip(1, _MOST_WORDINGS).astype(np.int64)
     parents, members = np.arange(len(rows)), np.ones(len(rows), np.int64)
     marks = np.zeros(len(words.keys), np.bool_)
     for band in _bands(words, rows).T:
@@ -55,8 +55,8 @@ def families(counts: CorpusCounts, targets: Sparse) -> Array:
     while (parents != parents[parents]).any():
         parents = parents[parents]
     names = np.full(len(rows), np.iinfo(np.uint64).max, np.uint64)
-    np.minimum.at(names, parents[form_of_row], fingerprints)
-    return names[parents[form_of_row]]
+    np.minimum.at(names, parents[wording_of_row], fingerprints)
+    return names[parents[wording_of_row]]
 
 
 def _weights(counts: CorpusCounts, distinct: Array) -> Array:
@@ -74,14 +74,14 @@ def _weights(counts: CorpusCounts, distinct: Array) -> Array:
 
 
 @kernel
-def _forms(words: _Words) -> Array:
+def _wordings(words: _Words) -> Array:
     texts = words.of_text
-    forms = np.zeros(len(texts.indptr) - 1, np.uint64)
-    for row in range(len(forms)):
+    wordings = np.zeros(len(texts.indptr) - 1, np.uint64)
+    for row in range(len(wordings)):
         for term in texts.columns[texts.indptr[row] : texts.indptr[row + 1]]:
             if words.weights[term] > 0:
-                forms[row] += words.keys[term]
-    return forms
+                wordings[row] += words.keys[term]
+    return wordings
 
 
 @kernel
@@ -115,7 +115,7 @@ def _link(
     members: Array,
     marks: Array,
 ) -> None:
-    """Unite the families of similar forms that stand close in `order` and have equal `hashes`."""
+    """Unite the families of similar wordings that are close in `order`, with equal `hashes`."""
     for at in range(len(order)):
         for before in range(max(0, at - _NEIGHBORS), at):
             if hashes[before] != hashes[at]:
@@ -129,10 +129,10 @@ def _link(
 
 
 @routine
-def _root(parents: Array, form: int) -> int:
-    while parents[form] != form:
-        form = parents[form]
-    return form
+def _root(parents: Array, wording: int) -> int:
+    while parents[wording] != wording:
+        wording = parents[wording]
+    return wording
 
 
 @routine
