@@ -19,13 +19,14 @@ from benchmarks import (
     size,
     speed,
     trust,
+    whole_rows,
 )
 from benchmarks.effort import Effort
 from benchmarks.faults import large_upload, one_server, replicas
 from textcat.cli.warm import warm
 
 SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk", "upload"
-TABLES_WITH_PEERS = "accuracy", "trust", "methods", "speed", "http", "size"
+TABLES_WITH_PEERS = "accuracy", "trust", "fields", "methods", "speed", "http", "size"
 
 
 def main() -> None:
@@ -34,6 +35,7 @@ def main() -> None:
         "trust": lambda: trust.trust(arguments.peers),
         "honesty": honesty.honesty,
         "gate": honesty.gate,
+        "fields": lambda: whole_rows.fields(arguments.peers),
         "methods": lambda: methods.methods(arguments.peers),
         "options": methods.options,
         "auto": lambda: accuracy.auto(arguments.corpus),
@@ -55,7 +57,7 @@ def main() -> None:
     add = parser.add_argument
     add("tables", nargs="*", metavar="TABLE", help=f"of: {', '.join(tables)}")
     add("--corpus", nargs="+", default=list(accuracy.CORPORA), metavar="NAME")
-    add("--no-peers", dest="peers", action="store_false", help="for accuracy, trust and methods")
+    add("--no-peers", dest="peers", action="store_false", help="for the tables of accuracy")
     add("--sample", type=int, metavar="N", help="only try the code, on N rows of each corpus")
     add("--kills", type=int, default=one_server.KILLS, metavar="N", help="shorten the fault run")
     add("--chart", type=Path, metavar="SVG", help="draw the speed table's ratios")

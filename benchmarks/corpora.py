@@ -21,7 +21,7 @@ def load(name: str, split: str) -> Corpus:
 
 
 def column(name: str, split: str, field: str) -> list[Any]:
-    return [row[field] for row in _rows(name, split)]
+    return [row.get(field) for row in _rows(name, split)]
 
 
 def _rows(name: str, split: str) -> list[Any]:

@@ -77,3 +77,37 @@ def as_csv(corpus, spell=str):
     columns["created"] = corpus.times and list(map(spell, corpus.times))
     columns = {name: column for name, column in columns.items() if column}
     return "".join(",".join(row) + "\n" for row in [columns, *zip(*columns.values(), strict=True)])
+
+
+SHELVES = {
+    "Food > Drinks > Tea": ("food", 4),
+    "Food > Drinks > Coffee": ("food", 9),
+    "Food > Bread": ("food", 2),
+    "Home > Lamps": ("home", 60),
+    "Home > Sofas": ("home", 1500),
+    "Home": ("home", 20),
+}
+
+
+def shop(rows, seed):
+    """Names tell the department, and only hint at the shelf. The price tells more."""
+    chance, texts, labels, fields = random.Random(seed), [], [], []
+    for _ in range(rows):
+        label = chance.choice(list(SHELVES))
+        department, price = SHELVES[label]
+        hint = chance.choice(words(3, random.Random(label))) if chance.random() < 0.5 else "new"
+        texts.append(
+            " ".join([chance.choice(words(5, random.Random(department))), hint, *words(2, chance)])
+        )
+        labels.append(label)
+        spelt = f"{price * chance.uniform(0.8, 1.2):,.2f} €".translate(str.maketrans(",.", ".,"))
+        fields.append({"price": spelt, "store": chance.choice(["North", "South"])})
+    columns = {name: [row[name] for row in fields] for name in fields[0]}
+    return textcat.Corpus(texts, labels, fields=columns, hierarchy=" > ")
+
+
+def shop_csv(corpus):
+    levels = ([*label.split(" > "), "", ""][:3] for label in corpus.labels)
+    rows = zip(corpus.texts, *corpus.fields.values(), levels, strict=True)
+    lines = (";".join([text, price, store, *path]) for text, price, store, path in rows)
+    return "\n".join(["text;price;store;Department;Aisle;Shelf", *lines]) + "\n"

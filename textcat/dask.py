@@ -12,7 +12,7 @@ from textcat.batch.cluster import packed, require_dask
 from textcat.batch.layout import Layout, survey
 from textcat.batch.scored_rows import RowScorer
 from textcat.errors import DataError, TextcatWarning
-from textcat.model.model import Confidence, Model
+from textcat.model.model import Confidence, Model, stages_of
 from textcat.readers.frames import read_frame
 from textcat.readers.table import Table
 
@@ -29,7 +29,8 @@ def classify(
     Args:
         model: The model to classify with.
         frame: A Dask DataFrame.
-        text: The column of texts, or several to join. By default the model's own.
+        text: The column of texts, or several to join. By default the model's own. Its fields
+            are found by their names.
         min_confidence: Rows below it need review, in place of the model's threshold.
     """
     require_dask()
@@ -43,7 +44,7 @@ def classify(
         )
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
     asked = [text] if isinstance(text, str) else text
-    layout = survey(_table(frame._meta), asked, model.text_columns)
+    layout = survey(_table(frame._meta), asked, stages_of(model).precedent)
     for warning in layout.warnings:
         warnings.warn(warning, TextcatWarning, stacklevel=2)
 
@@ -55,9 +56,11 @@ def classify(
 def _scored(partition: Any, model: Model, layout: Layout, min_confidence: Confidence) -> Any:
     import pandas as pd
 
-    # Only the texts are turned into Python objects.
-    texts = _table(partition.iloc[:, [column.index for column in layout.texts]])
-    narrow = survey(replace(texts, rows=iter(())), texts.columns, ())
+    # Only the texts and the fields are turned into Python objects.
+    needed = dict.fromkeys(column.index for column in (*layout.texts, *layout.fields.values()))
+    texts = _table(partition.iloc[:, list(needed)])
+    asked = texts.columns[: len({column.index for column in layout.texts})]
+    narrow = survey(replace(texts, rows=iter(())), asked, stages_of(model).precedent)
     row_scorer = RowScorer(model, narrow, min_confidence, has_lists=True)
     rows = list(row_scorer.scored(texts.rows, lambda done: None))
     added = zip(layout.added, _types(model), strict=True)

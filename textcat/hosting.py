@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from textcat.data.examples import (
         Examples,
         unused_label_map_warnings,
-        with_times_and_groups_checked,
+        with_other_columns_checked,
     )
+    from textcat.data.fields import check_names
     from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
     from textcat.data.precedent import Precedent
+    from textcat.data.taxonomy import for_branches
     from textcat.display.wording import listing, needs_extra
     from textcat.evaluation.compare import candidate_options
     from textcat.evaluation.confusion_rows import confusion_rows

@@ -1,14 +1,15 @@
 """textcat as a scikit-learn estimator. No other module imports scikit-learn."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from inspect import Parameter, Signature
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import as_list
-from textcat.display.wording import needs_extra
+from textcat.data.fields import as_value
+from textcat.display.wording import listing, needs_extra
 from textcat.errors import DataError, OptionError
 from textcat.model.model import Model
 from textcat.options.catalogue import catalogue
@@ -25,15 +26,18 @@ except ModuleNotFoundError as error:
 
 __all__ = ["TextClassifier"]
 
+Result = TypeVar("Result")
+
 # Defaults depend on the method and the data, and None is a value of its own, as in max_terms=None.
 _DEFAULT = "default"
-_OPTIONS = [option.name for option in catalogue()]
+_OPTIONS = [*(option.name for option in catalogue()), "text"]
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier of raw texts, in the place of both a vectorizer and a learner.
 
     Its parameters are the options of `textcat.train`. One that is "default" is left to textcat.
+    In a frame, `text` names the column of texts, by default the longest. The others are fields.
 
     Attributes:
         classes_: The labels, sorted. For an indicator matrix, its column numbers.
@@ -42,6 +46,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     classes_: Array
     model_: Model
+    _text_column: Any = None
 
     def __init__(self, **options: Any) -> None:
         if unknown := {name: value for name, value in options.items() if name not in _OPTIONS}:
@@ -61,15 +66,21 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Train a model, and return this estimator.
 
         Args:
-            X: The texts, or a table with one column of them.
+            X: The texts, or a frame of them and any fields.
             y: A label or a list of labels for each text, or an indicator matrix.
             sample_weight: How much each row counts.
         """
         labels, matrix_width = _labels(y)
-        self.model_ = train(_texts(X), labels, sample_weight=sample_weight, **self._options())
+        self._text_column = self._text_column_of(X)
+        texts, fields = self._split(X)
+        self.model_ = train(
+            texts, labels, fields=fields, sample_weight=sample_weight, **self._options()
+        )
         self._predicts_matrix = matrix_width is not None
         if matrix_width is not None:
             self.classes_ = np.arange(matrix_width)
+        elif self.model_.options["hierarchy"]:  # It may spell a path otherwise than `y` does.
+            self.classes_ = np.array(self.model_.labels)
         else:
             flat = (label for row in labels for label in row) if self.model_.multi_label else labels
             self.classes_ = np.array(sorted(set(flat)))
@@ -79,10 +90,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return the best guess for each text, never abstaining, in the form that `y` had.
 
         Args:
-            X: The texts, or a table with one column of them.
+            X: The texts, or a frame of them and any fields.
         """
         check_is_fitted(self)
-        guesses = self.model_.predict(_texts(X))
+        guesses = self._ask(self.model_.predict, X)
         if not self.model_.multi_label:
             return np.array(guesses, self.classes_.dtype)
         if not self._predicts_matrix:
@@ -109,19 +120,19 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With `calibrate=False` it exists only for methods whose scores are log-odds.
 
         Args:
-            X: The texts, or a table with one column of them.
+            X: The texts, or a frame of them and any fields.
         """
         check_is_fitted(self)
-        return self._for_every_class(self.model_.predict_proba(_texts(X)), 0)
+        return self._for_every_class(self._ask(self.model_.predict_proba, X), 0)
 
     def decision_function(self, X: Any) -> Array:
         """Return scores, texts × `classes_`. With two classes, one number: the second's lead.
 
         Args:
-            X: The texts, or a table with one column of them.
+            X: The texts, or a frame of them and any fields.
         """
         check_is_fitted(self)
-        scores = self.model_.decision_function(_texts(X))
+        scores = self._ask(self.model_.decision_function, X)
         if len(self.classes_) == 2 and not self.model_.multi_label:
             return scores[:, 1] - scores[:, 0]
         return self._for_every_class(scores, np.finfo(np.float32).min)
@@ -130,7 +141,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return the accuracy. Multi-label: the share of texts whose whole list is right.
 
         Args:
-            X: The texts, or a table with one column of them.
+            X: The texts, or a frame of them and any fields.
             y: A label or a list of labels for each text, or an indicator matrix.
             sample_weight: How much each row counts.
         """
@@ -138,7 +149,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not self.model_.multi_label:
             return float(super().score(X, y, sample_weight))
         # scikit-learn's metrics refuse lists of labels.
-        guesses, (truths, _) = self.model_.predict(_texts(X)), _labels(y)
+        guesses, (truths, _) = self._ask(self.model_.predict, X), _labels(y)
         check_consistent_length(guesses, truths)
         right = [set(guess) == set(truth) for guess, truth in zip(guesses, truths, strict=True)]
         return float(np.average(right, weights=sample_weight))
@@ -150,11 +161,33 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
+    def _text_column_of(self, X: Any) -> Any:
+        """Return the column of a frame that holds the texts, or None if there are only texts."""
+        columns = list(getattr(X, "columns", ()))
+        if (named := self.get_params()["text"]) not in (None, _DEFAULT):
+            return named
+        lengths = [sum(len(cell) for cell in X[name] if isinstance(cell, str)) for name in columns]
+        return columns[int(np.argmax(lengths))] if len(columns) > 1 and any(lengths) else None
+
+    def _split(self, X: Any) -> tuple[Any, dict[str, Any] | None]:
+        """Return the texts and the fields."""
+        columns, text = list(getattr(X, "columns", ())), self._text_column
+        if text is None or not columns:
+            return _texts(X), None
+        if text not in columns:
+            raise DataError(f"X has no column {text!r} for the texts. It has {listing(columns)}.")
+        texts = [cell if isinstance(cell, str) else str(as_value(cell) or "") for cell in X[text]]
+        return texts, {str(name): X[name] for name in columns if name != text}
+
+    def _ask(self, method: Callable[..., Result], X: Any) -> Result:
+        texts, fields = self._split(X)
+        return method(texts, fields=fields)
+
     def _options(self) -> dict[str, Any]:
         return {
             name: value.tolist() if isinstance(value, np.generic | np.ndarray) else value
             for name, value in self.get_params().items()
-            if not (isinstance(value, str) and value == _DEFAULT)
+            if name != "text" and not (isinstance(value, str) and value == _DEFAULT)
         }
 
     def _for_every_class(self, values: Array, unlearned: Any) -> Array:

@@ -32,9 +32,10 @@ def test_everything_stays_text_and_on_the_screen(visit, server):
     page.get_by_label("Name of the model").fill("odd")
     button(page, "Train").click()
 
-    page.get_by_label("Text", exact=True).fill(f"{MARKUP} refund")
-    for part in ".verdict", ".passage":
-        check(page, page.locator(part))
+    page.get_by_label("Text", exact=True).fill(f"{MARKUP} <svg/onload=1> refund")
+    check(page, page.locator(".verdict"))
+    # The passage is the text as the model read it, which is without its proper tags.
+    expect(page.locator(".passage")).to_contain_text("<svg/onload=1> refund")
     page.get_by_label("Text", exact=True).fill(ARABIC)
     expect(page.locator(".verdict")).to_contain_text("شحن")
     expect(page.locator(".passage")).to_have_css("direction", "rtl")

@@ -79,6 +79,10 @@ def _live_through_history(server, models):
         http.delete("/models/support/versions/4"),
         http.post("/models/support/score", params=patiently, files=_TO_SCORE),
         http.post("/models/support/audit", params=patiently),
+        server.train(
+            "fields", [each | {"fields": {"n": 1.5}} for each in documents], options=_SMALL
+        ),
+        server.post("fields", documents[0] | {"id": "new", "fields": {"n": 2}}),
         server.put_model("imported", imported),
         server.put_model("deleted", imported),
         http.delete("/models/deleted"),
@@ -102,7 +106,7 @@ def _requests(server):
     """Classifying comes last, since it adds to the drift figures."""
     jobs = server.http.get("/jobs").json()["jobs"]
     yield from ("/models", "/models/support", "/models/imported", "/models/deleted", "/jobs")
-    yield from ("/models/support/examples", "/models/imported/file")
+    yield from ("/models/support/examples", "/models/imported/file", "/models/fields/examples")
     yield "/models/support/confusion?label=billing&guess=billing"
     for version in range(1, 5):
         yield f"/models/support/versions/{version}"

@@ -1,5 +1,6 @@
 """A small model for each form that can be stored, and all that it answers."""
 
+from dataclasses import replace
 from unittest import mock
 
 import textcat
@@ -61,6 +62,10 @@ def answers(model, questions):
     found["top_terms"] = dict(model.top_terms(model.labels[0], 5))
     for number, prediction in enumerate(model.classify_many(questions, explain=True)):
         found[f"classify {number}"] = comparable(prediction.to_dict())
+    if getattr(model, "fields", None):
+        rows = [{"channel": "Web", "amount": "1.234,50", "note": "w1 w3"}] * len(questions)
+        for number, each in enumerate(model.classify_many(questions, fields=rows, explain=True)):
+            found[f"with fields {number}"] = comparable(each.to_dict())
     found["report"] = model.report and comparable(model.report.to_dict())
     if model.report:
         strict = model.with_options(min_confidence=0, target_precision=0.85).report
@@ -91,7 +96,18 @@ def _trained():
     thrice = textcat.Corpus(
         [*tickets.texts[1:], "my account pasword"] * 3, [*tickets.labels[1:], tickets.labels[0]] * 3
     )
-    yield "linear-recurring", train(thrice)
+    torn = ["billing", "shipping", "billing"] * 6
+    yield (
+        "linear-recurring",
+        train(
+            replace(
+                thrice,
+                texts=thrice.texts + ["my account pasword 1"] * 18,
+                labels=thrice.labels + torn,
+            )
+        ),
+    )
+    yield from _with_fields_and_paths(tickets, train)
     yield "linear-later-rows", train(thrice, times=[row * 7 % 108 for row in range(108)])
     yield "linear-other-groups", train(tickets, groups=[row % 6 for row in range(36)])
     yield "linear-multi-label-costs", train(tagged, costs={"billing": 5})
@@ -103,3 +119,16 @@ def _trained():
     # Otherwise only a model of 20 million weights takes this form.
     with mock.patch("textcat.learners.naive_bayes._DENSE_WEIGHTS", 0):
         yield "offset", train(tickets, method="naive_bayes")
+
+
+def _with_fields_and_paths(tickets, train):
+    rows = range(len(tickets))
+    fields = {
+        "channel": [["web", "mail", "phone"][row // 12] for row in rows],
+        "amount": [f"{row * 100},50" for row in rows],
+        "note": [f"of{'abc'[row // 12]} w{row % 7} x{row}" for row in rows],
+    }
+    yield "linear-fields", train(tickets, fields=fields, field_weight=0.5)
+    yield "neighbors-fields", train(tickets, fields=fields, field_weight=0.5, method="knn", k=5)
+    paths = {"billing": "orders/billing", "shipping": "orders/shipping"}
+    yield "linear-taxonomy", train(tickets, label_map=paths, hierarchy="/", min_confidence=0.8)

@@ -17,6 +17,7 @@ from tests.service.platforms import needs_signals
 from textcat.runtime import cgroups
 from textcat_service import budget
 from textcat_service.child import run_in_child
+from textcat_service.datasets.dataset import Extras
 from textcat_service.datasets.naming import Naming
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
@@ -66,7 +67,7 @@ def test_a_correction_costs_no_more_for_having_many_twins(roomy):
         event.listen(stored.connection, "before_cursor_execute", count)
         for id in range(300):
             statements.append(0)
-            stored.post(id, "thanks", ["billing", "shipping"][id % 2])
+            stored.post(id, "thanks", ["billing", "shipping"][id % 2], Extras(), "correction")
         assert {each.label for each in stored.read("correction")} == {"shipping"}
     assert statements[298] == statements[2]
 

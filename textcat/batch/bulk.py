@@ -160,7 +160,7 @@ class _Run:
         file = InputFile(self.source / name, name, self.sheet, self.encoding)
         with open_unlabelled(file, trained_on) as table:
             head = replace(table, rows=islice(table.rows, _ROWS_TO_CHOOSE_BY))
-            layout = survey(head, (), trained_on)
+            layout = survey(head, (), stages_of(model).precedent)
         remarks = [remark for remark in layout.warnings if how_to_pass("text") in remark]
         return ([column.name for column in layout.texts], remarks) if layout.rows else None
 

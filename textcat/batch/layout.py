@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from textcat.data.corpus import Cell
+from textcat.data.fields import absence_warnings
+from textcat.data.precedent import Precedent
 from textcat.display.wording import enumerated
 from textcat.errors import DataError
 from textcat.readers import names
-from textcat.readers.columns import Column, columns_of
+from textcat.readers.columns import Column, columns_of, usual_fields
 from textcat.readers.originals import SheetOriginal
 from textcat.readers.profile import word_count
 from textcat.readers.source import InputFile
@@ -36,6 +38,10 @@ class Layout:
     texts: list[Column]
     delimiter: str
     warnings: list[str]
+    fields: dict[str, Column]
+
+    def field_values(self, rows: Sequence[Row]) -> dict[str, list[Cell]]:
+        return {name: list(map(column.cell, rows)) for name, column in self.fields.items()}
 
     @property
     def columns(self) -> list[str]:
@@ -54,13 +60,13 @@ class Layout:
 def surveyed(
     file: InputFile,
     asked: Sequence[str],
-    trained_on: Sequence[str],
+    like: Precedent,
     tick: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Layout, Table]]:
     """Read a file twice: yield its layout from the first pass, and its table for the second."""
-    with open_unlabelled(file, asked or trained_on) as table:
-        layout = survey(table, asked, trained_on, tick)
-    with open_unlabelled(file, asked or trained_on) as table:
+    with open_unlabelled(file, asked or like.text_columns) as table:
+        layout = survey(table, asked, like, tick)
+    with open_unlabelled(file, asked or like.text_columns) as table:
         yield layout, table
 
 
@@ -73,7 +79,7 @@ def texts_in_file(
     of sentences. Labels, ids and the like are no texts. An xlsx workbook is copied whole, so a
     sentence anywhere in it counts too.
     """
-    with surveyed(file, asked, trained_on) as (layout, table):
+    with surveyed(file, asked, Precedent(trained_on)) as (layout, table):
         chosen = {column.name for column in layout.texts}
         columns = columns_of(table, layout.texts[0].sample)
         wordy = [column for column in columns if column.name in chosen or column.profile.is_prose]
@@ -90,7 +96,7 @@ def texts_in_file(
 def survey(
     table: Table,
     asked: Sequence[str],
-    trained_on: Sequence[str],
+    like: Precedent,
     tick: Callable[[], None] = lambda: None,
 ) -> Layout:
     """Return a table's layout. It reads all rows, so a damaged table is refused before scoring."""
@@ -110,13 +116,16 @@ def survey(
     if not table.columns:
         raise DataError(f"{table.name} is empty. It needs rows that each have a text.")
 
-    texts = texts_to_classify(table, sample, asked, trained_on)
+    fields = usual_fields(table, columns_of(table, sample), like.fields)
+    for note in absence_warnings(like.fields, fields):
+        table.notes.add(note)
+    texts = texts_to_classify(table, sample, asked, like)
     kept = list(table.columns)
     spill = _unused([f"column {len(kept) + n + 1}" for n in range(spill_width)], kept)
     added = _unused(_ADDED, kept)
     if added != list(_ADDED):
         table.notes.add(f"The usual names were taken, so the new columns are {enumerated(added)}.")
-    return Layout(rows, kept, spill, added, texts, table.delimiter, list(table.notes))
+    return Layout(rows, kept, spill, added, texts, table.delimiter, list(table.notes), fields)
 
 
 def _unused(wanted: Sequence[str], columns: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from textcat.batch.output import write_scored
 from textcat.batch.scored_rows import RowScorer
 from textcat.batch.totals import Totals
 from textcat.data.corpus import Cell
-from textcat.model.model import Confidence, Model
+from textcat.model.model import Confidence, Model, stages_of
 from textcat.readers.source import InputFile, Source, rereadable
 from textcat.readers.table import Row
 from textcat.writers.write import Format, output_file
@@ -60,7 +60,7 @@ def score_file(
     with ExitStack() as stack:
         file = stack.enter_context(rereadable(InputFile(source, name or "", sheet, encoding)))
         layout, table = stack.enter_context(
-            surveyed(file, text, model.text_columns, lambda: report("Reading", 0.0))
+            surveyed(file, text, stages_of(model).precedent, lambda: report("Reading", 0.0))
         )
         if layout.delimiter == ";":
             # The Excel that saved it would open a file with commas as one column.

@@ -59,7 +59,10 @@ class RowScorer:
         return dict(zip(self._layout.added, cells, strict=True))
 
     def totals(self) -> Totals:
-        labels = sorted(self._model.labels, key=lambda label: -self._given[label])
+        labels = sorted(
+            dict.fromkeys([*self._model.labels, *self._given]),
+            key=lambda label: -self._given[label],
+        )
         return Totals(
             self._rows,
             self._to_review,
@@ -76,7 +79,14 @@ class RowScorer:
         """
         with ThreadPoolExecutor(1, thread_name_prefix="textcat") as pool:
             started = (
-                (batch, pool.submit(self._classify, list(map(self._text, batch))))
+                (
+                    batch,
+                    pool.submit(
+                        self._classify,
+                        list(map(self._text, batch)),
+                        fields=self._layout.field_values(batch),
+                    ),
+                )
                 for batch in in_batches(rows, lambda row: row.cells)
             )
             for current, _ in pairwise(chain(started, [None])):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from textcat.batch.layout import Layout, surveyed
 from textcat.data.corpus import LONGEST_TEXT
-from textcat.model.model import Model
+from textcat.model.model import Model, stages_of
 from textcat.model.prediction import Prediction
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row
@@ -35,7 +35,7 @@ class UncertainTexts:
 def least_certain(model: Model, file: InputFile, limit: int, text: Sequence[str]) -> UncertainTexts:
     """The `limit` least certain texts, from the columns that `score_file` would take."""
     kept: list[Doubt] = []
-    with surveyed(file, text, model.text_columns) as (layout, table):
+    with surveyed(file, text, stages_of(model).precedent) as (layout, table):
         for batch in in_batches(table.rows, lambda row: row.cells):
             new = _classified(model, batch, layout, {doubt.text for doubt in kept})
             kept = heapq.nsmallest(limit, [*kept, *new], key=_certainty)
@@ -45,14 +45,14 @@ def least_certain(model: Model, file: InputFile, limit: int, text: Sequence[str]
 def _classified(
     model: Model, rows: Iterable[Row], layout: Layout, earlier: set[str]
 ) -> Iterator[Doubt]:
-    numbers: dict[str, int] = {}
+    firsts: dict[str, Row] = {}
     for row in rows:
         text = text_to_classify(row, layout.texts, layout.delimiter)[:LONGEST_TEXT]
         if text.strip() and text not in earlier:
-            numbers.setdefault(text, row.number)
-    return map(
-        Doubt, numbers.values(), numbers, model.classify_many(numbers.keys(), top_k=_RANKED_LABELS)
-    )
+            firsts.setdefault(text, row)
+    fields = layout.field_values(list(firsts.values()))
+    predictions = model.classify_many(firsts.keys(), fields=fields, top_k=_RANKED_LABELS)
+    return map(Doubt, (row.number for row in firsts.values()), firsts, predictions)
 
 
 def _certainty(doubt: Doubt) -> float:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcat.calibration.calibrator import Calibrator, Ranking
 from textcat.runtime.arrays import Array, Sparse
 from textcat.storage.part import Part, require, require_known
 
@@ -91,15 +90,6 @@ class RecurringTexts:
             moved[row, order[row]] = even
         earned: Array = moved + _TIE_BREAK * (probabilities - moved)
         return earned
-
-    def adjust(
-        self, ranking: Ranking, places: Array, calibrator: Calibrator, scores: Array, unknown: Array
-    ) -> None:
-        """Give the texts that have `places` here their earned probabilities, within `ranking`."""
-        if (rows := places >= 0).any():
-            plain = calibrator.probabilities(scores[rows], unknown[rows])
-            earned = self.earned(plain, *self.copies(places[rows], scores.shape[1]))
-            ranking.probabilities[rows] = np.take_along_axis(earned, ranking.labels[rows], axis=1)
 
     def to_part(self) -> Part:
         arrays = {"templates": self.templates, "rows": self.rows, "bounds": self.indptr}

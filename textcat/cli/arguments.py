@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from textcat.cli.terminal import say
-from textcat.data.corpus import Corpus, group_advice
+from textcat.data.corpus import Corpus, column_advice
 from textcat.data.precedent import Precedent
 from textcat.display.wording import listing
 from textcat.errors import OptionError
@@ -40,6 +40,14 @@ GroupColumn = Annotated[
     str | None,
     typer.Option("--group", metavar="COLUMN", help="The column that says whose each row is."),
 ]
+FieldColumns = Annotated[
+    list[str] | None,
+    typer.Option("--fields", metavar="COLUMNS", help="Further columns to learn from. Repeatable."),
+]
+LevelColumns = Annotated[
+    list[str] | None,
+    typer.Option("--levels", metavar="COLUMNS", help="The columns of a label's levels, top first."),
+]
 Sheet = Annotated[
     str | None,
     typer.Option("--sheet", metavar="NAME", help="A sheet, a file in an archive, or a JSON list."),
@@ -66,6 +74,8 @@ def read_corpus(
     like: Precedent | None = None,
     time: str | None = "false",
     group: str | None = None,
+    fields: list[str] | None = None,
+    levels: list[str] | None = None,
 ) -> Corpus:
     """Read a labelled file, and say which columns were used.
 
@@ -75,7 +85,16 @@ def read_corpus(
     from textcat.readers.read import read_corpus
     from textcat.readers.source import InputFile
 
-    wanted = Wanted(text or (), label or (), id, label_separator, time_setting(time), group)
+    wanted = Wanted(
+        text or (),
+        label or (),
+        id,
+        label_separator,
+        time_setting(time),
+        group,
+        fields or (),
+        levels or (),
+    )
     if like is not None:
         wanted = replace(wanted, like=like)
     corpus = read_corpus(InputFile(file, sheet=sheet, encoding=encoding), wanted)
@@ -83,7 +102,7 @@ def read_corpus(
         f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
         f"labelled by {listing(corpus.label_columns)}."
     )
-    for advice in group_advice(corpus) if like is None else ():
+    for advice in column_advice(corpus) if like is None else ():
         say(advice)
     return corpus
 

@@ -24,6 +24,8 @@ def audit(
     id: arguments.IdColumn = None,
     time: arguments.TimeColumn = None,
     group: arguments.GroupColumn = None,
+    fields: arguments.FieldColumns = None,
+    levels: arguments.LevelColumns = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
@@ -38,7 +40,17 @@ def audit(
         arguments.check_output(output, [file])
         Format.of(output)
     corpus = arguments.read_corpus(
-        file, text, label, label_separator, id, sheet, encoding, time=time or "false", group=group
+        file,
+        text,
+        label,
+        label_separator,
+        id,
+        sheet,
+        encoding,
+        time=time or "false",
+        group=group,
+        fields=fields,
+        levels=levels,
     )
     from textcat.evaluation.audit import audit
     from textcat.evaluation.findings import describe_audit

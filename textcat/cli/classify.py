@@ -48,6 +48,16 @@ def classify(
     text_columns: arguments.TextColumns = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
+    fields: Annotated[
+        list[str] | None,
+        typer.Option("--fields", metavar="NAME=VALUE", help="A field of every text. Repeatable."),
+    ] = None,
+    within: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL", help="Choose only among these labels or branches. Repeatable."
+        ),
+    ] = None,
     top_k: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Show the N best labels.")
     ] = None,
@@ -69,8 +79,10 @@ def classify(
                 "--input takes one file or one glob. Put a glob in quotes, so that the shell "
                 "leaves it alone: --input 'parts/*.parquet'"
             )
-        if texts or explain or top_k:
-            raise OptionError("--input does not go with TEXT, --top-k or --explain. Drop one.")
+        if texts or explain or top_k or fields or within:
+            raise OptionError(
+                "--input does not go with TEXT, --top-k, --explain, --fields or --within. Drop one."
+            )
         output = None if output == Path("-") else output
         model = load(model_path, encoder=encoder)
         columns = text_columns or []
@@ -91,9 +103,17 @@ def classify(
     model = load(model_path, encoder=encoder)
     if path := next(filter(os.path.isfile, texts or []), None):
         warn(f"Took {path!r} for a text. To classify that file's rows, put --input before it.")
+    if bare := next((each for each in fields or [] if "=" not in each), None):
+        raise OptionError(f"--fields cannot be {bare!r}. Write NAME=VALUE.")
+    values = dict(each.split("=", 1) for each in fields or [])
     for batch in [texts] if texts else arriving_lines():
         for prediction in model.classify_many(
-            batch, top_k=top_k or 3, explain=explain, min_confidence=min_confidence
+            batch,
+            fields=[values] * len(batch),
+            within=within or None,
+            top_k=top_k or 3,
+            explain=explain,
+            min_confidence=min_confidence,
         ):
             if as_json:
                 print_json(prediction.to_dict())

@@ -23,6 +23,8 @@ def compare(
     label_separator: arguments.LabelSeparator = None,
     time: arguments.TimeColumn = None,
     group: arguments.GroupColumn = None,
+    fields: arguments.FieldColumns = None,
+    levels: arguments.LevelColumns = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     as_json: arguments.AsJson = False,
@@ -34,7 +36,17 @@ def compare(
     methods, options = ",".join(method or []), given(flags)
     candidate_options(methods, options)
     corpus = arguments.read_corpus(
-        file, text, label, label_separator, None, sheet, encoding, time=time, group=group
+        file,
+        text,
+        label,
+        label_separator,
+        None,
+        sheet,
+        encoding,
+        time=time,
+        group=group,
+        fields=fields,
+        levels=levels,
     )
     with progress_bar() as progress:
         comparison = compare(corpus, methods=methods, progress=progress, **options)

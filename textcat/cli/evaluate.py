@@ -34,6 +34,8 @@ def evaluate(
     label_separator: arguments.LabelSeparator = None,
     time: arguments.TimeColumn = None,
     group: arguments.GroupColumn = None,
+    fields: arguments.FieldColumns = None,
+    levels: arguments.LevelColumns = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     encoder: arguments.MovedEncoder = None,
@@ -60,6 +62,8 @@ def evaluate(
         like=stages_of(model).precedent,
         time=time or "false",
         group=group,
+        fields=fields,
+        levels=levels,
     )
     examples, outcomes, report = evaluate_rows(model, corpus, old, minimums)
     if html:

@@ -30,6 +30,8 @@ def train(
     id: arguments.IdColumn = None,
     time: arguments.TimeColumn = None,
     group: arguments.GroupColumn = None,
+    fields: arguments.FieldColumns = None,
+    levels: arguments.LevelColumns = None,
     sheet: arguments.Sheet = None,
     encoding: arguments.Encoding = None,
     validation: Annotated[
@@ -59,6 +61,8 @@ def train(
         encoding=encoding,
         time=time or ("false" if validation else None),
         group=group,
+        fields=fields,
+        levels=levels,
     )
     like = Precedent.of(corpus)
     checks = read(validation, encoding=encoding, like=like) if validation else None

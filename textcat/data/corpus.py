@@ -41,11 +41,14 @@ class Corpus(Displayable):
         label_columns: The file's columns that the labels came from.
         times: When each row came about, or None. The report is then measured on the latest rows.
         groups: Whose each row is, or None. No group is then both trained and measured on.
+        fields: Further columns to learn from, each by its name with a value for each row.
+        hierarchy: What stands between a label's levels, if the labels are paths.
         time_column: The file's column that the times came from.
         group_column: The file's column that the groups came from.
         time_is_guessed: Whether nobody named that column, so that unusable times only warn.
         date_order: How that column's dates such as 03/04/24 were read: "dmy", "mdy" or "ymd".
         possible_groups: The file's columns that look as if they could be the group.
+        possible_fields: Those that look as if they could be fields.
     """
 
     texts: Sequence[str] = field(metadata=COLUMN)
@@ -57,11 +60,14 @@ class Corpus(Displayable):
     label_columns: Sequence[str] = ()
     times: Sequence[Any] | None = field(default=None, metadata=COLUMN)
     groups: Sequence[Any] | None = field(default=None, metadata=COLUMN)
+    fields: Any = field(default=None, metadata=COLUMN)
+    hierarchy: str | None = None
     time_column: str | None = None
     group_column: str | None = None
     time_is_guessed: bool = False
     date_order: str | None = None
     possible_groups: Sequence[str] = ()
+    possible_fields: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -70,7 +76,7 @@ class Corpus(Displayable):
         counts = Counter(chain.from_iterable(map(listed, self.labels)))
         yield f"A corpus of {len(self):,} texts with {len(counts):,} labels."
         yield from (f"Warning: {warning}" for warning in self.warnings)
-        yield from group_advice(self)
+        yield from column_advice(self)
         if not len(self):
             return
         first = islice(zip(self.texts, self.labels, strict=False), _SHOWN_ROWS)
@@ -87,7 +93,12 @@ class Corpus(Displayable):
         return f"<Corpus of {len(self):,} texts>"
 
 
-def group_advice(corpus: Corpus) -> Iterator[str]:
+def column_advice(corpus: Corpus) -> Iterator[str]:
+    if corpus.possible_fields and corpus.fields is None:
+        yield (
+            f"If new texts come with {listing(corpus.possible_fields, 5, 'or')}, the model can "
+            f"learn from those too: use {how_to_pass('fields')}."
+        )
     if corpus.possible_groups and corpus.groups is None:
         yield (
             f"Many rows share their {listing(corpus.possible_groups, 3, 'or')}. If new texts will "
@@ -97,20 +108,25 @@ def group_advice(corpus: Corpus) -> Iterator[str]:
 
 def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:
     """The rows at `positions`, in that order."""
-    taken: dict[str, Any] = {
-        name: column[positions] if hasattr(column, "shape") else [column[at] for at in positions]
-        for name, column in _columns(corpus).items()
-    }
-    return replace(corpus, **taken)
+
+    def taken(column: Any) -> Any:
+        if isinstance(column, dict):
+            return {name: taken(each) for name, each in column.items()}
+        return column[positions] if hasattr(column, "shape") else [column[at] for at in positions]
+
+    return replace(corpus, **taken(_columns(corpus)))
 
 
 def concatenate(first: Corpus, second: Corpus) -> Corpus:
     """The rows and warnings of `first`, then those of `second`, with the columns of `first`."""
-    joined: dict[str, Any] = {
-        name: [*column, *(getattr(second, name) or [None] * len(second))]
-        for name, column in _columns(first).items()
-    }
-    return replace(first, warnings=[*first.warnings, *second.warnings], **joined)
+
+    def joined(column: Any, more: Any) -> Any:
+        if isinstance(column, dict):
+            return {name: joined(each, (more or {}).get(name)) for name, each in column.items()}
+        return [*column, *(more or [None] * len(second))]
+
+    warnings = [*first.warnings, *second.warnings]
+    return replace(first, warnings=warnings, **joined(_columns(first), _columns(second)))
 
 
 def _columns(corpus: Corpus) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """A caller's rows, checked, with their labels numbered: what training and evaluation work on."""
 
+import dataclasses
 import numbers
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import chain, compress, pairwise
 from typing import Any, Self
 
@@ -12,7 +14,9 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
+from textcat.data.fields import as_columns, check_names
 from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel, unicode_key
+from textcat.data.taxonomy import as_paths, for_branches, path_hints
 from textcat.data.times import parse_times
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
@@ -56,11 +60,18 @@ class Examples(Corpus):
         corpus = _filled_in(corpus)
         lists, multi_label = _label_lists(corpus.labels)
         weights = _weights(sample_weight, len(corpus))
+        separator = corpus.hierarchy
         if label_map is not None:
+            _check_label_map(label_map)
+            if separator:
+                label_map = for_branches(label_map, set(chain.from_iterable(lists)), separator)
             given, lists = lists, _relabel(lists, label_map)
             if warn_of_unused:
                 unused = unused_label_map_warnings(label_map, chain.from_iterable(given), "row")
                 corpus = replace(corpus, warnings=[*corpus.warnings, *unused])
+        if separator:
+            paths = cache(partial(as_paths, separator=separator))
+            lists = [paths(tuple(each)) for each in lists]
         kept = [row for row in np.flatnonzero(weights).tolist() if multi_label or lists[row]]
         if not kept:
             cause = "label_map or sample_weight dropped them all" if corpus else "none were given"
@@ -74,7 +85,7 @@ class Examples(Corpus):
             targets=targets,
             weights=weights[kept],
             is_correction=np.zeros(len(kept), bool),
-            label_set=LabelSet(names, multi_label),
+            label_set=LabelSet(names, multi_label, separator),
         )
 
     @classmethod
@@ -126,7 +137,8 @@ class Examples(Corpus):
         multi_label = self.label_set.multi_label
         labels = self.label_numbers() if multi_label else self.targets.indices.tolist()
         order = list(range(len(self)))
-        others = [list(map(str, column)) for column in (self.times, self.groups) if column]
+        columns = self.times, self.groups, *(self.fields or {}).values()
+        others = [list(map(str, column)) for column in columns if column]
         # Several stable sorts, since a tuple for each row would set off the garbage collector.
         for keys in (*others, self.weights.tolist(), labels, self.texts):
             order.sort(key=keys.__getitem__)
@@ -138,6 +150,8 @@ def as_corpus(
     labels: Iterable[Any] | None,
     times: Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
+    fields: Any = None,
+    hierarchy: str | None = None,
 ) -> Corpus:
     """The corpus that the first arguments of a public function stand for."""
     if isinstance(source, Corpus):
@@ -155,11 +169,12 @@ def as_corpus(
         corpus = replace(corpus, times=given, time_column=None, time_is_guessed=False)
     if groups is not None:
         corpus = replace(corpus, groups=as_list(groups, "groups"), group_column=None)
-    return corpus
+    corpus = replace(corpus, hierarchy=corpus.hierarchy or hierarchy)
+    return corpus if fields is None else replace(corpus, fields=fields)
 
 
-def with_times_and_groups_checked(corpus: Corpus) -> Corpus:
-    """Return the corpus with each time a `datetime` and each group a string, or None if blank."""
+def with_other_columns_checked(corpus: Corpus) -> Corpus:
+    """Return the corpus with `datetime` times, string groups and plain fields. Blanks are None."""
     for name in "times", "groups":
         column = getattr(corpus, name)
         if column is not None and len(column := as_list(column, name)) != len(corpus):
@@ -177,6 +192,8 @@ def with_times_and_groups_checked(corpus: Corpus) -> Corpus:
         corpus = replace(corpus, times=times.values, warnings=notes)
     if corpus.groups is not None:
         corpus = replace(corpus, groups=list(map(_group_name, corpus.groups)))
+    if corpus.fields is not None:
+        corpus = replace(corpus, fields=as_columns(corpus.fields, len(corpus)) or None)
     return corpus
 
 
@@ -210,12 +227,12 @@ def _filled_in(corpus: Corpus) -> Corpus:
     rows = _row_names(corpus.rows, "row number", len(texts)) or list(range(len(texts)))
     ids = _row_names(corpus.ids, "id", len(texts)) or rows
     filled = replace(_as_plain(corpus), texts=texts, labels=labels, ids=ids, rows=rows)
-    return with_times_and_groups_checked(filled)
+    return with_other_columns_checked(filled)
 
 
 def _as_plain(corpus: Corpus) -> Corpus:
     """A caller's subclass may have a constructor that `replace` cannot call."""
-    return Corpus(**{each.name: getattr(corpus, each.name) for each in fields(Corpus)})
+    return Corpus(**{each.name: getattr(corpus, each.name) for each in dataclasses.fields(Corpus)})
 
 
 def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
@@ -223,13 +240,25 @@ def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
 
     The result's rows are numbered by position, so those past the length of `corpus` are new.
     """
-    latest = {text: row for row, text in enumerate(corrections.texts)}
+    names = list(corpus.fields or ())
+    check_names(corrections.fields or (), names)
+    keys, latest = (
+        _row_keys(corpus, names),
+        {k: row for row, k in enumerate(_row_keys(corrections, names))},
+    )
     labels: list[Any] = [
-        corrections.labels[latest[text]] if text in latest else label
-        for text, label in zip(corpus.texts, corpus.labels, strict=True)
+        corrections.labels[latest[key]] if key in latest else label
+        for key, label in zip(keys, corpus.labels, strict=True)
     ]
-    new = take(corrections, sorted(latest[text] for text in latest.keys() - set(corpus.texts)))
+    new = take(corrections, sorted(latest[key] for key in latest.keys() - set(keys)))
     return replace(concatenate(replace(corpus, labels=labels), new), rows=None)
+
+
+def _row_keys(corpus: Corpus, names: Sequence[str]) -> Sequence[Hashable]:
+    """Return what makes rows the same: the text, and the fields with these names."""
+    blank = [None] * len(corpus)
+    columns = [map(str, (corpus.fields or {}).get(name, blank)) for name in names]
+    return list(zip(corpus.texts, *columns, strict=True)) if names else corpus.texts
 
 
 def _label_lists(given: Sequence[Any]) -> tuple[list[Sequence[Label]], bool]:
@@ -281,12 +310,15 @@ def _row_names(given: Iterable[Any] | None, kind: str, count: int) -> list[Any] 
     return names
 
 
-def _relabel(lists: list[Sequence[Label]], label_map: LabelMap) -> list[Sequence[Label]]:
+def _check_label_map(label_map: LabelMap) -> None:
     if not isinstance(label_map, Mapping):
         raise DataError(f"label_map must be a dict, not {type(label_map).__name__}.")
     for old, new in label_map.items():
         if new == "" or not isinstance(new, str | int | None):
             raise DataError(f"label_map turns {old!r} into {new!r}. Give a label, or None to drop.")
+
+
+def _relabel(lists: list[Sequence[Label]], label_map: LabelMap) -> list[Sequence[Label]]:
     changes = {str(old): new for old, new in label_map.items()}
     return [
         [new for label in labels if (new := changes.get(str(label), label)) is not None]
@@ -355,6 +387,12 @@ def _check_labels(examples: Examples) -> list[str]:
             f"Some labels look alike but are kept apart: {'; '.join(alike[:5])}. "
             "If they mean the same, merge them with label_map."
         )
+    if labels.separator is None:
+        warnings += path_hints(labels.names)
+    elif labels.taxonomy and labels.taxonomy.paths.shape[1] == 1:
+        warnings.append(
+            f"No label has the separator {labels.separator!r}, so hierarchy does nothing."
+        )
     if not labels.multi_label:
         warnings += _signs_of_several_labels(examples)
     elif always := list(compress(labels, examples.targets.count_nonzero(axis=0) == len(examples))):
@@ -376,8 +414,9 @@ def _signs_of_several_labels(examples: Examples) -> Iterator[str]:
             f"{listing(joined, 3)}. If a text can have several, give each a list of labels, or "
             f"read the file with {how_to_pass('label_separator')}."
         )
-    last = dict(zip(examples.texts, examples.labels, strict=True))
-    torn = {t for t, label in zip(examples.texts, examples.labels, strict=True) if last[t] != label}
+    keys = _row_keys(examples, list(examples.fields or ()))
+    last = dict(zip(keys, examples.labels, strict=True))
+    torn = {key for key, label in zip(keys, examples.labels, strict=True) if last[key] != label}
     if len(torn) >= max(3, _TELLING_SHARE * len(last)):
         yield (
             f"{len(torn):,} of the {len(last):,} distinct texts have different labels in different "

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from textcat.data.taxonomy import Taxonomy, ancestry
 from textcat.display.wording import listing
 from textcat.errors import OptionError
 
@@ -27,6 +28,8 @@ class LabelSet:
     names: Sequence[Label] = ()
     multi_label: bool = False
     """Whether a text has any number of them, rather than exactly one."""
+    separator: str | None = None
+    """What stands between a label's levels, if the labels are paths."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -43,12 +46,31 @@ class LabelSet:
         return {str(name): number for number, name in enumerate(self.names)}
 
     def numbered(self, values: Mapping[str, float] | None, option: str) -> dict[int, float]:
-        """Return an option's values by label number, or raise if it names an unknown label."""
-        if unknown := (values or {}).keys() - self.numbers.keys():
+        """Return an option's values by label number, or raise if it names no label or branch."""
+        if unknown := [name for name in values or () if not self.under(name)]:
             raise OptionError(
                 f"{option} names {listing(sorted(unknown))}, but the labels are {listing(self)}."
             )
-        return {self.numbers[label]: value for label, value in (values or {}).items()}
+        widest_first = sorted((values or {}).items(), key=lambda item: len(item[0]))
+        return {number: value for name, value in widest_first for number in self.under(name)}
+
+    def under(self, name: str) -> list[int]:
+        """Return the number of the label so named or, in a taxonomy, of all in that branch."""
+        if self.separator is None:
+            return [self.numbers[name]] if name in self.numbers else []
+        return self._branches.get(ancestry(name, self.separator)[-1], [])
+
+    @cached_property
+    def _branches(self) -> dict[str, list[int]]:
+        branches: dict[str, list[int]] = {}
+        for name, number in self.numbers.items():
+            for node in ancestry(name, self.separator or ""):
+                branches.setdefault(node, []).append(number)
+        return branches
+
+    @cached_property
+    def taxonomy(self) -> Taxonomy | None:
+        return None if self.separator is None else Taxonomy.of(self.names, self.separator)
 
     def row_label(self, numbers: Iterable[int]) -> RowLabel:
         """Return the labels with these numbers: a list if multi-label, or else the one label."""

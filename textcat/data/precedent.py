@@ -13,6 +13,8 @@ class Precedent:
 
     text_columns: Sequence[str] = ()
     labels: Collection[str] = ()
+    fields: Sequence[str] = ()
+    levels: Sequence[str] = ()
     time_column: str | None = None
     date_order: str | None = None
     group_column: str | None = None
@@ -21,5 +23,16 @@ class Precedent:
     def of(cls, corpus: Corpus) -> "Precedent":
         labels = {str(label) for each in corpus.labels for label in listed(each)}
         return cls(
-            corpus.text_columns, labels, corpus.time_column, corpus.date_order, corpus.group_column
+            corpus.text_columns,
+            labels,
+            list(corpus.fields or ()),
+            levels_of(corpus),
+            corpus.time_column,
+            corpus.date_order,
+            corpus.group_column,
         )
+
+
+def levels_of(corpus: Corpus) -> Sequence[str]:
+    """Return the columns that the levels of a corpus's labels came from, if there were several."""
+    return corpus.label_columns if corpus.hierarchy and len(corpus.label_columns) > 1 else ()

@@ -20,7 +20,7 @@ from textcat.options.resolved import Options
 from textcat.runtime.threads import Progress, available_threads
 from textcat.training.cross_validation import Trial, row_accuracies
 from textcat.training.progress import Meter, Phases
-from textcat.training.search import with_encoder_weight
+from textcat.training.search import with_weights
 from textcat.training.size import fit_within_size, stored_size
 from textcat.training.training_set import TrainingSet
 
@@ -87,6 +87,7 @@ def compare(
     *,
     times: Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
+    fields: Any = None,
     methods: str | Sequence[str] | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -98,12 +99,15 @@ def compare(
         labels: For each text a label or a list of labels. Leave it out with a corpus.
         times: When each row came about. The latest rows are then the one fold.
         groups: Whose each row is. Whole groups are then held out.
+        fields: Further columns to learn from: a frame, columns by name, or a mapping for each row.
         methods: Their names, or "all". By default the usual contenders.
         progress: Called with the stage's name and the share done, from any thread.
         **options: Those of `train`. Each method gets its own defaults, changed by those it takes.
     """
     candidates = candidate_options(methods, options)
-    examples = Examples.for_training(as_corpus(texts, labels, times, groups))
+    examples = Examples.for_training(
+        as_corpus(texts, labels, times, groups, fields, candidates[0].training.hierarchy)
+    )
     phases = Phases(progress)
     training_set = TrainingSet.of(examples, candidates, phases.until(0.05))
     folds = training_set.split.all_folds()
@@ -114,7 +118,7 @@ def compare(
     for candidate, end in zip(candidates, ends, strict=True):
         try:
             completed = candidate.for_data(training_set.shape)
-            completed = with_encoder_weight(training_set, completed, phases.uncounted())
+            completed = with_weights(training_set, completed, phases.uncounted())
             figures.append(_measure(training_set, completed, folds, phases.until(end)))
         except TextcatError as error:
             if len(candidates) == 1:

@@ -38,7 +38,7 @@ def _confidences(model: Model, label: str, guess: str) -> dict[int, list[float]]
     if outcomes is None or not {label, guess} <= numbers.keys():
         return {}
     found: dict[int, list[float]] = {}
-    outcomes, guessed, _ = stages.decide(outcomes)
+    outcomes, guessed, *_ = stages.decide(outcomes)
     for row, cells in enumerate(confusion_cells(outcomes, guessed)):
         # Texts without a word all have the fingerprint 0, so they cannot be told apart.
         if (numbers[label], numbers[guess]) in cells and outcomes.fingerprints[row]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from textcat.data.corpus import Corpus
 from textcat.data.examples import Examples, as_corpus
+from textcat.data.fields import check_names
 from textcat.errors import OptionError, TextcatWarning
 from textcat.evaluation.outcomes import measurement_warnings, outcomes_on
 from textcat.evaluation.version_comparison import Renaming, compare_on
@@ -24,6 +25,7 @@ def evaluate(
     *,
     times: Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
+    fields: Any = None,
     against: Model | None = None,
     min_accuracy: float | None = None,
     min_recall: Mapping[Any, float] | None = None,
@@ -39,12 +41,14 @@ def evaluate(
         labels: For each text a label or a list of labels. Leave it out with a corpus.
         times: When each row came about. It warns of rows no later than the training rows.
         groups: Whose each row is. The interval then allows for a group's rows going alike.
+        fields: The rows' fields: a frame, columns by name, or a mapping for each row.
         against: A model that this one must not be really worse than, on any label.
         min_accuracy: The accuracy that it must reach.
         min_recall: The recall that it must reach, for some labels.
     """
     minimums = Minimums.parse({"min_accuracy": min_accuracy, "min_recall": min_recall})
-    return evaluate_rows(model, as_corpus(texts, labels, times, groups), against, minimums)[-1]
+    corpus = as_corpus(texts, labels, times, groups, fields)
+    return evaluate_rows(model, corpus, against, minimums)[-1]
 
 
 def evaluate_rows(
@@ -63,6 +67,9 @@ def evaluate_rows(
         raise OptionError(f"against is {against!r:.60}. Give a model, as from textcat.load.")
     stages = stages_of(model)
     examples, outcomes = outcomes_on(model, corpus)
+    # Fields that nobody knows matter only if one could be a missing field, misspelt.
+    if not set(model.fields) <= set(examples.fields or ()):
+        check_names(examples.fields or (), [*model.fields, *(against.fields if against else ())])
     examples.label_set.numbered(minimums.min_recall, "min_recall")
     notes = [*examples.warnings, *measurement_warnings(model, examples, against)]
     for note in notes:

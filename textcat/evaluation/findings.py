@@ -28,6 +28,8 @@ class Suspect:
     suggested_label: RowLabel
     confidence: float
     """From 0.5 to 1: how strongly the evidence favours the suggestion over `label`."""
+    level: int | None = None
+    """In a taxonomy, the first level at which the two differ, counted from 1."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class ConfusedPair:
     """For each of the two, how many of its rows were taken for the other."""
     share: float
     """Those rows, as a share of all that have either label."""
+    level: int | None = None
+    """In a taxonomy, the level of the two, counted from 1. Branches are paired too."""
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ import numpy as np
 from textcat.calibration.calibrator import Ranking
 from textcat.data.corpus import Corpus
 from textcat.data.examples import Examples
+from textcat.data.fields import absence_warnings
 from textcat.display.wording import listing
 from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.metrics.outcomes import CANDIDATES, Outcomes
 from textcat.model.model import Model, stages_of
 from textcat.model.training_sample import seen_warnings
 from textcat.runtime.arrays import Array
+from textcat.scoring.with_fields import FieldRows
 
 
 def outcomes_on(
@@ -24,21 +26,27 @@ def outcomes_on(
     With `as_lists`, a row may have several labels even if the model gives one.
     """
     stages, labels = stages_of(model), stages_of(model).labels
-    examples = Examples.of(corpus).numbered_as(
+    examples = Examples.of(replace(corpus, hierarchy=labels.separator)).numbered_as(
         replace(labels, multi_label=True) if as_lists else labels
     )
     depth = stages.decision.depth if labels.multi_label else CANDIDATES
 
-    def rank(part: Sequence[str]) -> tuple[Array, ...]:
-        ranking, unknown = stages.rank(stages.cleaned(part), depth)
-        return *ranking, unknown, fingerprints(part, threads=1)
+    tree = examples.label_set.taxonomy
 
-    parts = zip(*model._in_chunks(examples.texts, rank), strict=True)
-    *columns, unknown, hashes = map(np.concatenate, parts)
+    def rank(part: Sequence[str], fields: FieldRows | None) -> tuple[Array, ...]:
+        ranking, unknown, of_all = stages.rank(stages.cleaned(part), fields, depth)
+        paths = np.zeros((len(part), 0))
+        if tree and of_all is not None:
+            paths = tree.path_probabilities(ranking.labels[:, 0], np.arange(len(labels)), of_all)
+        return *ranking, unknown, fingerprints(part, threads=1), paths
+
+    parts = zip(*model._in_chunks(examples.texts, examples.fields, rank), strict=True)
+    *columns, unknown, hashes, paths = map(np.concatenate, parts)
 
     def of_rows(rows: Array) -> Outcomes:
         ranking, truth = Ranking(*(column[rows] for column in columns)), examples.targets[rows]
-        return Outcomes.of("test", ranking, unknown[rows], truth, hashes[rows], labels.multi_label)
+        own = Outcomes.of("test", ranking, unknown[rows], truth, hashes[rows], labels.multi_label)
+        return replace(own, taxonomy=tree, paths=paths[rows] if paths.size else None)
 
     groups = examples.groups or [None] * len(examples)
     clusters = [group or str(own) for group, own in zip(groups, hashes.tolist(), strict=True)]
@@ -80,6 +88,7 @@ def measurement_warnings(model: Model, examples: Examples, rival: Model | None) 
     stages = stages_of(model)
     if unknown_labels := examples.label_set.names[len(stages.labels) :]:
         yield f"The model lacks these labels, so they count as wrong: {listing(unknown_labels)}."
+    yield from absence_warnings(stages.field_names, examples.fields)
     yield from seen_warnings(_seen_share(model, examples.texts), "these texts", "the model")
     if rival:
         share = _seen_share(rival, examples.texts)

@@ -60,10 +60,12 @@ def find_near_repeats(training_set: TrainingSet) -> list[NearRepeat]:
 def _groups(training_set: TrainingSet) -> list[list[int]]:
     """The positions of each repeated text, in the order of their rows."""
     examples, fingerprints = training_set.examples, training_set.counts.fingerprints.tolist()
-    groups: dict[int | str, list[int]] = defaultdict(list)
+    columns = (examples.fields or {}).values()
+    groups: dict[object, list[int]] = defaultdict(list)
     for position in np.argsort(examples.rows).tolist():
         # Texts without a word all have the fingerprint 0, however much they differ.
-        groups[fingerprints[position] or examples.texts[position].strip()].append(position)
+        text = fingerprints[position] or examples.texts[position].strip()
+        groups[text, *(column[position] for column in columns)].append(position)
     return [group for group in groups.values() if len(group) > 1]
 
 

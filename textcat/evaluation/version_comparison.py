@@ -108,7 +108,9 @@ def _aims(old: Model, new: Model) -> Aims:
         new.options.get(name) or old.options.get(name)
         for name in ("costs", "target_recall", "target_precision")
     )
-    return Aims(costs or {}, recalls or {}, precision, new.multi_label)
+    return Aims(
+        costs or {}, recalls or {}, precision, new.multi_label, stages_of(new).labels.separator
+    )
 
 
 def _answers(side: _Side, renamed: Renaming) -> list[Answer]:
@@ -123,13 +125,19 @@ def _answers(side: _Side, renamed: Renaming) -> list[Answer]:
         ]
 
     plain = replace(stages, decision=replace(stages.default_decision, depth=stages.decision.depth))
-    outcomes, guessed, answered = stages.decide(side.outcomes)
+    outcomes, guessed, answered, fallback = stages.decide(side.outcomes)
+    given = list(named(outcomes, answered))
+    for at, row in enumerate(side.rows.tolist()):
+        if fallback[row] and outcomes.taxonomy:
+            given[at] = frozenset(
+                [outcomes.taxonomy.nodes[outcomes.path_nodes[row, fallback[row] - 1]]]
+            )
     return list(
         map(
             Answer,
             named(*plain.decide(side.outcomes)[:2]),
             named(outcomes, guessed),
-            named(outcomes, answered),
+            given,
             outcomes.probabilities[side.rows, 0].tolist(),
         )
     )

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textcat.data.taxonomy import ancestry
 from textcat.metrics.gate import LabelChange, VersionComparison
 from textcat.runtime.arrays import Array
 
@@ -70,6 +71,8 @@ class Aims:
     target_recall: Mapping[str, float] = field(default_factory=dict)
     target_precision: float | None = None
     multi_label: bool = False
+    separator: str | None = None
+    """Between a label's levels. An answer may then be a parent of the true label."""
 
 
 def compare_answers(
@@ -94,7 +97,8 @@ def compare_answers(
         *_overall(old, new, truths, aims, allowance + _SLACK_FOR_COPIES)
     ]
     target = aims.target_precision
-    of_answers = _of_precision(*once, target) if target else _of_coverage(*once[:2])
+    right = [_with_parents(true, aims.separator) for true in once[2]]
+    of_answers = _of_precision(*once[:2], right, target) if target else _of_coverage(*once[:2])
     regressions = [*overall, *_of_labels(*once, aims), *of_answers]
     return VersionComparison(
         len(truths),
@@ -106,6 +110,14 @@ def compare_answers(
         regressions=regressions,
         changed_rows=sum(a.answered != b.answered for a, b in zip(old, new, strict=True)),
         changed=[],
+    )
+
+
+def _with_parents(labels: frozenset[str], separator: str | None) -> frozenset[str]:
+    return (
+        frozenset(n for label in labels for n in ancestry(label, separator))
+        if separator
+        else labels
     )
 
 

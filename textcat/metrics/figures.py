@@ -10,7 +10,15 @@ import numpy as np
 
 from textcat.data.labels import Label, LabelSet
 from textcat.metrics.outcomes import Outcomes
-from textcat.metrics.report import LabelFigures, MeasuredOn, ReliabilityBin, Repeats, Report, Route
+from textcat.metrics.report import (
+    LabelFigures,
+    LevelFigures,
+    MeasuredOn,
+    ReliabilityBin,
+    Repeats,
+    Report,
+    Route,
+)
 from textcat.runtime.arrays import Array
 
 _ROUTED_PRECISIONS = 0.9, 0.95, 0.99
@@ -35,6 +43,24 @@ class Decided(NamedTuple):
     """The labels of each row's best guess."""
     answered: Array
     """Those that pass the model's thresholds."""
+    fallback: Array
+    """For a row where none does, the level of the parent that is given instead, or else 0."""
+
+    @property
+    def is_answered(self) -> Array:
+        mask: Array = self.answered.any(axis=1) | (self.fallback > 0)
+        return mask
+
+    @property
+    def answers(self) -> int:
+        return int(self.answered.sum() + np.count_nonzero(self.fallback))
+
+    @property
+    def precision(self) -> float | None:
+        right = self.outcomes.right[self.answered].sum()
+        if len(rows := np.flatnonzero(self.fallback)):
+            right += self.outcomes.path_right[rows, self.fallback[rows] - 1].sum()
+        return float(right / self.answers) if self.answers else None
 
     @property
     def are_exact(self) -> Array:
@@ -60,7 +86,7 @@ def build_report(
 
     `commonest` is the label that most of its training rows had.
     """
-    outcomes, guessed, answered = decided = decide(outcomes)
+    outcomes, guessed, answered, _ = decided = decide(outcomes)
     right, ranked = outcomes.right, outcomes.labels
 
     def count(numbers: Array) -> Array:
@@ -85,8 +111,8 @@ def build_report(
         macro_f1=float(f1[in_play].mean()) if in_play.any() else 0.0,
         micro_f1=float(_share(2 * hits.sum(), support.sum() + guesses.sum())),
         precision_at_1=float(right[:, 0].mean()),
-        coverage=float(answered.any(axis=1).mean()),
-        precision=float(right[answered].mean()) if answered.any() else None,
+        coverage=float(decided.is_answered.mean()),
+        precision=decided.precision,
         calibration_error=sum(gaps) / len(outcomes) if has_probabilities else None,
         unknown_words=float(np.abs(outcomes.unknown).mean()),
         routing=_routing(outcomes, depth) if has_probabilities else [],
@@ -99,6 +125,7 @@ def build_report(
         accuracy_interval=interval(decided.accuracy, len(outcomes) / outcomes.design_effect),
         repeats=_repeats(decided, decide(outcomes.repeats)) if outcomes.repeats else None,
         shuffled_accuracy=decide(outcomes.shuffled).accuracy if outcomes.shuffled else None,
+        per_level=list(_per_level(decided)) if outcomes.taxonomy else None,
     )
 
 
@@ -135,6 +162,21 @@ def _average_precisions(outcomes: Outcomes, support: Array) -> list[float | None
     return list(map(areas.get, range(len(support))))
 
 
+def _per_level(decided: Decided) -> Iterator[LevelFigures]:
+    """Yield the figures of the best guess at each depth, on the rows whose label is that deep."""
+    outcomes = decided.outcomes
+    assert outcomes.taxonomy is not None
+    whole = (outcomes.path_nodes >= 0).sum(axis=1)
+    reached = np.where(decided.answered[:, 0], whole, decided.fallback)
+    for level, nodes in enumerate(outcomes.taxonomy.paths.T):
+        rows = np.unique(outcomes.row_of_truth[nodes[outcomes.true_labels] >= 0])
+        if len(rows):
+            right, answered = outcomes.path_right[:, level], reached > level
+            precision = float(right[answered].mean()) if answered.any() else None
+            shares = float(right[rows].mean()), float(answered[rows].mean()), precision
+            yield LevelFigures(level + 1, len(rows), *shares)
+
+
 def _measured_on(outcomes: Outcomes) -> MeasuredOn:
     period = " to ".join(outcomes.period)
     note = _NOTES[outcomes.split or outcomes.source].format(period=period and f", from {period}")
@@ -144,7 +186,7 @@ def _measured_on(outcomes: Outcomes) -> MeasuredOn:
 def _repeats(whole: Decided, repeats: Decided) -> Repeats:
     lone, coverage = (
         whole.are_exact[whole.outcomes.is_lone == 1],
-        repeats.answered.any(axis=1).mean(),
+        repeats.is_answered.mean(),
     )
     unseen = float(lone.mean()) if len(lone) else None
     return Repeats(whole.outcomes.repeat_share, repeats.accuracy, float(coverage), unseen)
@@ -164,7 +206,7 @@ def _share(part: Array, whole: Array) -> Array:
 
 
 def _coverage(outcomes: Outcomes, threshold: float) -> float:
-    return float((outcomes.answerable & (outcomes.probabilities[:, 0] >= threshold)).mean())
+    return float((outcomes.answerable & (outcomes.changes()[0][:, 0] >= threshold)).mean())
 
 
 def _routing(outcomes: Outcomes, depth: int) -> list[Route]:
@@ -179,7 +221,7 @@ def _curve(outcomes: Outcomes, depth: int) -> list[Route]:
     thresholds, passed, right = outcomes.precision_curve(depth)
     if not len(thresholds):
         return []
-    best = outcomes.probabilities[outcomes.answerable, 0]
+    best = outcomes.changes()[0][outcomes.answerable, 0]
     stops = np.quantile(best, np.linspace(0, 1, _CURVE_POINTS, endpoint=False), method="lower")
     points = np.unique(np.searchsorted(-thresholds, -stops))
     pairs = zip((right / passed)[points].tolist(), thresholds[points].tolist(), strict=True)

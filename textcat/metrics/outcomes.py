@@ -10,6 +10,8 @@ from typing import Any, get_args
 import numpy as np
 
 from textcat.calibration.calibrator import Ranking
+from textcat.data.labels import LabelSet
+from textcat.data.taxonomy import Taxonomy
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.metrics.report import RowSource, SplitKind
 from textcat.runtime.arrays import Array, Sparse
@@ -51,6 +53,9 @@ class Outcomes:
     """Beside `repeats`, 1 for each row here that is no repeat."""
     shuffled: "Outcomes | None" = None
     """What shuffled folds gave, where the rows here were held out in another way."""
+    taxonomy: Taxonomy | None = None
+    paths: Array | None = None
+    """With a taxonomy, rows × levels: the probability of each node on the way to the best label."""
 
     @classmethod
     def of(
@@ -99,23 +104,60 @@ class Outcomes:
         for table in labels, probabilities:
             table[rows, 0], table[rows, places] = table[rows, places], table[rows, 0]
         runners_up = labels[:, 1:], probabilities[:, 1:]
+        paths = self.paths
+        if self.taxonomy and paths is not None:
+            # Of the other labels' parents, only the candidates' part is known.
+            summed = self.taxonomy.path_probabilities(labels[:, 0], labels, probabilities)
+            paths = np.where(places[:, None] > 0, summed, paths)
         return replace(
-            self, labels=labels[:, :1], probabilities=probabilities[:, :1], runners_up=runners_up
+            self,
+            labels=labels[:, :1],
+            probabilities=probabilities[:, :1],
+            runners_up=runners_up,
+            paths=paths,
         )
+
+    def in_taxonomy(self, taxonomy: Taxonomy | None, of_all: Array | None) -> "Outcomes":
+        """Return these with their paths, given the probabilities of all the model's labels."""
+        if taxonomy is None or of_all is None:
+            return replace(self, taxonomy=taxonomy)
+        paths = taxonomy.path_probabilities(self.labels[:, 0], np.arange(of_all.shape[1]), of_all)
+        return replace(self, taxonomy=taxonomy, paths=paths)
+
+    @cached_property
+    def path_nodes(self) -> Array:
+        """rows × levels: the nodes on the way to each row's best label, and -1 past it."""
+        assert self.taxonomy is not None
+        nodes: Array = self.taxonomy.paths[self.labels[:, 0]]
+        return nodes
+
+    @cached_property
+    def path_right(self) -> Array:
+        """rows × levels: whether each of those is on the way to a true label."""
+        assert self.taxonomy is not None
+        truth = (self.row_of_truth[:, None] << 32) + self.taxonomy.paths[self.true_labels]
+        own = (np.arange(len(self))[:, None] << 32) + self.path_nodes
+        right: Array = np.isin(own, truth) & (self.path_nodes >= 0)
+        return right
+
+    @property
+    def falls_back(self) -> bool:
+        """Whether one threshold chooses each row's one answer along its path."""
+        return self.paths is not None and self.runners_up is not None
 
     def rows_with(self, label: int) -> Array:
         """Return a mask of the rows that truly have a label."""
         mask = np.zeros(len(self), bool)
-        mask[self._row_of_truth[self.true_labels == label]] = True
+        mask[self.row_of_truth[self.true_labels == label]] = True
         return mask
 
     def are_true(self, labels: Array) -> Array:
         """Return whether each of these labels, rows × any depth, is one of its row's."""
-        truth = (self._row_of_truth << 32) + self.true_labels
+        truth = (self.row_of_truth << 32) + self.true_labels
         return np.isin((np.arange(len(self))[:, None] << 32) + labels, truth)
 
     @cached_property
-    def _row_of_truth(self) -> Array:
+    def row_of_truth(self) -> Array:
         return np.repeat(np.arange(len(self)), np.diff(self.true_indptr))
 
     def __len__(self) -> int:
@@ -131,13 +173,27 @@ class Outcomes:
         """rows × depth: whether each ranked label is one of its row's."""
         return self.are_true(self.labels)
 
+    def changes(self, depth: int | None = None) -> tuple[Array, Array, Array]:
+        """Return three arrays of rows × any width, for a threshold that falls from 1 to 0.
+
+        They are each probability that it passes, and what that adds to the answers and right ones.
+        """
+        given: Array
+        right: Array
+        if self.paths is None or not self.falls_back:
+            passed, right = self.probabilities[:, :depth], self.right[:, :depth]
+            given = np.ones(passed.shape, np.int64)
+        else:
+            # A deeper node takes its parent's place.
+            passed, is_node = self.paths, self.path_nodes >= 0
+            given = np.diff(np.ones(passed.shape, np.int64), prepend=0)
+            right = np.diff(self.path_right.astype(np.int64), prepend=0) * is_node
+        counts = self.answerable[:, None]
+        return passed, given * counts, right * counts
+
     def precision_curve(self, depth: int | None = None) -> tuple[Array, Array, Array]:
         """Every distinct threshold, descending, with how many labels pass it and are right."""
-        probabilities = self.probabilities[self.answerable, :depth].ravel()
-        order = np.argsort(-probabilities, kind="stable")
-        right = np.cumsum(self.right[self.answerable, :depth].ravel()[order])
-        ends = np.flatnonzero(np.diff(probabilities[order], append=-1))
-        return probabilities[order][ends], ends + 1, right[ends]
+        return summed_by_threshold(*(each[self.answerable].ravel() for each in self.changes(depth)))
 
     def threshold_for(self, precision: float, depth: int | None = None) -> float | None:
         """The lowest threshold that reaches `precision`, if any does.
@@ -160,6 +216,8 @@ class Outcomes:
         }
         if self.runners_up:
             arrays["other_labels"], arrays["other_probabilities"] = self.runners_up
+        if self.paths is not None:
+            arrays["paths"] = self.paths
         if self.is_lone is not None:
             arrays["is_lone"] = self.is_lone
         settings: dict[str, Any] = {"split": self.split, "period": list(self.period)}
@@ -169,7 +227,8 @@ class Outcomes:
         return Part(self.source, settings, arrays).holding(**parts)
 
     @classmethod
-    def from_part(cls, part: Part, labels: int) -> "Outcomes":
+    def from_part(cls, part: Part, label_set: LabelSet) -> "Outcomes":
+        labels, tree = len(label_set), label_set.taxonomy
         require_known(part.kind in get_args(RowSource), "a kind of report")
         ranked = part.indices("labels", np.int32, labels, None, None)
         probabilities = part.array("probabilities", np.float64, *ranked.shape)
@@ -193,7 +252,7 @@ class Outcomes:
         if part.kind == "held_out" or split is not None:
             require_known(split in get_args(SplitKind), "a way of holding rows out")
         inner = {
-            name: cls.from_part(part.inner(name), labels) if name in part.settings else None
+            name: cls.from_part(part.inner(name), label_set) if name in part.settings else None
             for name in ("repeats", "shuffled")
         }
         return cls(
@@ -212,4 +271,15 @@ class Outcomes:
             part.real("repeat_share", 0, 1),
             part.array("is_lone", np.uint8, len(ranked)) if inner["repeats"] else None,
             inner["shuffled"],
+            tree,
+            part.array("paths", np.float64, len(ranked), tree.paths.shape[1], within=(0, 1))
+            if tree
+            else None,
         )
+
+
+def summed_by_threshold(passed: Array, given: Array, right: Array) -> tuple[Array, Array, Array]:
+    """Return each distinct probability, descending, with the sums of the changes up to it."""
+    order = np.argsort(-passed, kind="stable")
+    ends = np.flatnonzero(np.diff(passed[order], append=-1))
+    return passed[order][ends], np.cumsum(given[order])[ends], np.cumsum(right[order])[ends]

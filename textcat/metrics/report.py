@@ -44,6 +44,19 @@ class LabelFigures:
 
 
 @dataclass(frozen=True)
+class LevelFigures:
+    """One depth of a taxonomy, counted from 1, on the `rows` whose label is at least that deep."""
+
+    level: int
+    rows: int
+    accuracy: float
+    coverage: float
+    """The share that is answered at this depth or deeper."""
+    precision: float | None
+    """The share of all answers this deep that is right down to here."""
+
+
+@dataclass(frozen=True)
 class Route:
     """The precision and coverage of answering only at `threshold` and above.
 
@@ -118,6 +131,7 @@ class Report(Displayable):
     repeats: Repeats | None
     shuffled_accuracy: float | None
     """What shuffled folds gave, where the rows were held out by time or by group."""
+    per_level: list[LevelFigures] | None
     gate: Gate | None = field(default=None, kw_only=True)
     """The verdict, if `evaluate` was given something to judge by."""
 
@@ -150,6 +164,14 @@ def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
     yield from headlines(report)
     if report.measured_on.source == "held_out":
         yield report.measured_on.note
+    if report.per_level:
+        yield TextTable(
+            ["Level", "rows", "accuracy", "answered", "precision"],
+            [
+                [f.level, f"{f.rows:,}", *map(percent, (f.accuracy, f.coverage, f.precision))]
+                for f in report.per_level
+            ],
+        )
     if report.routing:
         yield _routing(report)
     yield _labels(report, most_labels)

@@ -55,6 +55,12 @@ class Decision:
         places: Array = weighted[..., : self.candidates].argmax(axis=-1)
         return places
 
+    def guesses(self, labels: Array, probabilities: Array) -> Array:
+        """Return each text's guess, given its ranked labels."""
+        places = self.choose(labels, probabilities) if self.weights else 0
+        guesses: Array = labels[np.arange(len(labels)), places]
+        return guesses
+
     @cached_property
     def _weights(self) -> Array:
         return np.array(self.weights)
@@ -83,10 +89,15 @@ class Decision:
         accepted[:, self.depth :] = accepted[~outcomes.answerable] = False
         return accepted
 
-    def decide(self, outcomes: Outcomes) -> Decided:
+    def decide(self, outcomes: Outcomes, *, is_chosen: bool = False) -> Decided:
         """Return the outcomes under this rule, for a model whose guesses are its answers."""
-        outcomes = self.chosen(outcomes)
-        return Decided(outcomes, *[self.accepted(outcomes)] * 2)
+        outcomes = outcomes if is_chosen else self.chosen(outcomes)
+        accepted, levels = self.accepted(outcomes), np.zeros(len(outcomes), np.int64)
+        if outcomes.paths is not None:
+            passes = outcomes.paths >= np.take(self.thresholds, outcomes.labels[:, :1])
+            is_open = outcomes.answerable & ~accepted.any(axis=1)
+            levels = (passes & (outcomes.path_nodes >= 0)).sum(axis=1) * is_open
+        return Decided(outcomes, accepted, accepted, levels)
 
     def to_part(self) -> Part:
         settings: dict[str, Any] = {"depth": self.depth, "keeps_best": self.keeps_best}

@@ -6,14 +6,15 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from textcat.data.corpus import as_texts, check_text
+from textcat.data.fields import Columns, as_columns, check_names, one_row
 from textcat.data.labels import Label
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, clipped, label_name
@@ -21,7 +22,7 @@ from textcat.display.wording import listing
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatWarning
 from textcat.metrics.report import Report, headlines
 from textcat.model.decision import Decision
-from textcat.model.pipeline import Pipeline
+from textcat.model.pipeline import Pipeline, Request, fill_in_values
 from textcat.model.prediction import Prediction
 from textcat.model.stages import Stages
 from textcat.runtime.arrays import Array
@@ -31,10 +32,15 @@ from textcat.storage import model_file
 from textcat.storage.atomic import replacing
 from textcat.storage.part import MalformedError, UnreadableError
 
+if TYPE_CHECKING:
+    from textcat.scoring.with_fields import FieldRows
+
 _SHOWN_LABELS = 10
 _SHOWN_TERMS = 5
+_NO_FIELDS: Mapping[str, Any] = {}
 
 Result = TypeVar("Result")
+Within = Iterable[Label] | None
 Confidence = float | Mapping[Any, float] | None
 
 
@@ -63,6 +69,11 @@ class Model(Displayable):
         return list(self._stages.text_columns)
 
     @property
+    def fields(self) -> list[str]:
+        """The names of the fields that it was trained with."""
+        return list(self._stages.field_names)
+
+    @property
     def options(self) -> dict[str, Any]:
         """Every option, with the defaults that training chose filled in."""
         return copy.deepcopy(dict(self._stages.options))
@@ -84,24 +95,39 @@ class Model(Displayable):
         return stages.report_on(stages.outcomes, stages.labels) if stages.outcomes else None
 
     def classify(
-        self, text: str, *, top_k: int = 3, explain: bool = False, min_confidence: Confidence = None
+        self,
+        text: str,
+        *,
+        fields: Mapping[str, Any] | None = None,
+        within: Within = None,
+        top_k: int = 3,
+        explain: bool = False,
+        min_confidence: Confidence = None,
     ) -> Prediction:
         """Return the `Prediction` for one text.
 
         Args:
             text: The text to classify.
+            fields: Its value for any of the model's fields.
+            within: Choose only among these labels or, with a hierarchy, those below them.
             top_k: How many labels the prediction's `ranking` lists.
             explain: Whether to fill in its `explanation`.
             min_confidence: Abstain below this probability, in place of the model's threshold. It
                 is one number, or a mapping from labels to numbers. 0 accepts the best guess.
         """
         check_text(text)
-        return self._pipeline.one(text, _count(top_k, "top_k"), explain, self._rule(min_confidence))
+        if fields is not None and (type(fields) is not dict or self._stages.fields is None):
+            fields = one_row(fields, self.fields)
+        top_k, rule = _count(top_k, "top_k"), self._rule(min_confidence)
+        allowed = None if within is None else self._allowed(within)
+        return self._pipeline.one(text, fields or _NO_FIELDS, top_k, explain, rule, allowed)
 
     def classify_many(
         self,
         texts: Iterable[str],
         *,
+        fields: Any = None,
+        within: Within = None,
         top_k: int = 3,
         explain: bool = False,
         min_confidence: Confidence = None,
@@ -110,62 +136,102 @@ class Model(Displayable):
 
         Args:
             texts: The texts to classify.
+            fields: The texts' fields: a frame, a mapping of columns, or a mapping for each text.
+            within: Choose only among these labels or, with a hierarchy, those below them.
             top_k: How many labels the prediction's `ranking` lists.
             explain: Whether to fill in its `explanation`.
             min_confidence: Abstain below this probability, in place of the model's threshold. It
                 is one number, or a mapping from labels to numbers. 0 accepts the best guess.
         """
-        top_k, rule = _count(top_k, "top_k"), self._rule(min_confidence)
-        parts = self._in_chunks(texts, lambda part: self._pipeline.many(part, top_k, explain, rule))
-        return list(chain.from_iterable(parts))
+        rule, allowed = self._rule(min_confidence), self._allowed(within)
+        answer = partial(
+            self._pipeline.many, request=Request(_count(top_k, "top_k"), explain, rule, allowed)
+        )
+        texts, columns = self._checked(texts, fields)
+        predictions = list(chain.from_iterable(self._in_chunks(texts, columns, answer)))
+        for row, prediction in enumerate(predictions if explain else ()):
+            fill_in_values(prediction, {name: column[row] for name, column in columns.items()})
+        return predictions
 
-    def predict(self, texts: Iterable[str]) -> list[Any]:
+    def predict(
+        self, texts: Iterable[str], *, fields: Any = None, within: Within = None
+    ) -> list[Any]:
         """Return each text's best label, never abstaining. Multi-label: its accepted labels.
 
         `costs` and `target_recall` change which label is best.
 
         Args:
             texts: The texts to classify.
+            fields: The texts' fields: a frame, a mapping of columns, or a mapping for each text.
+            within: Choose only among these labels or, with a hierarchy, those below them.
         """
         if self.multi_label:
-            return [prediction.labels for prediction in self.classify_many(texts, top_k=1)]
+            return [
+                p.labels for p in self.classify_many(texts, fields=fields, within=within, top_k=1)
+            ]
         labels = self._stages.labels.names
-        parts = self._in_chunks(texts, self._pipeline.guesses)
-        return [labels[best] for part in parts for best in part]
+        guess = partial(self._pipeline.guesses, allowed=self._allowed(within))
+        return [
+            labels[best]
+            for part in self._in_chunks(*self._checked(texts, fields), guess)
+            for best in part
+        ]
 
-    def predict_proba(self, texts: Iterable[str]) -> Array:
+    def predict_proba(
+        self, texts: Iterable[str], *, fields: Any = None, within: Within = None
+    ) -> Array:
         """Return probabilities, texts × labels. Rows sum to 1 unless the model is multi-label.
 
         Args:
             texts: The texts to classify.
+            fields: The texts' fields: a frame, a mapping of columns, or a mapping for each text.
+            within: Give 0 to all but these labels or, with a hierarchy, those below them.
         """
-        self._stages.require_probabilities()
-        return np.vstack(list(self._in_chunks(texts, self._stages.probabilities)))
+        stages, allowed = self._stages, self._allowed(within)
+        stages.require_probabilities()
 
-    def decision_function(self, texts: Iterable[str]) -> Array:
+        def of_part(part: Sequence[str], rows: "FieldRows | None") -> Array:
+            cleaned = stages.cleaned(part)
+            return stages.probabilities(cleaned, *stages.scorer.scores(cleaned, rows), allowed)
+
+        return np.vstack(list(self._in_chunks(*self._checked(texts, fields), of_part)))
+
+    def decision_function(self, texts: Iterable[str], *, fields: Any = None) -> Array:
         """Return the method's own scores, such as cosines, votes or margins, texts × labels.
 
         Args:
             texts: The texts to classify.
+            fields: The texts' fields: a frame, a mapping of columns, or a mapping for each text.
         """
-        score = self._stages.scores
-        return np.vstack(list(self._in_chunks(texts, lambda part: score(part)[0])))
+        parts = self._in_chunks(*self._checked(texts, fields), self._stages.scores)
+        return np.vstack([scores for scores, _ in parts])
 
     def top_terms(self, label: Label, n: int = 20) -> list[tuple[str, float]]:
-        """Return the words and phrases that speak most for a label, each with its weight.
+        """Return the words, phrases and field values that speak most for a label, with weights.
 
         Args:
-            label: One of the model's labels.
+            label: One of the model's labels, or a branch of its taxonomy.
             n: The most terms to return.
         """
-        numbers = self._stages.labels.numbers
-        if str(label) not in numbers:
+        labels = self._stages.labels
+        numbers = (
+            [labels.numbers[str(label)]]
+            if str(label) in labels.numbers
+            else labels.under(str(label))
+        )
+        if not numbers:
             raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
-        strengths = self._stages.scorer.term_strengths(numbers[str(label)])
+        scorer, encoder = self._stages.scorer, self._stages.fields
+        strengths = np.mean([scorer.term_strengths(number) for number in numbers], axis=0)
         best = np.argsort(-strengths, kind="stable")[: _count(n, "n")]
-        best = best[strengths[best] > 0]
-        terms = self._stages.scorer.featurizer.names.take(best).to_list()
-        return list(zip(terms, strengths[best].tolist(), strict=True))
+        terms = list(
+            zip(scorer.featurizer.names.take(best).to_list(), strengths[best].tolist(), strict=True)
+        )
+        if encoder:
+            names = chain.from_iterable(field.term_names() for field in encoder.fields)
+            strengths = np.mean([scorer.field_strengths(at, encoder) for at in numbers], axis=0)
+            terms += zip(names, strengths.tolist(), strict=True)
+        return sorted((term for term in terms if term[1] > 0), key=lambda term: -term[1])[:n]
 
     def with_options(self, **options: Any) -> "Model":
         """Return a model that decides differently, without training again.
@@ -223,11 +289,33 @@ class Model(Displayable):
         stages.require_probabilities()
         return stages.decision.with_thresholds(threshold, stages.labels)
 
+    def _allowed(self, within: Within) -> Array | None:
+        if within is None:
+            return None
+        names = [within] if isinstance(within, str) or not isinstance(within, Iterable) else within
+        labels = self._stages.labels
+        if not (numbers := labels.numbered(dict.fromkeys(map(str, names), 1), "within")):
+            raise OptionError("within names no label. Give at least one, or leave it out.")
+        return np.isin(np.arange(len(labels)), list(numbers))
+
+    def _checked(self, texts: Iterable[str], fields: Any) -> tuple[list[str], Columns]:
+        texts = as_texts(texts)
+        if fields is None:
+            return texts, {}
+        # A frame with all the fields may hold more, such as the texts: none is a misspelt field.
+        if self.fields and set(self.fields) <= set(getattr(fields, "columns", ())):
+            fields = {name: fields[name] for name in self.fields}
+        check_names(columns := as_columns(fields, len(texts)), self.fields)
+        return texts, columns
+
     def _in_chunks(
-        self, texts: Iterable[str], work: Callable[[Sequence[str]], Result]
+        self,
+        texts: Sequence[str],
+        columns: Columns | None,
+        work: Callable[[Sequence[str], "FieldRows | None"], Result],
     ) -> Iterator[Result]:
-        stages = self._stages
-        return in_chunks(work, stages.scorer, as_texts(texts), len(stages.labels), self._threads)
+        stages, fields = self._stages, self._stages.field_rows(columns, len(texts))
+        return in_chunks(work, stages.scorer, texts, fields, len(stages.labels), self._threads)
 
 
 def stages_of(model: Model) -> Stages:

@@ -1,16 +1,32 @@
 """Taking texts through a model's stages, to predictions."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from textcat.data.fields import as_value
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.model.decision import Decision
-from textcat.model.prediction import Prediction, RankedLabel
+from textcat.model.prediction import PathStep, Prediction, RankedLabel
 from textcat.model.stages import Stages
+from textcat.runtime.arrays import Array
 from textcat.scoring.fused import FusedScorer
-from textcat.scoring.single import Ranked, single_text_finder, single_text_ranker
+from textcat.scoring.single import Ranked, single_row_ranker, single_text_finder, single_text_ranker
+
+if TYPE_CHECKING:
+    from textcat.scoring.with_fields import FieldRows
+
+
+class Request(NamedTuple):
+    """How a caller wants to be answered."""
+
+    top_k: int
+    explain: bool
+    rule: Decision
+    allowed: Array | None
+    """A mask of the labels to choose among."""
 
 
 class Pipeline:
@@ -20,48 +36,73 @@ class Pipeline:
         self._has_probabilities = stages.calibrator.has_probabilities
         self._clean = stages.cleaner.clean if stages.cleaner else str
 
-    def one(self, text: str, top_k: int, explain: bool, rule: Decision) -> Prediction:
-        ranked = self._rank_one(self._clean(text), max(top_k, rule.depth, rule.candidates))
-        return self._answer(text, ranked, top_k, explain, rule)
+    def one(
+        self,
+        text: str,
+        values: Mapping[str, Any],
+        top_k: int,
+        explain: bool,
+        rule: Decision,
+        allowed: Array | None,
+    ) -> Prediction:
+        """Like `many`. It takes no `Request`, which would add a twentieth to its time."""
+        encoder = self._stages.fields
+        terms = encoder.terms_of_row(values) if encoder else ()
+        if not explain and allowed is None and (quickly := self._rank_quickly):
+            depth = max(top_k, rule.depth, rule.candidates)
+            if ranked := quickly(self._clean(text), depth, terms):
+                return self._answer(ranked, top_k, rule)
+        fields = self._stages.field_rows({name: [values[name]] for name in values}, 1)
+        [prediction] = self.many([text], fields, Request(top_k, explain, rule, allowed))
+        fill_in_values(prediction, values)
+        return prediction
 
     def many(
-        self, texts: Sequence[str], top_k: int, explain: bool, rule: Decision
+        self, texts: Sequence[str], fields: "FieldRows | None", request: Request
     ) -> list[Prediction]:
-        if len(texts) == 1:
-            return [self.one(texts[0], top_k, explain, rule)]
-        rankings = self._rank(self._stages.cleaned(texts), max(top_k, rule.depth, rule.candidates))
-        rows = zip(texts, rankings, strict=True)
-        return [self._answer(text, ranked, top_k, explain, rule) for text, ranked in rows]
+        stages, (top_k, explain, rule, allowed) = self._stages, request
+        cleaned = stages.cleaned(texts)
+        depth = max(top_k, rule.depth, rule.candidates)
+        ranking, unknown, of_all = stages.rank(cleaned, fields, depth, allowed)
+        rows = zip(*map(np.ndarray.tolist, (*ranking, unknown)), strict=True)
+        predictions = [self._answer(ranked, top_k, rule) for ranked in rows]
+        if not (explain or stages.labels.separator):
+            return predictions
+        guesses = rule.guesses(ranking.labels, ranking.probabilities)
+        if stages.labels.separator:
+            self._add_paths(predictions, guesses, of_all, rule, allowed)
+        for row, prediction in enumerate(predictions if explain else ()):
+            own = fields and fields[row : row + 1]
+            explanation = stages.scorer.explain(cleaned[row], int(guesses[row]), stages.labels, own)
+            explanation.text = None if cleaned[row] == texts[row] else cleaned[row]
+            prediction.explanation = explanation
+        return predictions
 
-    def guesses(self, texts: Sequence[str]) -> list[int]:
+    def guesses(
+        self, texts: Sequence[str], fields: "FieldRows | None", allowed: Array | None
+    ) -> list[int]:
         """Return the number of each text's one label, without abstaining."""
         stages, rule = self._stages, self._stages.decision
-        if not rule.weights:
-            return list(stages.scores(texts)[0].argmax(axis=1).tolist())
-        (labels, _, probabilities), _ = stages.rank(stages.cleaned(texts), rule.candidates)
-        return list(labels[np.arange(len(texts)), rule.choose(labels, probabilities)].tolist())
-
-    def _rank(self, texts: Sequence[str], depth: int) -> Iterable[Ranked]:
-        ranking, unknown = self._stages.rank(texts, depth)
-        return zip(*map(np.ndarray.tolist, (*ranking, unknown)), strict=True)
+        if not rule.weights and allowed is None:
+            return list(stages.scores(texts, fields)[0].argmax(axis=1).tolist())
+        ranking = stages.rank(stages.cleaned(texts), fields, rule.candidates, allowed)[0]
+        return list(rule.guesses(ranking.labels, ranking.probabilities).tolist())
 
     @cached_property
-    def _rank_one(self) -> Callable[[str, int], Ranked]:
-        def as_a_batch(text: str, depth: int) -> Ranked:
-            return next(iter(self._rank([text], depth)))
-
-        stages = self._stages
-        if not isinstance(stages.scorer, FusedScorer):
-            return as_a_batch
-        quickly = single_text_ranker(stages.scorer, stages.calibrator)
+    def _rank_quickly(self) -> Callable[[str, int, Sequence[float]], Ranked | None] | None:
+        """The fast path for one text, if the model has one. It gives None for a recurring text."""
+        stages, scorer = self._stages, self._stages.scorer
+        if not isinstance(scorer, FusedScorer) or stages.labels.separator:
+            return None
+        if stages.fields:
+            return single_row_ranker(scorer, stages.calibrator, stages.fields.owners)
+        rank = single_text_ranker(scorer, stages.calibrator)
         if not stages.recurring:
-            return quickly
-        recurs = single_text_finder(stages.scorer.featurizer.alphabet, stages.recurring.templates)
-        return lambda text, depth: (as_a_batch if recurs(text) else quickly)(text, depth)
+            return rank
+        recurs = single_text_finder(scorer.featurizer.alphabet, stages.recurring.templates)
+        return lambda text, depth, terms: None if recurs(text) else rank(text, depth, terms)
 
-    def _answer(
-        self, text: str, ranked: Ranked, top_k: int, explain: bool, rule: Decision
-    ) -> Prediction:
+    def _answer(self, ranked: Ranked, top_k: int, rule: Decision) -> Prediction:
         labels, scores, probabilities, unknown = ranked
         if rule.weights and (place := int(rule.choose(labels, probabilities))):
             for column in labels, scores, probabilities:
@@ -69,14 +110,57 @@ class Pipeline:
         shown = probabilities if self._has_probabilities else [None] * len(labels)
         ranking = list(map(RankedLabel, map(self._name, labels[:top_k]), shown, scores))
         if unknown == NOTHING_KNOWN:
-            prediction = Prediction(None, [], shown[0], True, "no_known_terms", ranking, 1.0)
-        elif accepted := rule.accept(labels, probabilities):
+            return Prediction(None, [], shown[0], True, "no_known_terms", ranking, 1.0)
+        if accepted := rule.accept(labels, probabilities):
             given, confidence = list(map(self._name, accepted)), shown[labels.index(accepted[0])]
-            prediction = Prediction(given[0], given, confidence, False, None, ranking, unknown)
+            return Prediction(given[0], given, confidence, False, None, ranking, unknown)
+        return Prediction(None, [], shown[0], True, "low_confidence", ranking, unknown)
+
+    def _add_paths(
+        self,
+        predictions: list[Prediction],
+        guesses: Array,
+        of_all: Array | None,
+        rule: Decision,
+        allowed: Array | None,
+    ) -> None:
+        """Give each its path and, in place of abstaining, the deepest parent that is safe."""
+        tree = self._stages.labels.taxonomy
+        assert tree is not None
+        nodes = tree.paths[guesses]
+        if of_all is None or not self._has_probabilities:
+            shares = np.full(nodes.shape, None)
         else:
-            prediction = Prediction(None, [], shown[0], True, "low_confidence", ranking, unknown)
-        if explain:
-            stages, cleaned = self._stages, self._clean(text)
-            prediction.explanation = stages.scorer.explain(cleaned, labels[0], stages.labels)
-            prediction.explanation.text = None if cleaned == text else cleaned
-        return prediction
+            shares = tree.path_probabilities(guesses, np.arange(of_all.shape[1]), of_all)
+        # A parent is no answer to a request for some of its children.
+        barred = set() if allowed is None else set(tree.paths[~allowed].ravel().tolist())
+        for prediction, guess, path, own in zip(
+            predictions, guesses, nodes.tolist(), shares.tolist(), strict=True
+        ):
+            steps = {
+                n: PathStep(tree.nodes[n], p) for n, p in zip(path, own, strict=True) if n >= 0
+            }
+            prediction.path = list(steps.values())
+            if (
+                prediction.label == prediction.path[-1].label
+            ):  # An inner label has its children's too.
+                prediction.confidence = prediction.path[-1].probability
+            if prediction.reason != "low_confidence":
+                continue
+            for node, step in steps.items():
+                if node not in barred and (step.probability or 0) >= rule.thresholds[guess]:
+                    prediction.label, prediction.labels = step.label, [step.label]
+                    prediction.confidence = step.probability
+                    prediction.abstained, prediction.reason = False, None
+
+
+def fill_in_values(prediction: Prediction, values: Mapping[str, Any]) -> None:
+    """Put a row's values beside its fields' weights, and leave out the fields that it lacks."""
+    explanation = prediction.explanation
+    for holder in (explanation, explanation.boundary) if explanation else ():
+        if holder is not None:
+            for field in holder.fields:
+                field.value = as_value(values.get(field.name))
+            holder.fields = sorted(
+                (f for f in holder.fields if f.value is not None), key=lambda f: -f.weight
+            )

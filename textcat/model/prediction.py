@@ -23,6 +23,12 @@ class RankedLabel:
     raw_score: float
 
 
+@dataclass(slots=True)
+class PathStep:
+    label: str
+    probability: float | None
+
+
 @dataclass(slots=True, repr=False)
 class Prediction(Displayable):
     """A model's answer for one text."""
@@ -39,6 +45,8 @@ class Prediction(Displayable):
     unknown_words: float
     """The share of the text's words that the model does not know; 1 when nothing is known."""
     explanation: Explanation | None = None
+    path: list[PathStep] | None = None
+    """With a hierarchy, each level of the best guess. `label` is the deepest that is safe."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain dicts and lists, ready for JSON."""
@@ -96,6 +104,11 @@ def _summary(prediction: Prediction) -> str:
 def evidence(explanation: Explanation) -> Iterator[Evidence]:
     for term in sorted(explanation.terms, key=lambda term: -abs(term.weight))[:_SHOWN_REASONS]:
         yield Evidence(f'"{clipped(term.text)}"', f"{term.weight:+.3f}", term.weight)
+    for field in explanation.fields:
+        if field.weight:
+            yield Evidence(
+                clipped(f"{field.name}: {field.value}"), f"{field.weight:+.3f}", field.weight
+            )
     if (weight := explanation.encoder) is not None:
         yield Evidence("the whole text, by the encoder", f"{weight:+.3f}", weight)
     if (boundary := explanation.boundary) and boundary.distance is not None:

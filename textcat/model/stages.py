@@ -8,6 +8,7 @@ import numpy as np
 
 from textcat.calibration.calibrator import Calibrator, Ranking
 from textcat.calibration.recurring import RecurringTexts
+from textcat.data.fields import Columns
 from textcat.data.labels import LabelSet
 from textcat.data.precedent import Precedent
 from textcat.errors import OptionError
@@ -24,10 +25,13 @@ from textcat.scoring.scorer import Scorer, load_scorer
 from textcat.storage.part import Part, require, require_known
 
 if TYPE_CHECKING:
+    from textcat.features.fields.encoder import FieldEncoder
     from textcat.options.common import DecisionOptions
+    from textcat.scoring.with_fields import FieldRows
 
 _REQUIRED = {"model", "featurizer", "predictor", "calibrator", "default_decision", "decision"}
-_OPTIONAL = {"cleaner", "encoder", "outcomes", "recurring", "training_sample"}
+_OPTIONAL = {"cleaner", "encoder", "fields", "outcomes", "recurring", "training_sample"}
+_NEVER_NOTHING = 1e-300  # so that labels too unlikely for a float can still be scaled up
 _VERSIONS = {"encoder": (1, 2)}  # every other stage has only version 1
 
 
@@ -36,6 +40,7 @@ class Stages:
     labels: LabelSet
     cleaner: Cleaner | None
     """None in a model from 0.1.0, which takes every text as it is."""
+    fields: "FieldEncoder | None"
     scorer: Scorer
     """The featurizer and the predictor."""
     calibrator: Calibrator
@@ -49,6 +54,7 @@ class Stages:
     label_counts: Sequence[int]
     """How many training texts had each label."""
     text_columns: Sequence[str]
+    level_columns: Sequence[str]
     training_warnings: Sequence[str]
     diagnostics: Mapping[str, Any]
 
@@ -59,34 +65,69 @@ class Stages:
 
     @property
     def precedent(self) -> Precedent:
-        return Precedent(self.text_columns, set(self.labels.numbers))
+        return Precedent(
+            self.text_columns, set(self.labels.numbers), self.field_names, self.level_columns
+        )
 
     def cleaned(self, texts: Sequence[str]) -> Sequence[str]:
         return self.cleaner.clean_all(texts) if self.cleaner else texts
 
-    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """Clean the texts, and return their scores and shares of unknown words."""
-        return self.scorer.scores(self.cleaned(texts))
+    @property
+    def field_names(self) -> list[str]:
+        return self.fields.names if self.fields else []
 
-    def probabilities(self, texts: Sequence[str]) -> Array:
-        """Return texts × labels, for texts as they come."""
-        cleaned = self.cleaned(texts)
-        probabilities = self.calibrator.probabilities(*self.scorer.scores(cleaned))
+    def field_rows(self, columns: Columns | None, rows: int) -> "FieldRows | None":
+        """Return the field terms of so many rows, or None if the model has no fields."""
+        if self.fields is None:
+            return None
+        from textcat.scoring.with_fields import FieldRows
+
+        return FieldRows(self.fields, self.fields.terms(columns or {}, rows))
+
+    def scores(self, texts: Sequence[str], fields: "FieldRows | None") -> tuple[Array, Array]:
+        """Clean the texts, and return their scores and shares of unknown words."""
+        return self.scorer.scores(self.cleaned(texts), fields)
+
+    def probabilities(
+        self, cleaned: Sequence[str], scores: Array, unknown: Array, allowed: Array | None = None
+    ) -> Array:
+        """Return texts × labels. With a mask of `allowed` labels, it is given one of those."""
+        probabilities = self.calibrator.probabilities(scores, unknown)
         if self.recurring:
             places = self.find_recurring(cleaned)
             rows = places >= 0
             copies = self.recurring.copies(places[rows], len(self.labels))
             probabilities[rows] = self.recurring.earned(probabilities[rows], *copies)
+        if allowed is not None:
+            probabilities = (probabilities + _NEVER_NOTHING) * allowed
+            if not self.labels.multi_label:
+                probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
-    def rank(self, cleaned: Sequence[str], depth: int) -> tuple[Ranking, Array]:
-        """Return the best labels of cleaned texts, and each one's share of unknown words."""
-        scores, unknown = self.scorer.scores(cleaned)
-        ranking = self.calibrator.rank(scores, unknown, depth)
-        if self.recurring:
-            places = self.find_recurring(cleaned)
-            self.recurring.adjust(ranking, places, self.calibrator, scores, unknown)
-        return ranking, unknown
+    def rank(
+        self,
+        cleaned: Sequence[str],
+        fields: "FieldRows | None",
+        depth: int,
+        allowed: Array | None = None,
+    ) -> tuple[Ranking, Array, Array | None]:
+        """Return the best of the `allowed` labels for cleaned texts, and their unknown shares.
+
+        The third is the probabilities of all labels, which only a taxonomy's parents need.
+        """
+        scores, unknown = self.scorer.scores(cleaned, fields)
+        if allowed is None:
+            ranking = self.calibrator.rank(scores, unknown, depth)
+        else:
+            order = np.argsort(np.where(allowed, -scores, np.inf), axis=1, kind="stable")
+            best = order[:, : min(depth, allowed.sum())]
+            ranking = Ranking(best, np.take_along_axis(scores, best, axis=1), np.ones(best.shape))
+        is_plain = allowed is None and not (self.recurring or self.labels.separator)
+        if is_plain or self.calibrator.kind == "none":
+            return ranking, unknown, None
+        of_all = self.probabilities(cleaned, scores, unknown, allowed)
+        ranking = ranking._replace(probabilities=np.take_along_axis(of_all, ranking.labels, axis=1))
+        return ranking, unknown, of_all
 
     def find_recurring(self, cleaned: Sequence[str]) -> Array:
         """Return each text's place among the recurring ones, or -1."""
@@ -121,9 +162,9 @@ class Stages:
         return rule.with_fixed(rule.fixed)
 
     def decide(self, outcomes: Outcomes) -> Decided:
-        outcomes, guessed, _ = self.guessing_rule().decide(outcomes)
-        guessed |= not self.labels.multi_label  # even for a text with nothing known
-        return Decided(outcomes, guessed, self.decision.accepted(outcomes))
+        outcomes, guessed, *_ = self.guessing_rule().decide(outcomes)
+        guessed = guessed | (not self.labels.multi_label)  # even for a text with nothing known
+        return self.decision.decide(outcomes, is_chosen=True)._replace(guessed=guessed)
 
     def report_on(self, outcomes: Outcomes, labels: LabelSet) -> Report:
         """Return the report on `outcomes`.
@@ -151,6 +192,8 @@ class Stages:
             "warnings": self.warnings,
             "diagnostics": dict(self.diagnostics),
         }
+        if self.labels.separator:
+            facts |= {"separator": self.labels.separator, "level_columns": list(self.level_columns)}
         parts = {
             "model": Part("classifier", facts),
             "featurizer": self.scorer.featurizer.to_part(),
@@ -161,6 +204,7 @@ class Stages:
         }
         optional = {
             "cleaner": self.cleaner,
+            "fields": self.fields,
             "encoder": self.scorer.embedder,
             "recurring": self.recurring,
             "outcomes": self.outcomes,
@@ -178,6 +222,15 @@ class Stages:
         facts = parts["model"]
         require(facts.kind == "classifier", "it is not a classifier")
         labels = LabelSet(facts.names("labels"), facts.setting("multi_label", bool))
+        levels, fields = [], None
+        if "separator" in facts.settings:
+            labels = replace(labels, separator=facts.setting("separator", str))
+            require(labels.separator, "its separator of levels is empty")
+            levels = facts.list_of("level_columns", str)
+        if "fields" in parts:
+            from textcat.features.fields.encoder import FieldEncoder
+
+            fields = FieldEncoder.from_part(parts["fields"])
         width, counts = len(labels), facts.list_of("label_counts", int)
         require(2 <= len(labels.numbers) == width == len(counts), "its labels are unsound")
         options = facts.setting("options", dict)
@@ -190,16 +243,18 @@ class Stages:
         return cls(
             labels,
             Cleaner.from_part(parts["cleaner"]) if "cleaner" in parts else None,
-            load_scorer(parts, labels),
+            fields,
+            load_scorer(parts, labels, fields),
             Calibrator.from_part(parts["calibrator"]),
             RecurringTexts.from_part(recurring, width) if recurring else None,
             Decision.from_part(parts["default_decision"], width),
             decision,
-            Outcomes.from_part(parts["outcomes"], width) if "outcomes" in parts else None,
+            Outcomes.from_part(parts["outcomes"], labels) if "outcomes" in parts else None,
             TrainingSample.from_part(sample) if sample else None,
             options,
             counts,
             facts.list_of("text_columns", str),
+            levels,
             warnings[: len(warnings) - len(decision.warnings)],
             facts.setting("diagnostics", dict),
         )

@@ -10,7 +10,7 @@ import numpy as np
 from textcat.data.labels import LabelSet
 from textcat.errors import OptionError
 from textcat.metrics.figures import interval
-from textcat.metrics.outcomes import CANDIDATES, Outcomes
+from textcat.metrics.outcomes import CANDIDATES, Outcomes, summed_by_threshold
 from textcat.model.decision import UNREACHABLE, Decision
 from textcat.runtime.arrays import Array
 
@@ -138,7 +138,7 @@ def _for_precision(rule: Decision, target: float, labels: LabelSet, outcomes: Ou
     threshold = views[0].threshold_for(target, rule.depth)
     if outcomes.repeats and outcomes.split == "shuffled":
         repeats = _as_thresholded(rule, outcomes.repeats)
-        mixed = _threshold_for_mix(target, rule.depth, views[0], repeats, outcomes.repeat_share)
+        mixed = _threshold_for_mix(target, rule.depth, views[0], repeats)
         if threshold is None and mixed is not None:
             notes.append(
                 f"Only texts that repeat a training text reach target_precision {target} on "
@@ -154,7 +154,7 @@ def _for_precision(rule: Decision, target: float, labels: LabelSet, outcomes: Ou
         )
         return replace(rule.with_thresholds(UNREACHABLE, labels), warnings=[note])
     rule = rule.with_thresholds(threshold, labels)
-    if (passed := sum(int(rule.accepted(view).sum()) for view in views)) < _FEW_ROWS:
+    if (passed := sum(rule.decide(view, is_chosen=True).answers for view in views)) < _FEW_ROWS:
         notes.append(
             f"target_precision {target} rests on only {passed} held-out answers, so it is rough. "
             "Lower it, or train on more texts."
@@ -163,21 +163,20 @@ def _for_precision(rule: Decision, target: float, labels: LabelSet, outcomes: Ou
 
 
 def _threshold_for_mix(
-    target: float, depth: int, unseen: Outcomes, repeats: Outcomes, share: float
+    target: float, depth: int, unseen: Outcomes, repeats: Outcomes
 ) -> float | None:
-    """Like `Outcomes.threshold_for`, for new texts of which a `share` are repeats."""
-    parts = (unseen, 1 - share), (repeats, min(1, share * len(unseen) / len(repeats)))
-    confidence = np.concatenate([o.probabilities[o.answerable, :depth].ravel() for o, _ in parts])
-    right = np.concatenate([o.right[o.answerable, :depth].ravel() for o, _ in parts])
-    weights = np.concatenate([np.full(o.right[o.answerable, :depth].size, w) for o, w in parts])
-    order = np.argsort(-confidence, kind="stable")
-    is_last = np.diff(confidence[order], append=-1) != 0
-    is_enough = np.cumsum((weights * right)[order]) >= target * (np.cumsum(weights[order]) + 1)
-    return (
-        float(confidence[order][found[-1]])
-        if len(found := np.flatnonzero(is_last & is_enough))
-        else None
+    """Like `Outcomes.threshold_for`, for new texts that repeat as often as the training rows do."""
+    weight = min(1, unseen.repeat_share * len(unseen) / len(repeats))
+    lone = unseen.answerable & (unseen.is_lone == 1)
+    passed, given, right = (
+        np.append(of_unseen[lone], factor * of_repeats[repeats.answerable])
+        for of_unseen, of_repeats, factor in zip(
+            unseen.changes(depth), repeats.changes(depth), (1, weight, weight), strict=True
+        )
     )
+    thresholds, given, right = summed_by_threshold(passed, given, right)
+    enough = np.flatnonzero(right >= target * (given + 1))
+    return float(thresholds[enough[-1]]) if len(enough) else None
 
 
 def _as_thresholded(rule: Decision, outcomes: Outcomes) -> Outcomes:
@@ -187,13 +186,15 @@ def _as_thresholded(rule: Decision, outcomes: Outcomes) -> Outcomes:
     for label, threshold in rule.fixed.items():
         own = outcomes.labels == label
         probabilities[own] = probabilities[own] >= threshold
-    return replace(outcomes, probabilities=probabilities)
+    if (paths := outcomes.paths) is not None:
+        paths = np.where(np.isin(outcomes.labels[:, :1], list(rule.fixed)), 1, paths)
+    return replace(outcomes, probabilities=probabilities, paths=paths)
 
 
 def _recall_warnings(
     rule: Decision, recalls: Mapping[int, float], labels: LabelSet, outcomes: Outcomes
 ) -> Iterator[str]:
-    outcomes, _, answered = rule.decide(outcomes)
+    outcomes, _, answered, _ = rule.decide(outcomes)
     for label, target in recalls.items():
         own, what = outcomes.rows_with(label), f"target_recall {target} for {labels[label]!r}"
         if not own.any():

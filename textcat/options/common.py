@@ -127,11 +127,20 @@ class DecisionOptions(Group):
 
 
 class TrainingOptions(Group):
+    hierarchy: str | None = Field(
+        None,
+        min_length=1,
+        max_length=10,
+        description="What stands between a label's levels, as in ' > '.",
+    )
     class_weight: Annotated[Literal["balanced"] | dict[str, _Factor] | None, _READ_BY_LABEL] = (
         Field(
             None,
             description="How much each label's rows count, as in fraud=5, or all labels alike.",
         )
+    )
+    field_weight: float | None = Field(
+        None, ge=0, le=100, description="Each field's weight beside the text; by default by trial."
     )
     calibrate: bool = Field(
         True, description="Whether to hold rows out for the report and the probabilities."

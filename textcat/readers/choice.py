@@ -16,6 +16,7 @@ from textcat.readers.columns import (
     sample_of,
     text_of,
     those_named,
+    usual_fields,
 )
 from textcat.readers.evidence import Evidence
 from textcat.readers.label_choice import choose_labels, is_named_label
@@ -26,7 +27,7 @@ from textcat.readers.text_choice import Labelling, choose_texts
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller says about a file's columns. The first six are as in `textcat.read`."""
+    """What the caller says about a file's columns. The first eight are as in `textcat.read`."""
 
     text: Sequence[str] = ()
     label: Sequence[str] = ()
@@ -34,12 +35,14 @@ class Wanted:
     label_separator: str | None = None
     time: str | Literal[False] | None = None
     group: str | None = None
+    fields: Sequence[str] = ()
+    levels: Sequence[str] = ()
     like: Precedent = field(default_factory=Precedent)
 
     @property
     def names(self) -> list[str]:
         """The names that the header is expected to have."""
-        return [*(self.text or self.like.text_columns), *self.label]
+        return [*(self.text or self.like.text_columns), *self.label, *self.levels]
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class ChosenColumns:
     may_guess_time: bool
     usual_date_order: str | None
     group: Column | None
+    fields: dict[str, Column]
+    are_levels: bool
+    """Whether the columns of `labels` are the levels of one label."""
     others: list[Column]
 
 
@@ -59,16 +65,27 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
     """Look up the columns that the user named, and find the others."""
     columns = columns_of(table, sample_of(rows))
     texts = [look_up(table, columns, name, "text") for name in wanted.text]
-    labels = [look_up(table, columns, name, "label") for name in wanted.label]
+    if wanted.label and wanted.levels:
+        raise DataError("label and levels both name the label's columns. Give one of them.")
+    labels = [
+        look_up(table, columns, name, "label")
+        for name in wanted.label or _split(wanted.levels, columns)
+    ]
+    usual_levels = [] if labels else those_named(table, columns, wanted.like.levels)
+    are_levels = bool(wanted.levels) or 0 < len(usual_levels) == len(wanted.like.levels)
+    labels = labels or (usual_levels if are_levels else [])
+    fields = _fields(table, columns, wanted)
     ids = [] if wanted.id is None else [look_up(table, columns, wanted.id, "id")]
     time = _named_or_usual(table, columns, wanted.time, wanted.like.time_column, "time")
     group = _named_or_usual(table, columns, wanted.group, wanted.like.group_column, "group")
+    if shared := [each for each in fields.values() if each.name in (c.name for c in labels)]:
+        raise DataError(f"{quoted(shared)} cannot be both a field and the label of {table.name}.")
     if shared := [text for text in texts if text.name in (label.name for label in labels)]:
         raise DataError(f"{quoted(shared)} cannot be both the text and the label of {table.name}.")
     if not texts:
         same = _without(those_named(table, columns, wanted.like.text_columns), labels)
         texts = same if len(same) == len(wanted.like.text_columns) else []
-    taken = [*texts, *labels, *ids, *filter(None, (time, group))]
+    taken = [*texts, *labels, *ids, *fields.values(), *filter(None, (time, group))]
     free, evidence = _without(columns, taken), Evidence(table)
     if not labels:
         # The text is chosen twice, since each choice is tried against the other.
@@ -91,8 +108,33 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
     ids = ids or sorted((c for c in others if names.is_row_id(c.name)), key=lambda c: len(c.name))
     may_guess_time = wanted.time is None and group is None
     return ChosenColumns(
-        texts, labels, ids, time, may_guess_time, wanted.like.date_order, group, others
+        texts,
+        labels,
+        ids,
+        time,
+        may_guess_time,
+        wanted.like.date_order,
+        group,
+        fields,
+        are_levels,
+        others,
     )
+
+
+def _fields(table: Table, columns: Sequence[Column], wanted: Wanted) -> dict[str, Column]:
+    """Return the fields that were named, or else those of a model that the table has."""
+    if not wanted.fields:
+        return usual_fields(table, columns, wanted.like.fields)
+    found = [look_up(table, columns, name, "fields") for name in _split(wanted.fields, columns)]
+    return {column.name: column for column in found}
+
+
+def _split(asked: Sequence[str], columns: Sequence[Column]) -> list[str]:
+    """A flag or a form may list several names between commas, unless one column is so called."""
+    whole = {column.name for column in columns}
+    return [
+        part.strip() for name in asked for part in ([name] if name in whole else name.split(","))
+    ]
 
 
 def _named_or_usual(

@@ -107,6 +107,20 @@ def those_named(table: Table, columns: Sequence[Column], wanted: Sequence[str]) 
     return found
 
 
+def usual_fields(
+    table: Table, columns: Sequence[Column], wanted: Sequence[str]
+) -> dict[str, Column]:
+    """Return the columns that the table has of a model's fields, by the model's names for them."""
+    exact = {column.name: column for column in columns}
+    found = {
+        name: exact.get(f"fields.{name}")
+        or exact.get(name)
+        or next(iter(those_named(table, columns, [name])), None)
+        for name in wanted
+    }
+    return {name: column for name, column in found.items() if column}
+
+
 def not_found(table: Table, columns: Sequence[Column], role: str) -> DataError:
     return DataError(
         f"No column of {table.name} looks like the {role}. "

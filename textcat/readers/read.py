@@ -7,15 +7,20 @@ from itertools import islice
 from typing import cast
 
 from textcat.data.corpus import LONGEST_TEXT, Corpus
+from textcat.data.fields import as_value
+from textcat.data.taxonomy import LEVEL_SEPARATOR
 from textcat.display.wording import how_to_pass
 from textcat.errors import DataError
+from textcat.readers import names
 from textcat.readers.annotations import read_export
 from textcat.readers.choice import ChosenColumns, Wanted, choose_columns, time_setting
 from textcat.readers.columns import Column, columns_of, quoted, text_of
 from textcat.readers.formats import open_table
 from textcat.readers.header import without_subheaders
 from textcat.readers.labels import WHOLE, CellLabels, read_labels, united
+from textcat.readers.levels import note_other_readings, read_levels
 from textcat.readers.limits import load_rows, text_too_long
+from textcat.readers.profile import ValueKind
 from textcat.readers.source import InputFile, Source
 from textcat.readers.table import Row, Table, cell_text
 from textcat.readers.times_and_groups import with_times_and_groups
@@ -32,6 +37,8 @@ def read(
     id: str | None = None,
     time: str | bool | None = None,
     group: str | None = None,
+    fields: str | Sequence[str] | None = None,
+    levels: Sequence[str] | None = None,
     label_separator: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -51,6 +58,8 @@ def read(
         time: The column that says when each row came about, so that the report is measured on the
             latest rows. By default a plain creation date, if there is no `group`. False for none.
         group: The column that says whose each row is, so that the report is measured on others.
+        fields: Further columns to learn from: categories, numbers or short texts.
+        levels: In place of `label`, the columns of a taxonomy's levels, from the top down.
         label_separator: What stands between the labels in a cell, or "none" to give each row one
             label. By default the cells show it.
         sheet: A workbook's sheet, by name or by number from 1; a file or folder in an archive; or
@@ -68,7 +77,10 @@ def read(
         raise DataError(f"label_separator is {label_separator!r:.60}. Give a string such as ';'.")
     columns = _as_list(text), _as_list(label), id
     group = None if group is None else str(group)
-    return read_corpus(file, Wanted(*columns, label_separator, time_setting(time), group))
+    wanted = Wanted(
+        *columns, label_separator, time_setting(time), group, _as_list(fields), _as_list(levels)
+    )
+    return read_corpus(file, wanted)
 
 
 def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
@@ -81,7 +93,12 @@ def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
     table, rows, wanted = _as_meant(table, rows, wanted)
     chosen = choose_columns(table, rows, wanted)
     rows = list(_mend_overflow(table, rows, chosen))
-    labels = read_labels(table, rows, chosen.labels, wanted.label_separator, wanted.like.labels)
+    labels: list[CellLabels]
+    if chosen.are_levels:
+        labels = [*read_levels(table, rows, chosen.labels)]
+    else:
+        labels = read_labels(table, rows, chosen.labels, wanted.label_separator, wanted.like.labels)
+        note_other_readings(table, chosen.labels, chosen.others)
     if wanted.label_separator not in WHOLE:
         rows, labels = _one_row_for_each_text(table, rows, labels, chosen)
     ids = chosen.ids[0] if wanted.id is not None else _distinct_ids(table, rows, chosen.ids)
@@ -102,8 +119,12 @@ def first_rows(
 def _as_meant(table: Table, rows: list[Row], wanted: Wanted) -> tuple[Table, list[Row], Wanted]:
     """Undo what is peculiar to the tool that wrote the table."""
     table, rows = without_subheaders(table, rows)
-    if export := read_export(table, rows, wanted.label):
-        return export.table, export.rows, replace(wanted, label=wanted.label or export.label)
+    if export := read_export(table, rows, wanted.label or wanted.levels):
+        return (
+            export.table,
+            export.rows,
+            replace(wanted, label=wanted.label or ([] if wanted.levels else export.label)),
+        )
     return table, rows, wanted
 
 
@@ -118,7 +139,8 @@ def _corpus(
 ) -> Corpus:
     texts, labels, ids, kept = [], [], [], []
     for row, label in rows:
-        if not (text := text_of(row, chosen.texts)):
+        text = text_of(row, chosen.texts)
+        if not (text or any(_value(row, field) for field in chosen.fields.values())):
             table.notes.count("Skipped {rows} with no text", row.number)
         elif len(text) > LONGEST_TEXT:
             raise text_too_long(f"{table.name}, row {row.number},")
@@ -142,9 +164,23 @@ def _corpus(
         rows=[row.number for row in kept],
         text_columns=[column.name for column in chosen.texts],
         label_columns=[column.name for column in chosen.labels],
+        fields={name: [as_value(c.cell(row)) for row in kept] for name, c in chosen.fields.items()}
+        or None,
+        hierarchy=LEVEL_SEPARATOR if chosen.are_levels else None,
+        possible_fields=[]
+        if chosen.fields
+        else [c.name for c in chosen.others if _may_be_field(c)],
     )
     corpus = with_times_and_groups(corpus, table, kept, chosen)
     return replace(corpus, warnings=list(table.notes))
+
+
+def _may_be_field(column: Column) -> bool:
+    if names.is_bookkeeping(column.heading) or names.is_afterthought(column.heading):
+        return False
+    profile = column.profile
+    is_category = profile.kind in (ValueKind.WORDS, ValueKind.INTEGER) and profile.repeats
+    return len(profile.values) > 1 and (is_category or profile.kind is ValueKind.MEASURE)
 
 
 def _distinct_ids(table: Table, rows: Sequence[Row], named: Sequence[Column]) -> Column | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import TextIO
 
+from textcat.data.precedent import Precedent
 from textcat.display.wording import enumerated, how_to_pass
 from textcat.readers import names, text_choice
 from textcat.readers.columns import (
@@ -17,6 +18,7 @@ from textcat.readers.columns import (
     quoted,
     text_of,
     those_named,
+    usual_fields,
 )
 from textcat.readers.delimited import Dialect, rewind
 from textcat.readers.formats import open_table
@@ -53,13 +55,15 @@ def open_unlabelled(file: InputFile, expected: Collection[str]) -> Iterator[Tabl
 
 
 def texts_to_classify(
-    table: Table, sample: Sequence[Row], asked: Sequence[str], trained_on: Sequence[str]
+    table: Table, sample: Sequence[Row], asked: Sequence[str], like: Precedent
 ) -> list[Column]:
     """Return the text columns: those asked for, else the model's own, else the likeliest."""
     columns = columns_of(table, sample)
     if asked:
         return [look_up(table, columns, name, "text") for name in asked]
+    trained_on, fields = like.text_columns, usual_fields(table, columns, like.fields).values()
     known = those_named(table, columns, trained_on)
+    columns = [c for c in columns if c in known or c not in fields] or columns
     if known and len(known) == len(trained_on):
         return known
     if len(columns) == 1:

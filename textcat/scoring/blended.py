@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from textcat.data.labels import LabelSet
 from textcat.features.encoder.embedder import Embedder
+from textcat.features.fields.encoder import FieldEncoder
 from textcat.features.matrix import row_products
 from textcat.features.terms.featurizer import Featurizer
 from textcat.runtime.arrays import Array
 from textcat.scoring.explanation import Explanation
 from textcat.scoring.fused import FusedScorer
+from textcat.scoring.with_fields import FieldRows
 from textcat.storage.part import Part
 
 
@@ -24,17 +26,25 @@ class BlendedScorer:
     def featurizer(self) -> Featurizer:
         return self.of_terms.featurizer
 
-    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        scores, unknown = self.of_terms.scores(texts)
+    def scores(self, texts: Sequence[str], fields: FieldRows | None = None) -> tuple[Array, Array]:
+        scores, unknown = self.of_terms.scores(texts, fields)
         dense, unknown = self.embedder.features(texts, unknown)
+        unknown = unknown if fields is None else fields.unknown(unknown)
         return scores + row_products(dense, self.weights), unknown
 
-    def explain(self, text: str, label: int, labels: LabelSet) -> Explanation:
+    def explain(
+        self, text: str, label: int, labels: LabelSet, fields: FieldRows | None = None
+    ) -> Explanation:
         dense, _ = self.embedder.features([text], self.of_terms.scores([text])[1])
-        return self.of_terms.explain(text, label, labels, row_products(dense, self.weights)[0])
+        return self.of_terms.explain(
+            text, label, labels, fields, row_products(dense, self.weights)[0]
+        )
 
     def term_strengths(self, label: int) -> Array:
         return self.of_terms.term_strengths(label)
+
+    def field_strengths(self, label: int, encoder: FieldEncoder) -> Array:
+        return self.of_terms.field_strengths(label, encoder)
 
     def predictor_part(self) -> Part:
         part = self.of_terms.predictor_part()

@@ -1,10 +1,12 @@
 """Why a text got its best label: what each of its words added, and its nearest training rows."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from textcat.data.corpus import RowId
+from textcat.data.fields import Value
 from textcat.data.labels import Label
 
 if TYPE_CHECKING:  # the command line imports these results before it needs NumPy
@@ -19,6 +21,15 @@ class TermWeight:
     text: str
     start: int
     end: int
+    weight: float
+
+
+@dataclass(slots=True)
+class FieldWeight:
+    """A field, and what its value added to the score, against an average value."""
+
+    name: str
+    value: Value
     weight: float
 
 
@@ -39,13 +50,14 @@ class Boundary:
     terms: list[TermWeight]
     intercept: float
     encoder: float | None = None
+    fields: list[FieldWeight] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class Explanation:
     """Why a text got its best label.
 
-    Where there is an intercept, it, the terms and the encoder sum to that label's score.
+    Where there is an intercept, it and all the weights sum to that label's score.
     """
 
     terms: list[TermWeight]
@@ -57,6 +69,12 @@ class Explanation:
     """What an encoder added to the score. It reads the whole text, so no word is credited."""
     text: str | None = None
     """The cleaned text, to which the terms' offsets refer. None if they refer to the one given."""
+    fields: list[FieldWeight] = field(default_factory=list)
+
+
+def credit_fields(names: Sequence[str], weights: "Array") -> list[FieldWeight]:
+    """Return a weight for each field. The caller, who has the values, fills those in."""
+    return list(map(FieldWeight, names, [None] * len(names), weights.tolist()))
 
 
 def credit_spans(

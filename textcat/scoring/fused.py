@@ -7,6 +7,7 @@ costs one look-up and one row for each distinct word and phrase. Only unknown wo
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +17,13 @@ from textcat.features.terms.featurizer import Featurizer, Lexicon, encode
 from textcat.runtime.arrays import Array
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import padded_width
-from textcat.scoring.explanation import Boundary, Explanation, credit_spans
+from textcat.scoring.explanation import Boundary, Explanation, credit_fields, credit_spans
 from textcat.scoring.weights import Separations, Weights, add_rows
 from textcat.storage.part import Part
+
+if TYPE_CHECKING:  # A model without fields starts sooner without SciPy.
+    from textcat.features.fields.encoder import FieldEncoder
+    from textcat.scoring.with_fields import FieldRows, FieldWeights
 
 
 @dataclass(frozen=True)
@@ -27,18 +32,33 @@ class FusedScorer:
     weights: Weights
     separations: Separations | None
     """None where a text can have several labels, which then have no boundaries between them."""
+    field_weights: "FieldWeights | None" = None
 
     @property
     def embedder(self) -> None:
         return None
 
-    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
+    def scores(
+        self, texts: Sequence[str], fields: "FieldRows | None" = None
+    ) -> tuple[Array, Array]:
         featurizer = self.featurizer
         data, offsets = featurizer.pack(texts)
-        return score_texts(data, offsets, featurizer.alphabet, featurizer.lexicon, self.weights)
+        scores, unknown = score_texts(
+            data, offsets, featurizer.alphabet, featurizer.lexicon, self.weights
+        )
+        if fields is None or self.field_weights is None:
+            return scores, unknown
+        return (scores + self.field_weights.scores(fields)).astype(np.float32), fields.unknown(
+            unknown
+        )
 
     def explain(
-        self, text: str, label: int, labels: LabelSet, by_encoder: Array | None = None
+        self,
+        text: str,
+        label: int,
+        labels: LabelSet,
+        fields: "FieldRows | None" = None,
+        by_encoder: Array | None = None,
     ) -> Explanation:
         """Return what each term added to the score of `label`, and the nearest boundary.
 
@@ -51,20 +71,33 @@ class FusedScorer:
         if by_encoder is not None:
             explanation.encoder = float(by_encoder[label])
         if self.separations:
-            scores = self.scores([text])[0][0] + (0 if by_encoder is None else by_encoder)
+            scores = self.scores([text], fields)[0][0] + (0 if by_encoder is None else by_encoder)
             rival, distance = self.separations.nearest(scores, label)
             terms = credit(own - self.weights.of_label(rival, encoded.columns))
             offset = float(intercepts[label] - intercepts[rival])
             lead = None if by_encoder is None else float(by_encoder[label] - by_encoder[rival])
             explanation.boundary = Boundary(labels[rival], distance, terms, offset, lead)
+        if fields is not None and self.field_weights:
+            added, names = self.field_weights.credit(fields, label), fields.encoder.names
+            explanation.fields = credit_fields(names, added)
+            if explanation.boundary:
+                ahead = added - self.field_weights.credit(fields, rival)
+                explanation.boundary.fields = credit_fields(names, ahead)
         return explanation
+
+    def field_strengths(self, label: int, encoder: "FieldEncoder") -> Array:
+        assert self.field_weights is not None
+        by_term, by_field = self.field_weights.by_term, self.field_weights.by_field
+        strengths: Array = by_term[:, label] - by_field[encoder.owners, label]
+        return strengths
 
     def term_strengths(self, label: int) -> Array:
         return self.weights.of_label(label, np.arange(self.featurizer.ngram_terms))
 
     def predictor_part(self) -> Part:
         lengths = {"separations": self.separations.lengths} if self.separations else {}
-        return Part("linear", {}, self.weights.stored() | lengths)
+        of_fields = self.field_weights.stored() if self.field_weights else {}
+        return Part("linear", {}, self.weights.stored() | lengths | of_fields)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What every scorer offers, how one is loaded, and running one over many texts in chunks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +18,8 @@ from textcat.storage.part import Part
 
 if TYPE_CHECKING:
     from textcat.features.encoder.embedder import Embedder
+    from textcat.features.fields.encoder import FieldEncoder
+    from textcat.scoring.with_fields import FieldRows
 
 Result = TypeVar("Result")
 
@@ -34,37 +37,53 @@ class Scorer(Protocol):
     @property
     def embedder(self) -> "Embedder | None": ...
 
-    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
+    def scores(
+        self, texts: Sequence[str], fields: "FieldRows | None" = None
+    ) -> tuple[Array, Array]:
         """Return float32 scores, texts × labels, and each text's share of unknown words."""
 
-    def explain(self, text: str, label: int, labels: LabelSet) -> Explanation: ...
+    def explain(
+        self, text: str, label: int, labels: LabelSet, fields: "FieldRows | None" = None
+    ) -> Explanation: ...
 
     def term_strengths(self, label: int) -> Array:
         """How strongly each word and phrase speaks for a label."""
+
+    def field_strengths(self, label: int, encoder: "FieldEncoder") -> Array:
+        """The same for each field term."""
 
     def predictor_part(self) -> Part: ...
 
 
 def in_chunks(
-    work: Callable[[Sequence[str]], Result],
+    work: Callable[[Sequence[str], "FieldRows | None"], Result],
     scorer: Scorer,
     texts: Sequence[str],
+    fields: "FieldRows | None",
     labels: int,
     threads: int | None,
 ) -> Iterator[Result]:
     characters = _CHUNK_CHARACTERS_TO_ENCODE if scorer.embedder else _CHUNK_CHARACTERS
     slices = chunks.cut(texts, characters, _CHUNK_SCORES // labels)
-    return map_in_threads(lambda part: work(texts[part]), slices, threads)
+    return map_in_threads(lambda at: work(texts[at], fields and fields[at]), slices, threads)
 
 
 def score_all(
-    scorer: Scorer, texts: Sequence[str], labels: int, threads: int | None
+    scorer: Scorer,
+    texts: Sequence[str],
+    fields: "FieldRows | None",
+    labels: int,
+    threads: int | None,
 ) -> tuple[Array, Array]:
-    scores, unknown = zip(*in_chunks(scorer.scores, scorer, texts, labels, threads), strict=True)
+    scores, unknown = zip(
+        *in_chunks(scorer.scores, scorer, texts, fields, labels, threads), strict=True
+    )
     return np.concatenate(scores), np.concatenate(unknown)
 
 
-def load_scorer(parts: Mapping[str, Part], label_set: LabelSet) -> Scorer:
+def load_scorer(
+    parts: Mapping[str, Part], label_set: LabelSet, fields: "FieldEncoder | None"
+) -> Scorer:
     """The scorer that the parts of a model file describe."""
     labels = len(label_set)
     featurizer, part, fused = Featurizer.from_part(parts["featurizer"]), parts["predictor"], None
@@ -72,6 +91,10 @@ def load_scorer(parts: Mapping[str, Part], label_set: LabelSet) -> Scorer:
         separations = None if label_set.multi_label else Separations.from_part(part, labels)
         weights = Weights.from_part(part, len(featurizer), labels)
         fused = FusedScorer(featurizer, weights, separations)
+        if fields:
+            from textcat.scoring.with_fields import FieldWeights
+
+            fused = replace(fused, field_weights=FieldWeights.from_part(part, fields, labels))
         if "encoder" not in parts:
             return fused
     # The usual model starts sooner without these, which import SciPy.
@@ -84,7 +107,6 @@ def load_scorer(parts: Mapping[str, Part], label_set: LabelSet) -> Scorer:
     if fused and embedder:
         dense = part.array("dense", np.float32, embedder.dimensions, labels)
         return BlendedScorer(fused, embedder, dense)
-    predictor = load_predictor(
-        part, len(featurizer) + (embedder.dimensions if embedder else 0), labels
-    )
+    width = len(featurizer) + (fields.expansion.shape[1] if fields else 0)
+    predictor = load_predictor(part, width + (embedder.dimensions if embedder else 0), labels)
     return StagedScorer(featurizer, predictor, embedder)

@@ -4,7 +4,7 @@ Scoring a sentence takes about two microseconds, and handing a model's dozen arr
 takes ten. So the arrays are bundled once, and one call scores, calibrates and ranks.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numba.experimental import structref
 
 from textcat.calibration.calibrator import Calibrator, rank_scores
 from textcat.features.terms.characters import Characters, to_utf8
+from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.features.terms.fingerprints import of_packed
 from textcat.runtime.arrays import Array, frozen
 from textcat.runtime.kernels import kernel, specialised
@@ -20,15 +21,31 @@ from textcat.scoring.fused import FusedScorer, score_texts
 
 Ranked = tuple[list[int], list[float], list[float], float]
 """A text's best labels, their scores and probabilities, and the share of unknown words."""
+Ranker = Callable[[str, int, Sequence[float]], Ranked]
+"""Takes a text, how many labels to rank, and its field terms."""
 
 
-def single_text_ranker(scorer: FusedScorer, calibrator: Calibrator) -> Callable[[str, int], Ranked]:
+def single_text_ranker(scorer: FusedScorer, calibrator: Calibrator) -> Ranker:
     tables = scorer.featurizer.alphabet, scorer.featurizer.lexicon, scorer.weights
     bundle = _bundle((tables, calibrator.kernel_arguments))
     rank = specialised(_rank_one, b"", bundle, 1)
     if word_filter := scorer.featurizer.word_filter:
-        return lambda text, depth: rank(to_utf8(word_filter.rewrite(text)), bundle, depth)
-    return lambda text, depth: rank(to_utf8(text), bundle, depth)
+        return lambda text, depth, _: rank(to_utf8(word_filter.rewrite(text)), bundle, depth)
+    return lambda text, depth, _: rank(to_utf8(text), bundle, depth)
+
+
+def single_row_ranker(scorer: FusedScorer, calibrator: Calibrator, owners: Array) -> Ranker:
+    """Like `single_text_ranker`, for a model with fields. `owners` has each field term's field."""
+    weights, word_filter = scorer.field_weights, scorer.featurizer.word_filter
+    assert weights is not None
+    tables = scorer.featurizer.alphabet, scorer.featurizer.lexicon, scorer.weights
+    of_fields = weights.by_term, weights.by_field, frozen(owners)
+    bundle = _bundle((tables, calibrator.kernel_arguments, of_fields))
+    rank = specialised(_rank_row, b"", bundle, 1, np.zeros(0))
+    rewrite = word_filter.rewrite if word_filter else str
+    return lambda text, depth, terms: rank(
+        to_utf8(rewrite(text)), bundle, depth, np.array(terms, np.float64)
+    )
 
 
 def single_text_finder(alphabet: Characters, templates: Array) -> Callable[[str], bool]:
@@ -59,6 +76,25 @@ def _bundle(contents: Any) -> _Bundle:
 def _rank_one(data: bytes, bundle: _Bundle, depth: int) -> Ranked:
     tables, calibration = bundle.contents
     scores, unknown = score_texts(data, np.array((0, len(data))), *tables)
+    labels, best, probabilities = rank_scores(scores, unknown, depth, *calibration)
+    return list(labels[0]), list(best[0]), list(probabilities[0]), unknown[0]
+
+
+@kernel
+def _rank_row(data: bytes, bundle: _Bundle, depth: int, terms: Array) -> Ranked:
+    tables, calibration, (by_term, by_field, owners) = bundle.contents
+    scores, unknown = score_texts(data, np.array((0, len(data))), *tables)
+    added, last_field = np.zeros(scores.shape[1]), -1
+    for at in range(0, len(terms), 2):
+        term, factor = int(terms[at]), np.float64(np.float32(terms[at + 1]))
+        for label in range(len(added)):
+            added[label] += factor * by_term[term, label]
+            added[label] -= by_field[owners[term], label] if owners[term] != last_field else 0
+        last_field = owners[term]
+    for label in range(len(added)):
+        scores[0, label] += added[label]
+    if len(terms) and unknown[0] == NOTHING_KNOWN:
+        unknown[0] = 1
     labels, best, probabilities = rank_scores(scores, unknown, depth, *calibration)
     return list(labels[0]), list(best[0]), list(probabilities[0]), unknown[0]
 

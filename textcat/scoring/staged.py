@@ -7,11 +7,13 @@ import numpy as np
 
 from textcat.data.labels import LabelSet
 from textcat.features.encoder.embedder import Embedder
+from textcat.features.fields.encoder import FieldEncoder
 from textcat.features.matrix import Features
 from textcat.features.terms.featurizer import Featurizer
 from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor
 from textcat.runtime.arrays import Array
-from textcat.scoring.explanation import Explanation, Neighbor, credit_spans
+from textcat.scoring.explanation import Explanation, Neighbor, credit_fields, credit_spans
+from textcat.scoring.with_fields import FieldRows, FieldWeights
 from textcat.storage.part import Part
 
 
@@ -21,20 +23,25 @@ class StagedScorer:
     predictor: Predictor
     embedder: Embedder | None
 
-    def features(self, texts: Sequence[str]) -> tuple[Features, Array]:
+    def features(self, texts: Sequence[str], fields: FieldRows | None) -> tuple[Features, Array]:
         vectors, unknown = self.featurizer.vectors(texts)
         dense, unknown = (
             self.embedder.features(texts, unknown) if self.embedder else (None, unknown)
         )
-        return replace(Features.of(vectors), dense=dense), unknown
+        features = replace(Features.of(vectors), dense=dense)
+        if fields is None:
+            return features, unknown
+        return fields.joined_to(features), fields.unknown(unknown)
 
-    def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        features, unknown = self.features(texts)
+    def scores(self, texts: Sequence[str], fields: FieldRows | None = None) -> tuple[Array, Array]:
+        features, unknown = self.features(texts, fields)
         return np.ascontiguousarray(self.predictor.scores(features), np.float32), unknown
 
-    def explain(self, text: str, label: int, labels: LabelSet) -> Explanation:
+    def explain(
+        self, text: str, label: int, labels: LabelSet, fields: FieldRows | None = None
+    ) -> Explanation:
         featurizer, predictor, explanation = self.featurizer, self.predictor, Explanation([], [])
-        features = self.features([text])[0]
+        features = self.features([text], fields)[0]
         if isinstance(predictor, HasNeighbors):
             for row, numbers, similarity in predictor.neighbors(features):
                 explanation.neighbors.append(Neighbor(row, labels.row_label(numbers), similarity))
@@ -48,14 +55,25 @@ class StagedScorer:
                 text, featurizer, encoded, weights[columns] * featurizer.weights[columns]
             )
             score = float(predictor.scores(features)[0, label])
+            _, of_fields, of_dense = np.split(weights, [len(featurizer), features.direct.shape[1]])
             if features.dense is not None:
-                explanation.encoder = float(features.dense[0] @ weights[len(featurizer) :])
+                explanation.encoder = float(features.dense[0] @ of_dense)
+            if fields is not None:
+                added = FieldWeights.of(fields.encoder, of_fields[:, None]).credit(fields, 0)
+                explanation.fields = credit_fields(fields.encoder.names, added)
             credited = sum(term.weight for term in terms) + (explanation.encoder or 0)
+            credited += sum(field.weight for field in explanation.fields)
             explanation.terms, explanation.intercept = terms, score - credited
         return explanation
 
     def term_strengths(self, label: int) -> Array:
         return self.predictor.term_strengths(label)[: self.featurizer.ngram_terms]
+
+    def field_strengths(self, label: int, encoder: FieldEncoder) -> Array:
+        own = self.predictor.term_strengths(label)[len(self.featurizer) :]
+        weights = FieldWeights.of(encoder, own[: encoder.expansion.shape[1], None])
+        strengths: Array = weights.by_term[:, 0] - weights.by_field[encoder.owners, 0]
+        return strengths
 
     def predictor_part(self) -> Part:
         return self.predictor.to_part()

@@ -1,10 +1,12 @@
 """Notice a term that all but gives a label away, such as a tag that was added with the label."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from textcat.display.tables import clipped
+from textcat.features.fields.encoder import key_of
 from textcat.features.matrix import Compressed
 from textcat.features.terms.vocabulary import count_rows
 from textcat.training.training_set import TrainingSet
@@ -31,6 +33,26 @@ def giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
         f"One term all but gives a label away: {', '.join(pairs[:_NAMED])}{more}. If new texts "
         "will not have it, take it out of the training texts, or name it in stop_words."
     )
+
+
+def field_giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
+    """Yield a warning for each field whose value all but fixes the label."""
+    examples = training_set.examples
+    labels = [tuple(numbers) for numbers in examples.label_numbers()] if examples.fields else []
+    for name, column in (examples.fields or {}).items():
+        filled = [(key_of(v), own) for v, own in zip(column, labels, strict=True) if v is not None]
+        best: dict[str, int] = {}
+        for (value, _), rows in Counter(filled).items():
+            best[value] = max(rows, best.get(value, 0))
+        # A value's first row says nothing, or an id would give every label away.
+        right, judged = sum(best.values()) - len(best), len(filled) - len(best)
+        by_guessing = max(Counter(labels).values()) / len(labels)
+        is_enough = judged >= max(_FEWEST_TEXTS, len(filled) / 2)
+        if is_enough and right >= judged * (by_guessing + _NEARLY_ALL * (1 - by_guessing)):
+            yield (
+                f"The field {clipped(name)!r} all but gives the label away. If it is filled in "
+                "only once the label is known, leave it out."
+            )
 
 
 def _giveaways(training_set: TrainingSet) -> Iterator[tuple[int, int]]:

@@ -84,15 +84,16 @@ class Calibration:
     def _outcomes(self, source: RowSource, held: HeldOut, step: int) -> Outcomes:
         held = held.only(slice(None, None, step))
         ranking = self.calibrator.rank(held.scores, held.unknown, self._depth)
-        if self.recurring and (rows := np.flatnonzero(held.copies)).size:
-            plain = self.calibrator.probabilities(held.scores[rows], held.unknown[rows])
-            copies = held.copies[rows], held.labels_of_copies[rows].toarray()
-            earned = self.recurring.earned(plain, *copies)
-            ranking.probabilities[rows] = np.take_along_axis(earned, ranking.labels[rows], axis=1)
-        multi_label = self.examples.label_set.multi_label
+        labels, of_all = self.examples.label_set, None
+        if self.recurring or labels.taxonomy:
+            of_all = self.calibrator.probabilities(held.scores, held.unknown)
+            if self.recurring and (rows := np.flatnonzero(held.copies)).size:
+                copies = held.copies[rows], held.labels_of_copies[rows].toarray()
+                of_all[rows] = self.recurring.earned(of_all[rows], *copies)
+            ranking.probabilities[:] = np.take_along_axis(of_all, ranking.labels, axis=1)
         return Outcomes.of(
-            source, ranking, held.unknown, held.truth, held.fingerprints, multi_label
-        )
+            source, ranking, held.unknown, held.truth, held.fingerprints, labels.multi_label
+        ).in_taxonomy(labels.taxonomy, of_all)
 
     @property
     def _depth(self) -> int:
@@ -109,6 +110,8 @@ class Calibration:
         per_row = (
             12 * self._depth + 16 if self.examples.label_set.multi_label else 6 * self._depth + 23
         )
+        if taxonomy := self.examples.label_set.taxonomy:
+            per_row += 8 * taxonomy.paths.shape[1]
         size = sum(len(part) * per_row + 4 * part.truth.nnz for part in parts if part)
         room = OUTCOMES_SHARE * self.max_size - _BYTES_PER_RECURRING_TEXT * len(
             self.recurring or ()
@@ -128,6 +131,8 @@ def calibrate_folds(training_set: TrainingSet, held: HeldOut, max_size: int | No
 def recurring_texts(training_set: TrainingSet, max_size: int | None) -> RecurringTexts | None:
     most = max_size and int(OUTCOMES_SHARE * max_size / 4 / _BYTES_PER_RECURRING_TEXT)
     examples = training_set.examples
+    if examples.fields:  # Their values may be what tells a text's copies apart.
+        return None
     recurring = RecurringTexts.of(training_set.counts.templates, examples.targets, most)
     return recurring if recurring.rows.sum() >= _RECURRING_SHARE * len(examples) else None
 

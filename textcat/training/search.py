@@ -1,4 +1,4 @@
-"""Choosing options on held-out folds: the search behind `method="auto"`, and an encoder's weight.
+"""Choosing options on held-out folds: the search behind `method="auto"`, and some weights.
 
 Both are greedy, one change at a time, and compare candidates row by row on the same folds. The
 default stays unless the best of them beats it by clearly more than chance would.
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 from textcat.errors import OptionError, TextcatError
 from textcat.options.methods import METHODS, Changes
@@ -32,11 +33,19 @@ _FEATURE_CHANGES: list[Changes] = [
     {"idf": "none"},
 ]
 
-# The values of `encoder_weight` to try.
-_USUAL = 1.5  # the best, or nearly, on held-out short texts, be they ten a label or a hundred
-_HEAVIER, _LIGHTER = (2.5,), (1.0, 0.5, 0.25, 0.0)
+
+class _Weights(NamedTuple):
+    usual: float
+    lighter: tuple[float, ...]
+    heavier: tuple[float, ...]
+
+
+# Each usual one was the best, or nearly, on the held-out rows of several corpora.
+_WEIGHTS = {
+    "encoder_weight": _Weights(1.5, (1.0, 0.5, 0.25, 0.0), (2.5,)),
+    "field_weight": _Weights(0.3, (0.15, 0.07, 0.0), (0.6, 1.2)),
+}
 _WORTH_A_CHANGE = 0.5  # standard errors
-_MOST_TRIALS = 1 + len(_LIGHTER)
 
 
 class _OutOfTimeError(Exception):
@@ -49,7 +58,7 @@ def search(
     """The options to train with. `deadline`, on `time.monotonic`, includes that training."""
     given = {name: value for name, value in auto.given.items() if name != "time_budget"}
     default = Options.parse(given | {"method": DEFAULT_METHOD}).for_data(training_set.shape)
-    default = with_encoder_weight(training_set, default, Phases(progress).uncounted())
+    default = with_weights(training_set, default, Phases(progress).uncounted())
     folds, started = training_set.split.enough_folds(), time.monotonic()
 
     def run(options: Options, reserve: float) -> Trial:
@@ -106,31 +115,40 @@ def _training_seconds(trial: Trial) -> float:
     return trial.seconds * (1.2 + 2 / len(trial.folds))
 
 
-def with_encoder_weight(
-    training_set: TrainingSet, options: Options, progress: Progress | None
-) -> Options:
-    """`options`, complete for the data, with `encoder_weight` set if there is an encoder."""
-    if training_set.embeddings is None or options.features.encoder_weight is not None:
-        return options
+def with_weights(training_set: TrainingSet, options: Options, progress: Progress | None) -> Options:
+    """`options`, complete for the data, with a weight for any encoder and for any fields."""
+    is_open = {
+        "encoder_weight": training_set.embeddings is not None,
+        "field_weight": training_set.fields is not None,
+    }
+    names = [name for name in _WEIGHTS if is_open[name] and options.flat()[name] is None]
     folds, numbers = training_set.split.enough_folds(), count()
+    # Borrowing from parents takes a fit for each level, and hardly moves the best weight.
+    labels = replace(training_set.examples.label_set, separator=None)
+    flat = replace(training_set, examples=replace(training_set.examples, label_set=labels))
+    most_trials = sum(2 + len(_WEIGHTS[name].lighter) for name in names)
 
-    def weighted(weight: float) -> Options:
-        given = {**options.given, "encoder_weight": weight}
-        return replace(options, given=given).for_data(training_set.shape)
+    def weighted(changes: Changes) -> Options:
+        return replace(options, given={**options.given, **changes}).for_data(training_set.shape)
 
-    def run(weight: float) -> Trial:
-        start = next(numbers) / _MOST_TRIALS
-        meter = Meter(progress, "Weighing the encoder", start, start + 1 / _MOST_TRIALS, len(folds))
-        return Trial.run(training_set, weighted(weight), folds, meter)
+    def run(changes: Changes) -> Trial:
+        start = next(numbers) / most_trials
+        meter = Meter(progress, "Trying weights", start, start + 1 / most_trials, len(folds))
+        return Trial.run(flat, weighted(changes), folds, meter)
 
-    if not folds:
-        return weighted(_USUAL)
-    best = usual = run(_USUAL)
-    for steps in _LIGHTER, _HEAVIER:
-        for weight in steps:
-            if (trial := run(weight)).lead_over(best) <= 0:
+    if not names:
+        return options
+    options = weighted({name: _WEIGHTS[name].usual for name in names})
+    if "field_weight" in names and training_set.fields and not training_set.fields.terms.nnz:
+        options, names = weighted({"field_weight": 0.0}), names[:-1]
+    for name in names if folds else ():
+        best = usual = run({})
+        for steps in _WEIGHTS[name].lighter, _WEIGHTS[name].heavier:
+            for weight in steps:
+                if (trial := run({name: weight})).lead_over(best) <= 0:
+                    break
+                best = trial
+            if best is not usual:
                 break
-            best = trial
-        if best is not usual:
-            break
-    return best.options if best.lead_over(usual) > _WORTH_A_CHANGE else usual.options
+        options = best.options if best.lead_over(usual) > _WORTH_A_CHANGE else usual.options
+    return options

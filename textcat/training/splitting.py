@@ -52,17 +52,27 @@ class Split:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, examples: Examples, counts: CorpusCounts, seed: int, *, by_time: bool) -> "Split":
+    def of(cls, examples: Examples, counts: CorpusCounts, seed: int, *, to_audit: bool) -> "Split":
         """Hold out the latest rows or whole groups where the rows have those, or else shuffle.
+
+        An audit judges every row, early or late, and a near-repeat is its best evidence.
 
         Raises:
             DataError: The groups, or times that the caller named, leave too little to measure on.
         """
         split = shuffled = cls._shuffled(examples, counts, seed)
+        if to_audit:
+            folds, none = (
+                _folds_of(examples, counts.fingerprints, seed),
+                np.full(len(examples), NEVER_HELD_OUT),
+            )
+            split = replace(
+                split, units=counts.fingerprints, fold_of_row=folds, repeat_fold_of_row=none
+            )
         if examples.groups is not None:
-            split = shuffled._by_groups(seed)
+            split = split._by_groups(seed)
         # A date that we chose gives way to a group that the user named.
-        if by_time and examples.times and not (examples.time_is_guessed and examples.groups):
+        if not to_audit and examples.times and not (examples.time_is_guessed and examples.groups):
             try:
                 split = split._by_time()
             except DataError as error:

@@ -12,9 +12,12 @@ import numpy as np
 from textcat.calibration.calibrator import Calibrator
 from textcat.data.corpus import Corpus
 from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, corpus_argument
+from textcat.data.fields import absence_warnings, check_names
 from textcat.data.labels import LabelSet
+from textcat.data.precedent import levels_of
 from textcat.display.wording import listing
 from textcat.errors import DataError, OptionError, TextcatWarning
+from textcat.features.fields.encoder import FieldEncoder
 from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.learners.protocol import Context, Fit
 from textcat.metrics.outcomes import Outcomes
@@ -26,8 +29,9 @@ from textcat.options.methods.auto import AutoOptions
 from textcat.options.resolved import Options
 from textcat.runtime.threads import Progress
 from textcat.scoring.scorer import Scorer, score_all
+from textcat.scoring.with_fields import FieldRows
 from textcat.training.cross_validation import HeldOut, count_copies, score_fold
-from textcat.training.giveaways import giveaway_warnings
+from textcat.training.giveaways import field_giveaway_warnings, giveaway_warnings
 from textcat.training.measuring import (
     Calibration,
     calibrate_folds,
@@ -35,7 +39,7 @@ from textcat.training.measuring import (
     recurring_texts,
 )
 from textcat.training.progress import Meter, Phases, run_fits
-from textcat.training.search import search, with_encoder_weight
+from textcat.training.search import search, with_weights
 from textcat.training.size import fit_within_size
 from textcat.training.splitting import Split
 from textcat.training.training_set import TrainingSet
@@ -50,6 +54,7 @@ def train(
     *,
     times: Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
+    fields: Any = None,
     sample_weight: Iterable[float] | None = None,
     label_map: LabelMap | None = None,
     validation: CorpusOrPair | None = None,
@@ -66,6 +71,7 @@ def train(
         labels: For each text a label or a list of labels. Leave it out with a corpus.
         times: When each row came about. The latest rows are then the ones held out.
         groups: Whose each row is. Whole groups are then held out.
+        fields: Further columns to learn from: a frame, columns by name, or a mapping for each row.
         sample_weight: How much each row counts. A row of weight 0 is left out.
         label_map: Old labels to new ones. A label that maps to None is dropped.
         validation: Rows to measure on and never to train on: a corpus, or (texts, labels).
@@ -81,12 +87,12 @@ def train(
     started, settings = time.monotonic(), Options.parse(options)
     if validation is not None and not settings.training.calibrate:
         raise OptionError("validation is used to calibrate, so leave calibrate on.")
-    corpus = as_corpus(texts, labels, times, groups)
+    corpus = as_corpus(texts, labels, times, groups, fields, settings.training.hierarchy)
     if validation is not None or not settings.training.calibrate:
         corpus = replace(corpus, times=None, groups=None)
     fixes = None if corrections is None else corpus_argument(corrections, "corrections")
     examples = Examples.for_training(corpus, fixes, sample_weight, label_map)
-    checks = None if validation is None else _validation(validation, label_map, examples.label_set)
+    checks = None if validation is None else _validation(validation, label_map, examples)
     _check_label_options(settings, examples.label_set)
     _warn(examples.warnings)
     phases, has_encoder = Phases(progress), settings.features.encoder is not None
@@ -96,8 +102,10 @@ def train(
         settings = search(training_set, settings, deadline, phases.until(0.9))
     else:
         settings = settings.for_data(training_set.shape)
-        if has_encoder:
-            settings = with_encoder_weight(training_set, settings, phases.until(0.9))
+        if has_encoder or examples.fields:
+            settings = with_weights(
+                training_set, settings, phases.until(0.9 if has_encoder else 0.7)
+            )
     stages = _fit_stages(training_set, settings, checks, phases.until(0.99)).with_decision(
         settings.decision
     )
@@ -114,10 +122,14 @@ def _check_label_options(options: Options, labels: LabelSet) -> None:
             labels.numbered(value, name)
 
 
-def _validation(rows: CorpusOrPair, label_map: LabelMap | None, labels: LabelSet) -> Examples:
+def _validation(rows: CorpusOrPair, label_map: LabelMap | None, training: Examples) -> Examples:
     """The validation rows, with their labels numbered as those of the training rows are."""
-    checks = Examples.of(corpus_argument(rows, "validation"), label_map=label_map).numbered_as(
-        labels
+    labels = training.label_set
+    corpus = as_corpus(corpus_argument(rows, "validation"), None, hierarchy=labels.separator)
+    checks = Examples.of(corpus, label_map=label_map).numbered_as(labels)
+    check_names(checks.fields or (), list(training.fields or ()))
+    checks = replace(
+        checks, warnings=[*checks.warnings, *absence_warnings(training.fields or (), checks.fields)]
     )
     if unseen := checks.label_set.names[len(labels) :]:
         raise DataError(
@@ -133,9 +145,9 @@ def _fit_stages(
     validation: Examples | None,
     progress: Progress | None,
 ) -> Stages:
-    def fit_all(context: Context) -> tuple[Scorer, Fit]:
+    def fit_all(context: Context) -> tuple[Scorer, Fit, FieldEncoder | None]:
         fitted = fit_within_size(training_set, training_set.all_rows, options, context)
-        return fitted.scorer(narrow=training.max_size is not None), fitted.fit
+        return fitted.scorer(narrow=training.max_size is not None), fitted.fit, fitted.field_encoder
 
     def fold_fits(split: Split | None) -> list[Any]:
         if split is None or validation or not training.calibrate:
@@ -146,13 +158,16 @@ def _fit_stages(
     examples, split, training = training_set.examples, training_set.split, options.training
     own, shuffled = fold_fits(split), fold_fits(split.shuffled)
     fits: list[Any] = [fit_all, *own, *shuffled]
-    (scorer, fit), *scored = run_fits(fits, training, Meter(progress, "Training", 0, 1, len(fits)))
+    (scorer, fit, fields), *scored = run_fits(
+        fits, training, Meter(progress, "Training", 0, 1, len(fits))
+    )
     notes = [*examples.warnings, *fit.warnings]
     if training_set.embeddings and not scorer.embedder:
         notes.append("The encoder did not help on held-out rows, so the model does without it.")
+    notes += _field_warnings(training_set, fields)
     measured = None
     if validation:
-        measured = _measure_validation(training_set, scorer, validation, training)
+        measured = _measure_validation(training_set, scorer, fields, validation, training)
         notes += [*validation.warnings, *_overlap_warnings(training_set, measured)]
     elif training.calibrate:
         measured = _measure_folds(training_set, scored[: len(own)], scored[len(own) :], training)
@@ -166,6 +181,7 @@ def _fit_stages(
     return Stages(
         labels=examples.label_set,
         cleaner=training_set.cleaner,
+        fields=fields,
         scorer=scorer,
         calibrator=calibration.calibrator
         if calibration
@@ -177,9 +193,11 @@ def _fit_stages(
         training_sample=None
         if training.max_size
         else TrainingSample.of(training_set.counts.templates),
-        options=options.flat() | {"clean": training_set.cleaner.mode, "min_df": min_df},
+        options=options.flat()
+        | {"clean": training_set.cleaner.mode, "min_df": min_df, "hierarchy": examples.hierarchy},
         label_counts=examples.targets.count_nonzero(axis=0).tolist(),
         text_columns=examples.text_columns,
+        level_columns=levels_of(examples),
         training_warnings=notes,
         diagnostics=fit.diagnostics,
     )
@@ -204,10 +222,15 @@ def _measure_folds(
 
 
 def _measure_validation(
-    training_set: TrainingSet, scorer: Scorer, validation: Examples, options: TrainingOptions
+    training_set: TrainingSet,
+    scorer: Scorer,
+    fields: FieldEncoder | None,
+    validation: Examples,
+    options: TrainingOptions,
 ) -> tuple[Calibration, Outcomes] | None:
     texts = training_set.cleaner.clean_all(validation.texts)
-    scores, unknown = score_all(scorer, texts, len(validation.label_set), options.threads)
+    rows = FieldRows(fields, fields.terms(validation.fields or {}, len(texts))) if fields else None
+    scores, unknown = score_all(scorer, texts, rows, len(validation.label_set), options.threads)
     recurring = recurring_texts(training_set, options.max_size)
     kept = np.isin(training_set.counts.templates, recurring.templates if recurring else [])
     own = templates(texts, scorer.featurizer.alphabet)
@@ -224,6 +247,12 @@ def _measure_validation(
         return None
     calibration = Calibration.fit(training_set.examples, held, recurring, options.max_size)
     return calibration, calibration.of_validation(held)
+
+
+def _field_warnings(training_set: TrainingSet, fitted: FieldEncoder | None) -> Iterator[str]:
+    if fitted and (idle := [field.name for field in fitted.fields if not len(field)]):
+        yield f"These fields do not help, so the model ignores their values: {listing(idle)}."
+    yield from field_giveaway_warnings(training_set)
 
 
 def _overlap_warnings(

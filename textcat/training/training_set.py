@@ -10,6 +10,8 @@ from textcat.data.examples import Examples
 from textcat.data.labels import LabelSet
 from textcat.features.cleaning.cleaner import Cleaner, evenly
 from textcat.features.encoder.embedder import Embedder, Embeddings
+from textcat.features.fields.encoder import FieldEncoder
+from textcat.features.fields.fitting import fit_fields
 from textcat.features.matrix import Features
 from textcat.features.terms import chunks
 from textcat.features.terms.counting import CorpusCounts, count_filtered
@@ -28,6 +30,8 @@ from textcat.scoring.fused import FusedScorer
 from textcat.scoring.scorer import Scorer
 from textcat.scoring.staged import StagedScorer
 from textcat.scoring.weights import Separations, Weights
+from textcat.scoring.with_fields import FieldRows, FieldWeights
+from textcat.training.borrowing import with_parents
 from textcat.training.probe import Probe
 from textcat.training.progress import Meter
 from textcat.training.splitting import Split
@@ -40,13 +44,17 @@ class FeatureSpace:
     vocabulary: Vocabulary
     embedder: Embedder | None
     embeddings: Embeddings | None
+    fields: FieldRows | None
 
     def features(self, rows: Array) -> tuple[Features, Array]:
         features, unknown = self.vocabulary.features(rows)
-        if not (self.embedder and self.embeddings):
-            return features, unknown
-        dense, unknown = self.embedder.of_embeddings(self.embeddings.vectors[rows], unknown)
-        return replace(features, dense=dense), unknown
+        if self.embedder and self.embeddings:
+            dense, unknown = self.embedder.of_embeddings(self.embeddings.vectors[rows], unknown)
+            features = replace(features, dense=dense)
+        if self.fields:
+            own = self.fields[rows]
+            features, unknown = own.joined_to(features), own.unknown(unknown)
+        return features, unknown
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,10 @@ class Fitted:
     space: FeatureSpace
     fit: Fit
     labels: LabelSet
+
+    @property
+    def field_encoder(self) -> FieldEncoder | None:
+        return self.space.fields.encoder if self.space.fields else None
 
     def scores(self, rows: Array) -> tuple[Array, Array]:
         """The scores of counted rows, and the share of each one's words that is unknown."""
@@ -75,19 +87,25 @@ class Fitted:
         featurizer, terms = vocabulary.featurizer(), len(vocabulary)
         if not isinstance(predictor, Linear):
             return StagedScorer(featurizer, predictor, embedder)
+        fields, field_weights, intercept = self.space.fields, None, predictor.intercept
+        end = terms + (fields.encoder.expansion.shape[1] if fields else 0)
+        if fields:
+            field_weights = FieldWeights.of(fields.encoder, predictor.weights[terms:end])
+            intercept = intercept + field_weights.by_field.sum(axis=0)
         summed = vocabulary.serving_weights(
-            predictor.weights[:terms] if embedder else predictor.weights
+            predictor.weights[:terms] if embedder or fields else predictor.weights
         )
-        weights = Weights.of(summed, predictor.intercept, narrow=narrow)
+        weights = Weights.of(summed, intercept, narrow=narrow)
         separations = None if self.labels.multi_label else Separations.of(predictor.weights)
-        fused = FusedScorer(featurizer, weights, separations)
+        fused = FusedScorer(featurizer, weights, separations, field_weights)
         if embedder is None:
             return fused
-        dense = np.ascontiguousarray(as_dense(predictor.weights[terms:]), np.float32)
+        dense = np.ascontiguousarray(as_dense(predictor.weights[end:]), np.float32)
         return BlendedScorer(fused, embedder, dense)
 
 
 _BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
+_BYTES_FOR_A_FIELD_TERM = 500  # and 80 for each label, which leaves them a tenth of `max_size`
 _COUNTING_SHARE = 0.05  # of the time, beside embedding
 _CLEANED_AT_ONCE = 1 << 22  # characters
 _REALLY_BETTER = 1.5  # standard errors
@@ -104,6 +122,7 @@ class TrainingSet:
     """Of the texts as they came, so that another version knows them however it cleans."""
     embeddings: Embeddings | None
     split: Split
+    fields: FieldRows | None
 
     @classmethod
     def of(
@@ -112,7 +131,7 @@ class TrainingSet:
         wanted: Sequence[Options],
         progress: Progress | None,
         *,
-        by_time: bool = True,
+        to_audit: bool = False,
     ) -> "TrainingSet":
         """Clean, count and embed the texts, with all terms that the `wanted` options need."""
         examples, training = examples.in_canonical_order(), wanted[0].training
@@ -139,8 +158,19 @@ class TrainingSet:
             prefix = widest.encoder_prefix
             embeddings = Embeddings.of(encoder, prefix, texts, training.threads, embedding)
         as_given = _fingerprints_as_given(examples.texts, texts, counts, training.threads)
-        split = Split.of(examples, counts, training.seed, by_time=by_time)
-        return cls(examples, cleaner, shape, counts, as_given, embeddings, split)
+        fields = None
+        if examples.fields:
+            most_terms = training.max_size and max(
+                2,
+                training.max_size
+                // (_BYTES_FOR_A_FIELD_TERM + 80 * len(labels))
+                // len(examples.fields),
+            )
+            encoded = fit_fields(examples.fields, examples.targets, most_terms)
+            fields = FieldRows(encoded, encoded.terms(examples.fields, len(examples)))
+            counts = _with_blanks_told_apart(counts, examples)
+        split = Split.of(examples, counts, training.seed, to_audit=to_audit)
+        return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields)
 
     @property
     def all_rows(self) -> Array:
@@ -154,7 +184,8 @@ class TrainingSet:
                 sizes = weights @ matrix
                 boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
             else:
-                given = examples.label_set.numbered(class_weight, "class_weight")
+                labels = replace(examples.label_set, separator=examples.hierarchy)
+                given = labels.numbered(class_weight, "class_weight")
                 boosts = np.array([given.get(label, 1.0) for label in range(matrix.shape[1])])
             labels_of_row = np.diff(matrix.indptr)
             weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
@@ -170,12 +201,30 @@ class TrainingSet:
             vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
         embeddings, weight = self.embeddings, options.features.encoder_weight
         embedder = embeddings.embedder(rows, weight) if embeddings and weight else None
-        space = FeatureSpace(vocabulary, embedder, embeddings)
-        context = replace(context, normalised=options.features.norm == "l2" and not embedder)
-        inputs = space.features(rows)[0], targets, options.learner, context
-        dimensions = options.features.svd
-        fit = learn_latent(*inputs, dimensions) if dimensions else learn(*inputs)
+        fields = self.fields and self.fields.weighted(options.training.field_weight or 0)
+        space = FeatureSpace(vocabulary, embedder, embeddings, fields)
+        is_plain = not (embedder or (fields and len(fields.encoder.owners)))
+        context = replace(context, normalised=options.features.norm == "l2" and is_plain)
+        features, dimensions = space.features(rows)[0], options.features.svd
+
+        def learnt(targets: Targets) -> Fit:
+            inputs = features, targets, options.learner, context
+            return learn_latent(*inputs, dimensions) if dimensions else learn(*inputs)
+
+        fit = learnt(targets)
+        # Without a calibrator, the scores' own scale must stay.
+        if options.training.calibrate or not (fit.gives_log_odds or targets.multi_label):
+            fit = with_parents(fit, targets, learnt)
         return Fitted(space, fit, targets.labels)
+
+
+def _with_blanks_told_apart(counts: CorpusCounts, examples: Examples) -> CorpusCounts:
+    """Rows without a text would all be repeats of each other. Their fields stand in for it."""
+    blanks = np.flatnonzero(counts.fingerprints == 0)
+    spelt = [" x ".join(str(column[row]) for column in examples.fields.values()) for row in blanks]
+    found = counts.fingerprints.copy()
+    found[blanks] = fingerprints(spelt, threads=1)
+    return replace(counts, fingerprints=found)
 
 
 def _fit_cleaner(examples: Examples, mode: str) -> Cleaner:

@@ -46,6 +46,8 @@ class Preview(BaseModel):
     time_column: str | None = None
     group_column: str | None = None
     possible_groups: list[str] = Field([], description="Columns that look like a `group`.")
+    fields: list[str] = []
+    possible_fields: list[str] = Field([], description="Columns that look like `fields`.")
     rows: int = Field(0, description="How many documents were read.")
     documents: list[ShownDocument] = Field([], description="The first of them.")
     multi_label: bool = False
@@ -93,6 +95,8 @@ def _documents(corpus: Corpus) -> dict[str, Any]:
         "time_column": corpus.time_column,
         "group_column": corpus.group_column,
         "possible_groups": corpus.possible_groups,
+        "fields": list(corpus.fields or ()),
+        "possible_fields": corpus.possible_fields,
         "rows": len(corpus),
         "documents": [
             {"id": id, "text": text[:_CHARACTERS_SHOWN], "labels": labels}

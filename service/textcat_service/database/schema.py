@@ -87,6 +87,7 @@ versions = Table(
     Column("warnings", JsonText, nullable=False),
     Column("given_options", JsonText, nullable=False),
     Column("naming", JsonText, nullable=False, server_default="{}"),
+    Column("fields", JsonText, nullable=False, server_default="[]"),
 )
 
 jobs = Table(
@@ -141,6 +142,7 @@ corrections = Table(
     Column("role", String, nullable=False, server_default="correction"),
     Column("time", String),
     Column("row_group", Text),
+    Column("fields", Text),
     Index("ix_corrections_text_digest", "text_digest", "number"),
 )
 

@@ -18,7 +18,13 @@ from typing import Any, Literal, NamedTuple, Self
 
 from textcat import Corpus
 from textcat.hosting import Label, RowId, RowLabel, listed
-from textcat_service.datasets.text_index import id_digest, part_digests, text_digest, write_index
+from textcat_service.datasets.text_index import (
+    id_digest,
+    part_digests,
+    row_digest,
+    text_digest,
+    write_index,
+)
 from textcat_service.problems import ServiceError
 
 UploadedRole = Literal["representative", "validation"]
@@ -27,7 +33,7 @@ UploadedRole = Literal["representative", "validation"]
 _PREFIXES: dict[UploadedRole, str] = {"representative": "row", "validation": "validation"}
 _TABLE = """CREATE TABLE {0} (
     number INTEGER PRIMARY KEY, id TEXT, row INTEGER, label TEXT, text BLOB,
-    time TEXT, row_group TEXT, id_digest INTEGER, text_digest INTEGER
+    time TEXT, row_group TEXT, fields TEXT, id_digest INTEGER, text_digest INTEGER
 )"""
 _INDEXES = (
     "CREATE INDEX {0}_ids ON {0} (id_digest)",
@@ -38,30 +44,42 @@ _NOTED = (
     "warnings",
     "text_columns",
     "label_columns",
+    "hierarchy",
     "time_column",
     "date_order",
     "group_column",
 )
 
 
-class Origin(NamedTuple):
-    """When a row came about and whose it is, as far as that is known."""
+class Extras(NamedTuple):
+    """What is known of a row besides its text and label."""
 
     time: datetime | None = None
     group: str | None = None
+    fields: dict[str, Any] | None = None
+    """Without the missing values."""
 
     @classmethod
-    def from_stored(cls, time: str | None, group: str | None) -> Self:
-        return cls(datetime.fromisoformat(time) if time else None, group and json.loads(group))
+    def from_stored(cls, time: str | None, group: str | None, fields: str | None) -> "Extras":
+        if not (time or group or fields):
+            return _NO_EXTRAS
+        moment = datetime.fromisoformat(time) if time else None
+        return cls(moment, *(json.loads(each) if each else None for each in (group, fields)))
 
-    def stored(self) -> tuple[str | None, str | None]:
-        return self.time.isoformat() if self.time else None, self.group and json.dumps(self.group)
+    def stored(self) -> dict[str, str | None]:
+        """Return the columns that hold these, in a dataset file and in the database alike."""
+        group, fields = (json.dumps(each) if each else None for each in self[1:])
+        return {
+            "time": self.time.isoformat() if self.time else None,
+            "row_group": group,
+            "fields": fields,
+        }
 
 
-_UNKNOWN = Origin()
+_NO_EXTRAS = Extras()
 
-NewRow = tuple[int, RowId | None, int, Any, str, Origin]
-"""A row to write: its number, its given id, its row in the upload, its label, text and origin."""
+NewRow = tuple[int, RowId | None, int, Any, str, Extras]
+"""A row to write: its number, its given id, its row in the upload, its label, text and extras."""
 
 
 class DatasetRow(NamedTuple):
@@ -70,7 +88,7 @@ class DatasetRow(NamedTuple):
     label: RowLabel
     text: str
     text_digest: int
-    origin: Origin
+    extras: Extras
     has_id: bool
     """False if `id` is only a name for its row."""
 
@@ -144,24 +162,26 @@ class DatasetFile:
         return int(self._database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
 
     def corpus(self, role: UploadedRole) -> Corpus:
-        texts, ids, rows, origins = [], [], [], []
+        texts, ids, rows, extras = [], [], [], []
         labels: list[Any] = []
-        for id, row, label, text, time, group in self._database.execute(
-            f"SELECT id, row, label, text, time, row_group FROM {role}"
+        for id, row, label, text, *more in self._database.execute(
+            f"SELECT id, row, label, text, time, row_group, fields FROM {role}"
         ):
-            origins.append(Origin.from_stored(time, group) if time or group else _UNKNOWN)
+            extras.append(Extras.from_stored(*more))
             texts.append(decode_text(text))
             labels.append(_parse_label(label))
             ids.append(row if id is None else json.loads(id))
             rows.append(row)
-        return with_origins(Corpus(texts, labels, ids, rows, **self.notes(role)), origins)
+        notes = self.notes(role)
+        names = notes.pop("field_names", None)
+        return with_extras(Corpus(texts, labels, ids, rows, **notes), extras, names)
 
     def notes(self, role: UploadedRole) -> dict[str, Any]:
-        """What its corpus had besides rows, as arguments of `Corpus`."""
+        """What its corpus had besides rows: arguments of `Corpus`, and the `field_names`."""
         return dict(self._facts["notes"].get(role, {}))
 
-    def has_origins(self, role: UploadedRole) -> bool:
-        query = f"SELECT 1 FROM {role} WHERE coalesce(time, row_group) IS NOT NULL LIMIT 1"
+    def has_extras(self, role: UploadedRole) -> bool:
+        query = f"SELECT 1 FROM {role} WHERE coalesce(time, row_group, fields) IS NOT NULL LIMIT 1"
         return self._database.execute(query).fetchone() is not None
 
     def rows(self, role: UploadedRole, after: int = 0) -> Iterator[DatasetRow]:
@@ -205,21 +225,27 @@ class DatasetFile:
             return int(database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
 
     def _select(self, role: UploadedRole, which: str, *values: object) -> Iterator[DatasetRow]:
-        columns = "number, id, row, label, text, text_digest, time, row_group"
+        columns = "number, id, row, label, text, text_digest, time, row_group, fields"
         found = self._database.execute(f"SELECT {columns} FROM {role} WHERE {which}", values)
-        for number, id, row, label, text, digest, time, group in found:
-            origin = Origin.from_stored(time, group) if time or group else _UNKNOWN
+        for number, id, row, label, text, digest, *more in found:
+            extras = Extras.from_stored(*more)
             name = f"{_PREFIXES[role]}-{row}" if id is None else json.loads(id)
             yield DatasetRow(
-                number, name, _parse_label(label), decode_text(text), digest, origin, id is not None
+                number, name, _parse_label(label), decode_text(text), digest, extras, id is not None
             )
 
 
-def with_origins(corpus: Corpus, origins: Sequence[Origin]) -> Corpus:
-    """Return the corpus with its rows' times and groups, if any row has one."""
-    times, groups = [origin.time for origin in origins], [origin.group for origin in origins]
+def with_extras(corpus: Corpus, extras: Sequence[Extras], names: Sequence[str] | None) -> Corpus:
+    """Return the corpus with its rows' times, groups, and the fields with these names, or all."""
+    times, groups = [each.time for each in extras], [each.group for each in extras]
+    if names is None:
+        names = list(dict.fromkeys(name for each in extras for name in each.fields or ()))
+    fields = {name: [(each.fields or {}).get(name) for each in extras] for name in names}
     return replace(
-        corpus, times=times if any(times) else None, groups=groups if any(groups) else None
+        corpus,
+        times=times if any(times) else None,
+        groups=groups if any(groups) else None,
+        fields=fields or None,
     )
 
 
@@ -238,18 +264,18 @@ def write_dataset(
     labels: dict[str, dict[Label, None]] = {role: {} for role in tables}
 
     def values(role: UploadedRole) -> Iterator[tuple[object, ...]]:
-        for number, id, row, label, text, origin in tables[role]:
+        for number, id, row, label, text, extras in tables[role]:
             labels[role] |= dict.fromkeys(listed(label))
             name = f"{_PREFIXES[role]}-{row}" if id is None else str(id)
             content = None if id is None else json.dumps(id), row, json.dumps(label)
-            digests = id_digest(name), text_digest(text)
-            yield number, *content, encode_text(text), *origin.stored(), *digests
+            digests = id_digest(name), row_digest(text, extras.fields)
+            yield number, *content, encode_text(text), *extras.stored().values(), *digests
 
     with _writing(path) as database:
         for role in tables:
             database.execute(_TABLE.format(role))
             database.executemany(
-                f"INSERT INTO {role} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values(role)
+                f"INSERT INTO {role} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values(role)
             )
             for index in _INDEXES:
                 database.execute(index.format(role))
@@ -311,6 +337,8 @@ def _write_index(database: sqlite3.Connection, roles: Iterable[str], path: Path)
 
     def digests(role: str) -> Iterator[int]:
         yield from (digest for (digest,) in database.execute(f"SELECT text_digest FROM {role}"))
+        for (text,) in database.execute(f"SELECT text FROM {role} WHERE fields IS NOT NULL"):
+            yield text_digest(decode_text(text))
         if len(notes.get(role, {}).get("text_columns") or ()) > 1:
             for (text,) in database.execute(f"SELECT text FROM {role}"):
                 yield from part_digests(decode_text(text))
@@ -320,15 +348,22 @@ def _write_index(database: sqlite3.Connection, roles: Iterable[str], path: Path)
 
 def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:
     numbers, rows = range(1, len(corpus) + 1), corpus.rows or range(len(corpus))
-    unknown = [None] * len(corpus)
-    origins = map(Origin, corpus.times or unknown, corpus.groups or unknown)
-    return zip(numbers, ids, rows, corpus.labels, corpus.texts, origins, strict=True)
+    unknown, columns = [None] * len(corpus), corpus.fields or {}
+    records = (
+        {name: column[row] for name, column in columns.items() if column[row] is not None} or None
+        for row in range(len(corpus))
+    )
+    extras = map(Extras, corpus.times or unknown, corpus.groups or unknown, records)
+    return zip(numbers, ids, rows, corpus.labels, corpus.texts, extras, strict=True)
 
 
 def _notes(corpus: Corpus) -> dict[str, Any]:
     # Times that come only later, with posted rows, were not asked for in training either.
     is_unasked = corpus.time_is_guessed or corpus.times is None
-    return {name: getattr(corpus, name) for name in _NOTED} | {"time_is_guessed": is_unasked}
+    return {name: getattr(corpus, name) for name in _NOTED} | {
+        "time_is_guessed": is_unasked,
+        "field_names": list(corpus.fields or ()),
+    }
 
 
 _parse_label = lru_cache(4096)(json.loads)

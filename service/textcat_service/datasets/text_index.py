@@ -1,7 +1,8 @@
 """Which texts a stored file holds: their digests, sorted, in a file of their own."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,13 @@ _DIGESTS = np.dtype("<i8")
 def text_digest(text: str) -> int:
     """A 64-bit number that is equal for texts that differ only in white space. It is stored."""
     return _digest(" ".join(text.split()))
+
+
+def row_digest(text: str, fields: Mapping[str, object] | None) -> int:
+    """What an example's column `text_digest` holds: a text with other fields is another example."""
+    if not fields:
+        return text_digest(text)
+    return _digest(json.dumps([text.split(), sorted((name, str(fields[name])) for name in fields)]))
 
 
 def id_digest(id: str | int) -> int:

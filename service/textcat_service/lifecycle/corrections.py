@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from pydantic import BaseModel, Field
 
 from textcat import DataError
-from textcat.hosting import Format, Label, RowId, RowLabel, listed, listing
-from textcat_service.datasets.dataset import DatasetFile, Origin
+from textcat.hosting import Format, Label, RowId, RowLabel, check_names, listed, listing
+from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.datasets.naming import Naming
-from textcat_service.models.catalog import ModelSummary
+from textcat_service.models.catalog import ModelSummary, VersionDetails
 from textcat_service.models.examples import Effect, Example, ExampleSource, Role, count_examples
 from textcat_service.store import Store
 from textcat_service.training.intake import (
@@ -49,10 +49,11 @@ class ListedExample(BaseModel):
     role: Role
     time: datetime | None = Field(None, description="In UTC.")
     group: str | None = None
+    fields: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, example: Example) -> "ListedExample":
-        time, group = example.origin
+        time, group, fields = example.extras
         return cls(
             id=example.id,
             text=sendable(example.text),
@@ -60,6 +61,7 @@ class ListedExample(BaseModel):
             role=example.role,
             time=time and time.replace(tzinfo=UTC),
             group=sendable(group),
+            fields=sendable(fields),
         )
 
 
@@ -72,10 +74,12 @@ class ExamplePage(BaseModel):
 def post(store: Store, name: str, submission: Submission) -> Receipt:
     with store.database.reading() as connection:
         model = store.registry.shown(connection, name)
+        fields = store.registry.look_up(connection, VersionDetails, name, model.version).fields
     submission = for_model(submission, store, model)
     with store.blobs.staging() as staging:
         order = admit(submission, staging / "dataset", store.settings, to_train=False)
         with DatasetFile(staging / "dataset") as file:
+            check_names(file.notes("representative")["field_names"], fields)
             if not model.multi_label:
                 _require_one_label_each(file, name)
             role = order.parameters["role"]
@@ -113,8 +117,15 @@ def export(store: Store, name: str, role: Role | None, extension: str) -> Binary
 
 def _write_export(role: Role | None, format: Format, path: Path, source: ExampleSource) -> None:
     with source.open() as stored, path.open("wb") as file:
-        columns = [*EXPORT_COLUMNS, *Origin._fields] if stored.has_origins() else EXPORT_COLUMNS
-        rows = ((e.id, e.text, e.label, e.role, *e.origin) for e in stored.read(role))
+        columns, names = list(EXPORT_COLUMNS), {}
+        if stored.has_extras():
+            names = {name: None for each in stored.read(role) for name in each.extras.fields or ()}
+            columns += ["time", "group"]
+            columns += [f"fields.{name}" if name in columns else name for name in names]
+        rows = (
+            (e.id, e.text, e.label, e.role, *e.extras[:2], *map((e.extras.fields or {}).get, names))
+            for e in stored.read(role)
+        )
         format.write(file, columns, (row[: len(columns)] for row in rows))
 
 
@@ -132,7 +143,7 @@ def _store_rows(
                 label = listed(row.label) if multi_label else listed(row.label)[0]
                 id, is_contested = row.id if row.has_id else None, row.text_digest in contested
                 outcomes.append(
-                    stored.post(id, row.text, label, row.origin, role, is_contested=is_contested)
+                    stored.post(id, row.text, label, row.extras, role, is_contested=is_contested)
                 )
                 row = next(rows, None)
         if row is None:

@@ -48,7 +48,11 @@ def erase(store: Store, name: str, id: str) -> None:
     """Erase the texts of a model's examples with this id. It returns once they are gone."""
     request = {"name": name, "id_digest": id_digest(id)}
     with store.examples(name).open() as stored:
-        texts = {example.text_digest for example in stored.with_id(id)}
+        own = stored.with_id(id)
+        texts = {example.text_digest for example in own}
+        if (plain := {text_digest(e.text) for e in own if e.text.strip()}) and stored.has_fields():
+            # With other fields, the same text has another digest.
+            texts |= plain | {e.text_digest for e in stored.read() if text_digest(e.text) in plain}
         earlier = select(erasures.c.number).filter_by(**request).where(_UNFINISHED)
         is_retry = stored.connection.scalar(earlier) is not None
     if not (texts or is_retry):

@@ -67,7 +67,7 @@ def _write_examples(
 ) -> None:
     with source.open() as stored:
         examples = (each for each in stored.read() if each.role != "validation")
-        [corpus] = of_one_type([corpus_of(examples, multi_label)], labels)
+        [corpus] = of_one_type([corpus_of(examples, multi_label, None)], labels)
     if not corpus:
         raise ServiceError.no_examples(source.name)
     Dataset(replace(corpus, groups=None, times=None), given_ids=corpus.ids or ()).write(path)

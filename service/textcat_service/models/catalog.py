@@ -27,6 +27,7 @@ class Facts(BaseModel):
     options: dict[str, Any]
     report: dict[str, Any] | None
     warnings: list[str]
+    fields: list[str]
 
     @classmethod
     def of(cls, model: "Model", size: int) -> Self:
@@ -38,6 +39,7 @@ class Facts(BaseModel):
             options=dict(model.options),
             report=model.report.to_dict() if model.report else None,
             warnings=sendable(model.warnings),
+            fields=sendable(model.fields),
         )
 
 
@@ -64,6 +66,7 @@ class VersionDetails(ModelSummary):
     options: dict[str, Any]
     report: dict[str, Any] | None
     warnings: list[str]
+    fields: list[str] = Field(description="The names of those that it takes beside a text.")
 
 
 class ModelDetails(VersionDetails):

@@ -33,13 +33,13 @@ from textcat_service.database.schema import corrections, posted_labels, replaced
 from textcat_service.datasets.dataset import (
     DatasetFile,
     DatasetRow,
-    Origin,
+    Extras,
     UploadedRole,
     decode_text,
     encode_text,
 )
 from textcat_service.datasets.naming import Naming
-from textcat_service.datasets.text_index import id_digest, text_digest
+from textcat_service.datasets.text_index import id_digest, row_digest, text_digest
 from textcat_service.models.current_datasets import CurrentDataset, current_datasets, take_numbers
 from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
@@ -89,7 +89,7 @@ class Example(NamedTuple):
     label: RowLabel | None
     """As the version in question calls it. None if that has no name for it."""
     text_digest: int
-    origin: Origin
+    extras: Extras
     posted_at: float | None = None
     """None for a row of an upload."""
 
@@ -159,12 +159,20 @@ class StoredExamples:
             streams.append(self._posted_after(after, role))
         return heapq.merge(*streams, key=lambda example: example.number)
 
-    def has_origins(self) -> bool:
-        """Whether any example has a time or a group."""
-        known = func.coalesce(corrections.c.time, corrections.c.row_group).is_not(None)
+    def has_extras(self) -> bool:
+        """Whether any example has a time, a group or a field."""
+        known = func.coalesce(
+            corrections.c.time, corrections.c.row_group, corrections.c.fields
+        ).is_not(None)
         posted = select(corrections.c.number).filter_by(name=self.name).where(known).limit(1)
-        is_uploaded = any(self._file(role).has_origins(role) for role in self.datasets)
+        is_uploaded = any(self._file(role).has_extras(role) for role in self.datasets)
         return is_uploaded or self.connection.scalar(posted) is not None
+
+    def has_fields(self) -> bool:
+        posted = select(corrections.c.number).filter_by(name=self.name)
+        is_uploaded = any(self._file(role).notes(role).get("field_names") for role in self.datasets)
+        found = self.connection.scalar(posted.where(corrections.c.fields.is_not(None)).limit(1))
+        return is_uploaded or found is not None
 
     def notes_on_upload(self) -> dict[str, Any]:
         has_upload = "representative" in self.datasets
@@ -184,25 +192,30 @@ class StoredExamples:
         id: RowId | None,
         text: str,
         label: RowLabel,
-        origin: Origin,
+        extras: Extras,
         role: Role,
         *,
         is_contested: bool = False,
     ) -> tuple[RowId, Effect]:
-        """Store an example, and give its label to every training row that has its text.
+        """Store an example, and give its label to every training row that has its text and fields.
 
         A text `is_contested` if the same request gives it other labels too, as an export of
         conflicting rows does. A row that then repeats what is stored settles nothing.
         """
-        digest = text_digest(text)
+        if id is not None and not extras.fields:  # A bare correction is for the row as it is.
+            twins = (
+                each for each in self.with_id(id) if text_digest(each.text) == text_digest(text)
+            )
+            extras = extras._replace(fields=next((each.extras.fields for each in twins), None))
+        digest = row_digest(text, extras.fields)
         meant = _comparable(self.naming.label_of(label, self.naming.identify(listed(label))))
         same_text = [each for each in self._with_text(digest) if each.role != "validation"]
-        if id is None and role == "representative" and origin.time:
+        if id is None and role == "representative" and extras.time:
             # A text that comes again on another day is another row, as on a bank statement.
-            id = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([digest, *origin.stored()])).hex
+            id = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([digest, *extras.stored().values()])).hex
         same_id = same_text if id is None else self.with_id(id)
         # What was first sent as a hard case may come again among all the rows of its day.
-        was_enriched = self._enrich(same_id[:1] if id is None else same_id, digest, origin, role)
+        was_enriched = self._enrich(same_id[:1] if id is None else same_id, digest, extras, role)
         as_it_was: Effect = "replaced" if was_enriched else "unchanged"
         for each in same_id:
             is_repeat = each.text_digest == digest and _comparable(each.label) == meant
@@ -218,21 +231,24 @@ class StoredExamples:
         self._set_label(digest, label)
         if not is_stored:
             self._remove(id, same_id)
-        self._note_posting(id, text, origin, role, is_stored=is_stored)
+        self._note_posting(id, text, extras, role, is_stored=is_stored)
         return id, "replaced" if same_id else "added"
 
-    def _enrich(self, stored: Collection[Example], digest: int, origin: Origin, role: Role) -> bool:
+    def _enrich(self, stored: Collection[Example], digest: int, extras: Extras, role: Role) -> bool:
         """Give the posted examples with this text any new time, group or role. Return if it did."""
         has_changed = False
         for each in stored:
             if each.posted_at is None or each.text_digest != digest:
                 continue
-            known = Origin(origin.time or each.origin.time, origin.group or each.origin.group)
+            known = Extras(
+                extras.time or each.extras.time,
+                extras.group or each.extras.group,
+                each.extras.fields,
+            )
             own_role = role if role == "representative" else each.role
-            if (known, own_role) != (each.origin, each.role):
-                time, group = known.stored()
+            if (known, own_role) != (each.extras, each.role):
                 change = update(corrections).filter_by(name=self.name, number=each.number)
-                self.connection.execute(change.values(role=own_role, time=time, row_group=group))
+                self.connection.execute(change.values(role=own_role, **known.stored()))
                 has_changed = True
         return has_changed
 
@@ -251,10 +267,10 @@ class StoredExamples:
             self.connection.execute(insert(replaced_rows).values(name=self.name), rows)
 
     def _note_posting(
-        self, id: RowId, text: str, origin: Origin, role: Role, *, is_stored: bool
+        self, id: RowId, text: str, extras: Extras, role: Role, *, is_stored: bool
     ) -> None:
         """Renew the posted example with this id and text, or add one."""
-        digest = text_digest(text)
+        digest = row_digest(text, extras.fields)
         if not (
             is_stored
             and self._run(_RENEW_CORRECTION, digest=id_digest(id), of_text=digest).rowcount
@@ -262,8 +278,7 @@ class StoredExamples:
             number = take_numbers(self.connection, self.name, 1) + 1
             row = {"name": self.name, "number": number, "id": id, "id_digest": id_digest(id)}
             row |= {"text": encode_text(text), "text_digest": digest, "in_upload": is_stored}
-            time, group = origin.stored()
-            row |= {"role": "correction" if is_stored else role, "time": time, "row_group": group}
+            row |= {"role": "correction" if is_stored else role, **extras.stored()}
             self.connection.execute(_ADD_CORRECTION, row)
 
     def _with_text(self, digest: int) -> list[Example]:
@@ -286,7 +301,7 @@ class StoredExamples:
                 replaced = set(
                     self.connection.scalars(select(numbers).filter_by(name=self.name).where(near))
                 )
-            for number, id, given, text, digest, origin, _ in batch:
+            for number, id, given, text, digest, extras, _ in batch:
                 if number not in replaced:
                     label = (
                         posted[digest]
@@ -294,7 +309,7 @@ class StoredExamples:
                         else self.naming.label_of(given, dataset.identities)
                     )
                     yield Example(
-                        dataset.numbered_from + number, id, role, text, label, digest, origin
+                        dataset.numbered_from + number, id, role, text, label, digest, extras
                     )
 
     def _posted_after(self, number: int, role: Role | None) -> Iterator[Example]:
@@ -316,7 +331,7 @@ class StoredExamples:
                 decode_text(row.text),
                 labels[row.text_digest],
                 row.text_digest,
-                Origin.from_stored(row.time, row.row_group),
+                Extras.from_stored(row.time, row.row_group, row.fields),
                 row.posted_at,
             )
             for row in rows

@@ -1,7 +1,7 @@
 """Answering texts within the limits, for every protocol that asks."""
 
 from collections.abc import AsyncIterator, Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from anyio import to_thread
 from pydantic import BaseModel, ConfigDict, Field
@@ -39,6 +39,9 @@ class Manner(BaseModel):
     min_confidence: Threshold | dict[str, Threshold] | None = Field(
         None, description="Overrides the model's threshold: one number, or one per label."
     )
+    within: list[str | int] | None = Field(
+        None, description="Choose only among these labels or, with a hierarchy, those below them."
+    )
 
 
 async def answer(
@@ -48,6 +51,7 @@ async def answer(
     manner: Manner,
     render: Render,
     *,
+    fields: list[Any] | None = None,
     counted: bool = True,
 ) -> Response:
     """Classify and count. `render` makes the reply, off the event loop if there is much to do."""
@@ -56,13 +60,13 @@ async def answer(
     characters = _check_limits(texts, ranked, service.settings)
     small = characters <= _QUICK_CHARACTERS and ranked <= _QUICK_RANKED_LABELS
     if small and is_linear(loaded.model) and not manner.explain:
-        predictions, reply = _work(loaded, texts, manner, render)
+        predictions, reply = _work(loaded, texts, fields, manner, render)
     else:
         size = _BYTES_PER_RANKED_LABEL * ranked + _BYTES_PER_EXPLAINED * characters * manner.explain
         if size > SMALL:
             await service.replies.take(request.scope, size)
         predictions, reply = await to_thread.run_sync(
-            _work, loaded, texts, manner, render, limiter=service.classifying_threads
+            _work, loaded, texts, fields, manner, render, limiter=service.classifying_threads
         )
     if counted:
         service.metrics.count_predictions(loaded, predictions)
@@ -96,15 +100,27 @@ def _check_limits(texts: list[str], ranked: int, settings: Settings) -> int:
 
 
 def _work(
-    loaded: Loaded, texts: list[str], manner: Manner, render: Render
+    loaded: Loaded, texts: list[str], fields: list[Any] | None, manner: Manner, render: Render
 ) -> tuple[list[Prediction], bytes]:
     model = loaded.model
     top_k, explain, threshold = manner.top_k, manner.explain, manner.min_confidence
     if len(texts) == 1:  # spared the cutting of a batch into chunks
-        only = model.classify(texts[0], top_k=top_k, explain=explain, min_confidence=threshold)
+        only = model.classify(
+            texts[0],
+            fields=fields[0] if fields else None,
+            within=manner.within,
+            top_k=top_k,
+            explain=explain,
+            min_confidence=threshold,
+        )
         predictions = [only]
     else:
         predictions = model.classify_many(
-            texts, top_k=top_k, explain=explain, min_confidence=threshold
+            texts,
+            fields=fields,
+            within=manner.within,
+            top_k=top_k,
+            explain=explain,
+            min_confidence=threshold,
         )
     return predictions, render(loaded, predictions)

@@ -1,6 +1,7 @@
 """POST /classify, the hot path: pydantic-core parses and serialises, and FastAPI only describes."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field, TypeAdapter
@@ -11,6 +12,7 @@ from textcat_service.problems import ServiceError, parse_json
 from textcat_service.routes.answers import Count, Manner, Texts, answer
 from textcat_service.routes.bodies import read_body, request_body
 from textcat_service.service import Service
+from textcat_service.training.requests import FieldValues
 
 router = APIRouter(tags=["classify"])
 
@@ -25,6 +27,9 @@ class ClassifyRequest(Manner):
     version: Count | None = Field(None, description="By default the active one.")
     text: str | None = None
     texts: Texts | None = None
+    fields: FieldValues | Annotated[list[FieldValues | None], Field(fail_fast=True)] | None = Field(
+        None, description="An object beside `text`, or a list of them beside `texts`."
+    )
     trial: bool = Field(False, description="Leaves the answers out of the drift and the metrics.")
 
 
@@ -53,7 +58,15 @@ async def classify(request: Request) -> Response:
     if name is None:
         raise ServiceError(422, "model: say which one should answer. GET /models lists them.")
     loaded = await service.models.get(name, query.version)
-    return await answer(request, loaded, texts, query, _render, counted=not query.trial)
+    return await answer(
+        request,
+        loaded,
+        texts,
+        query,
+        _render,
+        fields=_fields(query, len(texts)),
+        counted=not query.trial,
+    )
 
 
 def _texts(query: ClassifyRequest) -> list[str]:
@@ -62,6 +75,16 @@ def _texts(query: ClassifyRequest) -> list[str]:
     if query.texts is not None and query.text is None:
         return query.texts
     raise ServiceError(422, "The request: give either text or texts.")
+
+
+def _fields(query: ClassifyRequest, texts: int) -> list[FieldValues | None] | None:
+    fields: list[FieldValues | None] | None
+    fields = [query.fields] if isinstance(query.fields, dict) else query.fields
+    if fields is not None and len(fields) != texts:
+        raise ServiceError(
+            422, f"fields: give a list with an object for each of the {texts:,} texts."
+        )
+    return fields
 
 
 def _render(loaded: Loaded, predictions: list[Prediction]) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,9 +20,11 @@ from textcat.hosting import (
     RowId,
     TooLargeError,
     Wanted,
+    for_branches,
+    listed,
     read_corpus,
     unescaped,
-    with_times_and_groups_checked,
+    with_other_columns_checked,
 )
 from textcat_service.child import run_in_child
 from textcat_service.datasets.dataset import Dataset
@@ -56,7 +58,7 @@ EXPORT_COLUMNS = "id", "text", "label", "role"
 _CSV_EXPORT = re.compile(
     rb"(\xef\xbb\xbf)?"
     + rb"[,;\t]".join(b'"?%s"?' % name.encode() for name in EXPORT_COLUMNS)
-    + rb'([,;\t]"?time"?[,;\t]"?group"?)?\s*'
+    + rb'([,;\t]"?time"?[,;\t]"?group.*)?\s*'
 )
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -127,12 +129,15 @@ def _read(file: InputFile, wanted: Wanted) -> Corpus:
             return corpus
     # In our own CSV exports, an apostrophe before a formula is no part of the cell.
     columns = {name: getattr(corpus, name) for name in ("texts", "labels", "ids", "groups")}
-    plain: dict[str, Any] = {
-        name: [unescaped(cell) if isinstance(cell, str) else cell for cell in column]
-        for name, column in columns.items()
-        if column is not None
-    }
-    return replace(corpus, **plain)
+
+    def plain(given: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: [unescaped(cell) if isinstance(cell, str) else cell for cell in column]
+            for name, column in given.items()
+            if column is not None
+        }
+
+    return replace(corpus, fields=plain(corpus.fields or {}) or None, **plain(columns))
 
 
 def _ids_in_file(corpus: Corpus | None) -> list[RowId | None]:
@@ -217,11 +222,24 @@ def _admit(
     submission: Submission, destination: Path, settings: Settings, to_train: bool, max_bytes: int
 ) -> Order:
     order, dataset = submission.read(max_bytes)
+    if dataset.label_map and (
+        separator := dataset.corpus.hierarchy or order.options.get("hierarchy")
+    ):
+        corpora = dataset.corpus, dataset.validation or dataset.corpus
+        labels = {label for corpus in corpora for each in corpus.labels for label in listed(each)}
+        dataset = with_branches_mapped(dataset, labels, separator)
     checked = Examples.for_training if to_train else Examples.of
     _check_servable(checked(dataset.corpus, label_map=dataset.label_map), settings)
     check_validation(dataset, settings)
     dataset.write(destination)
     return replace(order, options=permitted_options(order.options, settings))
+
+
+def with_branches_mapped(dataset: Dataset, labels: Iterable[Label], separator: str) -> Dataset:
+    """Stored labels are renamed one by one, so a branch's entry becomes one for each of them."""
+    return replace(
+        dataset, label_map=for_branches(dataset.label_map or {}, sorted(labels, key=str), separator)
+    )
 
 
 def check_validation(dataset: Dataset, settings: Settings) -> None:
@@ -248,8 +266,9 @@ def _corpus_of(documents: Sequence[Document]) -> Corpus:
         ids=ids,
         times=times if any(time is not None for time in times) else None,
         groups=groups if any(group is not None for group in groups) else None,
+        fields=[each.fields for each in documents] if any(d.fields for d in documents) else None,
     )
-    return with_times_and_groups_checked(corpus)
+    return with_other_columns_checked(corpus)
 
 
 def _check_servable(examples: Examples, settings: Settings) -> None:

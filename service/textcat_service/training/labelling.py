@@ -6,13 +6,15 @@ from typing import Any
 
 from textcat import Corpus
 from textcat.hosting import Label, listed
-from textcat_service.datasets.dataset import with_origins
+from textcat_service.datasets.dataset import with_extras
 from textcat_service.models.examples import Example
 
 
-def corpus_of(examples: Iterable[Example], multi_label: bool) -> Corpus:
-    """The examples that have a label."""
-    texts, ids, origins = [], [], []
+def corpus_of(
+    examples: Iterable[Example], multi_label: bool, fields: Sequence[str] | None
+) -> Corpus:
+    """The examples that have a label, with the fields of these names, or else with all."""
+    texts, ids, extras = [], [], []
     labels: list[Any] = []
     for example in examples:
         label = example.label
@@ -23,8 +25,8 @@ def corpus_of(examples: Iterable[Example], multi_label: bool) -> Corpus:
             texts.append(example.text)
             labels.append(label)
             ids.append(example.id)
-            origins.append(example.origin)
-    return with_origins(Corpus(texts, labels, ids), origins)
+            extras.append(example.extras)
+    return with_extras(Corpus(texts, labels, ids), extras, fields)
 
 
 def of_one_type(corpora: Sequence[Corpus], preferred: Iterable[Label | None]) -> list[Corpus]:

@@ -78,6 +78,7 @@ class Plan:
     options: dict[str, Any]
     labels: Sequence[Label]
     multi_label: bool
+    fields: Sequence[str]
     active: StoredModel | None
     active_since: float
     """When that version was made."""
@@ -183,8 +184,10 @@ def _gather(plan: Plan, request: Dataset) -> tuple[_Rows, list[str]]:
             yield each
 
     with plan.examples.open(plan.naming) as stored:
+        fields = stored.notes_on_upload().get("field_names", plan.fields)
         corpora = [
-            corpus_of(noting_recent(stored.read(role)), plan.multi_label) for role in get_args(Role)
+            corpus_of(noting_recent(stored.read(role)), plan.multi_label, fields)
+            for role in get_args(Role)
         ]
         corpora[0] = _with_columns_of_upload(corpora[0], stored.notes_on_upload())
         unnamed = sum(count_examples(stored.connection, stored.name).values()) - sum(
@@ -206,22 +209,22 @@ def _gather(plan: Plan, request: Dataset) -> tuple[_Rows, list[str]]:
                     row.text,
                     label_of(row.label),
                     row.text_digest,
-                    row.origin,
+                    row.extras,
                 )
                 for row in file.rows("validation")
             )
-            corpora[-1] = corpus_of(rows, plan.multi_label)
+            corpora[-1] = corpus_of(rows, plan.multi_label, fields)
     label_map = request.label_map or {}
     upload, corrections, validation = of_one_type(corpora, [*plan.labels, *label_map.values()])
 
-    held_back = set(validation.texts)
+    held_back = set(validation.texts) - {""}
     apart = [row for row, text in enumerate(corrections.texts) if text not in held_back]
     if leaks := len(corrections) - len(apart):
         notes.append(f"Corrections left out because they repeat a validation text: {leaks:,}.")
     corrections = take(corrections, apart)
     if not upload:
         upload, corrections = _with_columns_of_upload(corrections, {}), upload
-        if not held_back:
+        if not validation:
             notes.append(
                 "The model has only posted examples, so the report is measured on them. If they "
                 "are mostly hard cases it errs low: retrain with validation rows."
@@ -247,6 +250,8 @@ def _with_columns_of_upload(corpus: Corpus, notes: Mapping[str, Any]) -> Corpus:
     return replace(
         corpus,
         text_columns=notes.get("text_columns", ()),
+        label_columns=notes.get("label_columns", ()) if notes.get("hierarchy") else (),
+        hierarchy=notes.get("hierarchy"),
         time_column=notes.get("time_column"),
         group_column=notes.get("group_column"),
         time_is_guessed=notes.get("time_is_guessed", True),

@@ -42,6 +42,7 @@ Name = Annotated[
     str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})
 ]
 Key = Annotated[Label, PlainValidator(_check_key, json_schema_input_type=Label)]
+FieldValues = dict[str, str | int | float | bool | None]
 NewNames = dict[str, Key | None]
 
 
@@ -56,6 +57,7 @@ class Document(BaseModel):
         None, description="When it came about, as in 2024-03-31."
     )
     group: Key | None = Field(None, description="Whose it is, such as a customer's id.")
+    fields: FieldValues | None = Field(None, description="Further values to learn from.")
 
     @field_validator("id")
     @classmethod
@@ -155,11 +157,20 @@ class DocumentsForm(FileForm):
     id: str | None = Field(None, description="The column that names each row.")
     time: str | None = Field(None, description="The column of each row's date, or `false`.")
     group: str | None = Field(None, description="The column that says whose each row is.")
+    fields: list[str] = Field([], description="Further columns to learn from.")
+    levels: list[str] = Field([], description="The columns of a label's levels, top first.")
 
     def wanted(self) -> Wanted:
         time = time_setting(self.time)
         return Wanted(
-            self.text, self.label, self.id, self.label_separator, time, self.group or None
+            self.text,
+            self.label,
+            self.id,
+            self.label_separator,
+            time,
+            self.group or None,
+            [*filter(None, self.fields)],
+            [*filter(None, self.levels)],
         )
 
     def order(self) -> Order:

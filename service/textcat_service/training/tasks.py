@@ -8,13 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from textcat.hosting import Progress, unused_label_map_warnings
+from textcat.hosting import Label, Progress, unused_label_map_warnings
 from textcat_service.datasets.dataset import DatasetFile, UploadedRole
 from textcat_service.datasets.naming import flatten
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
 from textcat_service.limits import check_labels, permitted_options
-from textcat_service.models.catalog import Facts
+from textcat_service.models.catalog import Facts, VersionDetails
 from textcat_service.models.current_datasets import (
     labels_in_use,
     make_current,
@@ -35,6 +35,7 @@ from textcat_service.training.intake import (
     check_validation,
     for_model,
     read_within_limits,
+    with_branches_mapped,
 )
 from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
@@ -116,10 +117,19 @@ def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Subm
     def write(path: Path) -> Order:
         with store.database.reading() as connection:
             recipe, counts = recipe_of(connection, name), count_examples(connection, name)
-            shown = store.registry.shown(connection, name)
+            number = store.registry.shown(connection, name).version
+            shown = store.registry.look_up(connection, VersionDetails, name, number)
+            labels = recipe.naming.names_of(labels_in_use(connection, name))
         if not counts["representative"] + counts["correction"]:
             raise ServiceError.no_examples(name)
-        read = partial(_admit, for_model(submission, store, shown), path, store.settings)
+        read = partial(
+            _admit,
+            for_model(submission, store, shown),
+            path,
+            store.settings,
+            [*labels, *shown.labels],
+            shown.options.get("hierarchy"),
+        )
         order = read_within_limits(read, submission.files(), store.settings)
         changes = {"options": order.options, **order.parameters}
         permitted_options(_with_new_options(recipe, changes).options, store.settings)
@@ -130,8 +140,18 @@ def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Subm
     )
 
 
-def _admit(submission: Submission, destination: Path, settings: Settings, max_bytes: int) -> Order:
+def _admit(
+    submission: Submission,
+    destination: Path,
+    settings: Settings,
+    labels: list[Label],
+    separator: str | None,
+    max_bytes: int,
+) -> Order:
     order, dataset = submission.read(max_bytes)
+    if dataset.label_map and (separator := order.options.get("hierarchy", separator)):
+        given, dataset = dataset.label_map, with_branches_mapped(dataset, labels, separator)
+        order.parameters["label_map"] = given | (dataset.label_map or {})
     if dataset.validation:
         check_validation(dataset, settings)
     dataset.write(destination)
@@ -153,7 +173,8 @@ class RetrainingTask:
         self._request = store.blobs.fetch(claim.input_digest)
         self._model_file = staging / "model.textcat"
         with DatasetFile(self._request) as file, store.database.reading() as connection:
-            self._base = store.registry.shown(connection, self._name)
+            number = store.registry.shown(connection, self._name).version
+            self._base = store.registry.look_up(connection, VersionDetails, self._name, number)
             recipe = recipe_of(connection, self._name)
             in_use = labels_in_use(connection, self._name)
             self._meanings = meanings_in_use(connection, self._name)
@@ -179,6 +200,7 @@ class RetrainingTask:
             options=permitted_options(self._recipe.options, store.settings),
             labels=base.labels,
             multi_label=base.multi_label,
+            fields=base.fields,
             active=active,
             active_since=base.created_at.timestamp(),
         )

@@ -10,7 +10,7 @@ from sqlalchemy import insert, select, update
 
 from tests.service.harness import open_store, submit
 from textcat_service.database.schema import models
-from textcat_service.datasets.dataset import Origin
+from textcat_service.datasets.dataset import Extras
 from textcat_service.datasets.naming import Naming
 from textcat_service.jobs.shapes import JobFilter
 from textcat_service.problems import ServiceError
@@ -49,7 +49,7 @@ def test_any_id_and_label_comes_back_as_it_was(store):
     values = [*ODD, 10**30 + 1]
     with store.examples("m").open(Naming(), writing=True) as stored:
         for value in values:
-            stored.post(value, f"text {value}", value, Origin(), "correction")
+            stored.post(value, f"text {value}", value, Extras(), "correction")
         for value in values:
             [example] = stored.with_id(value)
             assert (example.id, example.label) == (value, value)

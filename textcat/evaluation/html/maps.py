@@ -13,6 +13,7 @@ import numpy as np
 from scipy import linalg
 from scipy.stats import rankdata
 
+from textcat.data.corpus import take
 from textcat.data.examples import Examples
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import Report
@@ -77,7 +78,9 @@ def label_maps(
     needed = sorted({label for _, group in views for label in group})
     chosen = [generator.permutation(rows_of[label])[:quota] for label in needed]
     rows, labels = np.concatenate(chosen), np.repeat(needed, list(map(len, chosen)))
-    scores = model.decision_function([examples.texts[row] for row in rows])
+    own = take(examples, rows.tolist())
+    fields = {name: column for name, column in (own.fields or {}).items() if name in model.fields}
+    scores = model.decision_function(own.texts, fields=fields)
     sample = _Sample(names, labels, scores, outcomes.right[rows, 0])
     return [drawing for view in views if (drawing := _project(sample, *view))]
 

@@ -19,8 +19,8 @@ from textcat.hosting import InputFile, listed, read_stages, texts_in_file
 from textcat_service.blobs import BlobStore, DamagedBlobError
 from textcat_service.datasets.dataset import (
     Dataset,
+    Extras,
     NewRow,
-    Origin,
     decode_text,
     index_of,
     write_dataset,
@@ -59,7 +59,7 @@ def upgrade() -> None:
     op.execute("ALTER TABLE versions RENAME COLUMN recipe TO given_options")
     op.execute("ALTER TABLE jobs RENAME COLUMN model_digest TO version_digest")
     if is_postgresql:  # The planner's statistics quote values, which would outlive an erasure.
-        for column in "text", "row_group":
+        for column in "text", "row_group", "fields":
             op.execute(f"ALTER TABLE corrections ALTER {column} SET STATISTICS 0")
 
 
@@ -140,6 +140,8 @@ def _create_tables() -> dict[str, sa.Table]:
     )
     op.add_column("corrections", sa.Column("time", string))
     op.add_column("corrections", sa.Column("row_group", text))
+    op.add_column("corrections", sa.Column("fields", text))
+    op.add_column("versions", sa.Column("fields", text, nullable=False, server_default="[]"))
     return dict(tables)
 
 
@@ -219,7 +221,7 @@ class _Mover:
                     row.number,
                     json.loads(row.label),
                     decode_text(bytes(row.text)),
-                    Origin(),
+                    Extras(),
                 )
 
         if next(_examples(name, f"role = '{role}'"), None) is None:

@@ -1,0 +1,1 @@
+"""From the columns beside a text to further features."""
