@@ -20,10 +20,10 @@ if TYPE_CHECKING:
         unused_label_map_warnings,
         with_other_columns_checked,
     )
-    from textcat.data.fields import check_names
+    from textcat.data.fields import Value, check_names, comparable, spelt_out
     from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
     from textcat.data.precedent import Precedent
-    from textcat.data.taxonomy import for_branches
+    from textcat.data.taxonomy import ancestry, for_branches
     from textcat.display.wording import listing, needs_extra
     from textcat.evaluation.compare import candidate_options
     from textcat.evaluation.confusion_rows import confusion_rows

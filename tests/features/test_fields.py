@@ -2,6 +2,7 @@ import io
 import pickle
 import random
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pytest
 import textcat
 from tests import tables
 from textcat.batch.score import score_file
-from textcat.features.fields.numbers import decimal_mark_of, read_number
+from textcat.data.numbers import decimal_mark_of, read_number
 from textcat.options.methods import METHODS
 
 TRAINING, LATER = (replace(tables.shop(*size), hierarchy=None) for size in [(600, 0), (300, 1)])
@@ -41,6 +42,13 @@ def priced():
             (".5", 0.5),
             ("0,125", 0.125),
             ("USD 7", 7),
+        ),
+        *(
+            ("$(3.10)", -3.1),
+            ("9.99 DR", -9.99),
+            ("9.99 CR", 9.99),
+            ("1.200 €", 1200),
+            ("2 GB", None),
         ),
         *(("CWE-79", None), ("n/a", None), ("1.2.3", None), ("2024-03-31", None), ("1e999", None)),
     ],
@@ -79,6 +87,8 @@ def test_a_frame_columns_and_rows_are_the_same(priced):
     frame = pd.DataFrame(LATER.fields | {"text": LATER.texts})
     for fields in LATER.fields, frame, pl.DataFrame(LATER.fields):
         assert (priced.predict_proba(LATER.texts, fields=fields) == expected).all()
+    exact, rounded = (priced.classify("", fields={"price": n}) for n in (Decimal("1.250"), 1.25))
+    assert exact == rounded
     assert priced.fields == ["price", "store"]
 
 
@@ -129,6 +139,8 @@ def test_useless_fields_cost_nothing_and_a_giveaway_is_named(model, support, uns
     assert [each[:24] for each in noisy.warnings] == ["These fields do not help"]
     leaky = textcat.train(support, fields={"desk": [label[::-1] for label in support.labels]})
     assert "The field 'desk' all but gives the label away" in leaky.warnings[0]
+    sizes = [100 * model.labels.index(label) + chance.random() for label in support.labels]
+    assert "The field 'size'" in textcat.train(support, fields={"size": sizes}).warnings[0]
 
 
 def test_a_short_texts_words_count_in_new_values(support):
@@ -140,7 +152,7 @@ def test_a_short_texts_words_count_in_new_values(support):
 
 def test_a_correction_is_for_the_row_with_its_fields():
     rows = textcat.Corpus(["shop"] * 2 + ["a", "b"], [*"abab"], fields={"n": [1, 2, 1, 2]})
-    fix = textcat.Corpus(["shop"], ["c"], fields={"n": [2]})
+    fix = textcat.Corpus(["shop"], ["c"], fields={"n": ["2,00"]})
     assert textcat.train(rows, corrections=fix).labels == ["a", "b", "c"]
     assert textcat.train(replace(rows, labels=[*"adab"]), corrections=fix).labels == ["a", "b", "c"]
 
@@ -175,3 +187,33 @@ def test_scikit_learn_takes_a_frame(priced):
     for estimator in TextClassifier(), clone(TextClassifier(text="name")):
         guesses = estimator.fit(known, TRAINING.labels).predict(asked)
         assert np.array_equal(guesses, priced.predict(LATER.texts, fields=LATER.fields))
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        [("2024-06-01", "2024-07-01"), (pd.Timestamp("2024-06-01"), pd.Timestamp("2024-07-01"))],
+        [(True, False), (1, 0), ("TRUE", "FALSE")],
+        [(["b", "a"], ["c"]), (["a", "b"], ["c"])],
+        [("1,5", "1.004,50"), (Decimal("1.500"), 1004.5)],
+    ],
+)
+def test_a_value_is_the_same_from_any_kind_of_table(spellings):
+    for trained in spellings:
+        model = textcat.train(
+            ["pay", "pay now"] * 30,
+            [*"aabb"] * 15,
+            fields={"f": [v for v in trained for _ in "12"] * 15},
+            field_weight=1,
+        )
+        for asked in spellings:
+            assert [model.classify("", fields={"f": value}).label for value in asked] == ["a", "b"]
+
+
+def test_a_column_that_the_model_cannot_read_gets_a_warning(priced):
+    vague = replace(LATER, fields=LATER.fields | {"price": ["about five"] * len(LATER)})
+    with pytest.warns(textcat.TextcatWarning, match="100% of the values of 'price'"):
+        textcat.evaluate(priced, vague)
+    content = b"text,price,store\nlamp,about five,\n"
+    totals = score_file(priced, io.BytesIO(content), io.BytesIO(), text=["text"])
+    assert "such as 'about five'" in " ".join(totals.warnings)

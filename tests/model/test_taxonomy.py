@@ -131,3 +131,35 @@ def test_the_command_line_remembers_the_columns(tmp_path):
         "classify", "m", "new", "--fields", "price=9,10", "--within", "Food", folder=tmp_path
     )
     assert said.stdout.startswith("Food > Drinks > Coffee")
+
+
+def test_an_inner_label_is_a_right_answer_for_those_below_it():
+    labels = [
+        label if at % 3 == 0 else label.split(" > ")[0] for at, label in enumerate(TRAINING.labels)
+    ]
+    report = textcat.train(replace(TRAINING, labels=labels), target_precision=0.95).report
+    assert report.precision >= 0.95 > report.accuracy + 0.1
+
+
+def test_a_level_that_holds_the_separator_stays_one_level():
+    content = b"text,a,b\nbig,TV,> 55 inch\nsmall,TV,55 inch\n"
+    corpus = textcat.read(io.BytesIO(content), levels=["a", "b"])
+    assert textcat.train(corpus).labels == ["TV > 55 inch", "TV > › 55 inch"]
+
+
+def test_a_spaced_hyphen_leaves_hyphenated_names_whole():
+    labels = ["web - e-commerce", "web -e-mail"] * 5
+    model = textcat.train(["shop cart", "inbox spam"] * 5, labels, hierarchy=" - ")
+    assert list(model.labels) == ["web - e-commerce", "web - e-mail"]
+
+
+def test_a_branchs_minimum_recall_judges_its_labels_that_have_rows():
+    texts, labels = ["refund me", "my money", "parcel"], ["pay > refund", "pay", "ship > late"]
+    model = textcat.train(texts * 5, labels * 5, hierarchy=" > ")
+
+    def passes(text, label):
+        return textcat.evaluate(model, [text], [label], min_recall={"pay": 0.5}).gate.passed
+
+    assert passes("refund me", "pay > refund")
+    assert not passes("parcel", "pay > refund")
+    assert not passes("parcel", "ship > late")

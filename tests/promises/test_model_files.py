@@ -91,5 +91,7 @@ def named_settings(settings):
     for name, value in settings.items():
         if isinstance(value, dict):
             yield from named_settings(value)
+        elif name == "fields" and isinstance(value, list):
+            yield from (f"kind={field['kind']}" for field in value)
         elif isinstance(value, str):
             yield f"{name}={value}"

@@ -10,7 +10,7 @@ from textcat.batch.layout import Layout
 from textcat.batch.totals import LabelTotal, Totals
 from textcat.data.corpus import LONGEST_TEXT, Cell
 from textcat.data.labels import Label
-from textcat.model.model import Confidence, Model
+from textcat.model.model import Confidence, Model, stages_of
 from textcat.model.prediction import Prediction
 from textcat.readers.table import Notes, Row
 from textcat.readers.unlabelled import text_to_classify
@@ -49,6 +49,9 @@ class RowScorer:
     ) -> Generator[tuple[Row, Sequence[Cell]], None, None]:
         """Yield each row with its added cells."""
         for batch, predictions in self._predicted(rows):
+            if not self._rows and (fields := stages_of(self._model).fields):
+                for note in fields.unknown_value_warnings(self._layout.field_values(batch)):
+                    self._notes.add(note)
             yield from zip(batch, map(self._added_cells, predictions), strict=True)
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))

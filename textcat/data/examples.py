@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
-from textcat.data.fields import as_columns, check_names
+from textcat.data.fields import as_columns, check_names, comparable
 from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel, unicode_key
 from textcat.data.taxonomy import as_paths, for_branches, path_hints
 from textcat.data.times import parse_times
@@ -257,7 +257,7 @@ def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
 def _row_keys(corpus: Corpus, names: Sequence[str]) -> Sequence[Hashable]:
     """Return what makes rows the same: the text, and the fields with these names."""
     blank = [None] * len(corpus)
-    columns = [map(str, (corpus.fields or {}).get(name, blank)) for name in names]
+    columns = [map(comparable, (corpus.fields or {}).get(name, blank)) for name in names]
     return list(zip(corpus.texts, *columns, strict=True)) if names else corpus.texts
 
 

@@ -3,9 +3,12 @@
 import difflib
 import math
 import numbers
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
+from textcat.data.numbers import read_number
 from textcat.display.wording import listing
 from textcat.errors import DataError
 
@@ -14,6 +17,9 @@ Value = str | int | float | None
 Columns = Mapping[str, Sequence[Value]]
 
 MOST_FIELDS, LONGEST_VALUE = 200, 1000
+
+# How frames and spreadsheets hold a plain date.
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ t]00:00:00(?:\.0+)?z?")
 
 
 def as_columns(given: Any, rows: int) -> dict[str, list[Value]]:
@@ -53,14 +59,44 @@ def as_value(cell: Any) -> Value:
         return str(cell[:LONGEST_VALUE].strip()) or None
     if cell is None or type(cell) is int:
         return cell
-    if isinstance(cell, numbers.Real) and not isinstance(cell, bool):
+    if isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool):
         if not math.isfinite(number := float(cell)):
             return None
-        return int(cell) if number.is_integer() and abs(number) < 1e18 else number  # type: ignore[call-overload]
+        whole: Any = cell  # which has digits that the float lacks
+        return int(whole) if number.is_integer() and abs(number) < 1e18 else number
     if isinstance(cell, list | tuple):
-        return as_value(" ".join(map(str, cell)))
+        return as_value(" ".join(sorted(map(str, cell))))
     # pandas has missing values of its own.
     return None if (spelt := str(cell)) in ("<NA>", "NaT") else as_value(spelt)
+
+
+def key_of(value: Value) -> str:
+    """Return what is equal for a category in any letter case and spacing, and for a date."""
+    key = " ".join(str(value).casefold().split())
+    return found[1] if (found := _MIDNIGHT.fullmatch(key)) else key
+
+
+def comparable(value: Value) -> str:
+    """Like `key_of`, but equal for a number in any spelling too. The service stores its hash."""
+    number = read_number(value, ".")
+    return key_of(value) if number is None else repr(number)
+
+
+def spelt_out(text: str, values: Mapping[str, Value]) -> str:
+    """Return a text followed by its fields, so that a hash of it tells one row from another."""
+    given = sorted(name for name in values if values[name] is not None)
+    return " ".join(
+        [text, *(f"{name} {comparable(values[name]).replace('-', 'minus ')}" for name in given)]
+    )
+
+
+def rows_spelt_out(texts: Sequence[str], columns: Columns | None) -> Sequence[str]:
+    if not columns:
+        return texts
+    return [
+        spelt_out(text, {name: columns[name][row] for name in columns})
+        for row, text in enumerate(texts)
+    ]
 
 
 def check_names(given: Iterable[object], known: Collection[str]) -> None:

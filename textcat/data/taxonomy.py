@@ -1,5 +1,6 @@
 """Labels that are paths, such as `Food > Drinks > Tea`, and the tree that they make."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ MOST_LEVELS = 20
 LEVEL_SEPARATOR = " > "
 
 _USUAL_SEPARATORS = ">>", ">", "::", "/", "|", "\\", ":"
+_WITHIN_NAMES = set("-–/.:,_&+")  # as in e-mail and TCP/IP
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,13 @@ class Taxonomy:
 
 
 def steps(label: str, separator: str) -> list[str]:
-    """Return a path's parts. Spaces around a separator, and empty parts, mean nothing."""
-    found = [step for part in label.split(separator.strip() or separator) if (step := part.strip())]
+    """Return a path's parts. Empty ones mean nothing, nor do spaces around most separators."""
+    mark = separator.strip() or separator
+    if mark != separator and mark in _WITHIN_NAMES:
+        parts = re.split(rf"\s{re.escape(mark)}|{re.escape(mark)}\s", label)
+    else:
+        parts = label.split(mark)
+    found = [step for part in parts if (step := part.strip())]
     if len(found) > MOST_LEVELS:
         raise DataError(f"The label {label!r:.60} has over {MOST_LEVELS} levels. Check hierarchy.")
     return found or [label]

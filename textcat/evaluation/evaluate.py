@@ -94,10 +94,12 @@ def _shortfalls(
         decided = decided._replace(guessed=decided.answered)
     if decided.accuracy < (least := minimums.min_accuracy or 0):
         yield f"The accuracy is {decided.accuracy:.2%}, under the minimum of {least:.2%}."
-    for number, least in examples.label_set.numbered(minimums.min_recall, "min_recall").items():
-        label, rows = examples.label_set[number], outcomes.rows_with(number)
+    labels = examples.label_set
+    for name in minimums.min_recall or ():
+        if not any(outcomes.rows_with(number).any() for number in labels.under(name)):
+            yield f"No row has the label {name!r}, so its recall cannot be judged."
+    for number, least in labels.numbered(minimums.min_recall, "min_recall").items():
+        label, rows = labels[number], outcomes.rows_with(number)
         found = (decided.guessed & (decided.outcomes.labels == number)).any(axis=1)[rows]
-        if not rows.any():
-            yield f"No row has the label {label!r}, so its recall cannot be judged."
-        elif (recall := found.mean()) < least:
+        if rows.any() and (recall := found.mean()) < least:
             yield f"The recall of {label!r} is {recall:.2%}, under the minimum of {least:.2%}."

@@ -8,7 +8,7 @@ import numpy as np
 from textcat.calibration.calibrator import Ranking
 from textcat.data.corpus import Corpus
 from textcat.data.examples import Examples
-from textcat.data.fields import absence_warnings
+from textcat.data.fields import absence_warnings, rows_spelt_out
 from textcat.display.wording import listing
 from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.metrics.outcomes import CANDIDATES, Outcomes
@@ -38,10 +38,11 @@ def outcomes_on(
         paths = np.zeros((len(part), 0))
         if tree and of_all is not None:
             paths = tree.path_probabilities(ranking.labels[:, 0], np.arange(len(labels)), of_all)
-        return *ranking, unknown, fingerprints(part, threads=1), paths
+        return *ranking, unknown, paths
 
     parts = zip(*model._in_chunks(examples.texts, examples.fields, rank), strict=True)
-    *columns, unknown, hashes, paths = map(np.concatenate, parts)
+    *columns, unknown, paths = map(np.concatenate, parts)
+    hashes = row_fingerprints(model, examples)
 
     def of_rows(rows: Array) -> Outcomes:
         ranking, truth = Ranking(*(column[rows] for column in columns)), examples.targets[rows]
@@ -51,7 +52,7 @@ def outcomes_on(
     groups = examples.groups or [None] * len(examples)
     clusters = [group or str(own) for group, own in zip(groups, hashes.tolist(), strict=True)]
     outcomes = of_rows(np.arange(len(examples))).with_design_effect(np.array(clusters, object))
-    seen, covered = _look_up(model, examples.texts)
+    seen, covered = _look_up(model, examples)
     if seen.any() and covered.all():
         outcomes = replace(
             outcomes,
@@ -62,23 +63,32 @@ def outcomes_on(
     return examples, outcomes
 
 
-def is_among_training_texts(model: Model, texts: Sequence[str]) -> list[bool]:
+def row_fingerprints(model: Model, corpus: Corpus) -> Array:
+    """Return the hashes by which a model's outcomes name these rows."""
+    given = corpus.fields or {}
+    columns = {name: given[name] for name in model.fields if name in given}
+    return fingerprints(rows_spelt_out(corpus.texts, columns), None)
+
+
+def is_among_training_texts(model: Model, corpus: Corpus) -> list[bool]:
     """Return for each text whether the model knows that it was trained on it."""
-    return list(_look_up(model, texts)[0].tolist())
+    return list(_look_up(model, corpus)[0].tolist())
 
 
-def _look_up(model: Model, texts: Sequence[str]) -> tuple[Array, Array]:
+def _look_up(model: Model, corpus: Corpus) -> tuple[Array, Array]:
     """Return masks of the texts that a model knows it was trained on, and that it can tell of.
 
     One from 0.1.0, or made with `max_size`, knows only the rows of its report.
     """
     stages = stages_of(model)
     if stages.training_sample:
-        own = templates(stages.cleaned(texts), stages.scorer.featurizer.alphabet)
+        if stages.fields:
+            return stages.training_sample.look_up(row_fingerprints(model, corpus))
+        own = templates(stages.cleaned(corpus.texts), stages.scorer.featurizer.alphabet)
         return stages.training_sample.look_up(own)
     is_own = stages.outcomes and stages.outcomes.source == "held_out"
     seen = np.isin(
-        fingerprints(texts, None),
+        row_fingerprints(model, corpus),
         stages.outcomes.fingerprints if stages.outcomes and is_own else [],
     )
     return seen, seen
@@ -89,9 +99,11 @@ def measurement_warnings(model: Model, examples: Examples, rival: Model | None) 
     if unknown_labels := examples.label_set.names[len(stages.labels) :]:
         yield f"The model lacks these labels, so they count as wrong: {listing(unknown_labels)}."
     yield from absence_warnings(stages.field_names, examples.fields)
-    yield from seen_warnings(_seen_share(model, examples.texts), "these texts", "the model")
+    if stages.fields:
+        yield from stages.fields.unknown_value_warnings(examples.fields or {})
+    yield from seen_warnings(_seen_share(model, examples), "these texts", "the model")
     if rival:
-        share = _seen_share(rival, examples.texts)
+        share = _seen_share(rival, examples)
         yield from seen_warnings(share, "these texts", "the other model")
     times = [time for time in examples.times or () if time]
     if times and stages.outcomes and (period := stages.outcomes.period):
@@ -103,8 +115,8 @@ def measurement_warnings(model: Model, examples: Examples, rival: Model | None) 
             )
 
 
-def _seen_share(model: Model, texts: Sequence[str]) -> float:
-    seen, covered = _look_up(model, texts)
+def _seen_share(model: Model, corpus: Corpus) -> float:
+    seen, covered = _look_up(model, corpus)
     return float(
         seen.sum() / max(1, covered.sum()) if stages_of(model).training_sample else seen.mean()
     )

@@ -8,8 +8,7 @@ import numpy as np
 
 from textcat.data.corpus import Corpus, RowId
 from textcat.data.labels import Label, LabelSet
-from textcat.evaluation.outcomes import outcomes_on
-from textcat.features.terms.fingerprints import fingerprints
+from textcat.evaluation.outcomes import outcomes_on, row_fingerprints
 from textcat.metrics.comparison import Aims, Answer, compare_answers, row_f1
 from textcat.metrics.gate import ChangedAnswer, VersionComparison
 from textcat.metrics.outcomes import Outcomes
@@ -60,7 +59,7 @@ def compare_held_out(
         )
         if not len(shared):
             continue
-        hashes = fingerprints(corpus.texts, None) if hashes is None else hashes
+        hashes = row_fingerprints(new, corpus) if hashes is None else hashes
         _, places, found = np.intersect1d(shared, hashes, return_indices=True)
         ids = corpus.ids or range(len(corpus))
         pairs = zip(places.tolist(), found.tolist(), strict=True)

@@ -57,9 +57,15 @@ class Decided(NamedTuple):
 
     @property
     def precision(self) -> float | None:
-        right = self.outcomes.right[self.answered].sum()
-        if len(rows := np.flatnonzero(self.fallback)):
-            right += self.outcomes.path_right[rows, self.fallback[rows] - 1].sum()
+        outcomes, levels = self.outcomes, self.fallback
+        right = outcomes.right[self.answered].sum()
+        if outcomes.falls_back:  # An inner label is right for those below it, as a parent is.
+            right, levels = (
+                0,
+                np.where(self.answered[:, 0], (outcomes.path_nodes >= 0).sum(axis=1), levels),
+            )
+        if len(rows := np.flatnonzero(levels)):
+            right += outcomes.path_right[rows, levels[rows] - 1].sum()
         return float(right / self.answers) if self.answers else None
 
     @property
@@ -206,7 +212,7 @@ def _share(part: Array, whole: Array) -> Array:
 
 
 def _coverage(outcomes: Outcomes, threshold: float) -> float:
-    return float((outcomes.answerable & (outcomes.changes()[0][:, 0] >= threshold)).mean())
+    return float((outcomes.answerable & (outcomes.threshold_steps()[0][:, 0] >= threshold)).mean())
 
 
 def _routing(outcomes: Outcomes, depth: int) -> list[Route]:
@@ -221,7 +227,7 @@ def _curve(outcomes: Outcomes, depth: int) -> list[Route]:
     thresholds, passed, right = outcomes.precision_curve(depth)
     if not len(thresholds):
         return []
-    best = outcomes.changes()[0][outcomes.answerable, 0]
+    best = outcomes.threshold_steps()[0][outcomes.answerable, 0]
     stops = np.quantile(best, np.linspace(0, 1, _CURVE_POINTS, endpoint=False), method="lower")
     points = np.unique(np.searchsorted(-thresholds, -stops))
     pairs = zip((right / passed)[points].tolist(), thresholds[points].tolist(), strict=True)

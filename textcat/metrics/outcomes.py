@@ -173,10 +173,10 @@ class Outcomes:
         """rows × depth: whether each ranked label is one of its row's."""
         return self.are_true(self.labels)
 
-    def changes(self, depth: int | None = None) -> tuple[Array, Array, Array]:
-        """Return three arrays of rows × any width, for a threshold that falls from 1 to 0.
+    def threshold_steps(self, depth: int | None = None) -> tuple[Array, Array, Array]:
+        """Return each probability at which a falling threshold changes a row's answer.
 
-        They are each probability that it passes, and what that adds to the answers and right ones.
+        With it come the changes there in the counts of answers and of right answers.
         """
         given: Array
         right: Array
@@ -193,7 +193,9 @@ class Outcomes:
 
     def precision_curve(self, depth: int | None = None) -> tuple[Array, Array, Array]:
         """Every distinct threshold, descending, with how many labels pass it and are right."""
-        return summed_by_threshold(*(each[self.answerable].ravel() for each in self.changes(depth)))
+        return summed_by_threshold(
+            *(each[self.answerable].ravel() for each in self.threshold_steps(depth))
+        )
 
     def threshold_for(self, precision: float, depth: int | None = None) -> float | None:
         """The lowest threshold that reaches `precision`, if any does.

@@ -22,7 +22,7 @@ from textcat.display.wording import listing
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatWarning
 from textcat.metrics.report import Report, headlines
 from textcat.model.decision import Decision
-from textcat.model.pipeline import Pipeline, Request, fill_in_values
+from textcat.model.pipeline import AnswerOptions, Pipeline, fill_in_values
 from textcat.model.prediction import Prediction
 from textcat.model.stages import Stages
 from textcat.runtime.arrays import Array
@@ -145,7 +145,8 @@ class Model(Displayable):
         """
         rule, allowed = self._rule(min_confidence), self._allowed(within)
         answer = partial(
-            self._pipeline.many, request=Request(_count(top_k, "top_k"), explain, rule, allowed)
+            self._pipeline.many,
+            options=AnswerOptions(_count(top_k, "top_k"), explain, rule, allowed),
         )
         texts, columns = self._checked(texts, fields)
         predictions = list(chain.from_iterable(self._in_chunks(texts, columns, answer)))
@@ -221,15 +222,15 @@ class Model(Displayable):
         )
         if not numbers:
             raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
-        scorer, encoder = self._stages.scorer, self._stages.fields
+        scorer, fields = self._stages.scorer, self._stages.fields
         strengths = np.mean([scorer.term_strengths(number) for number in numbers], axis=0)
         best = np.argsort(-strengths, kind="stable")[: _count(n, "n")]
         terms = list(
             zip(scorer.featurizer.names.take(best).to_list(), strengths[best].tolist(), strict=True)
         )
-        if encoder:
-            names = chain.from_iterable(field.term_names() for field in encoder.fields)
-            strengths = np.mean([scorer.field_strengths(at, encoder) for at in numbers], axis=0)
+        if fields:
+            names = chain.from_iterable(field.term_names() for field in fields.fields)
+            strengths = np.mean([scorer.field_strengths(at, fields) for at in numbers], axis=0)
             terms += zip(names, strengths.tolist(), strict=True)
         return sorted((term for term in terms if term[1] > 0), key=lambda term: -term[1])[:n]
 

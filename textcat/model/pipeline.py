@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from textcat.scoring.with_fields import FieldRows
 
 
-class Request(NamedTuple):
+class AnswerOptions(NamedTuple):
     """How a caller wants to be answered."""
 
     top_k: int
@@ -45,22 +45,22 @@ class Pipeline:
         rule: Decision,
         allowed: Array | None,
     ) -> Prediction:
-        """Like `many`. It takes no `Request`, which would add a twentieth to its time."""
-        encoder = self._stages.fields
-        terms = encoder.terms_of_row(values) if encoder else ()
+        """Like `many`. It takes no `AnswerOptions`, which would add a twentieth to its time."""
+        vocabulary = self._stages.fields
+        terms = vocabulary.terms_of_row(values) if vocabulary else ()
         if not explain and allowed is None and (quickly := self._rank_quickly):
             depth = max(top_k, rule.depth, rule.candidates)
             if ranked := quickly(self._clean(text), depth, terms):
                 return self._answer(ranked, top_k, rule)
         fields = self._stages.field_rows({name: [values[name]] for name in values}, 1)
-        [prediction] = self.many([text], fields, Request(top_k, explain, rule, allowed))
+        [prediction] = self.many([text], fields, AnswerOptions(top_k, explain, rule, allowed))
         fill_in_values(prediction, values)
         return prediction
 
     def many(
-        self, texts: Sequence[str], fields: "FieldRows | None", request: Request
+        self, texts: Sequence[str], fields: "FieldRows | None", options: AnswerOptions
     ) -> list[Prediction]:
-        stages, (top_k, explain, rule, allowed) = self._stages, request
+        stages, (top_k, explain, rule, allowed) = self._stages, options
         cleaned = stages.cleaned(texts)
         depth = max(top_k, rule.depth, rule.candidates)
         ranking, unknown, of_all = stages.rank(cleaned, fields, depth, allowed)

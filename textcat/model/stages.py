@@ -25,7 +25,7 @@ from textcat.scoring.scorer import Scorer, load_scorer
 from textcat.storage.part import Part, require, require_known
 
 if TYPE_CHECKING:
-    from textcat.features.fields.encoder import FieldEncoder
+    from textcat.features.fields.vocabulary import FieldVocabulary
     from textcat.options.common import DecisionOptions
     from textcat.scoring.with_fields import FieldRows
 
@@ -40,7 +40,7 @@ class Stages:
     labels: LabelSet
     cleaner: Cleaner | None
     """None in a model from 0.1.0, which takes every text as it is."""
-    fields: "FieldEncoder | None"
+    fields: "FieldVocabulary | None"
     scorer: Scorer
     """The featurizer and the predictor."""
     calibrator: Calibrator
@@ -91,7 +91,7 @@ class Stages:
     def probabilities(
         self, cleaned: Sequence[str], scores: Array, unknown: Array, allowed: Array | None = None
     ) -> Array:
-        """Return texts × labels. With a mask of `allowed` labels, it is given one of those."""
+        """Return texts × labels. Those not `allowed` get 0, and the rest are rescaled to suit."""
         probabilities = self.calibrator.probabilities(scores, unknown)
         if self.recurring:
             places = self.find_recurring(cleaned)
@@ -228,9 +228,9 @@ class Stages:
             require(labels.separator, "its separator of levels is empty")
             levels = facts.list_of("level_columns", str)
         if "fields" in parts:
-            from textcat.features.fields.encoder import FieldEncoder
+            from textcat.features.fields.vocabulary import FieldVocabulary
 
-            fields = FieldEncoder.from_part(parts["fields"])
+            fields = FieldVocabulary.from_part(parts["fields"])
         width, counts = len(labels), facts.list_of("label_counts", int)
         require(2 <= len(labels.numbers) == width == len(counts), "its labels are unsound")
         options = facts.setting("options", dict)

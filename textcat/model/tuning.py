@@ -171,7 +171,10 @@ def _threshold_for_mix(
     passed, given, right = (
         np.append(of_unseen[lone], factor * of_repeats[repeats.answerable])
         for of_unseen, of_repeats, factor in zip(
-            unseen.changes(depth), repeats.changes(depth), (1, weight, weight), strict=True
+            unseen.threshold_steps(depth),
+            repeats.threshold_steps(depth),
+            (1, weight, weight),
+            strict=True,
         )
     )
     thresholds, given, right = summed_by_threshold(passed, given, right)

@@ -17,6 +17,11 @@ def read_levels(table: Table, rows: Sequence[Row], columns: Sequence[Column]) ->
     paths = []
     for row in rows:
         steps = [" ".join(cell_text(column.cell(row)).split()) for column in columns]
+        if any(">" in step for step in steps):
+            table.notes.count(
+                "Wrote › for > within a level, which it would split, in {rows}", row.number
+            )
+            steps = [step.replace(">", "›") for step in steps]
         depth = steps.index("") if "" in steps else len(steps)
         if any(steps[depth:]):
             table.notes.count("Ignored the levels below an empty one in {rows}", row.number)

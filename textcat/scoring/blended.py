@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from textcat.data.labels import LabelSet
 from textcat.features.encoder.embedder import Embedder
-from textcat.features.fields.encoder import FieldEncoder
+from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import row_products
 from textcat.features.terms.featurizer import Featurizer
 from textcat.runtime.arrays import Array
@@ -43,8 +43,8 @@ class BlendedScorer:
     def term_strengths(self, label: int) -> Array:
         return self.of_terms.term_strengths(label)
 
-    def field_strengths(self, label: int, encoder: FieldEncoder) -> Array:
-        return self.of_terms.field_strengths(label, encoder)
+    def field_strengths(self, label: int, vocabulary: FieldVocabulary) -> Array:
+        return self.of_terms.field_strengths(label, vocabulary)
 
     def predictor_part(self) -> Part:
         part = self.of_terms.predictor_part()

@@ -22,7 +22,7 @@ from textcat.scoring.weights import Separations, Weights, add_rows
 from textcat.storage.part import Part
 
 if TYPE_CHECKING:  # A model without fields starts sooner without SciPy.
-    from textcat.features.fields.encoder import FieldEncoder
+    from textcat.features.fields.vocabulary import FieldVocabulary
     from textcat.scoring.with_fields import FieldRows, FieldWeights
 
 
@@ -78,17 +78,17 @@ class FusedScorer:
             lead = None if by_encoder is None else float(by_encoder[label] - by_encoder[rival])
             explanation.boundary = Boundary(labels[rival], distance, terms, offset, lead)
         if fields is not None and self.field_weights:
-            added, names = self.field_weights.credit(fields, label), fields.encoder.names
+            added, names = self.field_weights.credit(fields, label), fields.vocabulary.names
             explanation.fields = credit_fields(names, added)
             if explanation.boundary:
                 ahead = added - self.field_weights.credit(fields, rival)
                 explanation.boundary.fields = credit_fields(names, ahead)
         return explanation
 
-    def field_strengths(self, label: int, encoder: "FieldEncoder") -> Array:
+    def field_strengths(self, label: int, vocabulary: "FieldVocabulary") -> Array:
         assert self.field_weights is not None
         by_term, by_field = self.field_weights.by_term, self.field_weights.by_field
-        strengths: Array = by_term[:, label] - by_field[encoder.owners, label]
+        strengths: Array = by_term[:, label] - by_field[vocabulary.owners, label]
         return strengths
 
     def term_strengths(self, label: int) -> Array:

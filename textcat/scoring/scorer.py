@@ -18,7 +18,7 @@ from textcat.storage.part import Part
 
 if TYPE_CHECKING:
     from textcat.features.encoder.embedder import Embedder
-    from textcat.features.fields.encoder import FieldEncoder
+    from textcat.features.fields.vocabulary import FieldVocabulary
     from textcat.scoring.with_fields import FieldRows
 
 Result = TypeVar("Result")
@@ -49,7 +49,7 @@ class Scorer(Protocol):
     def term_strengths(self, label: int) -> Array:
         """How strongly each word and phrase speaks for a label."""
 
-    def field_strengths(self, label: int, encoder: "FieldEncoder") -> Array:
+    def field_strengths(self, label: int, vocabulary: "FieldVocabulary") -> Array:
         """The same for each field term."""
 
     def predictor_part(self) -> Part: ...
@@ -82,7 +82,7 @@ def score_all(
 
 
 def load_scorer(
-    parts: Mapping[str, Part], label_set: LabelSet, fields: "FieldEncoder | None"
+    parts: Mapping[str, Part], label_set: LabelSet, fields: "FieldVocabulary | None"
 ) -> Scorer:
     """The scorer that the parts of a model file describe."""
     labels = len(label_set)

@@ -7,7 +7,7 @@ import numpy as np
 
 from textcat.data.labels import LabelSet
 from textcat.features.encoder.embedder import Embedder
-from textcat.features.fields.encoder import FieldEncoder
+from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
 from textcat.features.terms.featurizer import Featurizer
 from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor
@@ -59,8 +59,8 @@ class StagedScorer:
             if features.dense is not None:
                 explanation.encoder = float(features.dense[0] @ of_dense)
             if fields is not None:
-                added = FieldWeights.of(fields.encoder, of_fields[:, None]).credit(fields, 0)
-                explanation.fields = credit_fields(fields.encoder.names, added)
+                added = FieldWeights.of(fields.vocabulary, of_fields[:, None]).credit(fields, 0)
+                explanation.fields = credit_fields(fields.vocabulary.names, added)
             credited = sum(term.weight for term in terms) + (explanation.encoder or 0)
             credited += sum(field.weight for field in explanation.fields)
             explanation.terms, explanation.intercept = terms, score - credited
@@ -69,10 +69,10 @@ class StagedScorer:
     def term_strengths(self, label: int) -> Array:
         return self.predictor.term_strengths(label)[: self.featurizer.ngram_terms]
 
-    def field_strengths(self, label: int, encoder: FieldEncoder) -> Array:
+    def field_strengths(self, label: int, vocabulary: FieldVocabulary) -> Array:
         own = self.predictor.term_strengths(label)[len(self.featurizer) :]
-        weights = FieldWeights.of(encoder, own[: encoder.expansion.shape[1], None])
-        strengths: Array = weights.by_term[:, 0] - weights.by_field[encoder.owners, 0]
+        weights = FieldWeights.of(vocabulary, own[: vocabulary.expansion.shape[1], None])
+        strengths: Array = weights.by_term[:, 0] - weights.by_field[vocabulary.owners, 0]
         return strengths
 
     def predictor_part(self) -> Part:

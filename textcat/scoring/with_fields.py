@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from textcat.features.fields.encoder import FieldEncoder
+from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.runtime.arrays import Array, Sparse, as_dense, frozen
@@ -14,9 +14,9 @@ from textcat.storage.part import Part
 
 @dataclass(frozen=True)
 class FieldRows:
-    """Some rows' field terms, rows × terms, with the encoder that numbers them."""
+    """Some rows' field terms, rows × terms, with the vocabulary that numbers them."""
 
-    encoder: FieldEncoder
+    vocabulary: FieldVocabulary
     terms: Sparse
 
     def __getitem__(self, rows: slice | Array) -> "FieldRows":
@@ -24,12 +24,12 @@ class FieldRows:
 
     def weighted(self, weight: float) -> "FieldRows":
         """Return these with their features scaled. At 0, the fields keep only their names."""
-        encoder, factor = self.encoder, np.float32(weight)
+        vocabulary, factor = self.vocabulary, np.float32(weight)
         if weight:
-            scaled = encoder.expansion * factor, encoder.averages * factor
-            return replace(self, encoder=FieldEncoder(encoder.fields, *scaled))
-        empty = [field.without_terms() for field in encoder.fields]
-        nothing = FieldEncoder(empty, encoder.expansion[:0, :0], encoder.averages[:, :0])
+            scaled = vocabulary.expansion * factor, vocabulary.averages * factor
+            return replace(self, vocabulary=FieldVocabulary(vocabulary.fields, *scaled))
+        empty = [field.without_terms() for field in vocabulary.fields]
+        nothing = FieldVocabulary(empty, vocabulary.expansion[:0, :0], vocabulary.averages[:, :0])
         return FieldRows(nothing, self.terms[:, :0])
 
     def unknown(self, of_texts: Array) -> Array:
@@ -39,7 +39,7 @@ class FieldRows:
 
     def joined_to(self, features: Features) -> Features:
         """Return the texts' features, followed by those of the fields."""
-        own, links = self.encoder.features(self.terms), features.links
+        own, links = self.vocabulary.features(self.terms), features.links
         direct = sparse.hstack([features.direct, own], format="csr", dtype=np.float32)
         shape = links.shape[0], direct.shape[1]
         wider = sparse.csr_array((links.data, links.indices, links.indptr), shape)
@@ -56,30 +56,32 @@ class FieldWeights:
     """fields × labels: the average, which a row's own terms take the place of."""
 
     @classmethod
-    def of(cls, encoder: FieldEncoder, by_feature: Array | Sparse) -> "FieldWeights":
-        products = (as_dense(each @ by_feature) for each in (encoder.expansion, encoder.averages))
+    def of(cls, vocabulary: FieldVocabulary, by_feature: Array | Sparse) -> "FieldWeights":
+        products = (
+            as_dense(each @ by_feature) for each in (vocabulary.expansion, vocabulary.averages)
+        )
         return cls(*(frozen(np.ascontiguousarray(each, np.float32)) for each in products))
 
     def scores(self, rows: FieldRows) -> Array:
         """Return rows × labels."""
-        given = sparse.csr_array(rows.encoder.are_given(rows.terms), dtype=np.float64)
+        given = sparse.csr_array(rows.vocabulary.are_given(rows.terms), dtype=np.float64)
         added: Array = rows.terms.astype(np.float64) @ self.by_term - given @ self.by_field
         return added
 
     def credit(self, row: FieldRows, label: int) -> Array:
         """Return what each field of one row adds to a label's score."""
-        terms, encoder = row.terms, row.encoder
+        terms, vocabulary = row.terms, row.vocabulary
         parts = terms.data * self.by_term[terms.indices, label]
-        sums = np.bincount(encoder.owners[terms.indices], parts, len(self.by_field))
-        credit: Array = sums - self.by_field[:, label] * encoder.are_given(terms)[0]
+        sums = np.bincount(vocabulary.owners[terms.indices], parts, len(self.by_field))
+        credit: Array = sums - self.by_field[:, label] * vocabulary.are_given(terms)[0]
         return credit
 
     def stored(self) -> dict[str, Array]:
         return {"by_field_term": self.by_term, "by_field": self.by_field}
 
     @classmethod
-    def from_part(cls, part: Part, encoder: FieldEncoder, labels: int) -> "FieldWeights":
+    def from_part(cls, part: Part, vocabulary: FieldVocabulary, labels: int) -> "FieldWeights":
         return cls(
-            part.array("by_field_term", np.float32, len(encoder.owners), labels),
-            part.array("by_field", np.float32, len(encoder.fields), labels),
+            part.array("by_field_term", np.float32, len(vocabulary.owners), labels),
+            part.array("by_field", np.float32, len(vocabulary.fields), labels),
         )

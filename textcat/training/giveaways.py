@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from textcat.data.fields import key_of
+from textcat.data.numbers import read_number
 from textcat.display.tables import clipped
-from textcat.features.fields.encoder import key_of
 from textcat.features.matrix import Compressed
 from textcat.features.terms.vocabulary import count_rows
 from textcat.training.training_set import TrainingSet
@@ -36,22 +40,29 @@ def giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
 
 
 def field_giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
-    """Yield a warning for each field whose value all but fixes the label."""
-    examples = training_set.examples
-    labels = [tuple(numbers) for numbers in examples.label_numbers()] if examples.fields else []
-    for name, column in (examples.fields or {}).items():
-        filled = [(key_of(v), own) for v, own in zip(column, labels, strict=True) if v is not None]
-        best: dict[str, int] = {}
-        for (value, _), rows in Counter(filled).items():
-            best[value] = max(rows, best.get(value, 0))
-        # A value's first row says nothing, or an id would give every label away.
-        right, judged = sum(best.values()) - len(best), len(filled) - len(best)
-        by_guessing = max(Counter(labels).values()) / len(labels)
-        is_enough = judged >= max(_FEWEST_TEXTS, len(filled) / 2)
-        if is_enough and right >= judged * (by_guessing + _NEARLY_ALL * (1 - by_guessing)):
+    """Yield a warning for each field in which a row's neighbour nearly always has its label."""
+    examples, fields = training_set.examples, training_set.fields
+    if fields is None:
+        return
+    labels = [tuple(numbers) for numbers in examples.label_numbers()]
+    by_chance = sum((rows / len(labels)) ** 2 for rows in Counter(labels).values())
+    shuffled = np.random.default_rng(0).permutation(len(labels)).tolist()
+    for field in filter(len, fields.vocabulary.fields):
+        column, is_number = examples.fields[field.name], field.kind == "number"
+        read = partial(read_number, decimal_mark=field.decimal_mark) if is_number else key_of
+        keys: dict[int, Any] = {
+            row: read(column[row]) for row in shuffled if column[row] is not None
+        }
+        rows = sorted((row for row in keys if keys[row] is not None), key=keys.__getitem__)
+        # Numbers are neighbours if they are near, and other values only if they are equal.
+        alike = [
+            labels[a] == labels[b] for a, b in pairwise(rows) if is_number or keys[a] == keys[b]
+        ]
+        is_enough = len(alike) >= max(_FEWEST_TEXTS, len(rows) / 2)
+        if is_enough and np.mean(alike) >= by_chance + _NEARLY_ALL * (1 - by_chance):
             yield (
-                f"The field {clipped(name)!r} all but gives the label away. If it is filled in "
-                "only once the label is known, leave it out."
+                f"The field {clipped(field.name)!r} all but gives the label away. If it is filled "
+                "in only once the label is known, leave it out."
             )
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from textcat.errors import OptionError
-from textcat.features.fields.encoder import FieldEncoder
+from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.terms.vocabulary import highest
 from textcat.learners.protocol import Context
 from textcat.options.resolved import Options
@@ -31,7 +31,7 @@ def fit_within_size(
     if stop_words := options.features.stop_words:  # the one option that has no bound on its size
         fixed += len(json.dumps(json.dumps(stop_words)))
     budget = limit * (1 - OUTCOMES_SHARE * options.training.calibrate) - fixed
-    while (size := stored_size(fitted.scorer(narrow=True), fitted.field_encoder)) > budget:
+    while (size := stored_size(fitted.scorer(narrow=True), fitted.field_vocabulary)) > budget:
         # Cutting in steps lets the ranking adjust to what is gone.
         kept = int(len(fitted.space.vocabulary) * max(0.3, 0.98 * budget / size))
         if kept < len(labels) or budget <= 0:
@@ -44,7 +44,7 @@ def fit_within_size(
     return fitted
 
 
-def stored_size(scorer: Scorer, fields: FieldEncoder | None = None) -> int:
+def stored_size(scorer: Scorer, fields: FieldVocabulary | None = None) -> int:
     """The bytes that a scorer takes in a model file."""
     parts = [scorer.featurizer.to_part(), scorer.predictor_part()]
     parts += [scorer.embedder.to_part()] if scorer.embedder else []

@@ -12,12 +12,12 @@ import numpy as np
 from textcat.calibration.calibrator import Calibrator
 from textcat.data.corpus import Corpus
 from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, corpus_argument
-from textcat.data.fields import absence_warnings, check_names
+from textcat.data.fields import absence_warnings, check_names, rows_spelt_out
 from textcat.data.labels import LabelSet
 from textcat.data.precedent import levels_of
 from textcat.display.wording import listing
 from textcat.errors import DataError, OptionError, TextcatWarning
-from textcat.features.fields.encoder import FieldEncoder
+from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.learners.protocol import Context, Fit
 from textcat.metrics.outcomes import Outcomes
@@ -145,9 +145,13 @@ def _fit_stages(
     validation: Examples | None,
     progress: Progress | None,
 ) -> Stages:
-    def fit_all(context: Context) -> tuple[Scorer, Fit, FieldEncoder | None]:
+    def fit_all(context: Context) -> tuple[Scorer, Fit, FieldVocabulary | None]:
         fitted = fit_within_size(training_set, training_set.all_rows, options, context)
-        return fitted.scorer(narrow=training.max_size is not None), fitted.fit, fitted.field_encoder
+        return (
+            fitted.scorer(narrow=training.max_size is not None),
+            fitted.fit,
+            fitted.field_vocabulary,
+        )
 
     def fold_fits(split: Split | None) -> list[Any]:
         if split is None or validation or not training.calibrate:
@@ -192,7 +196,9 @@ def _fit_stages(
         outcomes=outcomes,
         training_sample=None
         if training.max_size
-        else TrainingSample.of(training_set.counts.templates),
+        else TrainingSample.of(
+            training_set.fingerprints if fields else training_set.counts.templates
+        ),
         options=options.flat()
         | {"clean": training_set.cleaner.mode, "min_df": min_df, "hierarchy": examples.hierarchy},
         label_counts=examples.targets.count_nonzero(axis=0).tolist(),
@@ -224,7 +230,7 @@ def _measure_folds(
 def _measure_validation(
     training_set: TrainingSet,
     scorer: Scorer,
-    fields: FieldEncoder | None,
+    fields: FieldVocabulary | None,
     validation: Examples,
     options: TrainingOptions,
 ) -> tuple[Calibration, Outcomes] | None:
@@ -240,7 +246,7 @@ def _measure_validation(
         unknown,
         validation.targets,
         validation.weights,
-        fingerprints(validation.texts, options.threads),
+        fingerprints(rows_spelt_out(validation.texts, validation.fields), options.threads),
         *count_copies(own, training_set, np.flatnonzero(kept)),
     )
     if not held.is_informative:
@@ -249,7 +255,7 @@ def _measure_validation(
     return calibration, calibration.of_validation(held)
 
 
-def _field_warnings(training_set: TrainingSet, fitted: FieldEncoder | None) -> Iterator[str]:
+def _field_warnings(training_set: TrainingSet, fitted: FieldVocabulary | None) -> Iterator[str]:
     if fitted and (idle := [field.name for field in fitted.fields if not len(field)]):
         yield f"These fields do not help, so the model ignores their values: {listing(idle)}."
     yield from field_giveaway_warnings(training_set)

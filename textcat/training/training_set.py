@@ -7,11 +7,12 @@ import numpy as np
 
 from textcat.data.corpus import take
 from textcat.data.examples import Examples
+from textcat.data.fields import rows_spelt_out
 from textcat.data.labels import LabelSet
 from textcat.features.cleaning.cleaner import Cleaner, evenly
 from textcat.features.encoder.embedder import Embedder, Embeddings
-from textcat.features.fields.encoder import FieldEncoder
 from textcat.features.fields.fitting import fit_fields
+from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
 from textcat.features.terms import chunks
 from textcat.features.terms.counting import CorpusCounts, count_filtered
@@ -66,8 +67,8 @@ class Fitted:
     labels: LabelSet
 
     @property
-    def field_encoder(self) -> FieldEncoder | None:
-        return self.space.fields.encoder if self.space.fields else None
+    def field_vocabulary(self) -> FieldVocabulary | None:
+        return self.space.fields.vocabulary if self.space.fields else None
 
     def scores(self, rows: Array) -> tuple[Array, Array]:
         """The scores of counted rows, and the share of each one's words that is unknown."""
@@ -88,9 +89,9 @@ class Fitted:
         if not isinstance(predictor, Linear):
             return StagedScorer(featurizer, predictor, embedder)
         fields, field_weights, intercept = self.space.fields, None, predictor.intercept
-        end = terms + (fields.encoder.expansion.shape[1] if fields else 0)
+        end = terms + (fields.vocabulary.expansion.shape[1] if fields else 0)
         if fields:
-            field_weights = FieldWeights.of(fields.encoder, predictor.weights[terms:end])
+            field_weights = FieldWeights.of(fields.vocabulary, predictor.weights[terms:end])
             intercept = intercept + field_weights.by_field.sum(axis=0)
         summed = vocabulary.serving_weights(
             predictor.weights[:terms] if embedder or fields else predictor.weights
@@ -119,7 +120,7 @@ class TrainingSet:
     counts: CorpusCounts
     """Of the cleaned texts."""
     fingerprints: Array
-    """Of the texts as they came, so that another version knows them however it cleans."""
+    """Of the texts as they came and their fields, so that any version knows the rows."""
     embeddings: Embeddings | None
     split: Split
     fields: FieldRows | None
@@ -168,7 +169,12 @@ class TrainingSet:
             )
             encoded = fit_fields(examples.fields, examples.targets, most_terms)
             fields = FieldRows(encoded, encoded.terms(examples.fields, len(examples)))
-            counts = _with_blanks_told_apart(counts, examples)
+            as_given = fingerprints(
+                rows_spelt_out(examples.texts, examples.fields), training.threads
+            )
+            # Rows without a text would all be repeats of each other.
+            told_apart = np.where(counts.fingerprints, counts.fingerprints, as_given)
+            counts = replace(counts, fingerprints=told_apart)
         split = Split.of(examples, counts, training.seed, to_audit=to_audit)
         return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields)
 
@@ -203,7 +209,7 @@ class TrainingSet:
         embedder = embeddings.embedder(rows, weight) if embeddings and weight else None
         fields = self.fields and self.fields.weighted(options.training.field_weight or 0)
         space = FeatureSpace(vocabulary, embedder, embeddings, fields)
-        is_plain = not (embedder or (fields and len(fields.encoder.owners)))
+        is_plain = not (embedder or (fields and len(fields.vocabulary.owners)))
         context = replace(context, normalised=options.features.norm == "l2" and is_plain)
         features, dimensions = space.features(rows)[0], options.features.svd
 
@@ -216,15 +222,6 @@ class TrainingSet:
         if options.training.calibrate or not (fit.gives_log_odds or targets.multi_label):
             fit = with_parents(fit, targets, learnt)
         return Fitted(space, fit, targets.labels)
-
-
-def _with_blanks_told_apart(counts: CorpusCounts, examples: Examples) -> CorpusCounts:
-    """Rows without a text would all be repeats of each other. Their fields stand in for it."""
-    blanks = np.flatnonzero(counts.fingerprints == 0)
-    spelt = [" x ".join(str(column[row]) for column in examples.fields.values()) for row in blanks]
-    found = counts.fingerprints.copy()
-    found[blanks] = fingerprints(spelt, threads=1)
-    return replace(counts, fingerprints=found)
 
 
 def _fit_cleaner(examples: Examples, mode: str) -> Cleaner:

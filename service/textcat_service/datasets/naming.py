@@ -13,7 +13,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from textcat.hosting import Label, RowLabel, listed
+from textcat.hosting import Label, RowLabel, ancestry, listed
 
 Identity = str
 """A colon and the label's first name. A token goes in front if another label had that name."""
@@ -35,6 +35,18 @@ class Naming(BaseModel):
     def identify(self, labels: Iterable[Label]) -> Identities:
         """What these names stand for. It is stored with the examples that were given them."""
         return {name: self.identities.get(name, [f":{name}"]) for name in map(str, labels)}
+
+    def spellings(self, labels: Iterable[Label], separator: str | None) -> dict[Label, str]:
+        """The listed name of each path that differs from one only in its spacing."""
+        if not (separator and self.identities):
+            return {}
+        names = {ancestry(name, separator)[-1]: name for name in self.identities}
+        paths = {
+            each: ancestry(str(each), separator)[-1]
+            for each in labels
+            if str(each) not in self.identities
+        }
+        return {label: names[path] for label, path in paths.items() if path in names}
 
     def label_of(self, given: RowLabel, identities: Identities) -> RowLabel | None:
         """What a stored label is called here, or None. A list leaves out those that are retired."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from textcat.hosting import unescaped
+from textcat.hosting import Value, comparable, unescaped
 
 _DIGESTS = np.dtype("<i8")
 
@@ -17,11 +17,13 @@ def text_digest(text: str) -> int:
     return _digest(" ".join(text.split()))
 
 
-def row_digest(text: str, fields: Mapping[str, object] | None) -> int:
+def row_digest(text: str, fields: Mapping[str, Value] | None) -> int:
     """What an example's column `text_digest` holds: a text with other fields is another example."""
     if not fields:
         return text_digest(text)
-    return _digest(json.dumps([text.split(), sorted((name, str(fields[name])) for name in fields)]))
+    return _digest(
+        json.dumps([text.split(), sorted((name, comparable(fields[name])) for name in fields)])
+    )
 
 
 def id_digest(id: str | int) -> int:

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from pydantic import BaseModel, Field
 
 from textcat import DataError
-from textcat.hosting import Format, Label, RowId, RowLabel, check_names, listed, listing
+from textcat.hosting import Format, Label, RowId, RowLabel, ancestry, check_names, listed, listing
 from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import ModelSummary, VersionDetails
@@ -74,17 +74,20 @@ class ExamplePage(BaseModel):
 def post(store: Store, name: str, submission: Submission) -> Receipt:
     with store.database.reading() as connection:
         model = store.registry.shown(connection, name)
-        fields = store.registry.look_up(connection, VersionDetails, name, model.version).fields
+        version = store.registry.look_up(connection, VersionDetails, name, model.version)
+    separator = version.options.get("hierarchy")
     submission = for_model(submission, store, model)
     with store.blobs.staging() as staging:
         order = admit(submission, staging / "dataset", store.settings, to_train=False)
         with DatasetFile(staging / "dataset") as file:
-            check_names(file.notes("representative")["field_names"], fields)
+            check_names(file.notes("representative")["field_names"], version.fields)
             if not model.multi_label:
                 _require_one_label_each(file, name)
             role = order.parameters["role"]
-            outcomes, naming = _store_rows(store.examples(name), file, role, model.multi_label)
-            notes = [*file.warnings, *_label_warnings(file.labels, model, naming)]
+            outcomes, naming = _store_rows(
+                store.examples(name), file, role, model.multi_label, separator
+            )
+            notes = [*file.warnings, *_label_warnings(file.labels, model, naming, separator)]
     counts = Counter(effect for _, effect in outcomes)
     return Receipt(
         added=counts["added"],
@@ -130,7 +133,7 @@ def _write_export(role: Role | None, format: Format, path: Path, source: Example
 
 
 def _store_rows(
-    source: ExampleSource, file: DatasetFile, role: Role, multi_label: bool
+    source: ExampleSource, file: DatasetFile, role: Role, multi_label: bool, separator: str | None
 ) -> tuple[list[tuple[RowId, Effect]], Naming]:
     """Each row's id and what posting it did, and the naming under which the last was stored."""
     outcomes, contested = [], file.contested_texts()
@@ -139,8 +142,10 @@ def _store_rows(
     while True:
         with source.open(writing=True) as stored:
             deadline = time.monotonic() + _TURN_SECONDS
+            spellings = stored.naming.spellings(file.labels, separator)
             while row and time.monotonic() < deadline:
-                label = listed(row.label) if multi_label else listed(row.label)[0]
+                labels = [spellings.get(each, each) for each in listed(row.label)]
+                label = labels if multi_label else labels[0]
                 id, is_contested = row.id if row.has_id else None, row.text_digest in contested
                 outcomes.append(
                     stored.post(id, row.text, label, row.extras, role, is_contested=is_contested)
@@ -160,11 +165,26 @@ def _require_one_label_each(file: DatasetFile, name: str) -> None:
             )
 
 
-def _label_warnings(given: list[Label], model: ModelSummary, naming: Naming) -> Iterator[str]:
-    identities = naming.identify(given)
+def _label_warnings(
+    given: list[Label], model: ModelSummary, naming: Naming, separator: str | None
+) -> Iterator[str]:
+    spellings = naming.spellings(given, separator)
+    identities = naming.identify(spellings.get(label, label) for label in given)
     now = {label: naming.label_of(label, identities) for label in sorted(identities)}
     if retired := [label for label, name in now.items() if name is None]:
         yield f"These labels are retired, so they will not be trained on: {listing(retired)}."
     known = set(map(str, model.labels))
-    if new := [name for name in now.values() if name is not None and str(name) not in known]:
+    names = [name for name in now.values() if name is not None]
+    if separator:
+        names = [ancestry(str(name), separator)[-1] for name in names]
+    if new := [name for name in names if str(name) not in known]:
         yield f"These labels are new to the model: {listing(new)}."
+    if separator:
+        branches = {node for label in known for node in ancestry(label, separator)}
+        former = {node for name in naming.identities for node in ancestry(name, separator)}
+        named = {node for name in new for node in ancestry(str(name), separator)}
+        if gone := sorted(named & former - branches):
+            yield (
+                f"The branches {listing(gone)} were renamed or dropped, and these examples would "
+                "bring them back. If that is not meant, post them again with present names."
+            )

@@ -9,12 +9,12 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from textcat import Model
-from textcat.hosting import Label, confusion_rows
+from textcat.hosting import Label, confusion_rows, spelt_out
 from textcat_service.datasets.dataset import Dataset
 from textcat_service.lifecycle.corrections import ListedExample
 from textcat_service.limits import permitted_options
 from textcat_service.models.catalog import VersionDetails
-from textcat_service.models.examples import ExampleSource, Role
+from textcat_service.models.examples import Example, ExampleSource, Role
 from textcat_service.problems import ServiceError
 from textcat_service.retries import Attempt
 from textcat_service.store import Store
@@ -38,13 +38,21 @@ def cell(store: Store, name: str, model: Model, label: str, guess: str, limit: i
     validated = model.report and model.report.measured_on.source == "validation"
     role: Role = "validation" if validated else "representative"
     with store.examples(name).open() as stored:
-        found = confusion_rows(model, label, guess, stored.read(role), lambda each: each.text)
+        found = confusion_rows(
+            model, label, guess, stored.read(role), partial(_as_measured, model.fields)
+        )
         surest = nlargest(limit, found, key=itemgetter(1))
     examples = [
         GuessedExample(**dict(ListedExample.of(example)), confidence=confidence)
         for example, confidence in surest
     ]
     return Cell(examples=examples)
+
+
+def _as_measured(names: list[str], example: Example) -> str:
+    return spelt_out(
+        example.text, {name: (example.extras.fields or {}).get(name) for name in names}
+    )
 
 
 def queue_audit(store: Store, attempt: Attempt, name: str) -> str:

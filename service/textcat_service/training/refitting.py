@@ -157,7 +157,7 @@ def _comparisons(
         return
     corpus = rows.representative
     recent = [at for at, id in enumerate(corpus.ids or ()) if id in rows.recent]
-    were_seen = is_among_training_texts(old, [corpus.texts[at] for at in recent])
+    were_seen = is_among_training_texts(old, take(corpus, recent))
     fresh = [at for at, was_seen in zip(recent, were_seen, strict=True) if not was_seen]
     if _FEWEST_FRESH_ROWS <= len(fresh) < len(corpus):
         # The new version has learnt these rows, so one that is trained without them stands in.

@@ -82,3 +82,23 @@ def test_examples_keep_their_fields_and_a_branch_moves(server):
         "activated"
     ]
     assert server.http.get("/models/shelves").json()["labels"][:2] == ["Bar > Coffee", "Bar > Tea"]
+
+    assert not server.post("shelves", {"text": "sencha", "label": "Food>Drinks>Tea"}).json()[
+        "warnings"
+    ]
+    assert ("sencha", "Bar > Tea", "correction") in server.examples("shelves").values()
+    receipt = server.post("shelves", {"text": "cola", "label": "Food > Drinks > Soda"}).json()
+    assert "'Food > Drinks' were renamed or dropped" in receipt["warnings"][1]
+
+
+def test_rows_with_one_text_are_told_apart_by_their_fields(server):
+    rows = [(["card", "cash"][n % 2], "ab"[n % 40 > 19 or n % 7 == 0], n % 40) for n in range(200)]
+    content = "text,label,n\n" + "".join(f"{text},{label},{n}.50\n" for text, label, n in rows)
+    server.upload("payments", content, fields="n", field_weight="1").raise_for_status()
+    cell = server.http.get("/models/payments/confusion?label=a&guess=a").json()["examples"]
+    assert cell
+    assert all(float(each["fields"]["n"]) < 20 for each in cell)
+    doubts = server.http.post("/models/payments/uncertain", files={"file": ("x.csv", content)})
+    assert len(doubts.json()["texts"]) == 40
+    fix = {"text": "card", "label": "b", "fields": {"n": 2.5}}
+    assert server.post("payments", fix).json()["replaced"] == 1

@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse, special
 
-from textcat.data.fields import Columns, Value
-from textcat.features.fields.encoder import Field, FieldEncoder, key_of, words_of
-from textcat.features.fields.numbers import decimal_mark_of, read_number
+from textcat.data.fields import Columns, Value, key_of
+from textcat.data.numbers import decimal_mark_of, read_number
+from textcat.features.fields.vocabulary import Field, FieldVocabulary, words_of
 from textcat.runtime.arrays import Array, Sparse
 
 _NUMBER_SHARE, _FEWEST_NUMBERS, _RANGES = 0.9, 4, 10
@@ -22,15 +22,15 @@ _CHANCE = 0.002  # that a useless field passes; the spread by chance is itself a
 Key = TypeVar("Key", str, float)
 
 
-def fit_fields(columns: Columns, targets: Sparse, most_terms: int | None = None) -> FieldEncoder:
-    """Return the encoder in which each field's features have a length of about 1.
+def fit_fields(columns: Columns, targets: Sparse, most_terms: int | None = None) -> FieldVocabulary:
+    """Return the vocabulary in which each field's features have a length of about 1.
 
     A field keeps its name but gets no terms if it has no more to do with the labels than by chance.
     """
     fields, expansions, averages = [], [], []
     for name, values in columns.items():
         field = _described(name, values, most_terms or _MOST_TERMS)
-        alone = FieldEncoder([field], _expansion(field), sparse.csr_array((1, 0)))
+        alone = FieldVocabulary([field], _expansion(field), sparse.csr_array((1, 0)))
         terms = alone.terms(columns, len(values))
         if not _is_related(terms, targets):
             field = field.without_terms()
@@ -44,7 +44,7 @@ def fit_fields(columns: Columns, targets: Sparse, most_terms: int | None = None)
         expansions.append(alone.expansion)
         averages.append(sparse.csr_array(mean[None]))
     stacked = (sparse.block_diag(each, "csr", np.float32) for each in (expansions, averages))
-    return FieldEncoder(fields, *map(sparse.csr_array, stacked))
+    return FieldVocabulary(fields, *map(sparse.csr_array, stacked))
 
 
 def _described(name: str, values: Sequence[Value], most: int) -> Field:

@@ -1100,6 +1100,7 @@ schemas:
     row: [integer, always]
     text: [string, always]
     prediction: [Prediction, always]
+    fields: [map of integer or map of null or map of number or map of string, always]
   Drift:
     training: [Profile or null, always]
     recent: [Profile or null, always]

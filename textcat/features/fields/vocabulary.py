@@ -8,15 +8,15 @@ and gets the features of the average training row, so that it is no evidence for
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from textcat.data.fields import Columns, Value, as_value, check_names
-from textcat.features.fields.numbers import read_number
+from textcat.data.fields import Columns, Value, as_value, check_names, key_of
+from textcat.data.numbers import read_number
 from textcat.features.matrix import Compressed, to_csr
 from textcat.features.terms.characters import characters
 from textcat.features.terms.tokenizer import tokens_of
@@ -27,10 +27,11 @@ KINDS = ("category", "number", "text")
 
 _REMEMBERED_VALUES = 4096
 _TOKENIZER = 2
+_FLAGS = {"true": "1", "false": "0"}
 _FLOAT = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")
 
 Terms = tuple[float, ...]
-"""Each field term's number and then its factor, in turn, which a kernel takes as one array."""
+"""Flat pairs, which a kernel takes as one array: (term, factor, term, factor, ...)."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Field:
         """Return a function from a value to its terms, which are numbered from `first`."""
         values = {value: first + at for at, value in enumerate(self.values)}
         rest = first + len(values)
+        values = {_FLAGS[flag]: values[flag] for flag in _FLAGS if flag in values} | values
         words = {word: rest + at for at, word in enumerate(self.words)}
         edges, numbers = (
             list(self.edges),
@@ -77,7 +79,7 @@ class Field:
         @lru_cache(_REMEMBERED_VALUES)
         def of_value(value: Value) -> Terms:
             if self.kind == "number":
-                number = read_number(value, self.decimal_mark)
+                number = read_number(_FLAGS.get(str(value).lower(), value), self.decimal_mark)
                 return () if number is None else of_number(number)
             if (value := as_value(value)) is None:
                 return ()
@@ -95,16 +97,12 @@ class Field:
         return find
 
 
-def key_of(value: Value) -> str:
-    return " ".join(str(value).casefold().split())
-
-
 def words_of(value: Value) -> list[str]:
     return list(dict.fromkeys(tokens_of(str(value), characters(_TOKENIZER))))
 
 
 @dataclass(frozen=True)
-class FieldEncoder:
+class FieldVocabulary:
     fields: Sequence[Field]
     """One that does not help has no terms."""
     expansion: Sparse
@@ -159,6 +157,17 @@ class FieldEncoder:
         ] = True
         return given
 
+    def unknown_value_warnings(self, columns: Mapping[str, Sequence[Any]]) -> Iterator[str]:
+        for name in (field.name for field in self.fields if len(field) and field.name in columns):
+            given = [value for value in map(as_value, columns[name]) if value is not None]
+            unknown = [value for value in given if not self._finders[name](value)]
+            if 2 * len(unknown) > len(given):
+                yield (
+                    f"The model does not know {len(unknown) / len(given):.0%} of the values of "
+                    f"{name!r}, such as {unknown[0]!r:.60}, so they count as missing. "
+                    "Check that they are written as in training."
+                )
+
     def features(self, terms: Sparse) -> Sparse:
         missing = sparse.csr_array(~self.are_given(terms), dtype=np.float32)
         return terms @ self.expansion + missing @ self.averages
@@ -173,9 +182,11 @@ class FieldEncoder:
         return Part("field_terms", settings).holding(**parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "FieldEncoder":
+    def from_part(cls, part: Part) -> "FieldVocabulary":
         require_known(part.kind == "field_terms", "a kind of fields")
-        fields = [_field_from(Part("a field", each)) for each in part.list_of("fields", dict)]
+        fields = [
+            _field_from(replace(part, settings=each)) for each in part.list_of("fields", dict)
+        ]
         width = part.integer("features", 0, 2**28)
 
         def matrix(name: str, rows: int) -> Sparse:
