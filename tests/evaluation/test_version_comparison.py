@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 import textcat
 from textcat.evaluation.version_comparison import compare_held_out, compare_on
+from textcat.metrics.comparison import Aims, Answer, compare_answers
 
 
 def compare_versions(old, new, rows=None, renamed=None):
@@ -52,3 +54,14 @@ def test_lists_of_labels_are_compared_by_f1(tagger, tagged, unseen_tagged):
 
 def test_without_shared_rows_there_is_no_verdict(support, model):
     assert compare_versions(textcat.train(support, calibrate=False), model) is None
+
+
+@pytest.mark.parametrize(("lost", "is_worse"), [(8, False), (20, True)])
+def test_a_handful_of_rows_among_hundreds_of_errors_is_no_drop(lost, is_worse):
+    def answers(wrong):
+        guesses = [frozenset("b" if row < wrong else "a") for row in range(4000)]
+        return [Answer(guess, guess, guess, 1.0) for guess in guesses]
+
+    truths = [frozenset("a")] * 4000
+    found = compare_answers(answers(400), answers(400 + lost), truths, np.arange(4000), Aims(), 0)
+    assert found.is_worse == is_worse == (lost / 4000 > found.noise)

@@ -17,13 +17,15 @@ from textcat.data.taxonomy import ancestry
 from textcat.metrics.gate import LabelChange, VersionComparison
 from textcat.runtime.arrays import Array
 
-# With these, an equally good version is turned down about one time in thirty.
+# With these, an equally good version is seldom turned down.
 _STANDARD_ERRORS = 2.0
 _CHANCE_FOR_ALL_LABELS = 0.02
 _STANDARD_ERRORS_FOR_A_TARGET = 2.5
 # Thresholds are fitted anew in each training, which moves many of a label's rows the same way.
 _SLACK, _WIDE_SLACK = 0.1, 0.25
 _SLACK_FOR_COPIES = 0.03
+# Of the old errors. Near twins differ on so few rows that a handful would pass for a real drop.
+_LEAST_RISE = 0.03
 _RESAMPLINGS, _MOST_RESAMPLED = 100, 20_000
 _LISTED_LABELS = 10
 
@@ -104,7 +106,7 @@ def compare_answers(
         len(truths),
         float(old_f1.mean()),
         float(new_f1.mean()),
-        _STANDARD_ERRORS * PairedTest.of(old_f1, new_f1).standard_error + allowance,
+        _noise(1 - old_f1, 1 - new_f1) + allowance,
         gained=[c for c in reversed(changes) if c.new_f1 > c.old_f1][:_LISTED_LABELS],
         lost=[c for c in changes if c.new_f1 < c.old_f1][:_LISTED_LABELS],
         regressions=regressions,
@@ -139,14 +141,19 @@ def _overall(
         return extra + sum(aims.costs.get(label, 1) for label in true - answer.guessed)
 
     if aims.costs:
-        before, after = (-np.array(list(map(cost, each, truths)), float) for each in (old, new))
-        change = f"The total cost rose from {-before.sum():,.0f} to {-after.sum():,.0f}."
+        before, after = (np.array(list(map(cost, each, truths)), float) for each in (old, new))
+        change = f"The total cost rose from {before.sum():,.0f} to {after.sum():,.0f}."
     else:
-        before, after = (_row_f1s([a.likeliest for a in each], truths) for each in (old, new))
-        change = f"The share right fell from {before.mean():.1%} to {after.mean():.1%}."
-    test = PairedTest.of(before, after)
-    if -test.difference > _STANDARD_ERRORS * test.standard_error + allowance:
+        before, after = (1 - _row_f1s([a.likeliest for a in each], truths) for each in (old, new))
+        change = f"The share right fell from {1 - before.mean():.1%} to {1 - after.mean():.1%}."
+    if (after - before).mean() > _noise(before, after) + allowance:
         yield change
+
+
+def _noise(before: Array, after: Array) -> float:
+    """Return the largest rise in the rows' mean loss that chance would explain."""
+    by_chance = _STANDARD_ERRORS * PairedTest.of(before, after).standard_error
+    return max(by_chance, _LEAST_RISE * float(before.mean()))
 
 
 def _of_labels(
