@@ -8,12 +8,14 @@ from tests.console.pages import MARKUP, as_csv, button, card, choose_file, downl
 
 ARABIC, LONG = "أين طردي المتأخر؟", "__proto__" + "x" * 80
 PHONE = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
+# Texts that differed only in a number would be one template, and be held out together.
+ENDINGS = [f"{letter * 3} {letter * 4} {letter * 5}" for letter in "abcdefghijklmnopqrst"]
 FILE = as_csv(
     (f"text {MARKUP}", "label"),
-    *((f"{MARKUP} refund fee {n}", MARKUP) for n in range(20)),
-    *((f"{ARABIC} {n}", "شحن") for n in range(20)),
-    *((f"password is lost {n}", "constructor") for n in range(20)),
-    *((f"cancel it all {n}", LONG) for n in range(20)),
+    *((f"{MARKUP} refund fee {n}", MARKUP) for n in ENDINGS),
+    *((f"{ARABIC} {n}", "شحن") for n in ENDINGS),
+    *((f"password is lost {n}", "constructor") for n in ENDINGS),
+    *((f"cancel it all {n}", LONG) for n in ENDINGS),
     (f"{MARKUP} refund fee", "شحن"),
 )
 

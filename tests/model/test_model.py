@@ -67,7 +67,7 @@ def test_a_prediction_has_the_same_fields_in_json(model):
     assert json.loads(json.dumps(plain, allow_nan=False)) == plain
     assert set(plain) == {
         *("label", "labels", "confidence", "abstained", "reason", "ranking", "explanation"),
-        "unknown_words",
+        *("unknown_words", "path"),
     }
     assert set(plain["ranking"][0]) == {"label", "probability", "raw_score"}
     assert set(plain["explanation"]["terms"][0]) == {"text", "start", "end", "weight"}

@@ -76,5 +76,5 @@ def test_no_other_option_takes_free_text():
         for form in schema.get("anyOf", [schema])
         if form.get("type") == "string" and form.keys().isdisjoint({"enum", "const"})
     }
-    # All but the first hold a language, or words.
-    assert free == {"encoder", "encoder_prefix", "stem", "stop_words"}
+    # All but the first hold a language, words or a separator.
+    assert free == {"encoder", "encoder_prefix", "hierarchy", "stem", "stop_words"}

@@ -16,7 +16,14 @@ from textcat_service.models.catalog import Facts
 from textcat_service.retries import Attempt
 
 FACTS = Facts(
-    size=1, method="svm", labels=["a", "b"], multi_label=False, options={}, report=None, warnings=[]
+    fields=[],
+    size=1,
+    method="svm",
+    labels=["a", "b"],
+    multi_label=False,
+    options={},
+    report=None,
+    warnings=[],
 )
 
 
