@@ -13,6 +13,8 @@ import xlsxwriter
 from odf import opendocument, table, text
 
 ADDED = ["predicted_label", "confidence", "needs_review"]
+# The oldest pyarrow that we support has no such type.
+_UUID = pa.uuid() if hasattr(pa, "uuid") else pa.binary(16)
 TEXTS = ["my parcel is late", "I was charged twice"]
 ANSWERS = ["shipping", "billing"]
 ELSEWHERE = "Call Ada Lovelace about her complaint"
@@ -25,7 +27,7 @@ def parquet(spark=False):
         "binary": [b"\xff\x00\xfe", None],
         "map": pa.array([[("a", 1)], []], pa.map_(pa.string(), pa.int8())),
         "duration": pa.array([1, 10**15], pa.duration("ns")),
-        "uuid": pa.array([uuid.UUID(int=7).bytes, None], pa.uuid()),
+        "uuid": pa.array([uuid.UUID(int=7).bytes, None], _UUID),
         "decimal": [Decimal("1.10"), Decimal("-0.01")],
         "category": pa.array(["a", "a"]).dictionary_encode(),
         "far": pa.array([last_day, None], pa.timestamp("us")),
