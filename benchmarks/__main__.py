@@ -20,6 +20,7 @@ from benchmarks import (
     speed,
     trust,
     whole_rows,
+    without_labels,
 )
 from benchmarks.effort import Effort
 from benchmarks.faults import large_upload, one_server, replicas
@@ -36,6 +37,7 @@ def main() -> None:
         "honesty": honesty.honesty,
         "gate": honesty.gate,
         "fields": lambda: whole_rows.fields(arguments.peers),
+        "without-labels": without_labels.without_labels,
         "methods": lambda: methods.methods(arguments.peers),
         "options": methods.options,
         "auto": lambda: accuracy.auto(arguments.corpus),

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from textcat.evaluation.evaluate import evaluate
     from textcat.features.terms.tokenizer import tokenize
     from textcat.features.vectorizer import Vectorizer
+    from textcat.labelling.discover import discover
+    from textcat.labelling.suggest import suggest
     from textcat.metrics.report import Report
     from textcat.model.model import Model, load
     from textcat.model.prediction import Prediction
@@ -35,9 +37,11 @@ __all__ = [
     "Vectorizer",
     "audit",
     "compare",
+    "discover",
     "evaluate",
     "load",
     "read",
+    "suggest",
     "tokenize",
     "train",
 ]
@@ -50,9 +54,11 @@ _HOMES = {
     "Vectorizer": "features.vectorizer",
     "audit": "evaluation.audit",
     "compare": "evaluation.compare",
+    "discover": "labelling.discover",
     "evaluate": "evaluation.evaluate",
     "load": "model.model",
     "read": "readers.read",
+    "suggest": "labelling.suggest",
     "tokenize": "features.terms.tokenizer",
     "train": "training.train",
 }

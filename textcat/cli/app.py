@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from textcat.cli import audit, classify, compare, evaluate, inspect, train
+from textcat.cli import audit, classify, compare, discover, evaluate, inspect, suggest, train
 from textcat.cli.terminal import warn, write_utf8_to_pipes
 from textcat.display.tables import printable
 from textcat.errors import TextcatError, TextcatWarning
@@ -29,6 +29,8 @@ app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(audit.audit)
+app.command()(suggest.suggest)
+app.command()(discover.discover)
 app.command()(inspect.inspect)
 
 

@@ -60,6 +60,18 @@ MovedEncoder = Annotated[
     str | None,
     typer.Option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it moved."),
 ]
+PoolPath = Annotated[
+    str, typer.Argument(metavar="POOL", help="Unlabelled texts; - is standard input.")
+]
+ModelSoFar = Annotated[
+    Path | None, typer.Option("--model", metavar="MODEL", help="The model so far.")
+]
+PoolEncoder = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder", metavar="NAME", help="Tells which texts are alike; by default the model's."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -105,6 +117,13 @@ def read_corpus(
     for advice in column_advice(corpus) if like is None else ():
         say(advice)
     return corpus
+
+
+def check_new_output(output: Path) -> None:
+    """Like `check_output`, for a sheet that a person fills in, and so must not be overwritten."""
+    check_output(output, [])
+    if output.is_file():
+        raise OptionError(f"{output} exists, and may hold your labels. Choose another name.")
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:

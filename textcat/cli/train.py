@@ -1,7 +1,10 @@
 """`textcat train`"""
 
 import json
-from functools import partial
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial, reduce
 from pathlib import Path
 from time import perf_counter
 from typing import Annotated, Any
@@ -11,6 +14,7 @@ import typer
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_option_flags
 from textcat.cli.terminal import print_json, progress_bar, show
+from textcat.data.corpus import Corpus, concatenate, own_text_columns
 from textcat.data.labels import Label
 from textcat.data.precedent import Precedent
 from textcat.errors import OptionError
@@ -20,10 +24,13 @@ from textcat.options.resolved import Options
 
 @with_option_flags
 def train(
-    file: arguments.File,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Labelled texts; - is standard input."),
+    ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
     label_separator: arguments.LabelSeparator = None,
@@ -42,6 +49,16 @@ def train(
         str | None,
         typer.Option(metavar="FILE", help="Hard cases to train on, but never to measure on."),
     ] = None,
+    descriptions: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="The labels, and what they mean. No FILE is then needed."
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Texts like those to come, to learn from too."),
+    ] = None,
     label_map: Annotated[
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Rename a label, or drop it with OLD=. Repeatable."),
@@ -49,34 +66,57 @@ def train(
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
-    """Train a model on a labelled file, and say how well it will do."""
+    """Train a model on labelled files or on descriptions, and say how well it will do."""
     options, changes = given(flags), _read_label_map(label_map or [])
     Options.parse(options)
-    arguments.check_output(output, [file, validation, corrections])
-    read = partial(arguments.read_corpus, text=text, label=label, label_separator=label_separator)
-    corpus = read(
-        file,
-        id=id,
-        sheet=sheet,
-        encoding=encoding,
-        time=time or ("false" if validation else None),
-        group=group,
-        fields=fields,
-        levels=levels,
+    if not (files or descriptions):
+        raise typer.BadParameter("Name a labelled FILE or, to start without one, --descriptions.")
+    arguments.check_output(
+        output, [*(files or ()), validation, corrections, descriptions, unlabelled]
     )
+    read = partial(arguments.read_corpus, text=text, label=label, label_separator=label_separator)
+    parts: list[Corpus] = []
+    for file in files or ():
+        first = next(filter(own_text_columns, parts), None)
+        part = read(
+            file,
+            id=id,
+            sheet=sheet,
+            encoding=encoding,
+            time=time or ("false" if validation else None),
+            group=group,
+            fields=fields,
+            levels=levels,
+            like=Precedent.of(first) if first else None,
+        )
+        parts.append(part)
+    corpus = _joined(parts)
     like = Precedent.of(corpus)
     checks = read(validation, encoding=encoding, like=like) if validation else None
     fixes = read(corrections, id=id, encoding=encoding, like=like) if corrections else None
+    from textcat.cli import pools
+    from textcat.readers.descriptions import read_descriptions
+    from textcat.readers.source import InputFile
     from textcat.training.train import train
 
-    started = perf_counter()
-    with progress_bar() as progress:
+    meanings = (
+        read_descriptions(InputFile(descriptions, encoding=encoding)) if descriptions else None
+    )
+    started, pool = perf_counter(), None
+    with ExitStack() as stack:
+        if unlabelled:
+            source = InputFile(unlabelled, encoding=encoding)
+            own = next(filter(None, map(own_text_columns, parts)), ())
+            pool, read_from = stack.enter_context(pools.opened(source, text, own))
+            corpus = replace(corpus, text_columns=own or read_from.text_columns)
         model = train(
             corpus,
             validation=checks,
             corrections=fixes,
+            descriptions=meanings,
+            unlabelled=pool,
             label_map=changes,
-            progress=progress,
+            progress=stack.enter_context(progress_bar()),
             **options,
         )
     seconds = perf_counter() - started
@@ -92,6 +132,19 @@ def train(
     )
     if model.report:
         show(*describe_report(model.report, most_labels=8))
+    if (change := model.diagnostics.get("changed_by_100_labels")) is not None:
+        show(f"100 labels now change the guess for {change:.1%} of the unlabelled texts.")
+
+
+def _joined(parts: Sequence[Corpus]) -> Corpus:
+    """Return the rows of several files, numbered anew, with the columns of the first."""
+    if len(parts) < 2:
+        return parts[0] if parts else Corpus([], [])
+    alike = (
+        replace(part, ids=None, rows=None, suggested=part.suggested or [False] * len(part))
+        for part in sorted(parts, key=lambda part: not own_text_columns(part))
+    )
+    return reduce(concatenate, alike)
 
 
 def _read_label_map(entries: list[str]) -> dict[str, Label | None]:

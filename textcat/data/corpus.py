@@ -33,7 +33,8 @@ class Corpus(Displayable):
 
     Args:
         texts: The texts.
-        labels: For each text a label, which is a string or an integer, or a list of labels.
+        labels: For each text a label, which is a string or an integer, or a list of labels. In a
+            pool, None.
         ids: What each row is called. By default its number.
         rows: Each row's number in its file, as a spreadsheet would show it.
         warnings: What was skipped or guessed in reading the file.
@@ -49,6 +50,7 @@ class Corpus(Displayable):
         date_order: How that column's dates such as 03/04/24 were read: "dmy", "mdy" or "ymd".
         possible_groups: The file's columns that look as if they could be the group.
         possible_fields: Those that look as if they could be fields.
+        suggested: Whether `suggest` picked each row, which is then never measured on.
     """
 
     texts: Sequence[str] = field(metadata=COLUMN)
@@ -68,12 +70,20 @@ class Corpus(Displayable):
     date_order: str | None = None
     possible_groups: Sequence[str] = ()
     possible_fields: Sequence[str] = ()
+    suggested: Sequence[bool] | None = field(default=None, metadata=COLUMN)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def _describe(self) -> Iterator[Section]:
         counts = Counter(chain.from_iterable(map(listed, self.labels)))
+        if set(counts) <= {None} and len(self):
+            yield f"A corpus of {len(self):,} unlabelled texts."
+            yield from (f"Warning: {warning}" for warning in self.warnings)
+            yield TextTable(
+                ["First texts"], [[excerpt(str(t), 80)] for t in self.texts[:_SHOWN_ROWS]]
+            )
+            return
         yield f"A corpus of {len(self):,} texts with {len(counts):,} labels."
         yield from (f"Warning: {warning}" for warning in self.warnings)
         yield from column_advice(self)
@@ -104,6 +114,11 @@ def column_advice(corpus: Corpus) -> Iterator[str]:
             f"Many rows share their {listing(corpus.possible_groups, 3, 'or')}. If new texts will "
             f"come from others, name that column with {how_to_pass('group')}."
         )
+
+
+def own_text_columns(corpus: Corpus) -> Sequence[str]:
+    """A sheet from `suggest` has none: its texts were in the columns of their pool."""
+    return corpus.text_columns if corpus.suggested is None else ()
 
 
 def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:

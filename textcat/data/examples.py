@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
+from textcat.data.descriptions import Descriptions, as_text, has_words, relabelled
 from textcat.data.fields import as_columns, check_names, comparable
 from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel, unicode_key
 from textcat.data.taxonomy import as_paths, for_branches, path_hints
@@ -44,6 +45,8 @@ class Examples(Corpus):
     is_correction: Array = field(metadata=COLUMN)
     """Rows that are trained on but never held out, as they are no fair sample of new texts."""
     label_set: LabelSet
+    descriptions: Mapping[int, str] = field(default_factory=dict)
+    """The text that stands for each described label, by its number. No row need have that label."""
 
     @classmethod
     def of(
@@ -52,6 +55,7 @@ class Examples(Corpus):
         sample_weight: Iterable[float] | None = None,
         label_map: LabelMap | None = None,
         warn_of_unused: bool = False,
+        descriptions: Descriptions | None = None,
     ) -> Self:
         """Check a corpus, and return the rows that `sample_weight` and `label_map` leave.
 
@@ -63,21 +67,26 @@ class Examples(Corpus):
         separator = corpus.hierarchy
         if label_map is not None:
             _check_label_map(label_map)
+        described: Descriptions = relabelled(descriptions or {}, label_map, separator)
+        if label_map is not None:
             if separator:
-                label_map = for_branches(label_map, set(chain.from_iterable(lists)), separator)
+                named = {*chain.from_iterable(lists), *(descriptions or ())}
+                label_map = for_branches(label_map, named, separator)
             given, lists = lists, _relabel(lists, label_map)
             if warn_of_unused:
-                unused = unused_label_map_warnings(label_map, chain.from_iterable(given), "row")
+                present = chain(chain.from_iterable(given), descriptions or ())
+                unused = unused_label_map_warnings(label_map, present, "row")
                 corpus = replace(corpus, warnings=[*corpus.warnings, *unused])
         if separator:
             paths = cache(partial(as_paths, separator=separator))
             lists = [paths(tuple(each)) for each in lists]
         kept = [row for row in np.flatnonzero(weights).tolist() if multi_label or lists[row]]
-        if not kept:
+        if not (kept or described):
             cause = "label_map or sample_weight dropped them all" if corpus else "none were given"
             raise DataError(f"There are no labelled texts: {cause}.")
         lists = [lists[row] for row in kept]
-        names, targets = _encode(lists)
+        described = _spelt_as_in(lists, described)
+        names, targets = _encode(lists, described)
         labels: list[Any] = [sorted(set(each)) if multi_label else each[0] for each in lists]
         corpus = replace(take(corpus, kept), labels=labels)
         return cls(
@@ -86,6 +95,11 @@ class Examples(Corpus):
             weights=weights[kept],
             is_correction=np.zeros(len(kept), bool),
             label_set=LabelSet(names, multi_label, separator),
+            descriptions={
+                number: as_text(name, described[name])
+                for number, name in enumerate(names)
+                if name in described
+            },
         )
 
     @classmethod
@@ -95,6 +109,7 @@ class Examples(Corpus):
         corrections: Corpus | None = None,
         sample_weight: Iterable[float] | None = None,
         label_map: LabelMap | None = None,
+        descriptions: Descriptions | None = None,
     ) -> Self:
         """Like `of`, but it refuses labels that no model can have, and warns of odd ones.
 
@@ -106,10 +121,19 @@ class Examples(Corpus):
             if sample_weight is not None:
                 added = [1.0] * (len(corpus) - len(given))
                 sample_weight = as_list(sample_weight, "sample_weight") + added
-        examples = cls.of(corpus, sample_weight, label_map, warn_of_unused=True)
+        examples = cls.of(corpus, sample_weight, label_map, True, descriptions)
         if corrections is not None:
             examples = replace(examples, is_correction=np.asarray(examples.rows) >= len(given))
         return replace(examples, warnings=[*examples.warnings, *_check_labels(examples)])
+
+    def with_suggested_as_corrections(self) -> Self:
+        is_suggested = np.array(self.suggested or [False] * len(self), bool)
+        return replace(self, is_correction=self.is_correction | is_suggested)
+
+    @property
+    def described(self) -> Array:
+        """The numbers of the labels that have a description."""
+        return np.array(list(self.descriptions), np.intp)
 
     def label_numbers(self) -> list[list[int]]:
         """Each row's labels, by their numbers in `label_set`."""
@@ -175,7 +199,7 @@ def as_corpus(
 
 def with_other_columns_checked(corpus: Corpus) -> Corpus:
     """Return the corpus with `datetime` times, string groups and plain fields. Blanks are None."""
-    for name in "times", "groups":
+    for name in "times", "groups", "suggested":
         column = getattr(corpus, name)
         if column is not None and len(column := as_list(column, name)) != len(corpus):
             raise DataError(f"There are {len(corpus):,} texts but {len(column):,} {name}.")
@@ -266,6 +290,8 @@ def _label_lists(given: Sequence[Any]) -> tuple[list[Sequence[Label]], bool]:
     if set(map(type, given)) in ({str}, {int}) and "" not in given:
         alone = {label: (label,) for label in set(given)}
         return [alone[label] for label in given], False
+    if given and all(item is None for item in given):
+        raise DataError("These texts have no labels. Pass them as unlabelled, with descriptions.")
     is_many = [isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in given]
     lists: list[Sequence[Label]] = [
         [_as_label(label, row) for label in (item if many else [item])]
@@ -342,8 +368,22 @@ def _weights(sample_weight: Iterable[float] | None, count: int) -> Array:
     return weights
 
 
-def _encode(lists: list[Sequence[Label]]) -> tuple[list[Label], Sparse]:
-    distinct = set(chain.from_iterable(lists))
+def _spelt_as_in(lists: list[Sequence[Label]], descriptions: Descriptions) -> Descriptions:
+    """A file spells the label 7 as "7", and may have another Unicode form than the rows."""
+    if not descriptions:
+        return descriptions
+    used = LabelSet(list(dict.fromkeys(chain.from_iterable(lists))))
+    labels, numbers = used.extended(descriptions)
+    names = [labels[number] for number in numbers]
+    if used and isinstance(used[0], str):
+        names = list(map(str, names))
+    elif used:
+        names = [int(n) if re.fullmatch("0|-?[1-9][0-9]*", str(n)) else n for n in names]
+    return dict(zip(names, descriptions.values(), strict=True))
+
+
+def _encode(lists: list[Sequence[Label]], more: Iterable[Label]) -> tuple[list[Label], Sparse]:
+    distinct = {*chain.from_iterable(lists), *more}
     try:
         labels = sorted(distinct)
     except TypeError:
@@ -366,6 +406,8 @@ def _check_labels(examples: Examples) -> list[str]:
     labels, columns = examples.label_set, examples.label_columns
     where = f"The column {listing(columns)}" if columns else "The data"
     if len(labels) < 2:
+        if examples.descriptions:
+            raise DataError(f"descriptions has only {labels[0]!r}. Two labels are needed: add one.")
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         raise DataError(f"{where} has {found}. Two labels are needed: add texts with another.")
     if len(labels) > MOST_LABELS:
@@ -373,8 +415,8 @@ def _check_labels(examples: Examples) -> list[str]:
             f"{where} has {len(labels):,} distinct labels, and a model takes {MOST_LABELS:,}. "
             "If those are ids, choose another label column; otherwise merge the rare labels."
         )
-    warnings = []
-    if len(labels) >= 0.9 * len(examples) and not labels.multi_label:
+    warnings = list(_description_warnings(examples))
+    if len(labels) >= 0.9 * len(examples) and not (labels.multi_label or examples.descriptions):
         warnings.append(
             f"{where} has {len(labels):,} labels for {len(examples):,} rows. "
             "If those are ids, choose another label column."
@@ -401,6 +443,20 @@ def _check_labels(examples: Examples) -> list[str]:
             "label_map, or choose another label column."
         )
     return warnings
+
+
+def _description_warnings(examples: Examples) -> Iterator[str]:
+    labels, described = examples.label_set, examples.descriptions
+    rows = examples.targets.count_nonzero(axis=0)
+    if mute := [labels[n] for n, text in described.items() if not (rows[n] or has_words(text))]:
+        yield f"Describe these labels, which have no row and no telling name: {listing(mute)}."
+    # Where few labels are described, that is meant.
+    if 2 * len(described) > len(labels) > len(described):
+        yield (
+            "Some rows have labels that descriptions lacks: "
+            f"{listing(name for n, name in enumerate(labels) if n not in described)}. "
+            "If those are mistyped, mend them."
+        )
 
 
 def _signs_of_several_labels(examples: Examples) -> Iterator[str]:

@@ -72,6 +72,8 @@ def evaluate_rows(
         check_names(examples.fields or (), [*model.fields, *(against.fields if against else ())])
     examples.label_set.numbered(minimums.min_recall, "min_recall")
     notes = [*examples.warnings, *measurement_warnings(model, examples, against)]
+    if any(examples.suggested or ()):
+        notes.append("Suggested rows are hard cases, so these figures err low. Use random ones.")
     for note in notes:
         warnings.warn(note, TextcatWarning, stacklevel=3)
     report = stages.report_on(outcomes, examples.label_set)

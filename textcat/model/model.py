@@ -118,7 +118,7 @@ class Model(Displayable):
         check_text(text)
         if fields is not None and (type(fields) is not dict or self._stages.fields is None):
             fields = one_row(fields, self.fields)
-        top_k, rule = _count(top_k, "top_k"), self._rule(min_confidence)
+        top_k, rule = count_argument(top_k, "top_k"), self._rule(min_confidence)
         allowed = None if within is None else self._allowed(within)
         return self._pipeline.one(text, fields or _NO_FIELDS, top_k, explain, rule, allowed)
 
@@ -146,7 +146,7 @@ class Model(Displayable):
         rule, allowed = self._rule(min_confidence), self._allowed(within)
         answer = partial(
             self._pipeline.many,
-            options=AnswerOptions(_count(top_k, "top_k"), explain, rule, allowed),
+            options=AnswerOptions(count_argument(top_k, "top_k"), explain, rule, allowed),
         )
         texts, columns = self._checked(texts, fields)
         predictions = list(chain.from_iterable(self._in_chunks(texts, columns, answer)))
@@ -224,7 +224,7 @@ class Model(Displayable):
             raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
         scorer, fields = self._stages.scorer, self._stages.fields
         strengths = np.mean([scorer.term_strengths(number) for number in numbers], axis=0)
-        best = np.argsort(-strengths, kind="stable")[: _count(n, "n")]
+        best = np.argsort(-strengths, kind="stable")[: count_argument(n, "n")]
         terms = list(
             zip(scorer.featurizer.names.take(best).to_list(), strengths[best].tolist(), strict=True)
         )
@@ -385,7 +385,8 @@ def _as_errors_of(name: str) -> Iterator[None]:
         raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None
 
 
-def _count(value: int, name: str) -> int:
+def count_argument(value: int, name: str) -> int:
+    """Return the argument `name` as an int, or raise unless it is 1 or more."""
     if type(value) is int and 0 < value < 2**31:
         return value
     if not isinstance(value, numbers.Integral) or value < 1:

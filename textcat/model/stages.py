@@ -179,7 +179,8 @@ class Stages:
         if not self.calibrator.has_probabilities:
             raise OptionError(
                 "This model has scores but no probabilities, because it was trained with "
-                "calibrate=False. Train it with calibrate on, or use decision_function."
+                "calibrate=False or had no labelled rows to measure on. Train it with calibrate on "
+                "and such rows, or use decision_function."
             )
 
     def to_parts(self) -> dict[str, Part]:

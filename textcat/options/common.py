@@ -142,6 +142,10 @@ class TrainingOptions(Group):
     field_weight: float | None = Field(
         None, ge=0, le=100, description="Each field's weight beside the text; by default by trial."
     )
+    distil: bool = Field(
+        False,
+        description="Let the encoder teach on unlabelled texts, and save a model without it.",
+    )
     calibrate: bool = Field(
         True, description="Whether to hold rows out for the report and the probabilities."
     )

@@ -71,6 +71,9 @@ class Options:
         for name in "target_precision", "target_recall":
             if getattr(options.decision, name) and not options.training.calibrate:
                 raise OptionError(f"{name} needs held-out rows, so leave calibrate on.")
+        features = options.features
+        if options.training.distil and (features.encoder is None or features.encoder_weight == 0):
+            raise OptionError("distil needs an encoder to learn from. Name one with encoder.")
         return options
 
     def for_data(self, shape: CorpusShape) -> "Options":

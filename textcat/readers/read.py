@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import cast
+from typing import Literal, cast
 
 from textcat.data.corpus import LONGEST_TEXT, Corpus
 from textcat.data.fields import as_value
@@ -20,7 +20,9 @@ from textcat.readers.header import without_subheaders
 from textcat.readers.labels import WHOLE, CellLabels, read_labels, united
 from textcat.readers.levels import note_other_readings, read_levels
 from textcat.readers.limits import load_rows, text_too_long
+from textcat.readers.pool import read_pool
 from textcat.readers.profile import ValueKind
+from textcat.readers.sheet_to_label import are_suggested, as_wanted_of_a_sheet
 from textcat.readers.source import InputFile, Source
 from textcat.readers.table import Row, Table, cell_text
 from textcat.readers.times_and_groups import with_times_and_groups
@@ -33,7 +35,7 @@ def read(
     source: Source,
     *,
     text: str | Sequence[str] | None = None,
-    label: str | Sequence[str] | None = None,
+    label: str | Sequence[str] | Literal[False] | None = None,
     id: str | None = None,
     time: str | bool | None = None,
     group: str | None = None,
@@ -53,7 +55,8 @@ def read(
         source: A path, a file opened in binary mode, "-" for standard input, or a DataFrame.
         text: The column of texts, by name, by number from 1, or by a path such as "data.text".
             Several are joined in order.
-        label: The column of labels. Several make the corpus multi-label.
+        label: The column of labels. Several make the corpus multi-label. False reads the texts
+            alone, as a pool for `train`, `suggest` and `discover`.
         id: The column that names each row. Without one, row numbers do.
         time: The column that says when each row came about, so that the report is measured on the
             latest rows. By default a plain creation date, if there is no `group`. False for none.
@@ -73,6 +76,10 @@ def read(
             `encoding` is unknown or cannot decode it.
     """
     file = InputFile(source, sheet=sheet, encoding=encoding, max_bytes=max_bytes)
+    if label is False:
+        if time or group or fields or levels or label_separator:
+            raise DataError("label=False reads the texts alone. Name only their text and id.")
+        return read_pool(file, _as_list(text), id)
     if not isinstance(label_separator, str | None):
         raise DataError(f"label_separator is {label_separator!r:.60}. Give a string such as ';'.")
     columns = _as_list(text), _as_list(label), id
@@ -119,6 +126,7 @@ def first_rows(
 def _as_meant(table: Table, rows: list[Row], wanted: Wanted) -> tuple[Table, list[Row], Wanted]:
     """Undo what is peculiar to the tool that wrote the table."""
     table, rows = without_subheaders(table, rows)
+    wanted = as_wanted_of_a_sheet(table, wanted)
     if export := read_export(table, rows, wanted.label or wanted.levels):
         return (
             export.table,
@@ -166,6 +174,7 @@ def _corpus(
         label_columns=[column.name for column in chosen.labels],
         fields={name: [as_value(c.cell(row)) for row in kept] for name, c in chosen.fields.items()}
         or None,
+        suggested=are_suggested(table, kept),
         hierarchy=LEVEL_SEPARATOR if chosen.are_levels else None,
         possible_fields=[]
         if chosen.fields

@@ -115,13 +115,23 @@ def _training_seconds(trial: Trial) -> float:
     return trial.seconds * (1.2 + 2 / len(trial.folds))
 
 
-def with_weights(training_set: TrainingSet, options: Options, progress: Progress | None) -> Options:
-    """`options`, complete for the data, with a weight for any encoder and for any fields."""
-    is_open = {
+def with_usual_weights(training_set: TrainingSet, options: Options) -> Options:
+    """`options`, complete for the data, with the usual weight where one is needed and not given."""
+    usual = {name: _WEIGHTS[name].usual for name in _open_weights(training_set, options)}
+    return replace(options, given={**options.given, **usual}).for_data(training_set.shape)
+
+
+def _open_weights(training_set: TrainingSet, options: Options) -> list[str]:
+    is_needed = {
         "encoder_weight": training_set.embeddings is not None,
         "field_weight": training_set.fields is not None,
     }
-    names = [name for name in _WEIGHTS if is_open[name] and options.flat()[name] is None]
+    return [name for name in _WEIGHTS if is_needed[name] and options.flat()[name] is None]
+
+
+def with_weights(training_set: TrainingSet, options: Options, progress: Progress | None) -> Options:
+    """`options`, complete for the data, with a weight for any encoder and for any fields."""
+    names = _open_weights(training_set, options)
     folds, numbers = training_set.split.enough_folds(), count()
     # Borrowing from parents takes a fit for each level, and hardly moves the best weight.
     labels = replace(training_set.examples.label_set, separator=None)
@@ -138,7 +148,7 @@ def with_weights(training_set: TrainingSet, options: Options, progress: Progress
 
     if not names:
         return options
-    options = weighted({name: _WEIGHTS[name].usual for name in names})
+    options = with_usual_weights(training_set, options)
     if "field_weight" in names and training_set.fields and not training_set.fields.terms.nnz:
         options, names = weighted({"field_weight": 0.0}), names[:-1]
     for name in names if folds else ():

@@ -158,6 +158,19 @@ class Split:
             notes=notes,
         )
 
+    def in_folds(self, most: int) -> "Split":
+        """Return this split with its folds merged into so many."""
+        own, of_repeats = (
+            np.where(folds == NEVER_HELD_OUT, folds, folds % most)
+            for folds in (self.fold_of_row, self.repeat_fold_of_row)
+        )
+        return replace(
+            self,
+            fold_of_row=own,
+            repeat_fold_of_row=np.where(of_repeats == own, NEVER_HELD_OUT, of_repeats),
+            shuffled=self.shuffled and self.shuffled.in_folds(most),
+        )
+
     def all_folds(self) -> list[int]:
         folds: list[int] = np.setdiff1d(self.fold_of_row, NEVER_HELD_OUT).tolist()
         return folds
@@ -225,15 +238,20 @@ class Split:
         sizes = self._units_of_labels(is_fair)
         what = "group" if self.kind == "other_groups" else "distinct text"
         if new := list(compress(labels, sizes == 0)):
-            yield f"Labels that only corrections have are not measured yet: {listing(new)}."
+            sources = "descriptions or corrections" if self.examples.descriptions else "corrections"
+            yield f"Labels that only {sources} have are not measured yet: {listing(new)}."
         if self.is_later is not None:
             is_measured, sizes = sizes > 0, self._units_of_labels(self.is_later)
             if absent := list(compress(labels, is_measured & (sizes == 0))):
                 yield f"Labels that no later row has could not be checked: {listing(absent)}."
             return
-        if lone := list(compress(labels, sizes == 1)):
+        is_held = np.isin(
+            np.arange(len(labels)),
+            self.examples.targets[np.flatnonzero(self.fold_of_row != NEVER_HELD_OUT)].indices,
+        )
+        if lone := list(compress(labels, (sizes == 1) & ~is_held)):
             yield f"Labels with one {what} could not be checked: {listing(lone)}."
-        if few := list(compress(labels, (sizes > 1) & (sizes < _FEW_TEXTS))):
+        if few := list(compress(labels, ((sizes > 1) | is_held) & (sizes < _FEW_TEXTS))):
             what = "groups" if self.kind == "other_groups" else "texts"
             yield f"Labels with under {_FEW_TEXTS} {what} have only rough figures: {listing(few)}."
 
@@ -251,7 +269,9 @@ class Split:
 
 def _folds_of(examples: Examples, units: Array, seed: int) -> Array:
     rows, folds = np.flatnonzero(~examples.is_correction), np.full(len(examples), NEVER_HELD_OUT)
-    folds[rows] = assign_folds(units[rows], examples.targets[rows], seed)
+    corrected = examples.targets[np.flatnonzero(examples.is_correction)].indices
+    taught = np.append(examples.described, corrected)
+    folds[rows] = assign_folds(units[rows], examples.targets[rows], seed, taught)
     return folds
 
 
@@ -291,11 +311,12 @@ def _key(group: str) -> int:
     return int.from_bytes(digest) | 1
 
 
-def assign_folds(units: Array, targets: Sparse, seed: int) -> Array:
+def assign_folds(units: Array, targets: Sparse, seed: int, taught: Array | None = None) -> Array:
     """Each row's fold, with every label spread evenly.
 
     Rows with the same hash in `units` share a fold, or a model would be tested on what it has seen.
-    The only unit of a label is never held out, since nothing would be left to learn it from.
+    The only unit of a label is never held out, since nothing would be left to learn it from,
+    unless the label is among those that are `taught` otherwise.
     A unit's fold follows from its own hash, so most keep theirs when other rows come or go,
     and two versions of a model have held-out rows in common.
     """
@@ -315,7 +336,8 @@ def assign_folds(units: Array, targets: Sparse, seed: int) -> Array:
     places = np.arange(len(order)) + np.repeat(offsets - starts, counts)
     fold_of_unit = np.empty(len(distinct), np.int64)
     fold_of_unit[order] = places * folds / np.repeat(counts, counts)
-    fold_of_unit[owners[sizes[labels] == 1]] = NEVER_HELD_OUT
+    is_lone = (sizes[labels] == 1) & ~np.isin(labels, [] if taught is None else taught)
+    fold_of_unit[owners[is_lone]] = NEVER_HELD_OUT
     assigned: Array = fold_of_unit[unit_of_row]
     return assigned
 

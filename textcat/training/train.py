@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from textcat.calibration.calibrator import Calibrator
-from textcat.data.corpus import Corpus
+from textcat.data.corpus import Corpus, own_text_columns
+from textcat.data.descriptions import as_descriptions
 from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, corpus_argument
 from textcat.data.fields import absence_warnings, check_names, rows_spelt_out
 from textcat.data.labels import LabelSet
 from textcat.data.precedent import levels_of
-from textcat.display.wording import listing
+from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.features.fields.vocabulary import FieldVocabulary
+from textcat.features.pool import Pool, Texts, keys_of
 from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.learners.protocol import Context, Fit
 from textcat.metrics.outcomes import Outcomes
@@ -42,14 +44,25 @@ from textcat.training.progress import Meter, Phases, run_fits
 from textcat.training.search import search, with_weights
 from textcat.training.size import fit_within_size
 from textcat.training.splitting import Split
+from textcat.training.teaching import Lesson, teach
 from textcat.training.training_set import TrainingSet
 
 _GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out
 _TOO_MANY_FOR_LUCK = 30  # rows without a mistake
+_RANDOM_SAMPLE = f"label some 200 texts that suggest draws with {how_to_pass('random')}"
+_NOTHING_FAIR = (
+    "There are no labelled rows that make a fair measure, so there is no accuracy to report and no "
+    f"calibrated confidence. For both, {_RANDOM_SAMPLE}."
+)
+_UNFAIR = (
+    "The labelled rows are unlike the unlabelled texts, as suggested ones are, so there is no "
+    f"accuracy to report, and confidence is rough. For a fair measure, {_RANDOM_SAMPLE}. "
+    "Train on those, with the suggested rows as corrections."
+)
 
 
 def train(
-    texts: Corpus | Iterable[str],
+    texts: Corpus | Iterable[str] | None = None,
     labels: Iterable[Any] | None = None,
     *,
     times: Iterable[Any] | None = None,
@@ -59,6 +72,8 @@ def train(
     label_map: LabelMap | None = None,
     validation: CorpusOrPair | None = None,
     corrections: CorpusOrPair | None = None,
+    descriptions: Mapping[Any, str | None] | Iterable[Any] | None = None,
+    unlabelled: Texts | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Model:
@@ -67,7 +82,8 @@ def train(
     Its report, probabilities and thresholds come from held-out training rows, or from `validation`.
 
     Args:
-        texts: A corpus, as from `textcat.read`, or the texts alone.
+        texts: A corpus, as from `textcat.read`, or the texts alone. With `descriptions` there
+            need be none.
         labels: For each text a label or a list of labels. Leave it out with a corpus.
         times: When each row came about. The latest rows are then the ones held out.
         groups: Whose each row is. Whole groups are then held out.
@@ -77,6 +93,8 @@ def train(
         validation: Rows to measure on and never to train on: a corpus, or (texts, labels).
         corrections: Rows to train on and never to measure on, as they are mostly hard cases. One
             that repeats a training text changes that row's label.
+        descriptions: What each label means, or None where its name says that; or a list of labels.
+        unlabelled: Texts like those to come. Their labels are guessed, and learnt from if it helps.
         progress: Called with the stage's name and the share done, from any thread.
         **options: `method`, `target_precision` and the rest, which docs/options.md lists.
 
@@ -87,16 +105,33 @@ def train(
     started, settings = time.monotonic(), Options.parse(options)
     if validation is not None and not settings.training.calibrate:
         raise OptionError("validation is used to calibrate, so leave calibrate on.")
-    corpus = as_corpus(texts, labels, times, groups, fields, settings.training.hierarchy)
+    if settings.training.distil and unlabelled is None:
+        raise OptionError("distil needs texts for the encoder to teach on. Give unlabelled too.")
+    described = {} if descriptions is None else as_descriptions(descriptions)
+    if texts is None and labels is None:
+        if not (described or corrections):
+            raise DataError("Give labelled texts or, to start without any, descriptions.")
+        labels = []
+    corpus = as_corpus(
+        [] if texts is None else texts, labels, times, groups, fields, settings.training.hierarchy
+    )
     if validation is not None or not settings.training.calibrate:
         corpus = replace(corpus, times=None, groups=None)
+    if isinstance(unlabelled, Corpus) and not own_text_columns(corpus):
+        corpus = replace(corpus, text_columns=unlabelled.text_columns)
     fixes = None if corrections is None else corpus_argument(corrections, "corrections")
-    examples = Examples.for_training(corpus, fixes, sample_weight, label_map)
+    examples = Examples.for_training(corpus, fixes, sample_weight, label_map, described)
+    examples = examples.with_suggested_as_corrections()
     checks = None if validation is None else _validation(validation, label_map, examples)
     _check_label_options(settings, examples.label_set)
     _warn(examples.warnings)
     phases, has_encoder = Phases(progress), settings.features.encoder is not None
-    training_set = TrainingSet.of(examples, [settings], phases.until(0.7 if has_encoder else 0.1))
+    pool = [] if unlabelled is None else _pool_beside(unlabelled, examples, checks)
+    training_set = TrainingSet.of(
+        examples, [settings], phases.until(0.7 if has_encoder else 0.1), pool=pool
+    )
+    lesson = teach(training_set, settings, phases.uncounted())
+    training_set, settings = lesson.training_set, lesson.options
     if isinstance(settings.learner, AutoOptions):
         deadline = started + settings.learner.time_budget
         settings = search(training_set, settings, deadline, phases.until(0.9))
@@ -106,9 +141,8 @@ def train(
             settings = with_weights(
                 training_set, settings, phases.until(0.9 if has_encoder else 0.7)
             )
-    stages = _fit_stages(training_set, settings, checks, phases.until(0.99)).with_decision(
-        settings.decision
-    )
+    stages = _fit_stages(lesson, settings, checks, phases.until(0.99))
+    stages = stages.with_decision(settings.decision)
     _warn(stages.warnings[len(examples.warnings) :])
     if progress:
         progress("Done", 1.0)
@@ -120,6 +154,13 @@ def _check_label_options(options: Options, labels: LabelSet) -> None:
     for name, value in options.flat().items():
         if name in BY_LABEL and isinstance(value, dict):
             labels.numbered(value, name)
+
+
+def _pool_beside(unlabelled: Texts, *labelled: Examples | None) -> list[str]:
+    """Return a sample of the pool, without the texts whose labels are known."""
+    pool = Pool.of(unlabelled, "unlabelled")
+    known = keys_of([text for rows in labelled if rows for text in rows.texts])
+    return pool.only(~pool.are_among(known)).texts
 
 
 def _validation(rows: CorpusOrPair, label_map: LabelMap | None, training: Examples) -> Examples:
@@ -140,7 +181,7 @@ def _validation(rows: CorpusOrPair, label_map: LabelMap | None, training: Exampl
 
 
 def _fit_stages(
-    training_set: TrainingSet,
+    lesson: Lesson,
     options: Options,
     validation: Examples | None,
     progress: Progress | None,
@@ -159,26 +200,34 @@ def _fit_stages(
         score = partial(score_fold, replace(training_set, split=split), options)
         return [partial(score, fold) for fold in split.enough_folds()]
 
+    training_set = lesson.training_set
     examples, split, training = training_set.examples, training_set.split, options.training
     own, shuffled = fold_fits(split), fold_fits(split.shuffled)
     fits: list[Any] = [fit_all, *own, *shuffled]
     (scorer, fit, fields), *scored = run_fits(
         fits, training, Meter(progress, "Training", 0, 1, len(fits))
     )
-    notes = [*examples.warnings, *fit.warnings]
-    if training_set.embeddings and not scorer.embedder:
+    notes = [*examples.warnings, *fit.warnings, *lesson.warnings]
+    if training_set.embeddings and not (scorer.embedder or training.distil):
         notes.append("The encoder did not help on held-out rows, so the model does without it.")
     notes += _field_warnings(training_set, fields)
-    measured = None
+    measured, has_fair_rows = None, not examples.is_correction.all()
     if validation:
         measured = _measure_validation(training_set, scorer, fields, validation, training)
         notes += [*validation.warnings, *_overlap_warnings(training_set, measured)]
-    elif training.calibrate:
+    elif training.calibrate and has_fair_rows:
         measured = _measure_folds(training_set, scored[: len(own)], scored[len(own) :], training)
-        notes += split.warnings()
+        notes += () if lesson.is_unfair else split.warnings()
     calibration, outcomes = measured or (None, None)
-    if training.calibrate:
-        notes += _report_warnings(training_set, outcomes)
+    is_blind = bool(training_set.added) or not (validation or has_fair_rows)
+    if outcomes and lesson.is_unfair and not validation:
+        notes, outcomes = [*notes, _UNFAIR], None
+    elif training.calibrate:
+        notes += (
+            [_NOTHING_FAIR]
+            if is_blind and not outcomes
+            else _report_warnings(training_set, outcomes)
+        )
     multi_label = examples.label_set.multi_label
     decision = default_decision(examples, outcomes)
     min_df = training_set.counts.economy.min_df(options.features)
@@ -189,13 +238,13 @@ def _fit_stages(
         scorer=scorer,
         calibrator=calibration.calibrator
         if calibration
-        else _uncalibrated(fit, multi_label, training.calibrate),
+        else _uncalibrated(fit, multi_label, training.calibrate, is_blind=is_blind),
         recurring=calibration.recurring if calibration else None,
         default_decision=decision,
         decision=decision,
         outcomes=outcomes,
         training_sample=None
-        if training.max_size
+        if training.max_size or not examples
         else TrainingSample.of(
             training_set.fingerprints if fields else training_set.counts.templates
         ),
@@ -205,13 +254,16 @@ def _fit_stages(
         text_columns=examples.text_columns,
         level_columns=levels_of(examples),
         training_warnings=notes,
-        diagnostics=fit.diagnostics,
+        diagnostics={**fit.diagnostics, **lesson.diagnostics},
     )
 
 
-def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool) -> Calibrator:
-    """The calibrator of a model that has no held-out scores to fit one to."""
-    if not (fit.gives_log_odds or wanted):
+def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool, *, is_blind: bool) -> Calibrator:
+    """The calibrator of a model that has no held-out scores to fit one to.
+
+    One that `is_blind` learnt from guesses or hard cases, where even rough odds would mislead.
+    """
+    if is_blind or not (fit.gives_log_odds or wanted):
         return Calibrator.constant("signs" if multi_label else "none", even_at=fit.boundary)
     slope = 1.0 if fit.gives_log_odds else _GUESSED_SLOPE
     return Calibrator.constant("sigmoid" if multi_label else "softmax", slope, fit.boundary)

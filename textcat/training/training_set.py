@@ -32,6 +32,7 @@ from textcat.scoring.scorer import Scorer
 from textcat.scoring.staged import StagedScorer
 from textcat.scoring.weights import Separations, Weights
 from textcat.scoring.with_fields import FieldRows, FieldWeights
+from textcat.training.added_rows import AddedRows
 from textcat.training.borrowing import with_parents
 from textcat.training.probe import Probe
 from textcat.training.progress import Meter
@@ -109,6 +110,7 @@ _BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and o
 _BYTES_FOR_A_FIELD_TERM = 500  # and 80 for each label, which leaves them a tenth of `max_size`
 _COUNTING_SHARE = 0.05  # of the time, beside embedding
 _CLEANED_AT_ONCE = 1 << 22  # characters
+_FEW_TO_CLEAN_BY = 100
 _REALLY_BETTER = 1.5  # standard errors
 
 
@@ -124,6 +126,8 @@ class TrainingSet:
     embeddings: Embeddings | None
     split: Split
     fields: FieldRows | None
+    added: AddedRows | None
+    """The `embeddings` and `fields` go on past the examples, with these rows'."""
 
     @classmethod
     def of(
@@ -132,13 +136,16 @@ class TrainingSet:
         wanted: Sequence[Options],
         progress: Progress | None,
         *,
+        pool: Sequence[str] = (),
         to_audit: bool = False,
     ) -> "TrainingSet":
         """Clean, count and embed the texts, with all terms that the `wanted` options need."""
         examples, training = examples.in_canonical_order(), wanted[0].training
         labels = examples.label_set
-        cleaner = _fit_cleaner(examples, wanted[0].features.clean)
-        texts = _cleaned(examples.texts, cleaner, Meter(progress, "Cleaning texts", 0, 0))
+        cleaner = _fit_cleaner(examples, pool, wanted[0].features.clean)
+        cleaning = Meter(progress, "Cleaning texts", 0, 0)
+        own, pool = (_cleaned(each, cleaner, cleaning) for each in (examples.texts, pool))
+        texts = [*own, *examples.descriptions.values(), *pool]
         shape = CorpusShape.of(texts, len(labels), labels.multi_label)
         # One unsuitable set of options is refused before any work. One of several drops out later.
         complete = Options.for_data if len(wanted) == 1 else Options.with_defaults
@@ -146,19 +153,23 @@ class TrainingSet:
         ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
         require_memory(
             sum(map(len, texts)) * ngrams * _BYTES_PER_CHARACTER,
-            f"Training on these {len(examples):,} texts",
+            f"Training on these {len(texts):,} texts",
             "Use a sample of them, or ngrams=1.",
         )
         widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
         encoder = widest.encoder if widest.encoder_weight != 0 else None
         counting = Meter(progress, "Counting terms", 0, _COUNTING_SHARE if encoder else 1).of_fit()
         counts = count_filtered(texts, widest, training.threads, counting)
-        embeddings = None
+        embeddings = added = None
         if encoder:
             embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_fit()
             prefix = widest.encoder_prefix
-            embeddings = Embeddings.of(encoder, prefix, texts, training.threads, embedding)
-        as_given = _fingerprints_as_given(examples.texts, texts, counts, training.threads)
+            embeddings = Embeddings.of(encoder, prefix, texts, training.threads, embedding, pool)
+        if len(texts) > len(own):
+            rows = np.split(np.arange(len(own), len(texts)), [len(examples.descriptions)])
+            added = AddedRows(counts, examples.described, rows[0], rows[1])
+            counts = counts.first(len(own))
+        as_given = _fingerprints_as_given(examples.texts, own, counts, training.threads)
         fields = None
         if examples.fields:
             most_terms = training.max_size and max(
@@ -168,7 +179,9 @@ class TrainingSet:
                 // len(examples.fields),
             )
             encoded = fit_fields(examples.fields, examples.targets, most_terms)
-            fields = FieldRows(encoded, encoded.terms(examples.fields, len(examples)))
+            terms = encoded.terms(examples.fields, len(examples))
+            terms.resize(len(texts), terms.shape[1])
+            fields = FieldRows(encoded, terms)
             as_given = fingerprints(
                 rows_spelt_out(examples.texts, examples.fields), training.threads
             )
@@ -176,15 +189,20 @@ class TrainingSet:
             told_apart = np.where(counts.fingerprints, counts.fingerprints, as_given)
             counts = replace(counts, fingerprints=told_apart)
         split = Split.of(examples, counts, training.seed, to_audit=to_audit)
-        return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields)
+        return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields, added)
 
     @property
     def all_rows(self) -> Array:
         return np.arange(len(self.examples))
 
-    def targets(self, rows: Array, options: Options) -> Targets:
+    def _taught(self, rows: Array, options: Options, context: Context) -> tuple[Array, Targets]:
+        """Return all the rows to learn from, given the labelled ones, and their targets."""
         examples = self.examples
-        matrix, weights = examples.targets[rows], examples.weights[rows]
+        ids = list(map(examples.ids.__getitem__, rows.tolist()))
+        targets = Targets(examples.targets[rows], examples.weights[rows], ids, examples.label_set)
+        if self.added:
+            rows, targets = self.added.joined_to(rows, targets, context)
+        matrix, weights = targets.matrix, targets.weights
         if class_weight := options.training.class_weight:
             if isinstance(class_weight, str):
                 sizes = weights @ matrix
@@ -195,18 +213,20 @@ class TrainingSet:
                 boosts = np.array([given.get(label, 1.0) for label in range(matrix.shape[1])])
             labels_of_row = np.diff(matrix.indptr)
             weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
-        ids = list(map(examples.ids.__getitem__, rows.tolist()))
-        return Targets(matrix, weights, ids, examples.label_set)
+        return rows, replace(targets, weights=weights)
 
     def fit(
         self, rows: Array, options: Options, context: Context, vocabulary: Vocabulary | None = None
     ) -> Fitted:
         """Fit the method that `options` name to some rows, by default with their own vocabulary."""
-        targets = self.targets(rows, options)
+        rows, targets = self._taught(rows, options, context)
         if vocabulary is None:
-            vocabulary = Vocabulary.fit(self.counts, rows, targets.matrix, options.features)
+            counts = self.added.counts if self.added else self.counts
+            vocabulary = Vocabulary.fit(counts, rows, targets.matrix, options.features)
         embeddings, weight = self.embeddings, options.features.encoder_weight
-        embedder = embeddings.embedder(rows, weight) if embeddings and weight else None
+        embedder = None
+        if embeddings and weight and not options.training.distil:
+            embedder = embeddings.embedder(rows, weight)
         fields = self.fields and self.fields.weighted(options.training.field_weight or 0)
         space = FeatureSpace(vocabulary, embedder, embeddings, fields)
         is_plain = not (embedder or (fields and len(fields.vocabulary.owners)))
@@ -224,8 +244,10 @@ class TrainingSet:
         return Fitted(space, fit, targets.labels)
 
 
-def _fit_cleaner(examples: Examples, mode: str) -> Cleaner:
+def _fit_cleaner(examples: Examples, pool: Sequence[str], mode: str) -> Cleaner:
     """Return the cleaner for the option `clean`. E-mails keep their quotes if that really helps."""
+    if len(examples) <= min(len(pool), _FEW_TO_CLEAN_BY):
+        return Cleaner.fit(mode, pool)
     sample = take(examples, range(len(examples))[evenly(len(examples))])
     labels = [tuple(numbers) for numbers in sample.label_numbers()]
     cleaner = Cleaner.fit(mode, sample.texts, labels)

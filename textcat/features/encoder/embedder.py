@@ -115,12 +115,13 @@ class Embeddings:
         texts: Sequence[str],
         threads: int | None,
         progress: Callable[[float], None],
+        pool: Sequence[str] = (),
     ) -> "Embeddings":
         progress(0)
         files = EncoderFiles.find(name)
         encoder = Encoder.of(files)
         encoder.require_room_after(prefix)
-        return cls(files, encoder, prefix, encoder.embed(texts, prefix, threads, progress))
+        return cls(files, encoder, prefix, encoder.embed(texts, prefix, threads, progress, pool))
 
     def embedder(self, rows: Array, weight: float) -> Embedder:
         """Return an `Embedder` that centres the embeddings of `rows`.

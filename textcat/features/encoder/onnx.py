@@ -3,12 +3,13 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from textcat.errors import OptionError
+from textcat.features.encoder.cache import pool_embeddings
 from textcat.features.encoder.files import EncoderFiles
 from textcat.runtime.arrays import Array
 from textcat.runtime.threads import map_in_threads
@@ -48,7 +49,7 @@ class Encoder:
         import onnxruntime
         import tokenizers
 
-        self._usage = files.usage
+        self._usage, self._digest = files.usage, files.digest
         settings = onnxruntime.SessionOptions()
         # Our threads run whole batches, which keeps `threads` binding and out of the results.
         settings.intra_op_num_threads = 1
@@ -86,21 +87,25 @@ class Encoder:
         prefix: str | None,
         threads: int | None = 1,
         progress: Callable[[float], None] = lambda _done: None,
+        pool: Collection[str] = (),
     ) -> Array:
         """Return the embeddings, texts × dimensions. A blank text gets zeros.
 
-        Each text is read after `prefix`, or if that is None, after the encoder's own prompt.
+        Each text is read after `prefix`, or if that is None, after the encoder's own prompt. Those
+        of the texts that are in a `pool` are kept, and not embedded again.
         """
-        distinct = dict.fromkeys(texts)
+        reader = f"{self._digest} {prefix!r}"
+        vectors = pool_embeddings.find(reader, texts)
+        distinct = dict.fromkeys(text for text in texts if text not in vectors)
         tokens = {text: ids for text in distinct if len(ids := self._tokens(text, prefix))}
         batches = list(_batches(tokens))
-        vectors: dict[str, Array] = {}
         results = map_in_threads(
             lambda batch: self._run([tokens[t] for t in batch]), batches, threads
         )
         for done, (batch, result) in enumerate(zip(batches, results, strict=True), start=1):
             vectors |= zip(batch, result, strict=True)
             progress(done / len(batches))
+        pool_embeddings.add(reader, {text: vectors[text] for text in pool if text in tokens})
         blank = np.zeros(self.dimensions, np.float32)
         rows = [vectors.get(text, blank) for text in texts]
         return np.array(rows, np.float32).reshape(len(texts), self.dimensions)

@@ -69,6 +69,16 @@ class CorpusCounts:
     word_filter: WordFilter | None = None
     """What rewrote the texts before they were counted."""
 
+    def first(self, rows: int) -> "CorpusCounts":
+        """Return the counts of so many rows, with the terms of all."""
+        return replace(
+            self,
+            ngrams=replace(self.ngrams, matrix=self.ngrams.matrix[:rows]),
+            word_totals=self.word_totals[:rows],
+            fingerprints=self.fingerprints[:rows],
+            templates=self.templates[:rows],
+        )
+
     @cached_property
     def words(self) -> Array:
         return np.flatnonzero(self.ngrams.lengths == 1)

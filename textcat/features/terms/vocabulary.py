@@ -55,7 +55,7 @@ class Vocabulary:
 
     @classmethod
     def fit(
-        cls, counts: CorpusCounts, rows: Array, targets: Sparse, options: FeatureOptions
+        cls, counts: CorpusCounts, rows: Array, targets: Sparse | None, options: FeatureOptions
     ) -> "Vocabulary":
         """The terms and weights that `rows` give. Entropy weights use their labels, `targets`."""
         frequencies = document_frequencies(counts, rows)
@@ -259,7 +259,12 @@ def document_frequencies(counts: CorpusCounts, rows: Array) -> Array:
 
 
 def inverse_frequencies(
-    idf: str, counts: CorpusCounts, rows: Array, targets: Sparse, frequencies: Array, terms: Array
+    idf: str,
+    counts: CorpusCounts,
+    rows: Array,
+    targets: Sparse | None,
+    frequencies: Array,
+    terms: Array,
 ) -> Array:
     """Return the idf weights of `terms`, from `rows` alone. `targets` has those rows' labels."""
     texts, found_in = len(rows), frequencies[terms].astype(np.float32)

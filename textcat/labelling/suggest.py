@@ -1,0 +1,133 @@
+"""Which texts of a pool to label next."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from textcat.data.corpus import Corpus, as_list
+from textcat.errors import DataError, OptionError
+from textcat.features.geometry import clusters
+from textcat.features.pool import MOST_TEXTS, Pool, Texts, keys_of
+from textcat.features.terms.fingerprints import templates
+from textcat.labelling.reading import EncoderName, Reading
+from textcat.model.model import Model, count_argument, stages_of
+from textcat.options.common import TrainingOptions
+from textcat.runtime.arrays import Array
+from textcat.runtime.threads import Progress
+from textcat.training.teaching import margins
+
+MOST_SUGGESTED = 5_000
+
+_CANDIDATES_FOR_EACH, _MOST_DOUBTED_SHARE = 15, 0.25
+_SCORES_AT_ONCE = 1 << 24
+
+
+def suggest(
+    pool: Texts,
+    n: int = 100,
+    *,
+    model: Model | None = None,
+    exclude: Corpus | Iterable[int | str] = (),
+    encoder: EncoderName = None,
+    random: bool = False,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[int]:
+    """Return the positions in `pool` of the texts that are most worth labelling, the best first.
+
+    They are unlike each other, and those that the `model` is least sure of or, without one, the
+    most typical. None repeats another, an excluded text, or one that the model was trained on.
+
+    Args:
+        pool: Unlabelled texts, or a corpus of them.
+        n: How many to return. There are fewer only if the pool has no more.
+        model: The classifier so far.
+        exclude: What is labelled already or was skipped: positions in `pool`, or texts.
+        encoder: A hub name or a folder, to tell which texts are alike. By default the model's.
+        random: Draw a fair sample instead, to measure a model on. The others are too hard.
+        seed: Seeds that draw.
+        progress: Called with the stage's name and the share done.
+
+    Raises:
+        DataError: The pool has no text, or `exclude` has something that is neither kind.
+        OptionError: `n` is not from 1 to 5,000, or the encoder cannot be opened.
+    """
+    if (n := count_argument(n, "n")) > MOST_SUGGESTED:
+        raise OptionError(f"n is {n:,}, and the most is {MOST_SUGGESTED:,}. Ask in several rounds.")
+    seed = TrainingOptions.parse({"seed": seed}).seed
+    excluded = as_list(exclude.texts if isinstance(exclude, Corpus) else exclude, "exclude")
+    # Only where labelling has used up much of the sample does it need more texts.
+    spare = max(0, len(excluded) + n - MOST_TEXTS // 2)
+    sample = Pool.of(pool, "pool", spare=spare, seed=seed if random else None)
+    is_done = sample.are_among(_keys(excluded, sample))
+    if random:
+        is_done |= _was_trained_on(model, sample.texts)
+        return list(sample.positions[~is_done][:n].tolist())
+    reading = Reading.of(sample.texts, model, encoder, progress)
+    is_done |= _was_trained_on(model, sample.texts) | _repeats_once_cleaned(reading, is_done)
+    if is_done.all():
+        return []
+    if model is None:
+        chosen = _typical(reading.vectors, is_done, n)
+    else:
+        chosen = _doubtful(model, sample, reading.vectors, np.flatnonzero(~is_done), n)
+    return list(sample.positions[chosen].tolist())
+
+
+def _doubtful(model: Model, pool: Pool, vectors: Array, rows: Array, n: int) -> list[int]:
+    """The very least certain are much alike, so a cluster of them gives only its most typical."""
+    texts, step = pool.only(rows).texts, max(1, _SCORES_AT_ONCE // len(model.labels))
+    scores = (model.decision_function(texts[at : at + step]) for at in range(0, len(texts), step))
+    leads = np.concatenate(list(map(margins, scores)))
+    most = max(2 * n, min(_CANDIDATES_FOR_EACH * n, int(_MOST_DOUBTED_SHARE * len(rows))))
+    candidates = rows[np.argsort(leads, kind="stable")[:most]]
+    return _in_turns([candidates[each] for each in clusters(vectors[candidates], n)], n)
+
+
+def _typical(vectors: Array, is_done: Array, n: int) -> list[int]:
+    """Clusters that have no labelled text yet come first (Hacohen et al. 2022)."""
+    groups = clusters(vectors, n + int(is_done.sum()))
+    untouched = [group for group in groups if not is_done[group].any()]
+    if len(untouched) >= n:
+        groups = untouched
+    return _in_turns([group[~is_done[group]] for group in groups], n)
+
+
+def _in_turns(groups: list[Array], n: int) -> list[int]:
+    """Return the first of each group, the largest group first, then the second of each."""
+    turns = zip_longest(*sorted(groups, key=len, reverse=True))
+    return [row for row in chain.from_iterable(turns) if row is not None][:n]
+
+
+def _keys(excluded: Sequence[object], pool: Pool) -> Array:
+    texts, positions = [each for each in excluded if isinstance(each, str)], []
+    for each in excluded:
+        if isinstance(each, numbers.Integral) and not isinstance(each, bool | np.bool_):
+            if not 0 <= int(each) < len(pool.keys):
+                raise DataError(
+                    f"exclude has the position {each}, but the pool has {len(pool.keys):,} texts. "
+                    "Pass the same pool in each round, or exclude by text."
+                )
+            positions.append(int(each))
+        elif not isinstance(each, str):
+            raise DataError(f"exclude has {each!r:.60}. Give positions in the pool, or texts.")
+    return np.append(pool.keys[positions], keys_of(texts))
+
+
+def _was_trained_on(model: Model | None, texts: Sequence[str]) -> Array:
+    stages = stages_of(model) if isinstance(model, Model) else None
+    if not (stages and stages.training_sample) or stages.fields:
+        return np.zeros(len(texts), bool)
+    own = templates(stages.cleaned(texts), stages.scorer.featurizer.alphabet)
+    return stages.training_sample.look_up(own)[0]
+
+
+def _repeats_once_cleaned(reading: Reading, is_done: Array) -> Array:
+    """Two e-mails may differ in their headers alone, and markup may hold no text at all."""
+    keys = keys_of(reading.cleaned)
+    is_repeat = np.ones(len(keys), bool)
+    is_repeat[np.unique(keys, return_index=True)[1]] = False
+    repeats: Array = is_repeat | np.isin(keys, keys[is_done]) | (keys == 0)
+    return repeats
