@@ -38,6 +38,7 @@ def main() -> None:
         "gate": honesty.gate,
         "fields": lambda: whole_rows.fields(arguments.peers),
         "without-labels": without_labels.without_labels,
+        "labelling": without_labels.labelling,
         "methods": lambda: methods.methods(arguments.peers),
         "options": methods.options,
         "auto": lambda: accuracy.auto(arguments.corpus),

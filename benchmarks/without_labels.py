@@ -23,6 +23,9 @@ def without_labels() -> None:
     headings = ["Corpus", "Labels given", "Random rows, no names", "textcat", "Without an encoder"]
     rows = (row for name in ("banking77", "clinc150") for row in _accuracies(name))
     print_table("Without labels (% right)", headings, rows)
+
+
+def labelling() -> None:
     print_table("Along the way", ["Measure", "Result"], [_missing_labels(), *_one_round()])
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from textcat.batch.uncertain import UncertainTexts, least_certain
     from textcat.cli.app import app, run
     from textcat.data.corpus import LONGEST_TEXT, RowId, take
+    from textcat.data.descriptions import as_descriptions, relabelled
     from textcat.data.examples import (
         Examples,
         unused_label_map_warnings,
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from textcat.evaluation.evaluate import evaluate_rows
     from textcat.evaluation.outcomes import is_among_training_texts
     from textcat.evaluation.version_comparison import compare_held_out, compare_on
+    from textcat.features.encoder.cache import pool_embeddings
+    from textcat.labelling.discover import Topic
     from textcat.metrics.gate import VersionComparison
     from textcat.model.model import is_linear, load_with_encoders, read_stages
     from textcat.model.prediction import RankedLabel
@@ -37,8 +40,10 @@ if TYPE_CHECKING:
     from textcat.options.common import BY_LABEL, DecisionOptions, Minimums
     from textcat.options.resolved import Options, change_options
     from textcat.readers.choice import Wanted, time_setting
+    from textcat.readers.descriptions import read_descriptions
     from textcat.readers.formats import open_table
     from textcat.readers.limits import TooLargeError
+    from textcat.readers.pool import PoolRow, open_pool
     from textcat.readers.read import first_rows, read_corpus
     from textcat.readers.source import InputFile
     from textcat.runtime.memory import available_memory, limit_memory

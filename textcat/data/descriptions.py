@@ -69,7 +69,9 @@ def has_words(text: str) -> bool:
 
 
 def relabelled(
-    descriptions: Descriptions, label_map: Mapping[Any, Label | None] | None, separator: str | None
+    descriptions: Mapping[Any, str | None],
+    label_map: Mapping[Any, Label | None] | None,
+    separator: str | None,
 ) -> dict[Label, str | None]:
     """Return the descriptions after a label map. A renamed label keeps what its old name said."""
     changes = {str(old): new for old, new in (label_map or {}).items()}

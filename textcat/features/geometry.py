@@ -77,7 +77,7 @@ def clusters(vectors: Array, most: int) -> list[Array]:
 
     Of many vectors, evenly spaced ones are linked, and the rest join the nearest cluster.
     """
-    step = -(-len(vectors) // max(_MOST_LINKED, most))
+    step = -(-len(vectors) // _MOST_LINKED)
     linked = vectors[::step]
     if len(linked) < 2:
         return [np.arange(len(vectors))] * len(linked)

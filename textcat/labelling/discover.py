@@ -17,7 +17,7 @@ from textcat.errors import OptionError
 from textcat.features.geometry import clusters, neighbor_graph, smoothed, unit
 from textcat.features.pool import Pool, Texts
 from textcat.features.terms.counting import count_terms
-from textcat.labelling.reading import EncoderName, Reading
+from textcat.labelling.reading import EncoderName, Reading, check_model
 from textcat.model.model import Model, count_argument
 from textcat.runtime.arrays import Array
 from textcat.runtime.threads import Progress
@@ -95,6 +95,7 @@ def discover(
     """
     if n is not None and (n := count_argument(n, "n")) > MOST_TOPICS:
         raise OptionError(f"n is {n:,}, and the most is {MOST_TOPICS:,}. Ask for fewer topics.")
+    check_model(model)
     sample = Pool.of(pool, "pool")
     reading = Reading.of(sample.texts, model, encoder, progress)
     vectors = unit(reading.vectors + smoothed(reading.vectors, neighbor_graph(reading.vectors)))

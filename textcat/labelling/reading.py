@@ -18,6 +18,11 @@ from textcat.training.progress import Meter
 EncoderName = str | os.PathLike[str] | None
 
 
+def check_model(model: object) -> None:
+    if not isinstance(model, Model | None):
+        raise OptionError(f"model is {model!r:.60}. Give a model, as from textcat.load.")
+
+
 @dataclass(frozen=True)
 class Reading:
     cleaned: Sequence[str]
@@ -33,8 +38,6 @@ class Reading:
         progress: Progress | None,
     ) -> "Reading":
         """Read with the `encoder`, or else with the model's, or else by the texts' own terms."""
-        if not isinstance(model, Model | None):
-            raise OptionError(f"model is {model!r:.60}. Pass a Model, as from textcat.load(path).")
         name = FeatureOptions.parse({"encoder": encoder}).encoder
         stages, tick = model and stages_of(model), Meter(progress, "Reading texts", 0, 1).of_fit()
         cleaned = stages.cleaned(texts) if stages else Cleaner.fit("auto", texts).clean_all(texts)

@@ -11,7 +11,7 @@ from textcat.errors import DataError, OptionError
 from textcat.features.geometry import clusters
 from textcat.features.pool import MOST_TEXTS, Pool, Texts, keys_of
 from textcat.features.terms.fingerprints import templates
-from textcat.labelling.reading import EncoderName, Reading
+from textcat.labelling.reading import EncoderName, Reading, check_model
 from textcat.model.model import Model, count_argument, stages_of
 from textcat.options.common import TrainingOptions
 from textcat.runtime.arrays import Array
@@ -56,10 +56,11 @@ def suggest(
     """
     if (n := count_argument(n, "n")) > MOST_SUGGESTED:
         raise OptionError(f"n is {n:,}, and the most is {MOST_SUGGESTED:,}. Ask in several rounds.")
+    check_model(model)
     seed = TrainingOptions.parse({"seed": seed}).seed
     excluded = as_list(exclude.texts if isinstance(exclude, Corpus) else exclude, "exclude")
     # Only where labelling has used up much of the sample does it need more texts.
-    spare = max(0, len(excluded) + n - MOST_TEXTS // 2)
+    spare = min(max(0, len(excluded) + n - MOST_TEXTS // 2), MOST_TEXTS)
     sample = Pool.of(pool, "pool", spare=spare, seed=seed if random else None)
     is_done = sample.are_among(_keys(excluded, sample))
     if random:
@@ -117,7 +118,7 @@ def _keys(excluded: Sequence[object], pool: Pool) -> Array:
 
 
 def _was_trained_on(model: Model | None, texts: Sequence[str]) -> Array:
-    stages = stages_of(model) if isinstance(model, Model) else None
+    stages = stages_of(model) if model else None
     if not (stages and stages.training_sample) or stages.fields:
         return np.zeros(len(texts), bool)
     own = templates(stages.cleaned(texts), stages.scorer.featurizer.alphabet)

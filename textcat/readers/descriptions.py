@@ -21,6 +21,7 @@ from textcat.readers.table import Notes, Table, cell_text
 
 _MOST_BYTES = 20_000_000
 _NOT_TABLES = ".txt", ".md", ".json", ".yaml", ".yml", ""
+_HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 _BULLET = re.compile(r"([-*•]|\d+[.)])\s+")
 _AFTER_THE_LABEL = re.compile(r"\t+|:(?:\s+|$)|：")
 _MEANINGS = {"description", "descriptions", "meaning", "definition", "beschreibung", "descripción"}
@@ -45,7 +46,7 @@ def _pairs(file: InputFile) -> Iterable[tuple[Label, str | None]]:
             open_bytes(file.source, file.name, SizeLimit(_MOST_BYTES)) as stream,
             open_text(stream, file.name, Notes(), file.encoding) as text,
         ):
-            content = text.read().removeprefix("\ufeff").strip()
+            content = _HEADING.sub("", text.read().removeprefix("\ufeff")).strip()
         if suffix in (".yaml", ".yml") or content.startswith(("{", "[")):
             parsed = _parsed(content, file.name, is_json=suffix not in (".yaml", ".yml"))
             if not (isinstance(parsed, list) and any(isinstance(each, dict) for each in parsed)):
@@ -68,7 +69,7 @@ def _parsed(content: str, name: str, *, is_json: bool) -> object:
 
 def _of_lines(lines: Iterable[str]) -> Iterator[tuple[str, str | None]]:
     for line in map(str.strip, lines):
-        if line and not re.match(r"#+\s", line):
+        if line:
             label, *description = _AFTER_THE_LABEL.split(_without_bullet(line), maxsplit=1)
             yield label.strip(), "".join(description).strip() or None
 
@@ -80,6 +81,8 @@ def _without_bullet(line: str) -> str:
 def _of_table(table: Table) -> Iterator[tuple[str, str | None]]:
     header, rows = table.columns, list(table.rows)
     grid = [[*map(cell_text, row.cells), *row.overflow] for row in rows]
+    if grid and all(map(names.is_placeholder, header)) and _is_header(grid[0]):
+        header = grid.pop(0)[: len(header)]
     if _is_header(header):
         meaning = next((at for at, name in enumerate(header) if _is_meaning(name)), None)
         others = [at for at in range(len(header)) if at != meaning]

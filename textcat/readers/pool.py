@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from textcat.data.corpus import LONGEST_TEXT, Corpus
+from textcat.data.corpus import LONGEST_TEXT, Corpus, RowId
 from textcat.data.precedent import Precedent
 from textcat.display.wording import how_to_pass
 from textcat.errors import DataError
@@ -23,7 +23,7 @@ _ROWS_JUDGED = 2000
 
 class PoolRow(NamedTuple):
     number: int
-    id: str | None
+    id: RowId | None
     text: str
 
 

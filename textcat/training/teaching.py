@@ -27,7 +27,7 @@ from textcat.training.training_set import TrainingSet
 # take many large fits.
 _ENCODER_WEIGHT = 0.8
 _GUESS_WEIGHT, _DISTILLED_WEIGHT, _SURE_SHARE = 0.3, 1.0, 0.5
-_FEWEST_TO_JUDGE, _PLENTY = 50, 2_000  # labelled rows
+_FEWEST_TO_JUDGE, _PLENTY = 20, 2_000  # labelled rows
 _CLEARLY_WORSE, _BETTER = -2.0, 0.5  # standard errors
 _FOLDS, _FOLDS_IF_UNFAIR = 5, 3
 _UNFAIR_SHIFT = 0.12  # of the labelled rows' mean place in the pool, ordered by ease
@@ -160,11 +160,14 @@ class _Judge:
         return _best_labels(scores), _sureness(scores)
 
     def trials(self, meter: Meter) -> list[_Trial]:
-        """Hard cases are held out here too: they cannot measure, but they can compare."""
+        """Hard cases are held out here too: they cannot measure, but they can compare.
+
+        Near-repeats are not held out together, as the pool's texts have those among the rows too.
+        """
         training_set, training = self.training_set, self.options.training
         examples = training_set.examples
         folds = assign_folds(
-            training_set.split.families, examples.targets, training.seed, examples.described
+            training_set.counts.templates, examples.targets, training.seed, examples.described
         )
         folds = np.where(folds == NEVER_HELD_OUT, folds, folds % _FOLDS)
         fits = [partial(self._trial, folds == fold) for fold in np.setdiff1d(folds, NEVER_HELD_OUT)]
@@ -189,11 +192,13 @@ class _Judge:
         return min(1.0, 100 * changed / sum(len(trial.rows) for trial in trials))
 
     def finds_unfair(self, trials: list[_Trial]) -> bool:
-        is_fair = ~self.training_set.examples.is_correction
-        shares = np.concatenate([trial.ease[is_fair[trial.rows]] for trial in trials])
+        """Whoever passes corrections has already set the hard cases apart, and is believed."""
+        if self.training_set.examples.is_correction.any():
+            return False
+        shares = np.concatenate([trial.ease for trial in trials])
         # Of random rows these are uniform, and chance moves their mean by this much.
-        chance = 3 / math.sqrt(12 * max(len(shares), 1))
-        return bool(len(shares) and abs(shares.mean() - 0.5) > max(_UNFAIR_SHIFT, chance))
+        chance = 3 / math.sqrt(12 * len(shares))
+        return bool(abs(shares.mean() - 0.5) > max(_UNFAIR_SHIFT, chance))
 
 
 def _lead(trials: list[_Trial]) -> float:
