@@ -22,6 +22,7 @@ from textcat_service.routes import (
     console,
     health,
     jobs,
+    labelling,
     lifecycle,
     metrics,
     models,
@@ -43,6 +44,7 @@ _RESOURCES = (
     models,
     versions,
     lifecycle,
+    labelling,
     review,
     analysis,
     jobs,
@@ -64,6 +66,7 @@ _UNSEEN_BY_FASTAPI = (
     *versions.BODIES,
     *lifecycle.BODIES,
     *review.BODIES,
+    *labelling.BODIES,
 )
 
 

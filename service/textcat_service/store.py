@@ -20,8 +20,14 @@ from textcat_service.holdings import Holdings
 from textcat_service.jobs.queue import JobQueue
 from textcat_service.jobs.shapes import Job, Kind
 from textcat_service.models.catalog import Facts, Version, VersionDetails, unknown_model
-from textcat_service.models.current_datasets import dataset_digests, delete_examples
+from textcat_service.models.current_datasets import (
+    current_datasets,
+    current_embeddings,
+    dataset_digests,
+    delete_examples,
+)
 from textcat_service.models.examples import ExampleSource
+from textcat_service.models.pool import StoredPool
 from textcat_service.models.recipe import Recipe
 from textcat_service.models.registry import Registry
 from textcat_service.monitoring import drift
@@ -60,6 +66,27 @@ class Store:
 
     def examples(self, name: str) -> ExampleSource:
         return ExampleSource(self.database, self.blobs.fetch, name)
+
+    def pool(self, name: str) -> StoredPool | None:
+        """Return the model's unlabelled texts, with their files on this machine, or None."""
+
+        def current() -> tuple[str | None, str | None]:
+            with self.database.reading() as connection:
+                texts = current_datasets(connection, name).get("unlabelled")
+                return texts.digest if texts and texts.rows else None, current_embeddings(
+                    connection, name
+                )
+
+        while True:
+            texts, embeddings = digests = current()
+            if texts is None:
+                return None
+            try:
+                fetch = self.blobs.fetch
+                return StoredPool(fetch(texts), fetch(embeddings) if embeddings else None)
+            except ServiceError:
+                if current() == digests:  # Otherwise an erasure has just replaced them.
+                    raise
 
     def made_before(self, attempt: Attempt) -> Any:
         """What an earlier sending of the request made, to spare the work that leads up to it."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from textcat import OptionError
 from textcat.hosting import Minimums, Options, Wanted, candidate_options
@@ -11,6 +11,7 @@ from textcat_service.training.requests import (
     DocumentsForm,
     DocumentsRequest,
     FileForm,
+    Key,
     OptionsForm,
     Order,
 )
@@ -88,6 +89,45 @@ class ScoreForm(FileForm):
 
 class UncertainForm(FileForm):
     limit: int = Field(100, ge=1, le=1000, description="How many texts to give.")
+
+
+_HowMany = Annotated[int, Field(ge=1, le=1000, description="How many texts to give.")]
+_Random = Annotated[bool, Field(description="Draw a fair sample, to post as `representative`.")]
+_Seed = Annotated[int, Field(ge=0, lt=2**53, description="Seeds that draw.")]
+_MostTopics = Annotated[int | None, Field(ge=1, le=1000, description="The most topics.")]
+
+
+class SuggestRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{}]})
+
+    n: _HowMany = 100
+    random: _Random = False
+    seed: _Seed = 0
+    exclude: list[Key] = Field([], description="The ids of texts that were skipped.")
+
+
+class DiscoverRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{}]})
+
+    n: _MostTopics = None
+
+
+class PoolForm(FileForm):
+    encoder: str | None = Field(None, description="Tells which texts are alike.")
+
+
+class SuggestForm(PoolForm):
+    """The texts in the file `exclude` are left out."""
+
+    file_fields = ("file", "exclude")
+
+    n: _HowMany = 100
+    random: _Random = False
+    seed: _Seed = 0
+
+
+class DiscoverForm(PoolForm):
+    n: _MostTopics = None
 
 
 def _evaluation_order(against: int | None, min_accuracy: float | None, min_recall: object) -> Order:

@@ -88,6 +88,7 @@ versions = Table(
     Column("given_options", JsonText, nullable=False),
     Column("naming", JsonText, nullable=False, server_default="{}"),
     Column("fields", JsonText, nullable=False, server_default="[]"),
+    Column("descriptions", JsonText, nullable=False, server_default="{}"),
 )
 
 jobs = Table(
@@ -114,7 +115,8 @@ jobs = Table(
     Column("finished_at", Double),
 )
 
-# The files that hold a model's uploaded examples. What was posted since is in the next three.
+# The files that hold a model's uploaded examples, its pool, and the pool's embeddings. What was
+# posted since is in the next three.
 datasets = Table(
     "datasets",
     metadata,

@@ -5,7 +5,6 @@ database, so that one row can be found without reading the rest. Its layout is a
 """
 
 import json
-import shutil
 import sqlite3
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +16,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from textcat import Corpus
-from textcat.hosting import Label, RowId, RowLabel, listed
+from textcat.hosting import Label, PoolRow, RowId, RowLabel, listed
 from textcat_service.datasets.text_index import (
     id_digest,
     part_digests,
@@ -27,10 +26,14 @@ from textcat_service.datasets.text_index import (
 )
 from textcat_service.problems import ServiceError
 
-UploadedRole = Literal["representative", "validation"]
+UploadedRole = Literal["representative", "validation", "unlabelled"]
 
 # A file has a table for each role. Its rows without an id are called by a prefix and their row.
-_PREFIXES: dict[UploadedRole, str] = {"representative": "row", "validation": "validation"}
+_PREFIXES: dict[UploadedRole, str] = {
+    "representative": "row",
+    "validation": "validation",
+    "unlabelled": "unlabelled",
+}
 _TABLE = """CREATE TABLE {0} (
     number INTEGER PRIMARY KEY, id TEXT, row INTEGER, label TEXT, text BLOB,
     time TEXT, row_group TEXT, fields TEXT, id_digest INTEGER, text_digest INTEGER
@@ -93,9 +96,17 @@ class DatasetRow(NamedTuple):
     """False if `id` is only a name for its row."""
 
 
+class Unlabelled(NamedTuple):
+    """A pool on its way from a request to a file."""
+
+    rows: Iterable[PoolRow]
+    notes: dict[str, Any]
+    """Complete once the rows are exhausted."""
+
+
 @dataclass(frozen=True)
 class Dataset:
-    """All of it in memory, which only a child process or a small request can afford."""
+    """The labelled rows are in memory, which only a child process or a small request can afford."""
 
     corpus: Corpus
     validation: Corpus | None = None
@@ -103,6 +114,7 @@ class Dataset:
     given_ids: Sequence[RowId | None] = ()
     """None means that the request gave the row no id."""
     given_validation_ids: Sequence[RowId | None] = ()
+    unlabelled: Unlabelled | None = None
 
     def write(self, path: Path) -> None:
         """Write the file, and its text index beside it."""
@@ -111,6 +123,9 @@ class Dataset:
         if self.validation is not None:
             tables["validation"] = _new_rows(self.validation, self.given_validation_ids)
             notes["validation"] = _notes(self.validation)
+        if self.unlabelled is not None:
+            tables["unlabelled"] = _new_pool_rows(self.unlabelled.rows)
+            notes["unlabelled"] = self.unlabelled.notes
         write_dataset(path, tables, notes, self.label_map)
 
     @classmethod
@@ -204,6 +219,17 @@ class DatasetFile:
             yield first
             label = json.dumps(first.label)
 
+    def unlabelled_rows(self) -> Iterator[PoolRow]:
+        for row, id, text in self._database.execute("SELECT row, id, text FROM unlabelled"):
+            yield PoolRow(row, json.loads(id), decode_text(text))
+
+    def unlabelled_texts(self) -> Iterator[str]:
+        texts = self._database.execute("SELECT text FROM unlabelled")
+        return (decode_text(text) for (text,) in texts)
+
+    def unlabelled_with_id(self, id: RowId) -> Iterator[DatasetRow]:
+        return self.with_id("unlabelled", id_digest(id))
+
     def contested_texts(self) -> set[int]:
         """The digests of the texts that have different labels in different rows."""
         query = "SELECT text_digest FROM representative GROUP BY 1 HAVING min(label) < max(label)"
@@ -291,25 +317,6 @@ def write_dataset(
         _write_index(database, tables, path)
 
 
-def copy_without(
-    source: Path, path: Path, texts: Collection[int], rows: Mapping[UploadedRole, Collection[int]]
-) -> None:
-    """Write a copy that has only the roles in `rows`, without those numbers or these `texts`."""
-    with DatasetFile(source) as file:
-        roles = file.roles
-    shutil.copyfile(source, path)
-    with _writing(path) as database:
-        for role in roles:
-            delete = f"DELETE FROM {role}"
-            if role not in rows:
-                database.execute(delete)
-            database.executemany(f"{delete} WHERE text_digest = ?", zip(texts))
-            database.executemany(f"{delete} WHERE number = ?", zip(rows.get(role, ())))
-        database.commit()
-        database.execute("VACUUM")  # A deleted row's bytes stay in the file until then.
-        _write_index(database, roles, path)
-
-
 def encode_text(text: str) -> bytes:
     """A text as a database stores it: in bytes, as it may hold a NUL or half a surrogate pair."""
     return text.encode(errors="surrogatepass")
@@ -355,6 +362,13 @@ def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:
     )
     extras = map(Extras, corpus.times or unknown, corpus.groups or unknown, records)
     return zip(numbers, ids, rows, corpus.labels, corpus.texts, extras, strict=True)
+
+
+def _new_pool_rows(rows: Iterable[PoolRow]) -> Iterator[NewRow]:
+    """A row's number would name another text in the next pool, and an example may keep the id."""
+    for number, (row, id, text) in enumerate(rows, start=1):
+        own = f"text-{text_digest(text) % 2**64:016x}" if id is None else id
+        yield number, own, row, [], text, _NO_EXTRAS
 
 
 def _notes(corpus: Corpus) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from textcat_service.database.schema import (
 from textcat_service.datasets.dataset import UploadedRole
 from textcat_service.datasets.naming import Naming
 from textcat_service.datasets.text_index import id_digest, part_digests, text_digest
-from textcat_service.models.current_datasets import current_datasets
+from textcat_service.models.current_datasets import current_datasets, set_embeddings
 from textcat_service.problems import ServiceError
 from textcat_service.store import ERASED_MEANWHILE, Store
 
@@ -45,7 +45,7 @@ class _Rewritten(NamedTuple):
 
 
 def erase(store: Store, name: str, id: str) -> None:
-    """Erase the texts of a model's examples with this id. It returns once they are gone."""
+    """Erase the texts of a model's examples or pool by id. It returns once they are gone."""
     request = {"name": name, "id_digest": id_digest(id)}
     with store.examples(name).open() as stored:
         own = stored.with_id(id)
@@ -53,6 +53,7 @@ def erase(store: Store, name: str, id: str) -> None:
         if (plain := {text_digest(e.text) for e in own if e.text.strip()}) and stored.has_fields():
             # With other fields, the same text has another digest.
             texts |= plain | {e.text_digest for e in stored.read() if text_digest(e.text) in plain}
+        texts |= {row.text_digest for row in stored.unlabelled_with_id(id)}
         earlier = select(erasures.c.number).filter_by(**request).where(_UNFINISHED)
         is_retry = stored.connection.scalar(earlier) is not None
     if not (texts or is_retry):
@@ -147,6 +148,8 @@ def _erase_examples(
     for role, successor in rewritten.items():
         change = update(datasets).filter_by(name=name, role=role)
         connection.execute(change.values(digest=successor.digest, rows=successor.rows))
+        if role == "unlabelled":
+            set_embeddings(connection, name, None)
         if successor.replaced:
             gone = delete(replaced_rows).filter_by(name=name, number=bindparam("this"))
             connection.execute(gone, [{"this": number} for number in successor.replaced])

@@ -67,6 +67,9 @@ class VersionDetails(ModelSummary):
     report: dict[str, Any] | None
     warnings: list[str]
     fields: list[str] = Field(description="The names of those that it takes beside a text.")
+    descriptions: dict[str, str | None] = Field(
+        {}, description="Those that it learnt from, by label; null for a name alone."
+    )
 
 
 class ModelDetails(VersionDetails):

@@ -14,6 +14,7 @@ from textcat_service.database.schema import (
 from textcat_service.datasets.dataset import UploadedRole
 from textcat_service.datasets.naming import Identities, Identity
 
+_EMBEDDINGS = "embeddings"
 _ADVANCE = (
     update(models)
     .filter_by(name=bindparam("model"))
@@ -30,11 +31,26 @@ class CurrentDataset(NamedTuple):
 
 
 def current_datasets(connection: Connection, name: str) -> dict[UploadedRole, CurrentDataset]:
-    rows = connection.execute(select(datasets).filter_by(name=name).order_by(datasets.c.role))
+    query = select(datasets).filter_by(name=name).where(datasets.c.role != _EMBEDDINGS)
+    rows = connection.execute(query.order_by(datasets.c.role))
     return {
         row.role: CurrentDataset(row.digest, row.rows, row.numbered_from, row.identities)
         for row in rows
     }
+
+
+def current_embeddings(connection: Connection, name: str) -> str | None:
+    """The digest of the embeddings of the model's pool."""
+    query = select(datasets.c.digest).filter_by(name=name, role=_EMBEDDINGS)
+    digest: str | None = connection.scalar(query)
+    return digest
+
+
+def set_embeddings(connection: Connection, name: str, digest: str | None) -> None:
+    connection.execute(delete(datasets).filter_by(name=name, role=_EMBEDDINGS))
+    if digest:
+        row = CurrentDataset(digest, 0, 0, {})._asdict()
+        connection.execute(insert(datasets).values(name=name, role=_EMBEDDINGS, **row))
 
 
 def dataset_digests(connection: Connection) -> set[str]:
@@ -68,6 +84,8 @@ def make_current(
 ) -> None:
     """Let a file take the place of the model's uploaded examples of one role."""
     connection.execute(delete(datasets).filter_by(name=name, role=role))
+    if role == "unlabelled":
+        set_embeddings(connection, name, None)
     if rows:
         dataset = CurrentDataset(digest, rows, take_numbers(connection, name, rows), identities)
         connection.execute(insert(datasets).values(name=name, role=role, **dataset._asdict()))
@@ -75,7 +93,7 @@ def make_current(
 
 def delete_examples(connection: Connection, name: str) -> set[str]:
     """Delete all of a model's examples, and return the digests of their files."""
-    digests = {each.digest for each in current_datasets(connection, name).values()}
+    digests = set(connection.scalars(select(datasets.c.digest).filter_by(name=name)))
     for table in (datasets, corrections, posted_labels, replaced_rows):
         connection.execute(delete(table).filter_by(name=name))
     return digests

@@ -47,6 +47,8 @@ from textcat_service.problems import ServiceError
 Role = Literal["representative", "correction", "validation"]
 Effect = Literal["added", "replaced", "unchanged"]
 
+_LabelledRole = Literal["representative", "validation"]
+
 _BATCH_ROWS = 500
 _LISTED = ~corrections.c.in_upload
 
@@ -148,11 +150,24 @@ class StoredExamples:
     datasets: Mapping[UploadedRole, CurrentDataset]
     files: Mapping[str, DatasetFile]
 
+    @property
+    def pool(self) -> CurrentDataset | None:
+        """Its texts are no examples, so only `unlabelled` and `unlabelled_with_id` give them."""
+        return self.datasets.get("unlabelled")
+
+    def unlabelled(self, after: int) -> Iterator[DatasetRow]:
+        return self._file("unlabelled").rows("unlabelled", after) if self.pool else iter(())
+
+    def unlabelled_with_id(self, id: RowId) -> list[DatasetRow]:
+        return list(self._file("unlabelled").unlabelled_with_id(id)) if self.pool else []
+
     def read(self, role: Role | None = None, after: int = 0) -> Iterator[Example]:
         """The examples with a higher number than `after`, in the order they were stored."""
         streams = [
-            self._uploaded(each, self._file(each).rows(each, after - dataset.numbered_from))
-            for each, dataset in self.datasets.items()
+            self._uploaded(
+                each, self._file(each).rows(each, after - self.datasets[each].numbered_from)
+            )
+            for each in self._labelled_roles
             if role in (None, each)
         ]
         if role != "validation":
@@ -165,7 +180,7 @@ class StoredExamples:
             corrections.c.time, corrections.c.row_group, corrections.c.fields
         ).is_not(None)
         posted = select(corrections.c.number).filter_by(name=self.name).where(known).limit(1)
-        is_uploaded = any(self._file(role).has_extras(role) for role in self.datasets)
+        is_uploaded = any(self._file(role).has_extras(role) for role in self._labelled_roles)
         return is_uploaded or self.connection.scalar(posted) is not None
 
     def has_fields(self) -> bool:
@@ -182,7 +197,8 @@ class StoredExamples:
         """The examples with an id. An upload can give several rows the same one."""
         digest = id_digest(id)
         uploaded = (
-            self._uploaded(role, self._file(role).with_id(role, digest)) for role in self.datasets
+            self._uploaded(role, self._file(role).with_id(role, digest))
+            for role in self._labelled_roles
         )
         posted = self._corrections(_WITH_ID, digest=digest)
         return [*(example for rows in uploaded for example in rows), *posted]
@@ -285,12 +301,12 @@ class StoredExamples:
         """Enough of the examples with a text to show all its labels, the oldest first."""
         replaced = set(self._run(_REPLACED_WITH_TEXT, digest=digest).scalars())
         found = self._corrections(_FIRST_WITH_TEXT, digest=digest)
-        for role in self.datasets:
+        for role in self._labelled_roles:
             skipped = replaced if role == "representative" else set()
             found += self._uploaded(role, self._file(role).with_text(role, digest, skipped))
         return sorted(found, key=lambda example: example.number)
 
-    def _uploaded(self, role: UploadedRole, rows: Iterator[DatasetRow]) -> Iterator[Example]:
+    def _uploaded(self, role: _LabelledRole, rows: Iterator[DatasetRow]) -> Iterator[Example]:
         """Rows of a dataset file as they are now: relabelled, or left out if they were replaced."""
         dataset, posted, replaced = self.datasets[role], {}, set[int]()
         while batch := list(islice(rows, _BATCH_ROWS)):
@@ -340,6 +356,10 @@ class StoredExamples:
     def _posted_labels(self, digests: Collection[int]) -> dict[int, RowLabel | None]:
         rows = self._run(_LABELS, digests=list(digests)) if digests else ()
         return {row.text_digest: self.naming.label_of(row.label, row.identities) for row in rows}
+
+    @property
+    def _labelled_roles(self) -> list[_LabelledRole]:
+        return [role for role in self.datasets if role != "unlabelled"]
 
     def _file(self, role: UploadedRole) -> DatasetFile:
         return self.files[self.datasets[role].digest]

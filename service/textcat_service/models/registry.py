@@ -115,14 +115,19 @@ class Registry:
         version with the same file or else of the active one.
         """
         if recipe is None:
+            active = recipe_of(connection, name, Recipe())
             same = select(versions.c.naming).filter_by(name=name, digest=digest)
             if (own := connection.scalar(same.order_by(versions.c.version.desc()))) is not None:
                 naming = Naming(**own)
             else:
-                naming = recipe_of(connection, name, Recipe()).naming.for_labels(facts.labels)
+                naming = active.naming.for_labels(facts.labels)
             # A model records the default `min_df` as 1, which if given means to keep every term.
             default = {"min_df": None} if facts.options.get("min_df") == 1 else {}
-            recipe = Recipe(naming=naming).with_options(facts.options | default)
+            labels = set(map(str, facts.labels))
+            described = {
+                label: text for label, text in active.descriptions.items() if label in labels
+            }
+            recipe = Recipe({}, naming, described).with_options(facts.options | default)
         this_model = update(models).where(models.c.name == name)
         advance = this_model.values(last_version=models.c.last_version + 1)
         version: int | None = connection.scalar(advance.returning(models.c.last_version))
@@ -137,6 +142,7 @@ class Registry:
                 digest=digest,
                 given_options=recipe.options,
                 naming=recipe.naming.model_dump(),
+                descriptions=recipe.descriptions,
                 **facts.model_dump(),
             )
         )
@@ -181,9 +187,13 @@ class Registry:
 
 def recipe_of(connection: Connection, name: str, default: Recipe | None = None) -> Recipe:
     """The recipe of a model's active version, or of its newest if none is active."""
-    query = select(versions.c.given_options, versions.c.naming).join(models)
+    query = select(versions.c.given_options, versions.c.naming, versions.c.descriptions).join(
+        models
+    )
     if stored := connection.execute(query.where(versions.c.name == name, _IS_SHOWN)).first():
-        return Recipe(stored.given_options, Naming.model_validate(stored.naming))
+        return Recipe(
+            stored.given_options, Naming.model_validate(stored.naming), stored.descriptions
+        )
     if default is None:
         raise unknown_model(name)
     return default

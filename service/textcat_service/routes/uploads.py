@@ -48,7 +48,9 @@ async def received_documents(
 ) -> AsyncIterator[Submission]:
     if is_form(request):
         async with received_form(request, form) as (fields, files):
-            yield FormSubmission(fields, files.get("file"), files.get("validation"))
+            names = "file", "validation", "descriptions", "unlabelled"
+            file, validation, descriptions, unlabelled = map(files.get, names)
+            yield FormSubmission(fields, file, validation, descriptions, unlabelled)
     else:
         async with received_bytes(request) as body:
             yield JsonSubmission(json, body)
@@ -70,18 +72,18 @@ async def received_bytes(request: Request) -> AsyncIterator[Path]:
 async def received_form(
     request: Request, shape: type[Form]
 ) -> AsyncIterator[tuple[Form, dict[str, Upload]]]:
-    """A form's fields, and its files by field. `file` is required where it is taken."""
+    """A form's fields, and its files by field. Only `descriptions` can stand in for `file`."""
     service = Service.of(request)
     request = limited(request, service.settings, "max_upload_bytes", service.uploads)
     with service.require_store().blobs.staging() as staging:
-        async with request.form(max_files=2, max_fields=100) as form:
+        async with request.form(max_files=4, max_fields=100) as form:
             fields = _fields(form, shape)
             files = {
                 field: upload
                 for field in shape.file_fields
                 if (upload := await run_in_threadpool(_stage_file, form, field, staging))
             }
-        if "file" in shape.file_fields and "file" not in files:
+        if "file" in shape.file_fields and not files.keys() & {"file", "descriptions"}:
             raise ServiceError(422, "file: attach one, as in curl -F file=@tickets.csv.")
         yield fields, files
 

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,18 +16,22 @@ from textcat.hosting import (
     Examples,
     InputFile,
     Label,
+    Options,
+    PoolRow,
     Precedent,
     RowId,
     TooLargeError,
     Wanted,
     for_branches,
     listed,
+    open_pool,
     read_corpus,
+    read_descriptions,
     unescaped,
     with_other_columns_checked,
 )
 from textcat_service.child import run_in_child
-from textcat_service.datasets.dataset import Dataset
+from textcat_service.datasets.dataset import Dataset, Unlabelled
 from textcat_service.limits import check_labels, permitted_options
 from textcat_service.models.catalog import Version
 from textcat_service.models.examples import ExampleSource, count_examples
@@ -42,6 +46,7 @@ from textcat_service.training.requests import (
     RetrainForm,
     RetrainRequest,
     TrainForm,
+    UnlabelledDocument,
 )
 
 Result = TypeVar("Result")
@@ -69,7 +74,7 @@ class Upload:
     path: Path
     filename: str
 
-    def to_read(self, sheet: str | None, encoding: str | None, max_bytes: int) -> InputFile:
+    def to_read(self, sheet: str | None, encoding: str | None, max_bytes: int | None) -> InputFile:
         return InputFile(self.path, self.filename, sheet, encoding, max_bytes)
 
 
@@ -88,21 +93,27 @@ class JsonSubmission:
         request = parse_json(self.shape, self.body.read_bytes() or b"{}")
         documents, checks = getattr(request, "documents", []), getattr(request, "validation", None)
         validation = None if checks is None else _corpus_of(checks)
-        ids = ([each.id for each in rows] for rows in (documents, checks or []))
+        ids = [each.id for each in documents], [each.id for each in checks or []]
         label_map = getattr(request, "label_map", None)
-        return request.order(), Dataset(_corpus_of(documents), validation, label_map, *ids)
+        dataset = Dataset(_corpus_of(documents), validation, label_map, *ids)
+        if (pool := getattr(request, "unlabelled", None)) is not None:
+            dataset = replace(dataset, unlabelled=Unlabelled(_pool_rows(pool), {}))
+        return request.order().with_descriptions(getattr(request, "descriptions", None)), dataset
 
 
 @dataclass(frozen=True)
 class FormSubmission:
     form: DocumentsForm
-    file: Upload | None
+    file: Upload | None = None
     validation: Upload | None = None
+    descriptions: Upload | None = None
+    unlabelled: Upload | None = None
     like: Precedent = field(default_factory=Precedent)
     """Of the model that the files are for."""
 
     def files(self) -> list[Path]:
-        return [upload.path for upload in (self.file, self.validation) if upload]
+        uploads = self.file, self.validation, self.descriptions, self.unlabelled
+        return [upload.path for upload in uploads if upload]
 
     def fields(self) -> object:
         return self.form.model_dump(mode="json")
@@ -119,7 +130,48 @@ class FormSubmission:
             validation = _read(self.validation.to_read(sheet, form.encoding, max_bytes), wanted)
         label_map = form.label_map if isinstance(form, TrainForm | RetrainForm) else None
         ids = _ids_in_file(corpus), _ids_in_file(validation)
-        return order, Dataset(corpus, validation, label_map, *ids)
+        dataset = Dataset(corpus, validation, label_map, *ids)
+        if self.descriptions:
+            file = self.descriptions.to_read(None, form.encoding, max_bytes)
+            order = order.with_descriptions(read_descriptions(file))
+        if self.unlabelled:
+            file = self.unlabelled.to_read(sheet, form.encoding, max_bytes)
+            pool = unlabelled_in(file, form.text, wanted.like.text_columns)
+            dataset = replace(dataset, unlabelled=pool)
+        return order, dataset
+
+
+def unlabelled_in(file: InputFile, text: Sequence[str], usual: Sequence[str] = ()) -> Unlabelled:
+    """The file is opened only when the rows are asked for, and is never held whole."""
+    notes: dict[str, Any] = {}
+
+    def rows() -> Iterator[PoolRow]:
+        with open_pool(file, text, usual=usual) as pool:
+            yield from pool.rows
+            notes.update(text_columns=pool.text_columns, warnings=list(pool.notes))
+
+    return Unlabelled(rows(), notes)
+
+
+def _pool_rows(given: Sequence[str | UnlabelledDocument]) -> Iterator[PoolRow]:
+    for row, each in enumerate(given):
+        id, text = (None, each) if isinstance(each, str) else (each.id, each.text)
+        if text.strip():
+            yield PoolRow(row, None if id == "" else id, text)
+
+
+def write_within_limits(dataset: Dataset, destination: Path, settings: Settings) -> None:
+    """Write a dataset, and check its pool on the way."""
+
+    def checked(rows: Iterable[PoolRow]) -> Iterator[PoolRow]:
+        for row in rows:
+            _check_length(row.text, f"{row.number} of unlabelled", settings)
+            _check_key(row.id)
+            yield row
+
+    if pool := dataset.unlabelled:
+        dataset = replace(dataset, unlabelled=pool._replace(rows=checked(pool.rows)))
+    dataset.write(destination)
 
 
 def _read(file: InputFile, wanted: Wanted) -> Corpus:
@@ -222,16 +274,26 @@ def _admit(
     submission: Submission, destination: Path, settings: Settings, to_train: bool, max_bytes: int
 ) -> Order:
     order, dataset = submission.read(max_bytes)
+    described = order.parameters.get("descriptions", {})
     if dataset.label_map and (
         separator := dataset.corpus.hierarchy or order.options.get("hierarchy")
     ):
         corpora = dataset.corpus, dataset.validation or dataset.corpus
         labels = {label for corpus in corpora for each in corpus.labels for label in listed(each)}
-        dataset = with_branches_mapped(dataset, labels, separator)
+        dataset = with_branches_mapped(dataset, {*labels, *described}, separator)
     checked = Examples.for_training if to_train else Examples.of
-    _check_servable(checked(dataset.corpus, label_map=dataset.label_map), settings)
+    _check_servable(
+        checked(dataset.corpus, label_map=dataset.label_map, descriptions=described), settings
+    )
     check_validation(dataset, settings)
-    dataset.write(destination)
+    if (
+        to_train
+        and order.name
+        and dataset.unlabelled is None
+        and Options.parse(order.options).training.distil
+    ):
+        raise textcat.OptionError("distil needs texts for the encoder to teach on. Add unlabelled.")
+    write_within_limits(dataset, destination, settings)
     return replace(order, options=permitted_options(order.options, settings))
 
 
@@ -274,10 +336,18 @@ def _corpus_of(documents: Sequence[Document]) -> Corpus:
 def _check_servable(examples: Examples, settings: Settings) -> None:
     check_labels(examples.label_set, settings)
     for row, text in zip(examples.rows, examples.texts, strict=True):
-        if len(text) > settings.max_text_characters:
-            what = f"The text in row {row} has {len(text):,} characters"
-            raise ServiceError.over_limit(422, what, settings, "max_text_characters")
-    # Labels and ids come back in replies, and UTF-8 cannot carry half of a surrogate pair.
+        _check_length(text, row, settings)
     for key in chain(examples.label_set, examples.ids):
-        if isinstance(key, str) and _SURROGATE.search(key):
-            raise textcat.DataError(f"The label or id {key!r:.80} is not valid Unicode. Retype it.")
+        _check_key(key)
+
+
+def _check_length(text: str, row: object, settings: Settings) -> None:
+    if len(text) > settings.max_text_characters:
+        what = f"The text in row {row} has {len(text):,} characters"
+        raise ServiceError.over_limit(422, what, settings, "max_text_characters")
+
+
+def _check_key(key: object) -> None:
+    """Labels and ids come back in replies, and UTF-8 cannot carry half of a surrogate pair."""
+    if isinstance(key, str) and _SURROGATE.search(key):
+        raise textcat.DataError(f"The label or id {key!r:.80} is not valid Unicode. Retype it.")

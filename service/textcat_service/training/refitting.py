@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, get_args
 
-import textcat
 from textcat import Corpus, DataError, Model, OptionError
 from textcat.hosting import (
     DecisionOptions,
@@ -28,6 +27,7 @@ from textcat_service.datasets.naming import Identities, Naming
 from textcat_service.models.catalog import Facts
 from textcat_service.models.examples import Example, ExampleSource, Role, count_examples
 from textcat_service.models.stored import StoredModel
+from textcat_service.training.fitting import Trainer
 from textcat_service.training.labelling import corpus_of, labels_in, of_one_type
 
 _FEWEST_FRESH_ROWS = 20
@@ -75,7 +75,7 @@ class Plan:
     apart: set[str]
     """The labels that it keeps apart, but some examples have merged."""
     validation_identities: Identities
-    options: dict[str, Any]
+    trainer: Trainer
     labels: Sequence[Label]
     multi_label: bool
     fields: Sequence[str]
@@ -97,15 +97,14 @@ def refit(plan: Plan, destination: Path, progress: Progress) -> tuple[Facts, Pro
     label_map = request.label_map or {}
     rows, notes = _gather(plan, request)
     upload, corrections, validation, _ = rows
-    if not upload:
+    if not (upload or plan.trainer.descriptions):
         raise DataError("No example is left to train on. Post some, or retire fewer labels.")
-    calibrates = Options.parse(plan.options).training.calibrate
-    model = textcat.train(
+    calibrates = Options.parse(plan.trainer.options).training.calibrate
+    model = plan.trainer.train(
         upload,
         corrections=corrections or None,
         validation=validation if validation and calibrates else None,
         progress=progress,
-        **plan.options,
     )
     model.save(destination)
     facts = Facts.of(model, destination.stat().st_size)
@@ -162,11 +161,10 @@ def _comparisons(
     if _FEWEST_FRESH_ROWS <= len(fresh) < len(corpus):
         # The new version has learnt these rows, so one that is trained without them stands in.
         with suppress(DataError, OptionError):
-            stand_in = textcat.train(
+            stand_in = plan.trainer.train(
                 take(corpus, sorted({*range(len(corpus))}.difference(fresh))),
                 corrections=rows.corrections or None,
                 progress=lambda _stage, _done: progress("Comparing", 1.0),
-                **plan.options,
             )
             yield compare_on(old, stand_in, take(corpus, fresh), label_map), _FRESH_ROWS
     for comparison in compare_held_out(old, new, corpus, label_map):
@@ -222,14 +220,16 @@ def _gather(plan: Plan, request: Dataset) -> tuple[_Rows, list[str]]:
     if leaks := len(corrections) - len(apart):
         notes.append(f"Corrections left out because they repeat a validation text: {leaks:,}.")
     corrections = take(corrections, apart)
-    if not upload:
+    # Beside descriptions, the corrections are what was suggested, and no measure at all.
+    if not (upload or plan.trainer.descriptions):
         upload, corrections = _with_columns_of_upload(corrections, {}), upload
         if not validation:
             notes.append(
                 "The model has only posted examples, so the report is measured on them. If they "
                 "are mostly hard cases it errs low: retrain with validation rows."
             )
-    if unlearnt := labels_in(validation) - labels_in(upload) - labels_in(corrections):
+    unlearnt = labels_in(validation) - labels_in(upload) - labels_in(corrections)
+    if unlearnt := {label for label in unlearnt if str(label) not in plan.trainer.descriptions}:
         lists = enumerate(map(listed, validation.labels))
         validation = take(validation, [row for row, labels in lists if unlearnt.isdisjoint(labels)])
         notes.append(

@@ -1,7 +1,7 @@
 """The two shapes of each request that brings documents: JSON, and a form with a file."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -16,7 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from textcat.hosting import Label, Options, Wanted, time_setting
+from textcat import DataError
+from textcat.hosting import Label, Options, Wanted, as_descriptions, time_setting
 from textcat_service.unicode import sendable
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
@@ -74,6 +75,20 @@ class Document(BaseModel):
 Documents = Annotated[list[Document], Field(fail_fast=True)]
 
 
+class UnlabelledDocument(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: str
+    id: Key | None = None
+
+
+Pool = Annotated[list[str | UnlabelledDocument], Field(fail_fast=True)]
+Descriptions = dict[str, str | None] | list[str]
+
+_DESCRIPTIONS = "What each label means, or null where its name says that; or a list of labels."
+_UNLABELLED = "Texts like those to come. The model keeps them, to learn from and to suggest."
+
+
 @dataclass(frozen=True)
 class Order:
     """What a request asks for, without its documents."""
@@ -82,6 +97,14 @@ class Order:
     options: dict[str, Any] = field(default_factory=dict)
     parameters: dict[str, Any] = field(default_factory=dict)
     """Whatever else its job needs."""
+
+    def with_descriptions(self, given: object) -> "Order":
+        if given is None:
+            return self
+        checked = {str(label): text for label, text in as_descriptions(given).items()}
+        if sendable(checked) != checked:
+            raise DataError("descriptions is not valid Unicode. Retype it.")
+        return replace(self, parameters=self.parameters | {"descriptions": checked})
 
 
 class DocumentsRequest(BaseModel):
@@ -124,6 +147,9 @@ class TrainRequest(DocumentsRequest):
     )
 
     name: Name
+    documents: Documents = Field([], description="With `descriptions` there need be none.")
+    descriptions: Descriptions | None = Field(None, description=_DESCRIPTIONS)
+    unlabelled: Pool | None = Field(None, description=_UNLABELLED)
     options: dict[str, Any] | None = Field(None, description="As `textcat.train` takes them.")
     validation: Documents | None = Field(None, description="Never trained on; the report's rows.")
     label_map: NewNames | None = Field(None, description="Old label to new, or to null to drop.")
@@ -136,7 +162,7 @@ class TrainRequest(DocumentsRequest):
 def _add_files(schema: dict[str, Any], shape: type["FileForm"]) -> None:
     files = {name: {"type": "string", "format": "binary"} for name in shape.file_fields}
     schema["properties"] = files | schema["properties"]
-    if "file" in files:
+    if shape.needs_file():
         schema.setdefault("required", []).append("file")
 
 
@@ -147,6 +173,10 @@ class FileForm(BaseModel):
     text: list[str] = Field([], description="The columns of texts; found if left out.")
     sheet: str | None = Field(None, description="The sheet of `file`, or a file inside it.")
     encoding: str | None = Field(None, description="Of uploaded text files; found if left out.")
+
+    @classmethod
+    def needs_file(cls) -> bool:
+        return "file" in cls.file_fields and "descriptions" not in cls.file_fields
 
 
 class DocumentsForm(FileForm):
@@ -196,7 +226,7 @@ class OptionsForm(DocumentsForm):
 class TrainForm(OptionsForm):
     """Any other field is an option, as in `method=knn`."""
 
-    file_fields = ("file", "validation")
+    file_fields = ("file", "validation", "descriptions", "unlabelled")
 
     name: Name
     label_map: Json[NewNames] | None = None
@@ -232,6 +262,10 @@ class RetrainRequest(BaseModel):
     validation: Documents | None = Field(
         None, description="Replaces the stored validation rows; an empty list removes them."
     )
+    descriptions: Descriptions | None = Field(None, description="Replace the active version's.")
+    unlabelled: Pool | None = Field(
+        None, description="Replaces the stored pool; an empty list removes it."
+    )
     label_map: CheckedNames | None = Field(
         None, description="Old label to new, or to null to retire."
     )
@@ -246,7 +280,7 @@ class RetrainRequest(BaseModel):
 class RetrainForm(OptionsForm):
     """Any other field is an option, as in `method=knn`."""
 
-    file_fields = ("validation",)
+    file_fields = ("validation", "descriptions", "unlabelled")
 
     label_map: Json[CheckedNames] | None = None
     activate: Activate = "if_not_worse"

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from textcat.hosting import Label, Progress, unused_label_map_warnings
-from textcat_service.datasets.dataset import DatasetFile, UploadedRole
+from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.datasets.naming import flatten
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
@@ -17,10 +17,10 @@ from textcat_service.limits import check_labels, permitted_options
 from textcat_service.models.catalog import Facts, VersionDetails
 from textcat_service.models.current_datasets import (
     labels_in_use,
-    make_current,
     meanings_in_use,
 )
 from textcat_service.models.examples import count_examples
+from textcat_service.models.pool import StoredPool
 from textcat_service.models.recipe import Recipe
 from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
@@ -28,7 +28,7 @@ from textcat_service.retries import Attempt
 from textcat_service.settings import Settings
 from textcat_service.store import Store
 from textcat_service.training.carrying_over import carry_over_corrections, repeated_corrections
-from textcat_service.training.fitting import fit
+from textcat_service.training.fitting import Trainer, fit
 from textcat_service.training.intake import (
     Submission,
     admit,
@@ -36,7 +36,9 @@ from textcat_service.training.intake import (
     for_model,
     read_within_limits,
     with_branches_mapped,
+    write_within_limits,
 )
+from textcat_service.training.keeping import KeptFiles
 from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
 
@@ -67,10 +69,13 @@ class TrainingTask:
         self._claim = claim
         self._name = claim.model
         self._dataset = store.blobs.fetch(claim.input_digest)
-        self._model_file = staging / "model.textcat"
+        self._model_file, self._embeddings = staging / "model.textcat", staging / "embeddings"
+        self._described = claim.parameters.get("descriptions", {})
 
     def work(self) -> Callable[[Progress], Facts]:
-        return partial(fit, self._dataset, self._claim.parameters["options"], self._model_file)
+        options, pool = self._claim.parameters["options"], StoredPool.of(self._dataset)
+        trainer = Trainer(options, self._described, pool, self._embeddings)
+        return partial(fit, self._dataset, trainer, self._model_file)
 
     def keep(self, facts: Facts) -> Callable[[Connection], JobResult]:
         store, claim, name = self._store, self._claim, self._name
@@ -78,7 +83,8 @@ class TrainingTask:
         # All that takes time is found here, outside the write lock.
         with DatasetFile(self._dataset) as file:
             labels, label_map = file.labels, file.label_map
-            kept = {role: (self._alone(file, role), file.count(role)) for role in file.roles}
+            labels = [*labels, *sorted(self._described.keys() - set(map(str, labels)))]
+            kept = KeptFiles.put(store, claim.input_digest, file, file.roles, self._embeddings)
             with store.database.reading() as connection:
                 repeated = repeated_corrections(connection, name, file)
                 in_use = labels_in_use(connection, name)
@@ -86,15 +92,15 @@ class TrainingTask:
         def record(connection: Connection) -> JobResult:
             active = recipe_of(connection, name, Recipe()).naming
             naming, identities = active.after_upload(labels, label_map, in_use)
-            recipe = Recipe(claim.parameters["options"], naming)
+            recipe = Recipe(claim.parameters["options"], naming).with_descriptions(
+                self._described, label_map, facts.options.get("hierarchy")
+            )
             activate = claim.parameters["activate"]
             version = store.registry.add(
                 connection, name, digest, facts, activate=activate, recipe=recipe
             )
             carry_over_corrections(connection, name, repeated, claim.created_at)
-            for role, (dataset, rows) in kept.items():
-                store.holdings.require(connection, dataset)
-                make_current(connection, name, role, dataset, rows, identities)
+            kept.make_current(connection, name, identities)
             notes = list(facts.warnings)
             if waiting := count_examples(connection, name)["correction"]:
                 notes.append(
@@ -105,13 +111,6 @@ class TrainingTask:
 
         return record
 
-    def _alone(self, file: DatasetFile, role: UploadedRole) -> str:
-        """The digest of a file of only that role's rows, so that they go once they are replaced."""
-        if file.roles == [role]:
-            return self._claim.input_digest
-        file.copy(role, copy := self._model_file.with_name(role))
-        return self._store.holdings.put(copy)
-
 
 def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Submission) -> str:
     def write(path: Path) -> Order:
@@ -120,8 +119,6 @@ def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Subm
             number = store.registry.shown(connection, name).version
             shown = store.registry.look_up(connection, VersionDetails, name, number)
             labels = recipe.naming.names_of(labels_in_use(connection, name))
-        if not counts["representative"] + counts["correction"]:
-            raise ServiceError.no_examples(name)
         read = partial(
             _admit,
             for_model(submission, store, shown),
@@ -131,6 +128,9 @@ def queue_retraining(store: Store, attempt: Attempt, name: str, submission: Subm
             shown.options.get("hierarchy"),
         )
         order = read_within_limits(read, submission.files(), store.settings)
+        described = order.parameters.get("descriptions", recipe.descriptions)
+        if not (counts["representative"] or counts["correction"] or described):
+            raise ServiceError.no_examples(name)
         changes = {"options": order.options, **order.parameters}
         permitted_options(_with_new_options(recipe, changes).options, store.settings)
         return Order(name, order.options, {"retrain": True, **order.parameters})
@@ -154,7 +154,7 @@ def _admit(
         order.parameters["label_map"] = given | (dataset.label_map or {})
     if dataset.validation:
         check_validation(dataset, settings)
-    dataset.write(destination)
+    write_within_limits(dataset, destination, settings)
     return order
 
 
@@ -171,33 +171,38 @@ class RetrainingTask:
         self._claim = claim
         self._name = claim.model
         self._request = store.blobs.fetch(claim.input_digest)
-        self._model_file = staging / "model.textcat"
+        self._model_file, self._embeddings = staging / "model.textcat", staging / "embeddings"
         with DatasetFile(self._request) as file, store.database.reading() as connection:
             number = store.registry.shown(connection, self._name).version
             self._base = store.registry.look_up(connection, VersionDetails, self._name, number)
             recipe = recipe_of(connection, self._name)
             in_use = labels_in_use(connection, self._name)
             self._meanings = meanings_in_use(connection, self._name)
-            self._validation_rows = file.count("validation") if "validation" in file.roles else None
+            has_new_pool = "unlabelled" in file.roles
             self._identities, label_map = recipe.naming.identify(file.labels), file.label_map
+        self._pool = StoredPool.of(self._request) if has_new_pool else store.pool(self._name)
         in_use.update(flatten(self._identities | recipe.naming.identify(self._base.labels)))
         present = recipe.naming.names_of(in_use)
         self._warnings = list(unused_label_map_warnings(label_map, present, "example"))
         naming = recipe.naming.renamed(label_map, in_use)
-        self._recipe = replace(_with_new_options(recipe, claim.parameters), naming=naming)
+        recipe = replace(_with_new_options(recipe, claim.parameters), naming=naming)
+        separator = recipe.options.get("hierarchy", self._base.options.get("hierarchy"))
+        described = claim.parameters.get("descriptions")
+        self._recipe = recipe.with_descriptions(described, label_map, separator)
 
     def work(self) -> Callable[[Progress], tuple[Facts, Promotion]]:
         base, store = self._base, self._store
         active = (
             store.registry.stored(base.name, base.version, base.digest) if base.active else None
         )
+        options = permitted_options(self._recipe.options, store.settings)
         plan = Plan(
             examples=store.examples(self._name).for_child(),
             request=self._request,
             naming=self._recipe.naming,
             apart=self._recipe.naming.names_apart(self._meanings),
             validation_identities=self._identities,
-            options=permitted_options(self._recipe.options, store.settings),
+            trainer=Trainer(options, self._recipe.descriptions, self._pool, self._embeddings),
             labels=base.labels,
             multi_label=base.multi_label,
             fields=base.fields,
@@ -210,10 +215,20 @@ class RetrainingTask:
         facts, promotion = result
         check_labels(facts.labels, self._store.settings)
         facts = facts.model_copy(update={"warnings": [*self._warnings, *facts.warnings]})
-        return partial(self._record, self._store.blobs.put(self._model_file), facts, promotion)
+        store, roles = self._store, ("validation", "unlabelled")
+        with DatasetFile(self._request) as file:
+            kept = KeptFiles.put(
+                store, self._claim.input_digest, file, roles, self._embeddings, self._pool
+            )
+        return partial(self._record, store.blobs.put(self._model_file), kept, facts, promotion)
 
     def _record(
-        self, digest: str, facts: Facts, promotion: Promotion, connection: Connection
+        self,
+        digest: str,
+        kept: KeptFiles,
+        facts: Facts,
+        promotion: Promotion,
+        connection: Connection,
     ) -> JobResult:
         registry, name, claim = self._store.registry, self._name, self._claim
         shown = registry.shown(connection, name)
@@ -227,8 +242,7 @@ class RetrainingTask:
         version = registry.add(
             connection, name, digest, facts, activate=activate, recipe=self._recipe
         )
-        if (rows := self._validation_rows) is not None:
-            make_current(connection, name, "validation", claim.input_digest, rows, self._identities)
+        kept.make_current(connection, name, self._identities)
         result = {
             "report": facts.report,
             "activated": activate,

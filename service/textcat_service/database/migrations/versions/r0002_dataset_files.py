@@ -142,6 +142,7 @@ def _create_tables() -> dict[str, sa.Table]:
     op.add_column("corrections", sa.Column("row_group", text))
     op.add_column("corrections", sa.Column("fields", text))
     op.add_column("versions", sa.Column("fields", text, nullable=False, server_default="[]"))
+    op.add_column("versions", sa.Column("descriptions", text, nullable=False, server_default="{}"))
     return dict(tables)
 
 

@@ -1,0 +1,184 @@
+"""Suggesting what to label and discovering topics, in a model's pool or in an upload."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, Field
+
+import textcat
+from textcat import Corpus, Prediction
+from textcat.hosting import Progress, RowId, Topic, open_pool
+from textcat_service.analysis.requests import DiscoverRequest, PoolForm, SuggestRequest
+from textcat_service.child import run_in_child
+from textcat_service.datasets.dataset import Dataset, DatasetFile
+from textcat_service.limits import permitted_options
+from textcat_service.models.catalog import Version
+from textcat_service.models.examples import ExampleSource
+from textcat_service.models.pool import StoredPool
+from textcat_service.models.stored import StoredModel
+from textcat_service.problems import ServiceError
+from textcat_service.settings import Settings
+from textcat_service.store import Store
+from textcat_service.training.intake import (
+    Upload,
+    read_within_limits,
+    unlabelled_in,
+    write_within_limits,
+)
+from textcat_service.unicode import sendable
+
+Result = TypeVar("Result")
+
+
+class UnlabelledText(BaseModel):
+    id: RowId = Field(description="The one that it was given, or else a hash of the text.")
+    text: str
+
+
+class PoolPage(BaseModel):
+    texts: list[UnlabelledText]
+    total: int = Field(description="On all pages.")
+    next: int | None = Field(description="The `after` of the next page; null on the last.")
+
+
+class Suggestion(UnlabelledText):
+    row: int = Field(description="Its row in the file, or its position in the list.")
+    prediction: Prediction | None
+
+
+class Suggestions(BaseModel):
+    version: int | None
+    texts: list[Suggestion] = Field(description="The most worth labelling first.")
+
+
+class Discovery(BaseModel):
+    version: int | None
+    topics: list[Topic] = Field(description="The least covered first, or else the largest.")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What there is to go by, in a form that can be handed to a child process."""
+
+    pool: StoredPool
+    model: StoredModel | None = None
+    examples: ExampleSource | None = None
+    encoder: str | None = None
+    excluded: Upload | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[DatasetFile, "textcat.Model | None", str | None]]:
+        """Yield the pool, the model, and the encoder to read with in place of the model's."""
+        model, encoder = self.model.load() if self.model else None, self.encoder
+        # A distilled model has no encoder of its own, but the pool has its teacher's embeddings.
+        if model and self.model and self.pool.embeddings and model.options.get("distil"):
+            encoder = name if (name := model.options["encoder"]) in self.model.encoders else None
+        with self.pool.open() as file:
+            yield file, model, encoder
+
+    def texts_done(self) -> list[str]:
+        if self.examples:
+            with self.examples.open() as stored:
+                return [example.text for example in stored.read()]
+        if self.excluded:
+            with open_pool(self.excluded.to_read(None, None, None)) as file:
+                return [row.text for row in file.rows]
+        return []
+
+
+Work = Callable[[Sources, Progress], Result]
+
+
+def page(store: Store, name: str, after: int, limit: int) -> PoolPage:
+    with store.examples(name).open() as stored:
+        found, pool = list(islice(stored.unlabelled(after), limit + 1)), stored.pool
+    return PoolPage(
+        texts=[UnlabelledText(id=row.id, text=sendable(row.text)) for row in found[:limit]],
+        total=pool.rows if pool else 0,
+        next=found[limit - 1].number if len(found) > limit else None,
+    )
+
+
+def on_stored_pool(store: Store, version: Version, work: Work[Result]) -> Result:
+    model = store.registry.stored(version.name, version.version, version.digest)
+    while True:
+        if not (pool := store.pool(version.name)):
+            raise ServiceError(
+                409, f"{version.name!r} has no unlabelled texts. Retrain it with unlabelled."
+            )
+        sources = Sources(pool, model, store.examples(version.name).for_child())
+        try:
+            with store.blobs.staging() as staging:
+                return run_in_child(partial(work, sources), store.settings, staging)
+        except ServiceError:
+            # An erasure or a training may have replaced the files while the child waited.
+            if store.pool(version.name) == pool:
+                raise
+
+
+def on_upload(store: Store, form: PoolForm, files: dict[str, Upload], work: Work[Result]) -> Result:
+    permitted_options({"encoder": form.encoder}, store.settings)
+    path = files["file"].path.with_name("pool")
+    uploads = [upload.path for upload in files.values()]
+    write = partial(_write_pool, form, files, path, store.settings)
+    read_within_limits(write, uploads, store.settings)
+    sources = Sources(StoredPool(path), encoder=form.encoder, excluded=files.get("exclude"))
+    return run_in_child(partial(work, sources), store.settings, path.parent)
+
+
+def _write_pool(
+    form: PoolForm, files: dict[str, Upload], path: Path, settings: Settings, max_bytes: int
+) -> None:
+    if excluded := files.get("exclude"):
+        with open_pool(excluded.to_read(None, None, max_bytes)):  # It refuses one too large.
+            pass
+    file = files["file"].to_read(form.sheet, form.encoding, max_bytes)
+    dataset = Dataset(Corpus([], []), unlabelled=unlabelled_in(file, form.text))
+    write_within_limits(dataset, path, settings)
+
+
+def suggest(asked: SuggestRequest, sources: Sources, progress: Progress) -> Suggestions:
+    with sources.open() as (file, model, encoder):
+        skipped = (row.text for id in asked.exclude for row in file.unlabelled_with_id(id))
+        positions = textcat.suggest(
+            file.unlabelled_texts(),
+            asked.n,
+            model=model,
+            exclude=[*sources.texts_done(), *skipped],
+            encoder=encoder,
+            random=asked.random,
+            seed=asked.seed,
+            progress=progress,
+        )
+        wanted = set(positions)
+        found = {at: row for at, row in enumerate(file.unlabelled_rows()) if at in wanted}
+        rows = [found[at] for at in positions]
+        answers = model.classify_many([row.text for row in rows]) if model else [None] * len(rows)
+    texts = [
+        Suggestion(id=row.id or "", text=sendable(row.text), row=row.number, prediction=answer)
+        for row, answer in zip(rows, answers, strict=True)
+    ]
+    return Suggestions(version=sources.model and sources.model.version, texts=texts)
+
+
+def discover(asked: DiscoverRequest, sources: Sources, progress: Progress) -> Discovery:
+    with sources.open() as (file, model, encoder):
+        found = textcat.discover(
+            file.unlabelled_texts(), asked.n, model=model, encoder=encoder, progress=progress
+        )
+        numbers = [row.number for row in file.unlabelled_rows()]
+    topics = [
+        replace(
+            topic,
+            rows=[numbers[at] for at in topic.rows],
+            terms=sendable(topic.terms),
+            texts=sendable(topic.texts),
+        )
+        for topic in found
+    ]
+    return Discovery(version=sources.model and sources.model.version, topics=topics)
