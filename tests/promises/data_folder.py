@@ -18,6 +18,13 @@ _CORRECTIONS = [
     {"id": "erased", "text": "please forget this", "label": "billing"},
 ]
 _DATED = {"text": "fee", "label": "billing", "time": "2024-03-31T10:00+02:00", "group": "Zoë"}
+_DESCRIPTIONS = {"billing": "счёт, invoice", "late_parcel": None}
+_POOL = [
+    "wrong invoice",
+    "the invoice again",
+    {"id": "P-1", "text": "parcel is late 📦"},
+    "late van",
+]
 _TO_SCORE = {"file": ("new.csv", "text,n\nwhere is my package,1\nсчёт,2\nzzz,3\n".encode())}
 
 
@@ -77,6 +84,7 @@ def _live_through_history(server, models):
         http.patch("/models/support", json={"target_precision": 0.5}),
         server.activate("support", 2),
         http.delete("/models/support/versions/4"),
+        server.train("started", [], descriptions=_DESCRIPTIONS, unlabelled=_POOL, options=_SMALL),
         http.post("/models/support/score", params=patiently, files=_TO_SCORE),
         http.post("/models/support/audit", params=patiently),
         server.train(
@@ -107,6 +115,7 @@ def _requests(server):
     jobs = server.http.get("/jobs").json()["jobs"]
     yield from ("/models", "/models/support", "/models/imported", "/models/deleted", "/jobs")
     yield from ("/models/support/examples", "/models/imported/file", "/models/fields/examples")
+    yield from ("/models/started", "/models/started/unlabelled")
     yield "/models/support/confusion?label=billing&guess=billing"
     for version in range(1, 5):
         yield f"/models/support/versions/{version}"

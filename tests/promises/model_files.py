@@ -92,6 +92,7 @@ def _trained():
     tickets, tagged = corpus.tickets(), corpus.tagged()
     for name, options in _OF_TICKETS.items():
         yield name, train(tickets, **options)
+    yield "linear-described", train(None, descriptions={*tickets.labels}, unlabelled=tickets)
     yield "linear-validated", train(tickets, validation=corpus.tickets(start=12, count=8))
     thrice = textcat.Corpus(
         [*tickets.texts[1:], "my account pasword"] * 3, [*tickets.labels[1:], tickets.labels[0]] * 3

@@ -18,6 +18,7 @@ python:
       date_order: [position 15, keyword]
       possible_groups: [position 16, keyword]
       possible_fields: [position 17, keyword]
+      suggested: [position 18, keyword]
     texts: []
     labels: []
     ids: []
@@ -35,6 +36,7 @@ python:
     date_order: []
     possible_groups: []
     possible_fields: []
+    suggested: []
     __len__(): {}
   textcat.DataError: [subclass of TextcatError, subclass of Exception]
   textcat.Model:
@@ -122,6 +124,12 @@ python:
     methods: [keyword]
     progress: [keyword]
     '**': []
+  textcat.discover:
+    pool: [position 1, keyword, required!]
+    n: [position 2, keyword]
+    model: [keyword]
+    encoder: [keyword]
+    progress: [keyword]
   textcat.evaluate:
     model: [position 1, keyword, required!]
     texts: [position 2, keyword, required!]
@@ -148,10 +156,19 @@ python:
     sheet: [keyword]
     encoding: [keyword]
     max_bytes: [keyword]
+  textcat.suggest:
+    pool: [position 1, keyword, required!]
+    n: [position 2, keyword]
+    model: [keyword]
+    exclude: [keyword]
+    encoder: [keyword]
+    random: [keyword]
+    seed: [keyword]
+    progress: [keyword]
   textcat.tokenize:
     text: [position 1, keyword, required!]
   textcat.train:
-    texts: [position 1, keyword, required!]
+    texts: [position 1, keyword]
     labels: [position 2, keyword]
     times: [keyword]
     groups: [keyword]
@@ -160,6 +177,8 @@ python:
     label_map: [keyword]
     validation: [keyword]
     corrections: [keyword]
+    descriptions: [keyword]
+    unlabelled: [keyword]
     progress: [keyword]
     '**': []
   textcat.dask.classify:
@@ -192,6 +211,7 @@ python:
       hierarchy: [keyword]
       class_weight: [keyword]
       field_weight: [keyword]
+      distil: [keyword]
       calibrate: [keyword]
       max_size: [keyword]
       seed: [keyword]
@@ -321,6 +341,8 @@ options:
     any method: [balanced]
   field_weight:
     any method: [a number]
+  distil:
+    any method: []
   calibrate:
     any method: []
   max_size:
@@ -405,8 +427,8 @@ commands:
     --install-completion: [switch]
     --show-completion: [switch]
   textcat train:
-    argument 1: [required!]
     --output: [-o, value, required!]
+    argument 1: [many]
     --text: [value, many]
     --label: [value, many]
     --label-separator: [value]
@@ -419,6 +441,8 @@ commands:
     --encoding: [value]
     --validation: [value]
     --corrections: [value]
+    --descriptions: [value]
+    --unlabelled: [value]
     --label-map: [value, many]
     --json: [switch]
     --method: [value]
@@ -444,6 +468,7 @@ commands:
     --hierarchy: [value]
     --class-weight: [value]
     --field-weight: [value]
+    --distil: [--no-distil, switch]
     --calibrate: [--no-calibrate, switch]
     --max-size: [value]
     --seed: [value]
@@ -534,6 +559,7 @@ commands:
     --hierarchy: [value]
     --class-weight: [value]
     --field-weight: [value]
+    --distil: [--no-distil, switch]
     --max-size: [value]
     --seed: [value]
     --threads: [value]
@@ -590,6 +616,7 @@ commands:
     --hierarchy: [value]
     --class-weight: [value]
     --field-weight: [value]
+    --distil: [--no-distil, switch]
     --max-size: [value]
     --seed: [value]
     --threads: [value]
@@ -614,6 +641,28 @@ commands:
     --metric: [value]
     --term-weights: [value]
     --term-power: [value]
+  textcat suggest:
+    argument 1: [required!]
+    --output: [-o, value]
+    --n: [-n, value]
+    --model: [value]
+    --exclude: [value, many]
+    --random: [switch]
+    --seed: [value]
+    --encoder: [value]
+    --text: [value, many]
+    --sheet: [value]
+    --encoding: [value]
+  textcat discover:
+    argument 1: [required!]
+    --output: [-o, value]
+    --n: [-n, value]
+    --model: [value]
+    --encoder: [value]
+    --text: [value, many]
+    --sheet: [value]
+    --encoding: [value]
+    --json: [switch]
   textcat inspect:
     argument 1: [required!]
     --terms: [value]
@@ -804,6 +853,42 @@ routes:
     4XX: [application/problem+json Problem]
     5XX: [application/problem+json Problem]
     '202': [application/json Job]
+  POST /suggest:
+    operationId: [suggest_in_file]
+    body: [multipart/form-data SuggestForm, required!]
+    '200': [application/json Suggestions]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  POST /discover:
+    operationId: [discover_in_file]
+    body: [multipart/form-data DiscoverForm, required!]
+    '200': [application/json Discovery]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  GET /models/{name}/unlabelled:
+    operationId: [list_unlabelled]
+    path name: [string, required!]
+    query after: [integer]
+    query limit: [integer]
+    '200': [application/json PoolPage]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  POST /models/{name}/suggest:
+    operationId: [suggest]
+    path name: [string, required!]
+    query version: [integer, 'null']
+    body: [application/json SuggestRequest]
+    '200': [application/json Suggestions]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  POST /models/{name}/discover:
+    operationId: [discover]
+    path name: [string, required!]
+    query version: [integer, 'null']
+    body: [application/json DiscoverRequest]
+    '200': [application/json Discovery]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
   GET /models/{name}/confusion:
     operationId: [get_confusion_cell]
     path name: [string, required!]
@@ -1074,6 +1159,18 @@ schemas:
     max_labels: [integer, 'null']
     target_recall: [map of number, 'null']
     costs: [map of number, 'null']
+  DiscoverForm:
+    file: [string, required!]
+    text: [list of string]
+    sheet: ['null', string]
+    encoding: ['null', string]
+    encoder: ['null', string]
+    n: [integer, 'null']
+  DiscoverRequest:
+    n: [integer, 'null']
+  Discovery:
+    version: [integer or null, always]
+    topics: [list of Topic, always]
   Document:
     text: [string, required!]
     label: [integer, 'null', string]
@@ -1294,6 +1391,7 @@ schemas:
     report: [null or object, always]
     warnings: [list of string, always]
     fields: [list of string, always]
+    descriptions: [map of null or map of string]
     versions: [list of Version, always]
     drift: [Drift or null, always]
   Manner:
@@ -1346,6 +1444,10 @@ schemas:
   PathStep:
     label: [string, always]
     probability: [null or number, always]
+  PoolPage:
+    texts: [list of UnlabelledText, always]
+    total: [integer, always]
+    next: [integer or null, always]
   Prediction:
     label: [integer or null or string, always]
     labels: [list of integer or list of string, always]
@@ -1405,6 +1507,8 @@ schemas:
     name: [string, required!]
   RetrainForm:
     validation: [string]
+    descriptions: [string]
+    unlabelled: [string]
     text: [list of string]
     sheet: ['null', string]
     encoding: ['null', string]
@@ -1421,6 +1525,8 @@ schemas:
   RetrainRequest:
     options: ['null', object]
     validation: [list of Document, 'null']
+    descriptions: [list of string, map of null, map of string, 'null']
+    unlabelled: [list of UnlabelledDocument, list of string, 'null']
     label_map: [map of integer, map of null, map of string, 'null']
     activate: [=if_not_worse, boolean, string]
   Route:
@@ -1445,6 +1551,29 @@ schemas:
     id: [integer or string, always]
     text: [string, always]
     labels: [list of integer or list of string, always]
+  SuggestForm:
+    file: [string, required!]
+    exclude: [string]
+    text: [list of string]
+    sheet: ['null', string]
+    encoding: ['null', string]
+    encoder: ['null', string]
+    n: [integer]
+    random: [boolean]
+    seed: [integer]
+  SuggestRequest:
+    n: [integer]
+    random: [boolean]
+    seed: [integer]
+    exclude: [list of integer, list of string]
+  Suggestion:
+    id: [integer or string, always]
+    text: [string, always]
+    row: [integer, always]
+    prediction: [Prediction or null, always]
+  Suggestions:
+    version: [integer or null, always]
+    texts: [list of Suggestion, always]
   Tensor:
     name: [string, always]
     datatype: [string, always]
@@ -1454,9 +1583,18 @@ schemas:
     start: [integer, always]
     end: [integer, always]
     weight: [number, always]
+  Topic:
+    rows: [list of integer, always]
+    share: [number, always]
+    terms: [list of string, always]
+    texts: [list of string, always]
+    covered: [null or number]
+    label: [integer or null or string]
   TrainForm:
-    file: [string, required!]
+    file: [string]
     validation: [string]
+    descriptions: [string]
+    unlabelled: [string]
     text: [list of string]
     sheet: ['null', string]
     encoding: ['null', string]
@@ -1472,8 +1610,10 @@ schemas:
     label_map: ['null', string]
     activate: [boolean]
   TrainRequest:
-    documents: [list of Document, required!]
+    documents: [list of Document]
     name: [string, required!]
+    descriptions: [list of string, map of null, map of string, 'null']
+    unlabelled: [list of UnlabelledDocument, list of string, 'null']
     options: ['null', object]
     validation: [list of Document, 'null']
     label_map: [map of integer, map of null, map of string, 'null']
@@ -1490,6 +1630,12 @@ schemas:
     sheet: ['null', string]
     encoding: ['null', string]
     limit: [integer]
+  UnlabelledDocument:
+    text: [string, required!]
+    id: [integer, 'null', string]
+  UnlabelledText:
+    id: [integer or string, always]
+    text: [string, always]
   Version:
     name: [string, always]
     version: [integer, always]
@@ -1523,3 +1669,4 @@ schemas:
     report: [null or object, always]
     warnings: [list of string, always]
     fields: [list of string, always]
+    descriptions: [map of null or map of string]
