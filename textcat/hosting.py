@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from textcat.evaluation.outcomes import is_among_training_texts
     from textcat.evaluation.version_comparison import compare_held_out, compare_on
     from textcat.features.encoder.cache import pool_embeddings
+    from textcat.features.pool import picked
     from textcat.labelling.discover import Topic
     from textcat.metrics.gate import VersionComparison
     from textcat.model.model import is_linear, load_with_encoders, read_stages

@@ -67,7 +67,7 @@ class ServiceError(Exception):
     def no_examples(cls, name: str) -> Self:
         return cls(
             409,
-            f"{name!r} has no stored examples, as a model file holds none. Send its "
+            f"{name!r} has no stored examples, and a model file brings none. Send its "
             f"documents to /train, or to POST /models/{name}/examples.",
         )
 

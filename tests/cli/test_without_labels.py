@@ -50,8 +50,9 @@ def test_from_names_to_a_measured_and_distilled_model(support, encoder, tmp_path
     assert "no accuracy to report" in train("one.csv").stderr
 
     textcat_("suggest pool.csv --random -n 61 --exclude one.csv -o two.csv")
+    assert "Skipped two.csv" in train("one.csv two.csv").stderr
     label("two.csv")
-    assert "100 labels now change the guess" in train("one.csv two.csv --distil").stdout
+    assert "100 labelled texts now change the guess" in train("one.csv two.csv --distil").stdout
     model = textcat.load(tmp_path / "model")
     assert (model.report.measured_on.rows, model.text_columns) == (60, ["message"])
     assert "hard cases" in textcat_("evaluate model one.csv").stderr

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import textcat
 from textcat.features.geometry import clusters, unit
+from textcat.features.pool import Pool
 
 pytestmark = pytest.mark.filterwarnings("ignore::textcat.TextcatWarning")
 
@@ -26,6 +28,15 @@ def test_topics_share_out_the_rows_and_describe_themselves():
     assert set(small.texts) < set(pool[13:])
     assert "password" in str(topics)
     assert topics.to_dict()["topics"][1]["rows"] == small.rows
+
+
+def test_a_sample_keeps_a_common_text_and_its_share(monkeypatch):
+    monkeypatch.setattr("textcat.features.pool.MOST_TEXTS", 200)
+    rare = [f"reset password {''.join(word)}" for word in product("bcdfghjklm", repeat=3)]
+    topics = textcat.discover(["parcel late"] * 1000 + rare, 5)
+    assert any(0 in topic.rows for topic in topics)
+    sample = Pool.of(["parcel late"] * 1000 + rare, "pool", seed=0)
+    assert sample.estimated_rows().sum() == pytest.approx(2000, rel=0.1)
 
 
 def test_one_text_is_one_topic():

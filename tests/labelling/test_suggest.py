@@ -53,6 +53,17 @@ def test_texts_that_differ_only_in_markup_are_repeats():
     assert len(textcat.suggest(pool, 6)) == 2
 
 
+def test_a_long_text_is_known_by_the_start_that_a_sheet_holds():
+    assert textcat.suggest([long := "word and more " * 2000], exclude=[long[:20_000]]) == []
+
+
+def test_two_sure_labels_are_no_doubt(tagger, unseen_tagged):
+    rows = textcat.suggest(unseen_tagged, 10, model=tagger)
+    pairs = zip(tagger.predict(unseen_tagged.texts), unseen_tagged.labels, strict=True)
+    is_right = np.array([set(given) == set(true) for given, true in pairs])
+    assert is_right[rows].mean() < is_right.mean()
+
+
 def test_a_random_sample_follows_how_often_texts_occur():
     pool = ["common"] * 90 + [f"rare {letter}" for letter in "abcdefghij"]
     firsts = [textcat.suggest(pool, 1, random=True, seed=seed)[0] for seed in range(200)]
@@ -74,9 +85,9 @@ def test_kept_embeddings_pass_between_processes_and_damage_is_passed_over():
     vectors = {f"text {n}": np.full(3, n, np.float32) for n in range(2000)}
     first.add("encoder", vectors)
     for damaged in b"", b"junk", first.to_bytes()[:-5]:
-        second.take_up(damaged)
+        second.load(damaged)
     assert second.find("encoder", vectors) == {}
-    second.take_up(first.to_bytes())
+    second.load(first.to_bytes())
     assert {text: v[0] for text, v in second.find("encoder", vectors).items()} == {
         text: v[0] for text, v in vectors.items()
     }

@@ -45,6 +45,7 @@ def test_a_pool_keeps_ids_and_rows_and_says_what_it_skipped(tmp_path):
     [
         ("l.txt", "other\nbilling: charges, invoices\n\nno:  a refusal\n"),
         ("l.txt", "\ufeffother:\r\nbilling\tcharges, invoices\r\nno: a refusal"),
+        ("l.txt", "Labels:\nother\nbilling: charges,\n  invoices\nno:\n  a refusal"),
         ("l.md", "# Labels\n- other\n- billing: charges, invoices\n3. no: a refusal"),
         ("l.txt", 'label,description\nother,\nbilling,"charges, invoices"\nno,a refusal'),
         ("l.csv", "label,description\nother,\nbilling,charges, invoices\nno,a refusal\n,unnamed"),
@@ -63,6 +64,25 @@ def test_descriptions_are_read_as_people_write_them(tmp_path, name, content):
     is_text = isinstance(content, str)
     (tmp_path / name).write_bytes(content.encode() if is_text else workbook({"Sheet": content}))
     assert read_descriptions(InputFile(tmp_path / name)) == MEANT
+
+
+@pytest.mark.parametrize(
+    "line", ["{}: {}", "{}:{}", "{} - {}", "{}, {}", "{} = {}", "- **{}**: {}", "{}\t{}"]
+)
+@pytest.mark.parametrize("top", ["", "Label: Description\n"])
+def test_a_description_may_have_any_words(tmp_path, line, top):
+    meant = {"billing": "charges, name, invoice description", "shipping": "parcels, tag"}
+    top = top and line.format("Label", "Description") + "\n"
+    (tmp_path / "l.txt").write_text(top + "\n".join(map(line.format, meant, meant.values())))
+    assert read_descriptions(InputFile(tmp_path / "l.txt")) == meant
+
+
+def test_paths_and_counts_are_no_descriptions(tmp_path):
+    paths = ["IT - mail", "IT - phone", "HR - pay"]
+    (tmp_path / "l.txt").write_text("\n".join(paths))
+    (tmp_path / "l.csv").write_text("label,count\n" + "".join(f"{path},30\n" for path in paths))
+    for name in "l.txt", "l.csv":
+        assert read_descriptions(InputFile(tmp_path / name)) == dict.fromkeys(paths)
 
 
 @pytest.mark.parametrize("name", ["l.txt", "l.csv"])
@@ -87,3 +107,9 @@ def test_a_sheet_is_read_by_its_labels_and_never_by_its_guesses(tmp_path):
     (tmp_path / "round.csv").write_text("\n".join([header, *rows]))
     corpus = textcat.read(tmp_path / "round.csv")
     assert (corpus.labels, corpus.suggested) == (["shipping", "billing"], [True, False])
+    assert not corpus.possible_fields
+    (tmp_path / "round.csv").write_text(
+        "Text,Predicted label,Drawn\nthe box is late again,shipping,Suggested"
+    )
+    with pytest.raises(textcat.DataError, match="Fill in its column 'label'"):
+        textcat.read(tmp_path / "round.csv")

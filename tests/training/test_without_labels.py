@@ -97,7 +97,7 @@ def test_a_fold_learns_nothing_of_its_rows_through_the_pool(support):
     labels = np.random.default_rng(0).choice(["p", "q"], len(texts))
     pool = [f"{text} {ending}" for text in texts for ending in ("please", "thanks", "today")]
     model = textcat.train(texts, labels, unlabelled=pool, corrections=(["one more"], ["p"]))
-    assert not any("does without" in note for note in model.warnings)
+    assert not any("not learnt from" in note for note in model.warnings)
     assert model.report.accuracy < 0.62
 
 
@@ -139,11 +139,12 @@ def test_a_distilled_model_keeps_what_the_encoder_knew_and_opens_none(
 def test_multi_label_rows_use_the_pool_only_to_distil(tagged, unseen_tagged, encoder):
     rows, pool = take(tagged, range(60)), tagged.texts[60:]
     plain, beside = textcat.train(rows), textcat.train(rows, unlabelled=pool)
-    assert any("does without unlabelled" in note for note in beside.warnings)
+    assert any("only to distil" in note for note in beside.warnings)
     assert beside.predict(unseen_tagged.texts) == plain.predict(unseen_tagged.texts)
     distilled = textcat.train(rows, unlabelled=pool, encoder=encoder, distil=True)
     assert distilled.multi_label
-    assert repr(distilled) != repr(plain)
+    scores = [textcat.evaluate(each, unseen_tagged).precision_at_1 for each in (plain, distilled)]
+    assert scores[1] > scores[0]
 
 
 def test_thousands_of_labelled_rows_come_to_no_harm(shared):
@@ -171,6 +172,27 @@ def test_descriptions_take_the_type_and_the_spacing_of_the_labels():
     assert (model.labels, model.predict(["grass", "sky"])) == ([1, 2, 10], [10, 2])
     tree = textcat.train(descriptions=["Food>Tea", "Food > Jam", "Toys"], hierarchy=" > ")
     assert [step.label for step in tree.classify("tea").path] == ["Food", "Food > Tea"]
+
+
+def test_a_column_of_names_is_no_mapping_from_its_row_numbers():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"label": ["tea", "tea", "jam"], "about": ["hot", "hot", "sweet"]})
+    assert textcat.train(descriptions=frame.label.drop_duplicates()).labels == ["jam", "tea"]
+    assert textcat.train(descriptions=frame.set_index("label").about).predict(["hot"]) == ["tea"]
+
+
+@pytest.mark.parametrize("with_pool", [False, True])
+def test_validation_rows_measure_a_model_of_descriptions(support, unseen, with_pool):
+    rows = take(rows := only(unseen), range(5, len(rows)))
+    pool = only(support) if with_pool else None
+    model = textcat.train(descriptions=MEANINGS, unlabelled=pool, validation=rows)
+    assert model.report.accuracy == pytest.approx(accuracy(model, rows))
+    assert model.report.baseline == max(map(rows.labels.count, MEANINGS)) / len(rows)
+
+
+def test_suggested_rows_are_refused_for_validation(support, unseen):
+    with pytest.raises(textcat.DataError, match="too hard to measure on"):
+        textcat.train(support, validation=replace(unseen, suggested=[True] * len(unseen)))
 
 
 def test_fields_go_beside_a_pool(support):
@@ -205,6 +227,10 @@ def test_bad_input_is_refused(arguments, message):
 def test_doubtful_descriptions_are_named(support):
     codes = textcat.train(descriptions={"C14": None, "C04": "tumours", "heart": None})
     assert any("no telling name: 'C14'" in note for note in codes.warnings)
+    foreign = textcat.train(descriptions=["parcel", "Rechnung"], unlabelled=support)
+    assert any("labels' descriptions: 'Rechnung'." in note for note in foreign.warnings)
+    cased = textcat.train(["locked out"], ["Account access"], descriptions=MEANINGS)
+    assert cased.labels == sorted(MEANINGS)
     mistyped = textcat.train(["a charge"], ["biling"], descriptions=MEANINGS)
     assert any("descriptions lacks: 'biling'" in note for note in mistyped.warnings)
 

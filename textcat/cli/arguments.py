@@ -111,7 +111,7 @@ def read_corpus(
         wanted = replace(wanted, like=like)
     corpus = read_corpus(InputFile(file, sheet=sheet, encoding=encoding), wanted)
     say(
-        f"Read {len(corpus):,} texts from {listing(corpus.text_columns)}, "
+        f"Read {len(corpus):,} texts from {listing(corpus.text_columns or ['text'])}, "
         f"labelled by {listing(corpus.label_columns)}."
     )
     for advice in column_advice(corpus) if like is None else ():

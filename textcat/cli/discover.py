@@ -40,7 +40,7 @@ def discover(
     trained = load(model) if model else None
     file = InputFile(pool, sheet=sheet, encoding=encoding)
     with (
-        pools.opened(file, text, trained.text_columns if trained else ()) as (texts, read),
+        pools.opened(file, text, trained.text_columns if trained else ()) as (texts, source),
         progress_bar() as progress,
     ):
         topics = discover(texts, n, model=trained, encoder=encoder, progress=progress)
@@ -59,7 +59,7 @@ def discover(
         write_table(output, _COLUMNS, rows)
         say(f"Wrote {output}. Give a label to the topics you want, and pass it as --descriptions.")
     if as_json:
-        numbered = (replace(each, rows=[read.numbers[at] for at in each.rows]) for each in topics)
+        numbered = (replace(each, rows=[source.numbers[at] for at in each.rows]) for each in topics)
         print_json(Topics(numbered).to_dict())
     else:
         print(topics)

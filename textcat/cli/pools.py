@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Iterator, MutableSequence, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from textcat.readers.source import InputFile
 from textcat.storage.atomic import replacing
 
 
-class Read(NamedTuple):
+class PoolSource(NamedTuple):
     text_columns: Sequence[str]
     numbers: MutableSequence[int]
     """The row in the file of each text so far."""
@@ -23,29 +24,33 @@ class Read(NamedTuple):
 @contextmanager
 def opened(
     file: InputFile, text: Sequence[str] | None, usual: Sequence[str] = ()
-) -> Iterator[tuple[Iterator[str], Read]]:
+) -> Iterator[tuple[Iterator[str], PoolSource]]:
     """Yield the texts, for one pass, and where they came from."""
     kept = Path(f"{file.name}.embeddings") if Path(file.name).is_file() else None
-    if kept and kept.is_file():
-        with suppress(OSError):
-            pool_embeddings.take_up(kept.read_bytes())
-    before = pool_embeddings.additions
-    with open_pool(file, text or (), usual=usual) as pool:
-        read = Read(pool.text_columns, array("q"))
+    with (
+        pool_embeddings.carried_over(kept, partial(_keep, kept)),
+        open_pool(file, text or (), usual=usual) as pool,
+    ):
+        source = PoolSource(pool.text_columns, array("q"))
 
         def texts() -> Iterator[str]:
             for row in pool.rows:
-                read.numbers.append(row.number)
+                source.numbers.append(row.number)
                 yield row.text
-            say(f"Read {len(read.numbers):,} unlabelled texts from {listing(read.text_columns)}.")
+            columns = listing(source.text_columns)
+            say(f"Read {len(source.numbers):,} unlabelled texts from {columns}.")
             for note in pool.notes:
                 warn(note)
 
-        yield texts(), read
-    if kept and pool_embeddings.additions > before:
-        try:
-            with replacing(kept) as stream:
-                stream.write(pool_embeddings.to_bytes())
-            say(f"Kept their embeddings in {kept}, for later rounds. It can be deleted.")
-        except OSError as error:
-            warn(f"Cannot write {kept}: {error.strerror}. Each round will embed the texts again.")
+        yield texts(), source
+
+
+def _keep(path: Path | None, embeddings: bytes) -> None:
+    if path is None:
+        return
+    try:
+        with replacing(path) as stream:
+            stream.write(embeddings)
+        say(f"Kept their embeddings in {path}, for later rounds. It can be deleted.")
+    except OSError as error:
+        warn(f"Cannot write {path}: {error.strerror}. Each round will embed the texts again.")

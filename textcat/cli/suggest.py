@@ -37,7 +37,7 @@ def suggest(
     """Write a sheet of the texts that are most worth labelling next."""
     from textcat.cli import pools
     from textcat.evaluation.findings_table import spelled
-    from textcat.features.pool import LONGEST_READ
+    from textcat.features.pool import LONGEST_READ, picked
     from textcat.labelling.suggest import suggest
     from textcat.model.model import load
     from textcat.readers.pool import open_pool
@@ -69,9 +69,7 @@ def suggest(
             progress=progress,
         )
         with open_pool(file, text or (), usual=usual) as again:
-            wanted = set(positions)
-            found = {at: row for at, row in enumerate(again.rows) if at in wanted}
-        rows = [found[at] for at in positions]
+            rows = picked(again.rows, positions)
         guesses = trained.predict([row.text for row in rows]) if trained else [[]] * len(rows)
     if not rows:
         raise OptionError(f"Every text of {pool} is labelled or excluded. Add texts to it.")

@@ -13,10 +13,11 @@ import typer
 
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_option_flags
-from textcat.cli.terminal import print_json, progress_bar, show
-from textcat.data.corpus import Corpus, concatenate, own_text_columns
+from textcat.cli.terminal import print_json, progress_bar, say, show, warn
+from textcat.data.corpus import Corpus, concatenate
 from textcat.data.labels import Label
 from textcat.data.precedent import Precedent
+from textcat.display.wording import listing
 from textcat.errors import OptionError
 from textcat.metrics.report import describe_report
 from textcat.options.resolved import Options
@@ -74,21 +75,29 @@ def train(
     arguments.check_output(
         output, [*(files or ()), validation, corrections, descriptions, unlabelled]
     )
+    from textcat.readers.sheet_to_label import UnfilledSheetError
+
     read = partial(arguments.read_corpus, text=text, label=label, label_separator=label_separator)
     parts: list[Corpus] = []
     for file in files or ():
-        first = next(filter(own_text_columns, parts), None)
-        part = read(
-            file,
-            id=id,
-            sheet=sheet,
-            encoding=encoding,
-            time=time or ("false" if validation else None),
-            group=group,
-            fields=fields,
-            levels=levels,
-            like=Precedent.of(first) if first else None,
-        )
+        first = next((part for part in parts if part.text_columns), None)
+        try:
+            part = read(
+                file,
+                id=id,
+                sheet=sheet,
+                encoding=encoding,
+                time=time or ("false" if validation else None),
+                group=group,
+                fields=fields,
+                levels=levels,
+                like=Precedent.of(first) if first else None,
+            )
+        except UnfilledSheetError:
+            if len(files or ()) == 1:
+                raise
+            warn(f"Skipped {file}, which has no labels yet.")
+            continue
         parts.append(part)
     corpus = _joined(parts)
     like = Precedent.of(corpus)
@@ -99,21 +108,23 @@ def train(
     from textcat.readers.source import InputFile
     from textcat.training.train import train
 
-    meanings = (
+    described = (
         read_descriptions(InputFile(descriptions, encoding=encoding)) if descriptions else None
     )
+    if described:
+        say(f"Read {len(described):,} labels from {descriptions}: {listing(described, 20)}.")
     started, pool = perf_counter(), None
     with ExitStack() as stack:
         if unlabelled:
-            source = InputFile(unlabelled, encoding=encoding)
-            own = next(filter(None, map(own_text_columns, parts)), ())
+            source = InputFile(unlabelled, sheet=None if files else sheet, encoding=encoding)
+            own = corpus.text_columns
             pool, read_from = stack.enter_context(pools.opened(source, text, own))
             corpus = replace(corpus, text_columns=own or read_from.text_columns)
         model = train(
             corpus,
             validation=checks,
             corrections=fixes,
-            descriptions=meanings,
+            descriptions=described,
             unlabelled=pool,
             label_map=changes,
             progress=stack.enter_context(progress_bar()),
@@ -133,7 +144,7 @@ def train(
     if model.report:
         show(*describe_report(model.report, most_labels=8))
     if (change := model.diagnostics.get("changed_by_100_labels")) is not None:
-        show(f"100 labels now change the guess for {change:.1%} of the unlabelled texts.")
+        show(f"100 labelled texts now change the guess for {change:.1%} of the unlabelled ones.")
 
 
 def _joined(parts: Sequence[Corpus]) -> Corpus:
@@ -141,8 +152,8 @@ def _joined(parts: Sequence[Corpus]) -> Corpus:
     if len(parts) < 2:
         return parts[0] if parts else Corpus([], [])
     alike = (
-        replace(part, ids=None, rows=None, suggested=part.suggested or [False] * len(part))
-        for part in sorted(parts, key=lambda part: not own_text_columns(part))
+        replace(part, rows=None, suggested=part.suggested or [False] * len(part))
+        for part in sorted(parts, key=lambda part: not part.text_columns)
     )
     return reduce(concatenate, alike)
 

@@ -116,11 +116,6 @@ def column_advice(corpus: Corpus) -> Iterator[str]:
         )
 
 
-def own_text_columns(corpus: Corpus) -> Sequence[str]:
-    """A sheet from `suggest` has none: its texts were in the columns of their pool."""
-    return corpus.text_columns if corpus.suggested is None else ()
-
-
 def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:
     """The rows at `positions`, in that order."""
 

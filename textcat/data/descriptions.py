@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from textcat.data.corpus import as_list, check_text
+from textcat.data.corpus import as_list
 from textcat.data.labels import Label
 from textcat.data.taxonomy import ancestry, for_branches
 from textcat.errors import DataError
@@ -19,17 +19,24 @@ _BETWEEN_WORDS = re.compile(r"[\s_./\\>:|]+|(?<=\w)-(?=\w)")
 def as_descriptions(given: Any) -> dict[Label, str | None]:
     """Check a mapping from labels to descriptions, or a list of labels alone."""
     if hasattr(given, "to_dict") and not hasattr(given, "columns"):  # a pandas column
-        given = given.to_list() if hasattr(given.index, "start") else given.to_dict()
+        given = given.to_list() if _is_numbered(given.index) else given.to_dict()
     if not isinstance(given, Mapping):
         given = dict.fromkeys(_as_label(label) for label in as_list(given, "descriptions"))
     checked: dict[Label, str | None] = {}
     for label, description in given.items():
         if description is not None and description == description:  # NaN is a blank cell
-            check_text(description, f"The description of {label!r:.60}")
+            if not isinstance(description, str):
+                raise DataError(
+                    f"The description of {label!r:.60} is {description!r:.60}. Give one string."
+                )
             checked[_as_label(label)] = description.strip() or None
         else:
             checked[_as_label(label)] = None
     return checked
+
+
+def _is_numbered(index: Any) -> bool:
+    return index.name is None and index.dtype.kind in "iu"
 
 
 def _as_label(value: Any) -> Label:

@@ -86,6 +86,10 @@ class Examples(Corpus):
             raise DataError(f"There are no labelled texts: {cause}.")
         lists = [lists[row] for row in kept]
         described = _spelt_as_in(lists, described)
+        if mistyped := _mistyped(lists, described):
+            lists = _relabel(lists, mistyped)
+            note = f"Took these for the described labels that they resemble: {listing(mistyped)}."
+            corpus = replace(corpus, warnings=[*corpus.warnings, note])
         names, targets = _encode(lists, described)
         labels: list[Any] = [sorted(set(each)) if multi_label else each[0] for each in lists]
         corpus = replace(take(corpus, kept), labels=labels)
@@ -369,7 +373,7 @@ def _weights(sample_weight: Iterable[float] | None, count: int) -> Array:
 
 
 def _spelt_as_in(lists: list[Sequence[Label]], descriptions: Descriptions) -> Descriptions:
-    """A file spells the label 7 as "7", and may have another Unicode form than the rows."""
+    """Return the descriptions under the rows' own labels, as a file spells the label 7 as "7"."""
     if not descriptions:
         return descriptions
     used = LabelSet(list(dict.fromkeys(chain.from_iterable(lists))))
@@ -380,6 +384,18 @@ def _spelt_as_in(lists: list[Sequence[Label]], descriptions: Descriptions) -> De
     elif used:
         names = [int(n) if re.fullmatch("0|-?[1-9][0-9]*", str(n)) else n for n in names]
     return dict(zip(names, descriptions.values(), strict=True))
+
+
+def _mistyped(lists: list[Sequence[Label]], descriptions: Descriptions) -> dict[Label, Label]:
+    """Return the described label for each of the rows' that differs only in case or spacing."""
+    described = {_spelling(label): label for label in descriptions}
+    others = set(chain.from_iterable(lists)).difference(descriptions) if descriptions else ()
+    pairs = ((label, described.get(_spelling(label))) for label in sorted(others, key=str))
+    return {label: meant for label, meant in pairs if meant is not None}
+
+
+def _spelling(label: Label) -> str:
+    return " ".join(unicode_key(label).casefold().replace("_", " ").split())
 
 
 def _encode(lists: list[Sequence[Label]], more: Iterable[Label]) -> tuple[list[Label], Sparse]:
@@ -423,7 +439,7 @@ def _check_labels(examples: Examples) -> list[str]:
         )
     spellings = defaultdict(list)
     for label in labels:
-        spellings[" ".join(unicode_key(label).casefold().replace("_", " ").split())].append(label)
+        spellings[_spelling(label)].append(label)
     if alike := [listing(group) for group in spellings.values() if len(group) > 1]:
         warnings.append(
             f"Some labels look alike but are kept apart: {'; '.join(alike[:5])}. "

@@ -52,8 +52,8 @@ def neighbor_graph(vectors: Array) -> Sparse:
     size = len(vectors)
     count = min(_NEIGHBORS, size // _TEXTS_FOR_EACH_NEIGHBOR) + 1  # The nearest is itself.
     columns, cosines = [], []
-    for block in blocks(size):
-        products = vectors[block] @ vectors.T
+    for rows in row_slices(size):
+        products = vectors[rows] @ vectors.T
         columns.append(np.argpartition(products, -count, axis=1)[:, -count:].astype(np.int32))
         cosines.append(np.take_along_axis(products, columns[-1], axis=1))
     closeness = np.concatenate(cosines).ravel().clip(0) ** 3
@@ -86,12 +86,12 @@ def clusters(vectors: Array, most: int) -> list[Array]:
     members = sparse.csr_array((np.ones(len(linked), np.float32), (numbers, range(len(linked)))))
     centres = unit(members @ linked)
     nearest = np.concatenate(
-        [(vectors[b] @ centres.T).argmax(axis=1) for b in blocks(len(vectors))]
+        [(vectors[b] @ centres.T).argmax(axis=1) for b in row_slices(len(vectors))]
     )
     order = np.lexsort((-np.einsum("ij,ij->i", vectors, centres[nearest]), nearest))
     return np.split(order, np.flatnonzero(np.diff(nearest[order])) + 1)
 
 
-def blocks(rows: int) -> Iterator[slice]:
+def row_slices(rows: int) -> Iterator[slice]:
     """Yield slices of so many rows, each few enough to be compared with a whole pool."""
     return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE))

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,23 +17,26 @@ from textcat.runtime.arrays import Array
 
 MOST_TEXTS = 20_000
 LONGEST_READ = 20_000
-"""Characters of a text. The rest says little more, and a spreadsheet's cell holds this many."""
+"""Characters of a text. The rest says little more, and this many fit in a spreadsheet's cell."""
 
 _TEXTS_AT_ONCE = 10_000
 
+Item = TypeVar("Item")
 Texts = Corpus | Iterable[str]
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Texts that differ only in case, spacing or numbers are one. Those without words are none."""
+    """Texts that differ only in case, spacing or numbers count once. Wordless ones are left out."""
 
     texts: list[str]
-    """The sample. Its order does not depend on that of the rows."""
+    """The sample."""
     positions: Array
-    """The first row of each."""
+    """A row of each."""
     keys: Array
     """Of all rows: equal for the same text, and 0 for none."""
+    rate: float
+    """The chance that a text is in the sample or, if rows were drawn, that one row was."""
 
     @classmethod
     def of(cls, given: Texts, name: str, *, spare: int = 0, seed: int | None = None) -> "Pool":
@@ -43,7 +47,7 @@ class Pool:
         """
         generator, most = np.random.default_rng(seed), MOST_TEXTS + spare
         kept: dict[int, tuple[float, int, str]] = {}
-        of_rows, start, bar = [], 0, np.inf
+        of_rows, start, bar = [], 0, 1.0
         for texts in _batches(given, name):
             of_rows.append(keys := keys_of(texts))
             ranks = keys / 2.0**64 if seed is None else generator.random(len(keys))
@@ -57,7 +61,7 @@ class Pool:
         if not kept:
             raise DataError(f"{name} has no text with a word in it. Check the text column.")
         _, positions, sample = zip(*sorted(kept.values()), strict=True)
-        return cls(list(sample), np.array(positions), np.concatenate(of_rows))
+        return cls(list(sample), np.array(positions), np.concatenate(of_rows), float(bar))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -69,7 +73,14 @@ class Pool:
     def only(self, which: Array) -> "Pool":
         """Return the pool with the part of its sample that a mask or indices pick."""
         at = np.arange(len(self))[which]
-        return Pool([self.texts[each] for each in at], self.positions[at], self.keys)
+        return Pool([self.texts[each] for each in at], self.positions[at], self.keys, self.rate)
+
+    def estimated_rows(self) -> Array:
+        """Return for each text of a sample of drawn rows how many of all rows it stands for."""
+        distinct, counts = np.unique(self.keys, return_counts=True)
+        own = counts[np.searchsorted(distinct, self.keys[self.positions])]
+        estimates: Array = own / (1 - (1 - self.rate) ** own)
+        return estimates
 
     def rows_of(self, groups: Iterable[Array]) -> list[Array]:
         """Return for each group of the sample's texts all the rows that have one of them."""
@@ -77,8 +88,15 @@ class Pool:
         return [rows[np.isin(self.keys[rows], own[group])] for group in groups]
 
 
+def picked(rows: Iterable[Item], positions: Sequence[int]) -> list[Item]:
+    """Return the rows of a stream at these positions, in their order."""
+    wanted = set(positions)
+    found = {at: row for at, row in enumerate(rows) if at in wanted}
+    return [found[at] for at in positions]
+
+
 def keys_of(texts: Sequence[str]) -> Array:
-    return templates(texts, characters())
+    return templates([text[:LONGEST_READ] for text in texts], characters())
 
 
 def _batches(given: Texts, name: str) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from textcat.data.descriptions import has_words
 from textcat.data.labels import Label
@@ -17,7 +17,7 @@ from textcat.errors import OptionError
 from textcat.features.geometry import clusters, neighbor_graph, smoothed, unit
 from textcat.features.pool import Pool, Texts
 from textcat.features.terms.counting import count_terms
-from textcat.labelling.reading import EncoderName, Reading, check_model
+from textcat.labelling.vectors import EncoderName, PoolVectors, check_model
 from textcat.model.model import Model, count_argument
 from textcat.runtime.arrays import Array
 from textcat.runtime.threads import Progress
@@ -31,15 +31,18 @@ _USUAL_MOST, _FEWEST_TEXTS, _TOPICS_FOR_EACH_LABEL = 50, 12, 1.5
 @dataclass(frozen=True)
 class Topic:
     rows: list[int]
-    """Its texts' positions in the pool. Of over 20,000 distinct texts, only a sample is placed."""
+    """Positions in the pool, or a file's row numbers. Of over 20,000 texts, only a sample's."""
     share: float
-    """Of all the rows that were placed."""
+    """Of all the rows that have a text."""
     terms: list[str]
     """The words and phrases that tell it from the rest, the best first."""
     texts: list[str]
     """The most typical."""
     covered: float | None = None
-    """With a model: its mean confidence in these texts, from 0 to 1."""
+    """With a model: its mean confidence in these texts, from 0 to 1.
+
+    If it has no confidence, the mean rank of their margins in the pool, which only orders topics.
+    """
     label: Label | None = None
     """With a model: its commonest guess for them."""
 
@@ -62,7 +65,7 @@ class Topics(Displayable, list[Topic]):
                 excerpt(topic.texts[0]),
                 *[label_name(topic.label)] * has_model,
                 percent(topic.share),
-                percent(topic.covered),
+                f"{topic.covered or 0:.2f}",
             ][:width]
             for topic in self
         )
@@ -96,15 +99,22 @@ def discover(
     if n is not None and (n := count_argument(n, "n")) > MOST_TOPICS:
         raise OptionError(f"n is {n:,}, and the most is {MOST_TOPICS:,}. Ask for fewer topics.")
     check_model(model)
-    sample = Pool.of(pool, "pool")
-    reading = Reading.of(sample.texts, model, encoder, progress)
-    vectors = unit(reading.vectors + smoothed(reading.vectors, neighbor_graph(reading.vectors)))
+    # Drawn by row, so that no common text is missed. Sorted, so that their order cannot matter.
+    sample = Pool.of(pool, "pool", seed=0)
+    sample = sample.only(np.argsort(sample.keys[sample.positions]))
+    seen = PoolVectors.of(sample.texts, model, encoder, progress)
+    vectors = unit(seen.vectors + smoothed(seen.vectors, neighbor_graph(seen.vectors)))
     groups = clusters(vectors, n or _usual_count(len(sample), model))
     rows = sample.rows_of(groups)
-    placed = sum(map(len, rows))
+    shares = (sizes := sample.estimated_rows()) / sizes.sum()
     topics = [
-        Topic(own.tolist(), len(own) / placed, terms, sample.only(group[:_TYPICAL_TEXTS]).texts)
-        for group, own, terms in zip(groups, rows, _terms(reading.cleaned, groups), strict=True)
+        Topic(
+            own.tolist(),
+            float(shares[group].sum()),
+            terms,
+            sample.only(group[:_TYPICAL_TEXTS]).texts,
+        )
+        for group, own, terms in zip(groups, rows, _terms(seen.cleaned, groups), strict=True)
     ]
     if model is None:
         return Topics(sorted(topics, key=lambda topic: -topic.share))
@@ -146,7 +156,7 @@ def _with_coverage(
     best, second = ([each.ranking[place] for each in predictions] for place in (0, 1))
     if best[0].probability is None:  # Its lead is all that an uncalibrated model has to show.
         leads = np.array([a.raw_score - b.raw_score for a, b in zip(best, second, strict=True)])
-        confidence = 2 * special.expit(2 * leads / max(np.median(leads), 1e-9)) - 1
+        confidence = np.searchsorted(np.sort(leads), leads) / len(leads)
     else:
         confidence = np.array([each.probability for each in best])
     confidence *= [each.reason != "no_known_terms" for each in predictions]

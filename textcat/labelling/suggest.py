@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -11,12 +12,12 @@ from textcat.errors import DataError, OptionError
 from textcat.features.geometry import clusters
 from textcat.features.pool import MOST_TEXTS, Pool, Texts, keys_of
 from textcat.features.terms.fingerprints import templates
-from textcat.labelling.reading import EncoderName, Reading, check_model
+from textcat.labelling.vectors import EncoderName, PoolVectors, check_model
 from textcat.model.model import Model, count_argument, stages_of
 from textcat.options.common import TrainingOptions
 from textcat.runtime.arrays import Array
 from textcat.runtime.threads import Progress
-from textcat.training.teaching import margins
+from textcat.training.guessing import margins
 
 MOST_SUGGESTED = 5_000
 
@@ -66,29 +67,39 @@ def suggest(
     if random:
         is_done |= _was_trained_on(model, sample.texts)
         return list(sample.positions[~is_done][:n].tolist())
-    reading = Reading.of(sample.texts, model, encoder, progress)
-    is_done |= _was_trained_on(model, sample.texts) | _repeats_once_cleaned(reading, is_done)
+    seen = PoolVectors.of(sample.texts, model, encoder, progress)
+    is_done |= _was_trained_on(model, sample.texts) | _repeats_once_cleaned(seen, is_done)
     if is_done.all():
         return []
     if model is None:
-        chosen = _typical(reading.vectors, is_done, n)
+        chosen = _typical(seen.vectors, is_done, n)
     else:
-        chosen = _doubtful(model, sample, reading.vectors, np.flatnonzero(~is_done), n)
+        chosen = _doubtful(model, sample, seen.vectors, np.flatnonzero(~is_done), n)
     return list(sample.positions[chosen].tolist())
 
 
 def _doubtful(model: Model, pool: Pool, vectors: Array, rows: Array, n: int) -> list[int]:
-    """The very least certain are much alike, so a cluster of them gives only its most typical."""
+    """Return `n` of the `rows` with small margins: of each cluster of them, the most typical."""
     texts, step = pool.only(rows).texts, max(1, _SCORES_AT_ONCE // len(model.labels))
     scores = (model.decision_function(texts[at : at + step]) for at in range(0, len(texts), step))
-    leads = np.concatenate(list(map(margins, scores)))
+    leads = np.concatenate(list(map(partial(_margins, model), scores)))
     most = max(2 * n, min(_CANDIDATES_FOR_EACH * n, int(_MOST_DOUBTED_SHARE * len(rows))))
     candidates = rows[np.argsort(leads, kind="stable")[:most]]
     return _in_turns([candidates[each] for each in clusters(vectors[candidates], n)], n)
 
 
+def _margins(model: Model, scores: Array) -> Array:
+    """Return how far each row is from getting other labels."""
+    if not model.multi_label:
+        return margins(scores)
+    stages = stages_of(model)
+    chances = stages.calibrator.probabilities(scores, np.zeros(len(scores), np.float32))
+    distances: Array = np.abs(chances - stages.default_decision.thresholds).min(axis=1)
+    return distances
+
+
 def _typical(vectors: Array, is_done: Array, n: int) -> list[int]:
-    """Clusters that have no labelled text yet come first (Hacohen et al. 2022)."""
+    """Return the most typical texts of clusters with no labelled one (Hacohen et al. 2022)."""
     groups = clusters(vectors, n + int(is_done.sum()))
     untouched = [group for group in groups if not is_done[group].any()]
     if len(untouched) >= n:
@@ -125,9 +136,9 @@ def _was_trained_on(model: Model | None, texts: Sequence[str]) -> Array:
     return stages.training_sample.look_up(own)[0]
 
 
-def _repeats_once_cleaned(reading: Reading, is_done: Array) -> Array:
-    """Two e-mails may differ in their headers alone, and markup may hold no text at all."""
-    keys = keys_of(reading.cleaned)
+def _repeats_once_cleaned(seen: PoolVectors, is_done: Array) -> Array:
+    """Return a mask of the texts that are repeats or blank without their headers and markup."""
+    keys = keys_of(seen.cleaned)
     is_repeat = np.ones(len(keys), bool)
     is_repeat[np.unique(keys, return_index=True)[1]] = False
     repeats: Array = is_repeat | np.isin(keys, keys[is_done]) | (keys == 0)

@@ -171,7 +171,10 @@ class Stages:
 
         `labels` are the model's, then any that only the rows have.
         """
-        commonest = int(np.argmax(self.label_counts))
+        sizes = self.label_counts
+        if not any(sizes):  # It has learnt from descriptions alone.
+            sizes = np.bincount(outcomes.true_labels, minlength=1).tolist()
+        commonest = int(np.argmax(sizes))
         depth, calibrated = self.decision.depth, self.calibrator.has_probabilities
         return build_report(outcomes, labels, self.decide, commonest, depth, calibrated)
 
@@ -180,7 +183,7 @@ class Stages:
             raise OptionError(
                 "This model has scores but no probabilities, because it was trained with "
                 "calibrate=False or had no labelled rows to measure on. Train it with calibrate on "
-                "and such rows, or use decision_function."
+                "and such rows. Until then, go by its scores."
             )
 
     def to_parts(self) -> dict[str, Part]:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import yaml
 
-from textcat.data.descriptions import as_descriptions
+from textcat.data.descriptions import as_descriptions, has_words
 from textcat.data.labels import Label
 from textcat.errors import DataError
 from textcat.readers import names
@@ -24,6 +24,8 @@ _NOT_TABLES = ".txt", ".md", ".json", ".yaml", ".yml", ""
 _HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 _BULLET = re.compile(r"([-*•]|\d+[.)])\s+")
 _AFTER_THE_LABEL = re.compile(r"\t+|:(?:\s+|$)|：")
+_OTHER_MARKS = " - ", " – ", "=", ":", ";", ","
+_EMPHASIS = re.compile(r"\*\*|`")
 _MEANINGS = {"description", "descriptions", "meaning", "definition", "beschreibung", "descripción"}
 _HOW = "Give each label a line, as in `billing: charges and invoices`, or a row of a table."
 
@@ -35,7 +37,7 @@ def read_descriptions(file: InputFile) -> dict[Label, str | None]:
         for label, description in _pairs(file):
             parts[label] += [description] if description else []
     if not parts:
-        raise DataError(f"{file.name} names no label. {_HOW}")
+        raise DataError(f"{file.name} names no label. Fill in its column 'label', if it has one.")
     return {label: "; ".join(own) or None for label, own in parts.items()}
 
 
@@ -51,7 +53,7 @@ def _pairs(file: InputFile) -> Iterable[tuple[Label, str | None]]:
             parsed = _parsed(content, file.name, is_json=suffix not in (".yaml", ".yml"))
             if not (isinstance(parsed, list) and any(isinstance(each, dict) for each in parsed)):
                 return as_descriptions(parsed or []).items()
-        elif not _is_header(re.split("[,;\t]", content.partition("\n")[0])):
+        elif not _is_table(content.partition("\n")[0]):
             return _of_lines(content.splitlines())
     with open_table(file, ["label", "description"]) as table:
         return list(_of_table(table))
@@ -67,11 +69,27 @@ def _parsed(content: str, name: str, *, is_json: bool) -> object:
         ) from None
 
 
-def _of_lines(lines: Iterable[str]) -> Iterator[tuple[str, str | None]]:
-    for line in map(str.strip, lines):
-        if line:
-            label, *description = _AFTER_THE_LABEL.split(_without_bullet(line), maxsplit=1)
-            yield label.strip(), "".join(description).strip() or None
+def _of_lines(given: Iterable[str]) -> Iterator[tuple[str, str | None]]:
+    lines: list[str] = []
+    for line in filter(str.strip, given):
+        own = _EMPHASIS.sub("", _without_bullet(line.strip()))
+        # An indented line goes on with the description above it.
+        is_more = line[0].isspace() and own == line.strip() and not _AFTER_THE_LABEL.search(own)
+        if is_more and lines and _AFTER_THE_LABEL.search(lines[-1]):
+            lines[-1] += f" {own}"
+        else:
+            lines.append(own)
+    if lines and _as_label(lines[0]) >= Match.USUAL:
+        del lines[0]  # a title
+    rows = [_AFTER_THE_LABEL.split(line, maxsplit=1) for line in lines]
+    # Another mark parts them too if every line has it, unless they share a start, as paths do.
+    for mark in _OTHER_MARKS if all(len(row) == 1 for row in rows) else ():
+        if len({line.partition(mark)[0] for line in lines if mark in line}) == len(lines):
+            rows = [line.split(mark, 1) for line in lines]
+            break
+    has_header = bool(rows) and _as_label(rows[0][0]) >= Match.USUAL and _is_meaning(rows[0][-1])
+    for label, *description in rows[has_header:]:
+        yield label.strip(), "".join(description).strip() or None
 
 
 def _without_bullet(line: str) -> str:
@@ -87,7 +105,8 @@ def _of_table(table: Table) -> Iterator[tuple[str, str | None]]:
         meaning = next((at for at, name in enumerate(header) if _is_meaning(name)), None)
         others = [at for at in range(len(header)) if at != meaning]
         label = max(others, key=lambda at: _as_label(header[at]), default=0)
-        meaning = 1 - label if meaning is None and len(header) == 2 else meaning
+        is_pair = len(header) == 2 and any(has_words(cells[1 - label]) for cells in grid)
+        meaning = 1 - label if meaning is None and is_pair else meaning
     else:
         # The reader may have taken the first labels for a title or a header.
         if any("above the table" in note for note in table.notes) or len(header) > 2:
@@ -100,6 +119,17 @@ def _of_table(table: Table) -> Iterator[tuple[str, str | None]]:
         cells[last:] = [table.delimiter.join(cells[last:])]
         if name := cells[label].strip():
             yield name, None if meaning is None else cells[meaning].strip() or None
+
+
+def _is_table(first_line: str) -> bool:
+    """Return whether it is the header of delimited text, in which no space follows a comma."""
+    first, *others = re.split("[,;\t]", first_line)
+    return (
+        _as_label(first) >= Match.USUAL
+        and ":" not in first
+        and bool(others)
+        and not others[0].startswith(" ")
+    )
 
 
 def _is_header(cells: Sequence[str]) -> bool:

@@ -126,7 +126,7 @@ def first_rows(
 def _as_meant(table: Table, rows: list[Row], wanted: Wanted) -> tuple[Table, list[Row], Wanted]:
     """Undo what is peculiar to the tool that wrote the table."""
     table, rows = without_subheaders(table, rows)
-    wanted = as_wanted_of_a_sheet(table, wanted)
+    wanted = as_wanted_of_a_sheet(table, rows, wanted)
     if export := read_export(table, rows, wanted.label or wanted.levels):
         return (
             export.table,
@@ -165,19 +165,21 @@ def _corpus(
             f"label in {quoted(chosen.labels, 'or')}. {' '.join(table.notes)} "
             f"Fill them in, or name other columns with {how_to_pass('text')} or the label setting."
         )
+    suggested = are_suggested(table, kept)
     corpus = Corpus(
         texts,
         cast("list[str] | list[list[str]]", labels),
         ids=ids,
         rows=[row.number for row in kept],
-        text_columns=[column.name for column in chosen.texts],
+        # A sheet to label has its texts from other columns, which its pool names.
+        text_columns=[] if suggested else [column.name for column in chosen.texts],
         label_columns=[column.name for column in chosen.labels],
         fields={name: [as_value(c.cell(row)) for row in kept] for name, c in chosen.fields.items()}
         or None,
-        suggested=are_suggested(table, kept),
+        suggested=suggested,
         hierarchy=LEVEL_SEPARATOR if chosen.are_levels else None,
         possible_fields=[]
-        if chosen.fields
+        if chosen.fields or suggested
         else [c.name for c in chosen.others if _may_be_field(c)],
     )
     corpus = with_times_and_groups(corpus, table, kept, chosen)

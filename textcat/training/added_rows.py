@@ -14,7 +14,7 @@ from textcat.learners.protocol import Context, Targets
 from textcat.runtime.arrays import Array, Sparse
 
 Teacher = Callable[[Array, Context], tuple[Sparse, Array]]
-"""From the labelled rows that it may learn from, to the pool's guessed labels and sureness."""
+"""From the labelled rows that it may learn from, to the pool's pseudo-labels and weights."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class AddedRows:
     pool: Array
     teacher: Teacher | None = None
     """Without one, the pool is left out."""
-    guess_weight: float = 1.0
-    """How much a sure guess counts beside a labelled row."""
+    pool_weight: float = 1.0
+    """How much a sure pseudo-label counts beside a labelled row."""
 
     def joined_to(self, rows: Array, targets: Targets, context: Context) -> tuple[Array, Targets]:
         """Return labelled rows and their targets, followed by the added ones.
 
-        The guesses come from these rows alone, so a fold's never know what it holds out.
+        The pseudo-labels come from these rows alone, so a fold's never know what it holds out.
         """
         labels = sparse.eye_array(len(targets.labels), dtype=np.float32, format="csr")
         parts = [(rows, targets.matrix, targets.weights)]
@@ -41,9 +41,9 @@ class AddedRows:
         parts += [(self.descriptions, labels[self.described], np.full(len(self.described), usual))]
         ids = [*targets.ids, *["description"] * len(self.described)]
         if self.teacher:
-            guesses, weights = self.teacher(rows, context)
+            matrix, weights = self.teacher(rows, context)
             kept = np.flatnonzero(weights)
-            parts += [(self.pool[kept], guesses[kept], usual * self.guess_weight * weights[kept])]
+            parts += [(self.pool[kept], matrix[kept], usual * self.pool_weight * weights[kept])]
             ids += ["guessed"] * len(kept)
         numbers, matrices, all_weights = zip(*parts, strict=True)
         matrix = sparse.vstack(matrices, format="csr")

@@ -25,7 +25,10 @@ _NAMED = 3
 def giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
     examples, found = training_set.examples, dict(_giveaways(training_set))
     rows = examples.targets.count_nonzero(axis=0)[list(found)].sum()
-    if max(len(found) / len(examples.label_set), rows / len(examples)) < _NOTABLE_SHARE:
+    if (
+        not found
+        or max(len(found) / len(examples.label_set), rows / len(examples)) < _NOTABLE_SHARE
+    ):
         return
     terms = training_set.counts.ngrams.names.take(np.array(list(found.values()))).to_list()
     pairs = [

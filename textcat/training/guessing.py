@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, special
 
-from textcat.features.geometry import blocks, centred, neighbor_graph, smoothed, spread, unit
+from textcat.features.geometry import centred, neighbor_graph, row_slices, smoothed, spread, unit
 from textcat.runtime.arrays import Array, Sparse
 
 MOST_LABELLED = 4_000
@@ -32,12 +32,12 @@ class Guesser:
 
     @classmethod
     def of(
-        cls, vectors: Array, meanings: Array, descriptions: Array, described: Array, labels: int
+        cls, vectors: Array, texts: Array, descriptions: Array, described: Array, labels: int
     ) -> "Guesser":
         """Prepare all that depends on no labelled row, and so can serve every fold.
 
-        `vectors` say which texts are alike. `meanings` are the same texts as the `descriptions`
-        are read, which are those of the labels `described`. All have length 1.
+        `vectors` say which texts are alike. `texts` has them again, in the space of the
+        `descriptions`, which are those of the labels `described`. All have length 1.
         """
         directions = centred(vectors)
         graph = neighbor_graph(directions)
@@ -45,8 +45,8 @@ class Guesser:
         prior = np.zeros((len(vectors), labels), np.float32)
         if len(described) > 1:
             # Centred, a large label's texts would be no nearer to its name than to any other.
-            likeness = smoothed(meanings, graph) @ descriptions.T
-            prior[:, described] = _prior(likeness * (_USUAL_SPREAD / spread(meanings)) ** 2, near)
+            likeness = smoothed(texts, graph) @ descriptions.T
+            prior[:, described] = _prior(likeness * (_USUAL_SPREAD / spread(texts)) ** 2, near)
         return cls(unit(directions + near), prior)
 
     def scores(self, rows: Array, labelled: Array, targets: Sparse) -> Array:
@@ -59,7 +59,9 @@ class Guesser:
         agreement, size = (_TRUST_IN_NAMES + np.vdot(expected, y) for y in (of_targets, of_prior))
         trust = float(np.clip(agreement / size, 0, 1))
         weights = (of_targets - trust * of_prior).astype(np.float32)
-        corrections = [self._covariance(rows[at], labelled) @ weights for at in blocks(len(rows))]
+        corrections = [
+            self._covariance(rows[at], labelled) @ weights for at in row_slices(len(rows))
+        ]
         scores: Array = trust * self.prior[rows] + np.concatenate(corrections)
         return scores
 
@@ -71,8 +73,18 @@ class Guesser:
         return covariance
 
 
+def margins(scores: Array) -> Array:
+    """Return each row's lead of its best label over the second."""
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
+    lead: Array = best - second
+    return lead
+
+
 def _prior(likeness: Array, vectors: Array) -> Array:
-    """The descriptions count in every round, or small labels would take parts of large ones."""
+    """Return each text's soft assignment to the labels, given its `likeness` to each description.
+
+    The descriptions count in every round, or small labels would take parts of large ones.
+    """
     logits = 2 * _SHARPNESS * likeness
     for _ in range(_ROUNDS):
         shares = special.softmax(logits, axis=1)

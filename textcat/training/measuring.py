@@ -131,7 +131,8 @@ def calibrate_folds(training_set: TrainingSet, held: HeldOut, max_size: int | No
 def recurring_texts(training_set: TrainingSet, max_size: int | None) -> RecurringTexts | None:
     most = max_size and int(OUTCOMES_SHARE * max_size / 4 / _BYTES_PER_RECURRING_TEXT)
     examples = training_set.examples
-    if examples.fields:  # Their values may be what tells a text's copies apart.
+    # The values of fields may be what tells a text's copies apart.
+    if examples.fields or not examples:
         return None
     recurring = RecurringTexts.of(training_set.counts.templates, examples.targets, most)
     return recurring if recurring.rows.sum() >= _RECURRING_SHARE * len(examples) else None

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from textcat.calibration.calibrator import Calibrator
-from textcat.data.corpus import Corpus, own_text_columns
+from textcat.data.corpus import Corpus
 from textcat.data.descriptions import as_descriptions
 from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, corpus_argument
 from textcat.data.fields import absence_warnings, check_names, rows_spelt_out
@@ -44,7 +44,7 @@ from textcat.training.progress import Meter, Phases, run_fits
 from textcat.training.search import search, with_weights
 from textcat.training.size import fit_within_size
 from textcat.training.splitting import Split
-from textcat.training.teaching import Lesson, teach
+from textcat.training.teaching import TeacherChoice, choose_teacher
 from textcat.training.training_set import TrainingSet
 
 _GUESSED_SLOPE = 2.0  # for scores that span about 1, where nothing could be held out
@@ -117,7 +117,7 @@ def train(
     )
     if validation is not None or not settings.training.calibrate:
         corpus = replace(corpus, times=None, groups=None)
-    if isinstance(unlabelled, Corpus) and not own_text_columns(corpus):
+    if isinstance(unlabelled, Corpus) and not corpus.text_columns:
         corpus = replace(corpus, text_columns=unlabelled.text_columns)
     fixes = None if corrections is None else corpus_argument(corrections, "corrections")
     examples = Examples.for_training(corpus, fixes, sample_weight, label_map, described)
@@ -130,8 +130,8 @@ def train(
     training_set = TrainingSet.of(
         examples, [settings], phases.until(0.7 if has_encoder else 0.1), pool=pool
     )
-    lesson = teach(training_set, settings, phases.uncounted())
-    training_set, settings = lesson.training_set, lesson.options
+    choice = choose_teacher(training_set, settings, phases.uncounted())
+    training_set, settings = choice.training_set, choice.options
     if isinstance(settings.learner, AutoOptions):
         deadline = started + settings.learner.time_budget
         settings = search(training_set, settings, deadline, phases.until(0.9))
@@ -141,7 +141,7 @@ def train(
             settings = with_weights(
                 training_set, settings, phases.until(0.9 if has_encoder else 0.7)
             )
-    stages = _fit_stages(lesson, settings, checks, phases.until(0.99))
+    stages = _fit_stages(choice, settings, checks, phases.until(0.99))
     stages = stages.with_decision(settings.decision)
     _warn(stages.warnings[len(examples.warnings) :])
     if progress:
@@ -172,6 +172,11 @@ def _validation(rows: CorpusOrPair, label_map: LabelMap | None, training: Exampl
     checks = replace(
         checks, warnings=[*checks.warnings, *absence_warnings(training.fields or (), checks.fields)]
     )
+    if any(checks.suggested or ()):
+        raise DataError(
+            "The validation rows were suggested, so they are too hard to measure on. Train on "
+            f"them, and {_RANDOM_SAMPLE}."
+        )
     if unseen := checks.label_set.names[len(labels) :]:
         raise DataError(
             f"The validation rows have labels that no training row has: {listing(unseen)}. "
@@ -181,7 +186,7 @@ def _validation(rows: CorpusOrPair, label_map: LabelMap | None, training: Exampl
 
 
 def _fit_stages(
-    lesson: Lesson,
+    choice: TeacherChoice,
     options: Options,
     validation: Examples | None,
     progress: Progress | None,
@@ -200,14 +205,14 @@ def _fit_stages(
         score = partial(score_fold, replace(training_set, split=split), options)
         return [partial(score, fold) for fold in split.enough_folds()]
 
-    training_set = lesson.training_set
+    training_set = choice.training_set
     examples, split, training = training_set.examples, training_set.split, options.training
     own, shuffled = fold_fits(split), fold_fits(split.shuffled)
     fits: list[Any] = [fit_all, *own, *shuffled]
     (scorer, fit, fields), *scored = run_fits(
         fits, training, Meter(progress, "Training", 0, 1, len(fits))
     )
-    notes = [*examples.warnings, *fit.warnings, *lesson.warnings]
+    notes = [*examples.warnings, *fit.warnings, *choice.warnings]
     if training_set.embeddings and not (scorer.embedder or training.distil):
         notes.append("The encoder did not help on held-out rows, so the model does without it.")
     notes += _field_warnings(training_set, fields)
@@ -217,15 +222,15 @@ def _fit_stages(
         notes += [*validation.warnings, *_overlap_warnings(training_set, measured)]
     elif training.calibrate and has_fair_rows:
         measured = _measure_folds(training_set, scored[: len(own)], scored[len(own) :], training)
-        notes += () if lesson.is_unfair else split.warnings()
+        notes += () if choice.is_unfair else split.warnings()
     calibration, outcomes = measured or (None, None)
-    is_blind = bool(training_set.added) or not (validation or has_fair_rows)
-    if outcomes and lesson.is_unfair and not validation:
+    is_unmeasured = bool(training_set.added) or not (validation or has_fair_rows)
+    if outcomes and choice.is_unfair and not validation:
         notes, outcomes = [*notes, _UNFAIR], None
     elif training.calibrate:
         notes += (
             [_NOTHING_FAIR]
-            if is_blind and not outcomes
+            if is_unmeasured and not outcomes
             else _report_warnings(training_set, outcomes)
         )
     multi_label = examples.label_set.multi_label
@@ -238,7 +243,7 @@ def _fit_stages(
         scorer=scorer,
         calibrator=calibration.calibrator
         if calibration
-        else _uncalibrated(fit, multi_label, training.calibrate, is_blind=is_blind),
+        else _uncalibrated(fit, multi_label, training.calibrate, is_unmeasured=is_unmeasured),
         recurring=calibration.recurring if calibration else None,
         default_decision=decision,
         decision=decision,
@@ -254,16 +259,16 @@ def _fit_stages(
         text_columns=examples.text_columns,
         level_columns=levels_of(examples),
         training_warnings=notes,
-        diagnostics={**fit.diagnostics, **lesson.diagnostics},
+        diagnostics={**fit.diagnostics, **choice.diagnostics},
     )
 
 
-def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool, *, is_blind: bool) -> Calibrator:
+def _uncalibrated(fit: Fit, multi_label: bool, wanted: bool, *, is_unmeasured: bool) -> Calibrator:
     """The calibrator of a model that has no held-out scores to fit one to.
 
-    One that `is_blind` learnt from guesses or hard cases, where even rough odds would mislead.
+    One that `is_unmeasured` learnt from pseudo-labels or hard cases, where rough odds mislead.
     """
-    if is_blind or not (fit.gives_log_odds or wanted):
+    if is_unmeasured or not (fit.gives_log_odds or wanted):
         return Calibrator.constant("signs" if multi_label else "none", even_at=fit.boundary)
     slope = 1.0 if fit.gives_log_odds else _GUESSED_SLOPE
     return Calibrator.constant("sigmoid" if multi_label else "softmax", slope, fit.boundary)

@@ -1,7 +1,7 @@
 """Suggesting what to label and discovering topics, in a model's pool or in an upload."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field
 
 import textcat
 from textcat import Corpus, Prediction
-from textcat.hosting import Progress, RowId, Topic, open_pool
+from textcat.hosting import InputFile, PoolRow, Progress, RowId, Topic, open_pool, picked
 from textcat_service.analysis.requests import DiscoverRequest, PoolForm, SuggestRequest
 from textcat_service.child import run_in_child
-from textcat_service.datasets.dataset import Dataset, DatasetFile
+from textcat_service.datasets.dataset import Dataset, DatasetFile, id_of_text
 from textcat_service.limits import permitted_options
 from textcat_service.models.catalog import Version
 from textcat_service.models.examples import ExampleSource
@@ -27,6 +27,7 @@ from textcat_service.store import Store
 from textcat_service.training.intake import (
     Upload,
     read_within_limits,
+    run_on_files,
     unlabelled_in,
     write_within_limits,
 )
@@ -69,24 +70,27 @@ class Sources:
     model: StoredModel | None = None
     examples: ExampleSource | None = None
     encoder: str | None = None
-    excluded: Upload | None = None
+    excluded: InputFile | None = None
+    text_columns: Sequence[str] = ()
 
-    @contextmanager
-    def open(self) -> Iterator[tuple[DatasetFile, "textcat.Model | None", str | None]]:
-        """Yield the pool, the model, and the encoder to read with in place of the model's."""
-        model, encoder = self.model.load() if self.model else None, self.encoder
-        # A distilled model has no encoder of its own, but the pool has its teacher's embeddings.
-        if model and self.model and self.pool.embeddings and model.options.get("distil"):
-            encoder = name if (name := model.options["encoder"]) in self.model.encoders else None
-        with self.pool.open() as file:
-            yield file, model, encoder
+    def safe_ids(self, rows: Sequence[PoolRow], file: DatasetFile) -> list[RowId]:
+        """Return ids under which the rows can be posted: their own, unless another text has it."""
+        with self.examples.open() if self.examples else nullcontext() as stored:
+
+            def safe(id: RowId, text: str) -> RowId:
+                texts = [each.text for each in file.unlabelled_with_id(id)]
+                texts += [each.text for each in stored.with_id(id)] if stored else []
+                is_own = all(each.split() == text.split() for each in texts)
+                return id if is_own else id_of_text(text)
+
+            return [safe("" if row.id is None else row.id, row.text) for row in rows]
 
     def texts_done(self) -> list[str]:
         if self.examples:
             with self.examples.open() as stored:
                 return [example.text for example in stored.read()]
         if self.excluded:
-            with open_pool(self.excluded.to_read(None, None, None)) as file:
+            with open_pool(self.excluded, usual=self.text_columns) as file:
                 return [row.text for row in file.rows]
         return []
 
@@ -106,19 +110,16 @@ def page(store: Store, name: str, after: int, limit: int) -> PoolPage:
 
 def on_stored_pool(store: Store, version: Version, work: Work[Result]) -> Result:
     model = store.registry.stored(version.name, version.version, version.digest)
-    while True:
+
+    def prepare(examples: ExampleSource) -> Callable[[Progress], Result]:
         if not (pool := store.pool(version.name)):
             raise ServiceError(
                 409, f"{version.name!r} has no unlabelled texts. Retrain it with unlabelled."
             )
-        sources = Sources(pool, model, store.examples(version.name).for_child())
-        try:
-            with store.blobs.staging() as staging:
-                return run_in_child(partial(work, sources), store.settings, staging)
-        except ServiceError:
-            # An erasure or a training may have replaced the files while the child waited.
-            if store.pool(version.name) == pool:
-                raise
+        return partial(work, Sources(pool, model, examples))
+
+    with store.blobs.staging() as staging:
+        return run_on_files(store.examples(version.name), prepare, store.settings, staging)
 
 
 def on_upload(store: Store, form: PoolForm, files: dict[str, Upload], work: Work[Result]) -> Result:
@@ -127,7 +128,8 @@ def on_upload(store: Store, form: PoolForm, files: dict[str, Upload], work: Work
     uploads = [upload.path for upload in files.values()]
     write = partial(_write_pool, form, files, path, store.settings)
     read_within_limits(write, uploads, store.settings)
-    sources = Sources(StoredPool(path), encoder=form.encoder, excluded=files.get("exclude"))
+    excluded = files["exclude"].to_read(None, form.encoding, None) if "exclude" in files else None
+    sources = Sources(StoredPool(path), None, None, form.encoder, excluded, form.text)
     return run_in_child(partial(work, sources), store.settings, path.parent)
 
 
@@ -135,7 +137,9 @@ def _write_pool(
     form: PoolForm, files: dict[str, Upload], path: Path, settings: Settings, max_bytes: int
 ) -> None:
     if excluded := files.get("exclude"):
-        with open_pool(excluded.to_read(None, None, max_bytes)):  # It refuses one too large.
+        with open_pool(
+            excluded.to_read(None, form.encoding, max_bytes)
+        ):  # It refuses one too large.
             pass
     file = files["file"].to_read(form.sheet, form.encoding, max_bytes)
     dataset = Dataset(Corpus([], []), unlabelled=unlabelled_in(file, form.text))
@@ -143,33 +147,38 @@ def _write_pool(
 
 
 def suggest(asked: SuggestRequest, sources: Sources, progress: Progress) -> Suggestions:
-    with sources.open() as (file, model, encoder):
+    model = sources.model.load() if sources.model else None
+    with sources.pool.open() as file:
         skipped = (row.text for id in asked.exclude for row in file.unlabelled_with_id(id))
         positions = textcat.suggest(
             file.unlabelled_texts(),
             asked.n,
             model=model,
             exclude=[*sources.texts_done(), *skipped],
-            encoder=encoder,
+            encoder=sources.encoder,
             random=asked.random,
             seed=asked.seed,
             progress=progress,
         )
-        wanted = set(positions)
-        found = {at: row for at, row in enumerate(file.unlabelled_rows()) if at in wanted}
-        rows = [found[at] for at in positions]
+        rows = picked(file.unlabelled_rows(), positions)
+        ids = sources.safe_ids(rows, file)
         answers = model.classify_many([row.text for row in rows]) if model else [None] * len(rows)
     texts = [
-        Suggestion(id=row.id or "", text=sendable(row.text), row=row.number, prediction=answer)
-        for row, answer in zip(rows, answers, strict=True)
+        Suggestion(id=id, text=sendable(row.text), row=row.number, prediction=answer)
+        for id, row, answer in zip(ids, rows, answers, strict=True)
     ]
     return Suggestions(version=sources.model and sources.model.version, texts=texts)
 
 
 def discover(asked: DiscoverRequest, sources: Sources, progress: Progress) -> Discovery:
-    with sources.open() as (file, model, encoder):
+    model = sources.model.load() if sources.model else None
+    with sources.pool.open() as file:
         found = textcat.discover(
-            file.unlabelled_texts(), asked.n, model=model, encoder=encoder, progress=progress
+            file.unlabelled_texts(),
+            asked.n,
+            model=model,
+            encoder=sources.encoder,
+            progress=progress,
         )
         numbers = [row.number for row in file.unlabelled_rows()]
     topics = [

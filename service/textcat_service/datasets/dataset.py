@@ -5,6 +5,7 @@ database, so that one row can be found without reading the rest. Its layout is a
 """
 
 import json
+import re
 import sqlite3
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -51,6 +52,7 @@ _NOTED = (
     "time_column",
     "date_order",
     "group_column",
+    "suggested",
 )
 
 
@@ -228,6 +230,11 @@ class DatasetFile:
         return (decode_text(text) for (text,) in texts)
 
     def unlabelled_with_id(self, id: RowId) -> Iterator[DatasetRow]:
+        """The pool's rows with an id, which may also be the `id_of_text`."""
+        if match := re.fullmatch("text-([0-9a-f]{16})", str(id)):
+            return self.with_text(
+                "unlabelled", int.from_bytes(bytes.fromhex(match[1]), signed=True)
+            )
         return self.with_id("unlabelled", id_digest(id))
 
     def contested_texts(self) -> set[int]:
@@ -273,6 +280,10 @@ def with_extras(corpus: Corpus, extras: Sequence[Extras], names: Sequence[str] |
         groups=groups if any(groups) else None,
         fields=fields or None,
     )
+
+
+def id_of_text(text: str) -> str:
+    return f"text-{text_digest(text) % 2**64:016x}"
 
 
 def index_of(path: Path) -> Path:
@@ -329,6 +340,7 @@ def decode_text(stored: bytes) -> str:
 @contextmanager
 def _writing(path: Path) -> Iterator[sqlite3.Connection]:
     """Needs no journal, since a file is stored only once it is whole."""
+    path.unlink(missing_ok=True)  # A pool that proves too large is written again, by a child.
     try:
         with closing(sqlite3.connect(path)) as database, database:
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
@@ -365,10 +377,9 @@ def _new_rows(corpus: Corpus, ids: Sequence[RowId | None]) -> Iterator[NewRow]:
 
 
 def _new_pool_rows(rows: Iterable[PoolRow]) -> Iterator[NewRow]:
-    """A row's number would name another text in the next pool, and an example may keep the id."""
+    """Yield the rows, each without an id named by its text, so that it holds in any pool."""
     for number, (row, id, text) in enumerate(rows, start=1):
-        own = f"text-{text_digest(text) % 2**64:016x}" if id is None else id
-        yield number, own, row, [], text, _NO_EXTRAS
+        yield number, id_of_text(text) if id is None else id, row, [], text, _NO_EXTRAS
 
 
 def _notes(corpus: Corpus) -> dict[str, Any]:

@@ -137,7 +137,7 @@ def _store_rows(
 ) -> tuple[list[tuple[RowId, Effect]], Naming]:
     """Each row's id and what posting it did, and the naming under which the last was stored."""
     outcomes, contested = [], file.contested_texts()
-    rows = file.rows("representative")
+    rows, suggested = file.rows("representative"), file.notes("representative").get("suggested")
     row = next(rows, None)
     while True:
         with source.open(writing=True) as stored:
@@ -147,6 +147,8 @@ def _store_rows(
                 labels = [spellings.get(each, each) for each in listed(row.label)]
                 label = labels if multi_label else labels[0]
                 id, is_contested = row.id if row.has_id else None, row.text_digest in contested
+                if suggested:  # A sheet to label says how each row was drawn.
+                    role = "correction" if suggested[row.number - 1] else "representative"
                 outcomes.append(
                     stored.post(id, row.text, label, row.extras, role, is_contested=is_contested)
                 )

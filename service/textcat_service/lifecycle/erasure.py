@@ -20,10 +20,11 @@ from textcat_service.database.schema import (
     posted_labels,
     replaced_rows,
 )
-from textcat_service.datasets.dataset import UploadedRole
+from textcat_service.datasets.dataset import DatasetRow, UploadedRole
 from textcat_service.datasets.naming import Naming
 from textcat_service.datasets.text_index import id_digest, part_digests, text_digest
 from textcat_service.models.current_datasets import current_datasets, set_embeddings
+from textcat_service.models.examples import Example
 from textcat_service.problems import ServiceError
 from textcat_service.store import ERASED_MEANWHILE, Store
 
@@ -48,16 +49,15 @@ def erase(store: Store, name: str, id: str) -> None:
     """Erase the texts of a model's examples or pool by id. It returns once they are gone."""
     request = {"name": name, "id_digest": id_digest(id)}
     with store.examples(name).open() as stored:
-        own = stored.with_id(id)
+        own: list[Example | DatasetRow] = [*stored.with_id(id), *stored.unlabelled_with_id(id)]
         texts = {example.text_digest for example in own}
         if (plain := {text_digest(e.text) for e in own if e.text.strip()}) and stored.has_fields():
             # With other fields, the same text has another digest.
             texts |= plain | {e.text_digest for e in stored.read() if text_digest(e.text) in plain}
-        texts |= {row.text_digest for row in stored.unlabelled_with_id(id)}
         earlier = select(erasures.c.number).filter_by(**request).where(_UNFINISHED)
         is_retry = stored.connection.scalar(earlier) is not None
     if not (texts or is_retry):
-        listed = f"GET /models/{name}/examples lists them."
+        listed = f"GET /models/{name}/examples and /unlabelled list them."
         raise ServiceError(404, f"{name!r} has no example {id!r:.80}. {listed}")
     if texts:
         store.blobs.check()  # An outage refuses the erasure, rather than leave it half done.

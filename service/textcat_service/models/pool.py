@@ -36,10 +36,6 @@ class StoredPool:
         """Yield the file, with its embeddings at hand. If more are made, write them all."""
         from textcat.hosting import pool_embeddings
 
-        if self.embeddings:
-            pool_embeddings.take_up(self.embeddings.read_bytes())
-        before = pool_embeddings.additions
-        with DatasetFile(self.path) as file:
+        keep = new_embeddings.write_bytes if new_embeddings else lambda _embeddings: None
+        with pool_embeddings.carried_over(self.embeddings, keep), DatasetFile(self.path) as file:
             yield file
-        if new_embeddings and pool_embeddings.additions > before:
-            new_embeddings.write_bytes(pool_embeddings.to_bytes())

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from textcat_service.analysis import labelling
-from textcat_service.analysis.labelling import Discovery, PoolPage, Suggestions
+from textcat_service.analysis.labelling import Discovery, PoolPage, Result, Suggestions, Work
 from textcat_service.analysis.requests import (
     DiscoverForm,
     DiscoverRequest,
@@ -66,12 +66,8 @@ async def list_unlabelled(
 )
 async def suggest(request: Request, name: str, version: ChosenVersion = None) -> Suggestions:
     """The texts of the model's pool that are most worth labelling. None is a stored example."""
-    service = Service.of(request)
-    store = service.require_store()
-    asked = parse_json(SuggestRequest, await read_body(request, service) or b"{}")
-    chosen = await run_in_threadpool(store.registry.find, name, version)
-    work = partial(labelling.suggest, asked)
-    return await service.run_slow(labelling.on_stored_pool, store, chosen, work)
+    asked = parse_json(SuggestRequest, await read_body(request, Service.of(request)) or b"{}")
+    return await _on_stored_pool(request, name, version, partial(labelling.suggest, asked))
 
 
 @router.post(
@@ -80,9 +76,14 @@ async def suggest(request: Request, name: str, version: ChosenVersion = None) ->
 )
 async def discover(request: Request, name: str, version: ChosenVersion = None) -> Discovery:
     """The topics of the model's pool, first those that its labels cover least."""
+    asked = parse_json(DiscoverRequest, await read_body(request, Service.of(request)) or b"{}")
+    return await _on_stored_pool(request, name, version, partial(labelling.discover, asked))
+
+
+async def _on_stored_pool(
+    request: Request, name: str, version: int | None, work: Work[Result]
+) -> Result:
     service = Service.of(request)
     store = service.require_store()
-    asked = parse_json(DiscoverRequest, await read_body(request, service) or b"{}")
     chosen = await run_in_threadpool(store.registry.find, name, version)
-    work = partial(labelling.discover, asked)
     return await service.run_slow(labelling.on_stored_pool, store, chosen, work)

@@ -19,6 +19,7 @@ from textcat.hosting import (
     Options,
     PoolRow,
     Precedent,
+    Progress,
     RowId,
     TooLargeError,
     Wanted,
@@ -128,6 +129,15 @@ class FormSubmission:
         if self.validation:
             wanted = replace(wanted, time=False, group=None)
             validation = _read(self.validation.to_read(sheet, form.encoding, max_bytes), wanted)
+        if any(
+            any(each.suggested or ())
+            for each in (validation, corpus if isinstance(form, TrainForm) else None)
+            if each
+        ):
+            raise textcat.DataError(
+                "Suggested rows are too hard to measure on. Post their sheet to the model's "
+                "examples, as corrections."
+            )
         label_map = form.label_map if isinstance(form, TrainForm | RetrainForm) else None
         ids = _ids_in_file(corpus), _ids_in_file(validation)
         dataset = Dataset(corpus, validation, label_map, *ids)
@@ -142,7 +152,7 @@ class FormSubmission:
 
 
 def unlabelled_in(file: InputFile, text: Sequence[str], usual: Sequence[str] = ()) -> Unlabelled:
-    """The file is opened only when the rows are asked for, and is never held whole."""
+    """Return a pool whose file is opened only when its rows are asked for, and never held."""
     notes: dict[str, Any] = {}
 
     def rows() -> Iterator[PoolRow]:
@@ -245,10 +255,22 @@ def run_on_examples(
         count = sum(count_examples(connection, source.name).values())
     if count <= _MOST_EXAMPLES_IN_PROCESS:
         return work(source)
+    return run_on_files(
+        source, lambda copy: partial(_without_progress, work, copy), settings, staging
+    )
+
+
+def run_on_files(
+    source: ExampleSource,
+    prepare: Callable[[ExampleSource], Callable[[Progress], Result]],
+    settings: Settings,
+    staging: Path,
+) -> Result:
+    """Run in a child the work that `prepare` makes of a model's examples."""
     while True:
-        digests, copy = source.digests(), source.for_child()
+        digests, work = source.digests(), prepare(source.for_child())
         try:
-            return run_in_child(partial(_without_progress, work, copy), settings, staging)
+            return run_in_child(work, settings, staging)
         except ServiceError:
             # The child cannot fetch a file that became current while it waited.
             if source.digests() == digests:

@@ -48,6 +48,9 @@ class KeptFiles:
         pool = datasets["unlabelled"][0] if "unlabelled" in datasets else earlier and earlier.digest
         # They count as holding the pool's texts, so that an erasure finds them.
         kept = store.holdings.put_copy(embeddings, pool) if pool and embeddings.exists() else None
+        # An erasure that replaced the pool meanwhile may have looked for its holders too soon.
+        if kept and "unlabelled" not in datasets and pool not in store.digests():
+            store.discard([kept])
         return cls(store.holdings, datasets, kept)
 
     def make_current(self, connection: Connection, name: str, identities: Identities) -> None:

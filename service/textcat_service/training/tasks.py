@@ -84,7 +84,10 @@ class TrainingTask:
         with DatasetFile(self._dataset) as file:
             labels, label_map = file.labels, file.label_map
             labels = [*labels, *sorted(self._described.keys() - set(map(str, labels)))]
-            kept = KeptFiles.put(store, claim.input_digest, file, file.roles, self._embeddings)
+            # Descriptions alone replace no upload.
+            has_rows = file.count("representative") > 0
+            roles = [role for role in file.roles if has_rows or role != "representative"]
+            kept = KeptFiles.put(store, claim.input_digest, file, roles, self._embeddings)
             with store.database.reading() as connection:
                 repeated = repeated_corrections(connection, name, file)
                 in_use = labels_in_use(connection, name)
@@ -99,7 +102,8 @@ class TrainingTask:
             version = store.registry.add(
                 connection, name, digest, facts, activate=activate, recipe=recipe
             )
-            carry_over_corrections(connection, name, repeated, claim.created_at)
+            if has_rows:
+                carry_over_corrections(connection, name, repeated, claim.created_at)
             kept.make_current(connection, name, identities)
             notes = list(facts.warnings)
             if waiting := count_examples(connection, name)["correction"]:

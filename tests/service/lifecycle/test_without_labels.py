@@ -1,11 +1,12 @@
 """A model that starts from descriptions and a pool."""
 
+import gzip
 import subprocess
 
 import pytest
 
 import textcat
-from tests.service.harness import PATIENCE, SAMPLE, TEXTCAT, Server, environment, problem
+from tests.service.harness import DOCUMENTS, PATIENCE, SAMPLE, TEXTCAT, Server, environment, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::textcat.TextcatWarning")
 
@@ -109,6 +110,40 @@ def test_bad_requests_make_no_job(roomy, body, message):
     assert message in problem(roomy.http.post("/train", json={"name": "bad", **body}), 422)
 
 
+def test_a_small_upload_may_unpack_to_a_large_pool(roomy):
+    files = {"file": ("pool.csv.gz", gzip.compress(b"text\n" + b"a late parcel again\n" * 150_000))}
+    assert len(roomy.http.post("/suggest", files=files).json()["texts"]) == 1
+
+
+def test_suggested_rows_cannot_be_sent_as_a_measure(roomy):
+    sheet = b"pool_row,text,label,drawn\n2,late box,shipping,suggested\n3,big fee,billing,random\n"
+    assert "too hard to measure on" in problem(roomy.upload("sheet", sheet), 422)
+    start(roomy, "sheet", ["late parcel"])
+    route, files = "/models/sheet/examples", {"file": ("round.csv", sheet)}
+    roomy.http.post(route, files=files)
+    assert [role for *_, role in roomy.examples("sheet").values()] == [
+        "correction",
+        "representative",
+    ]
+
+
+def test_a_pool_costs_no_example(roomy):
+    roomy.train("ids", [each | {"id": n} for n, each in enumerate(DOCUMENTS)])
+    start(roomy, "ids", [{"id": 0, "text": "late box"}, {"id": "own", "text": "big fee"}])
+    assert len(roomy.examples("ids")) == len(DOCUMENTS)
+    ids = {each["text"]: each["id"] for each in suggest(roomy, "ids")}
+    assert (ids["big fee"], ids["late box"][:5]) == ("own", "text-")
+    assert [each["id"] for each in suggest(roomy, "ids", exclude=[ids["late box"]])] == ["own"]
+
+
+def test_a_pools_id_erases_the_example_whatever_its_fields(roomy):
+    documents = [each | {"fields": {"n": 1}} for each in DOCUMENTS]
+    documents.append({"text": SECRET, "label": "billing", "fields": {"n": 2}})
+    roomy.train("fields", documents, unlabelled=[{"id": "T1", "text": SECRET}])
+    assert roomy.erase("fields", "T1").status_code == 204
+    assert roomy.places_with(SECRET) == []
+
+
 @pytest.mark.parametrize("is_labelled", [False, True])
 def test_erasing_reaches_the_pool(tmp_path, is_labelled):
     with Server(tmp_path) as server:
@@ -127,7 +162,7 @@ def test_embeddings_are_kept_backed_up_and_erased(tmp_path, encoder, support):
         return {place for place, content in server.contents() if content.startswith(b"\x93NUMPY")}
 
     with Server(tmp_path, embedded=True, encoders=encoder) as server:
-        start(server, "m", support.texts, options={"encoder": encoder, "distil": True})
+        start(server, "m", support.texts, options={"encoder": encoder})
         [kept] = embeddings(server)
         expected = suggest(server, "m", n=5)
         server.retrain("m")

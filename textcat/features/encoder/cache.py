@@ -3,9 +3,10 @@
 import hashlib
 import io
 import threading
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -22,23 +23,34 @@ class EmbeddingCache:
         self._vectors: dict[bytes, Array] = {}
         self._bytes = 0
         self.additions = 0
-        """How many were made here, rather than taken up."""
+        """How many were made here, rather than loaded."""
         self._lock = threading.Lock()
 
-    def find(self, reader: str, texts: Iterable[str]) -> dict[str, Array]:
-        """Return the embeddings that it has of `texts`. `reader` names an encoder and a prefix."""
+    def find(self, encoder_key: str, texts: Iterable[str]) -> dict[str, Array]:
+        """Return the embeddings that it has of `texts`. `encoder_key` includes the prefix."""
         if not self._vectors:
             return {}
-        found = ((text, self._vectors.get(_key(reader, text))) for text in texts)
+        found = ((text, self._vectors.get(_key(encoder_key, text))) for text in texts)
         return {text: vector for text, vector in found if vector is not None}
 
-    def add(self, reader: str, vectors: Mapping[str, Array]) -> None:
+    def add(self, encoder_key: str, vectors: Mapping[str, Array]) -> None:
         self.additions += len(vectors)
         # A row would keep all of its matrix alive.
-        self._add({_key(reader, text): vector.copy() for text, vector in vectors.items()})
+        self._add({_key(encoder_key, text): vector.copy() for text, vector in vectors.items()})
+
+    @contextmanager
+    def carried_over(self, earlier: Path | None, keep: Callable[[bytes], object]) -> Iterator[None]:
+        """Start with the embeddings in a file. If the block makes more, hand all to `keep`."""
+        if earlier:
+            with suppress(OSError):
+                self.load(earlier.read_bytes())
+        before = self.additions
+        yield
+        if self.additions > before:
+            keep(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        """Return the embeddings of the latest width, for another process to take up."""
+        """Return the embeddings of the latest width, for another process to load."""
         with self._lock:
             width = len(next(reversed(self._vectors.values()), ()))
             rows = [(key, vector) for key, vector in self._vectors.items() if len(vector) == width]
@@ -46,7 +58,7 @@ class EmbeddingCache:
         np.save(content := io.BytesIO(), np.array(rows, layout))
         return content.getvalue()
 
-    def take_up(self, content: bytes) -> None:
+    def load(self, content: bytes) -> None:
         """Add what `to_bytes` gave. Damaged content is passed over, and so is embedded again."""
         with suppress(ValueError, EOFError, IndexError):
             rows = np.load(io.BytesIO(content))
@@ -63,8 +75,8 @@ class EmbeddingCache:
                     self._bytes -= self._vectors.pop(oldest).nbytes
 
 
-def _key(reader: str, text: str) -> bytes:
-    content = f"{reader}\0{text}".encode(errors="surrogatepass")
+def _key(encoder_key: str, text: str) -> bytes:
+    content = f"{encoder_key}\0{text}".encode(errors="surrogatepass")
     return hashlib.blake2b(content, digest_size=_KEY_BYTES).digest()
 
 

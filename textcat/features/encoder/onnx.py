@@ -94,8 +94,8 @@ class Encoder:
         Each text is read after `prefix`, or if that is None, after the encoder's own prompt. Those
         of the texts that are in a `pool` are kept, and not embedded again.
         """
-        reader = f"{self._digest} {prefix!r}"
-        vectors = pool_embeddings.find(reader, texts)
+        key = f"{self._digest} {prefix!r}"
+        vectors = pool_embeddings.find(key, texts)
         distinct = dict.fromkeys(text for text in texts if text not in vectors)
         tokens = {text: ids for text in distinct if len(ids := self._tokens(text, prefix))}
         batches = list(_batches(tokens))
@@ -105,7 +105,7 @@ class Encoder:
         for done, (batch, result) in enumerate(zip(batches, results, strict=True), start=1):
             vectors |= zip(batch, result, strict=True)
             progress(done / len(batches))
-        pool_embeddings.add(reader, {text: vectors[text] for text in pool if text in tokens})
+        pool_embeddings.add(key, {text: vectors[text] for text in pool if text in tokens})
         blank = np.zeros(self.dimensions, np.float32)
         rows = [vectors.get(text, blank) for text in texts]
         return np.array(rows, np.float32).reshape(len(texts), self.dimensions)

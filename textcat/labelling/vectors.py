@@ -24,7 +24,7 @@ def check_model(model: object) -> None:
 
 
 @dataclass(frozen=True)
-class Reading:
+class PoolVectors:
     cleaned: Sequence[str]
     vectors: Array
     """Centred, and of length 1."""
@@ -36,7 +36,7 @@ class Reading:
         model: Model | None,
         encoder: EncoderName,
         progress: Progress | None,
-    ) -> "Reading":
+    ) -> "PoolVectors":
         """Read with the `encoder`, or else with the model's, or else by the texts' own terms."""
         name = FeatureOptions.parse({"encoder": encoder}).encoder
         stages, tick = model and stages_of(model), Meter(progress, "Reading texts", 0, 1).of_fit()
