@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from textcat.options.catalogue import Meaning, OptionInfo, catalogue
     from textcat.options.common import BY_LABEL, DecisionOptions, Minimums
     from textcat.options.resolved import Options, change_options
-    from textcat.readers.choice import Wanted, time_setting
+    from textcat.readers.choice import Wanted, reason_for, time_setting
     from textcat.readers.descriptions import read_descriptions
     from textcat.readers.formats import open_table
     from textcat.readers.limits import TooLargeError

@@ -19,7 +19,7 @@ from textcat_service.datasets.text_index import holds_any
 from textcat_service.holdings import Holdings
 from textcat_service.jobs.queue import JobQueue
 from textcat_service.jobs.shapes import Job, Kind
-from textcat_service.models.catalog import Facts, Version, VersionDetails, unknown_model
+from textcat_service.models.catalog import Facts, Origin, Version, VersionDetails, unknown_model
 from textcat_service.models.current_datasets import (
     current_datasets,
     current_embeddings,
@@ -88,6 +88,11 @@ class Store:
                 if current() == digests:  # Otherwise an erasure has just replaced them.
                     raise
 
+    def count_unlabelled(self, name: str) -> int:
+        with self.database.reading() as connection:
+            pool = current_datasets(connection, name).get("unlabelled")
+        return pool.rows if pool else 0
+
     def made_before(self, attempt: Attempt) -> Any:
         """What an earlier sending of the request made, to spare the work that leads up to it."""
         if attempt.key is None:
@@ -135,6 +140,7 @@ class Store:
         activate: bool,
         replaces: int | None = None,
         recipe: Recipe | None = None,
+        origin: Origin | None = None,
     ) -> VersionDetails:
         """Store a model file as the next version, provided that the one it `replaces` is active."""
         digest, registry = self.blobs.put(staged), self.registry
@@ -144,8 +150,10 @@ class Store:
                     raise ServiceError(
                         409, f"Another version of {name!r} has become active. Try again."
                     )
+                if origin and origin.built_on:
+                    registry.note_promotion(connection, name, origin.built_on)
                 version = registry.add(
-                    connection, name, digest, facts, activate=activate, recipe=recipe
+                    connection, name, digest, facts, activate=activate, recipe=recipe, origin=origin
                 )
                 attempt.record(connection, version)
             return registry.look_up(connection, VersionDetails, name, version)

@@ -121,6 +121,16 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
     )
 
 
+def reason_for(column: str, role: Literal["text", "label"]) -> str:
+    """Say why a column that nobody named was taken for a role."""
+    heading = names.heading(column)
+    if role == "text":
+        is_named = names.as_text(heading) or names.is_title(heading)
+        return "Its name says so." if is_named else "Its cells read most like texts."
+    is_named = names.as_label(heading) >= names.Match.USUAL
+    return "Its name says so." if is_named else "Its values look most like labels of these texts."
+
+
 def _fields(table: Table, columns: Sequence[Column], wanted: Wanted) -> dict[str, Column]:
     """Return the fields that were named, or else those of a model that the table has."""
     if not wanted.fields:

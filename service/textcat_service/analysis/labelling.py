@@ -35,6 +35,8 @@ from textcat_service.unicode import sendable
 
 Result = TypeVar("Result")
 
+_RANKED_LABELS = 5
+
 
 class UnlabelledText(BaseModel):
     id: RowId = Field(description="The one that it was given, or else a hash of the text.")
@@ -162,7 +164,11 @@ def suggest(asked: SuggestRequest, sources: Sources, progress: Progress) -> Sugg
         )
         rows = picked(file.unlabelled_rows(), positions)
         ids = sources.safe_ids(rows, file)
-        answers = model.classify_many([row.text for row in rows]) if model else [None] * len(rows)
+        answers = (
+            model.classify_many([row.text for row in rows], top_k=_RANKED_LABELS)
+            if model
+            else [None] * len(rows)
+        )
     texts = [
         Suggestion(id=id, text=sendable(row.text), row=row.number, prediction=answer)
         for id, row, answer in zip(ids, rows, answers, strict=True)

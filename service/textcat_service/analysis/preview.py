@@ -15,9 +15,12 @@ from textcat.hosting import (
     TooLargeError,
     first_rows,
     listed,
+    open_pool,
+    reason_for,
 )
 from textcat_service.settings import Settings
 from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
+from textcat_service.training.requests import DocumentsForm
 from textcat_service.unicode import sendable
 
 _ROWS_SHOWN = 10
@@ -48,6 +51,7 @@ class Preview(BaseModel):
     possible_groups: list[str] = Field([], description="Columns that look like a `group`.")
     fields: list[str] = []
     possible_fields: list[str] = Field([], description="Columns that look like `fields`.")
+    reasons: dict[str, str] = Field({}, description="Why each column that nobody named was taken.")
     rows: int = Field(0, description="How many documents were read.")
     documents: list[ShownDocument] = Field([], description="The first of them.")
     multi_label: bool = False
@@ -66,8 +70,14 @@ def _preview(submission: Submission, max_bytes: int) -> Preview:
         shown |= _table(submission, max_bytes)
     # Whoever must choose other columns needs to see them, so a fault here is part of the reply.
     try:
+        if isinstance(submission, FormSubmission) and not getattr(
+            submission.form, "labelled", True
+        ):
+            return Preview(**sendable(shown | _pool(submission, max_bytes)))
         corpus = submission.read(max_bytes)[1].corpus
         shown |= _documents(corpus)
+        if isinstance(submission, FormSubmission):
+            shown["reasons"] = _reasons(corpus, submission.form)
         shown["warnings"] = list(Examples.for_training(corpus).warnings)
     except TooLargeError:
         raise
@@ -83,6 +93,31 @@ def _table(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
     columns, rows, warnings = first_rows(file, form.wanted(), _ROWS_SHOWN)
     cells = [[cell[:_CHARACTERS_SHOWN] for cell in row] for row in rows]
     return {"columns": columns, "first_rows": cells, "warnings": warnings}
+
+
+def _pool(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
+    form, upload = submission.form, submission.file
+    assert upload is not None
+    with open_pool(upload.to_read(form.sheet, form.encoding, max_bytes), form.text) as pool:
+        documents = [
+            {"id": row.id or row.number, "text": row.text[:_CHARACTERS_SHOWN], "labels": []}
+            for row in islice(pool.rows, _ROWS_SHOWN)
+        ]
+        return {
+            "text_columns": pool.text_columns,
+            "documents": documents,
+            "rows": len(documents) + sum(1 for _ in pool.rows),
+            "warnings": list(pool.notes),
+        }
+
+
+def _reasons(corpus: Corpus, form: DocumentsForm) -> dict[str, str]:
+    reasons = {} if form.text else {name: reason_for(name, "text") for name in corpus.text_columns}
+    if not (form.label or form.levels):
+        reasons |= {name: reason_for(name, "label") for name in corpus.label_columns}
+    if corpus.time_is_guessed and corpus.time_column:
+        reasons[corpus.time_column] = "It looks like the date on which each row came in."
+    return reasons
 
 
 def _documents(corpus: Corpus) -> dict[str, Any]:

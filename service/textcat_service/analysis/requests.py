@@ -80,6 +80,10 @@ class CompareForm(OptionsForm):
         return _comparison_order(",".join(self.methods), self.all_options())
 
 
+class PreviewForm(DocumentsForm):
+    labelled: bool = Field(True, description="False reads the texts alone, as a pool.")
+
+
 class ScoreForm(FileForm):
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = Field(
         None, description="Rows below it need review, in place of the model's threshold."

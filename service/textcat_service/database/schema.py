@@ -21,6 +21,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    true,
 )
 
 # SQLite counts by itself only in a column that is called INTEGER, which there has 64 bits.
@@ -69,6 +70,7 @@ models = Table(
     Column("active_version", Integer),
     Column("last_version", Integer, nullable=False),
     Column("last_example", BigInteger, nullable=False, server_default="0"),
+    Column("renamings", JsonText, nullable=False, server_default="{}"),
 )
 
 versions = Table(
@@ -89,6 +91,9 @@ versions = Table(
     Column("naming", JsonText, nullable=False, server_default="{}"),
     Column("fields", JsonText, nullable=False, server_default="[]"),
     Column("descriptions", JsonText, nullable=False, server_default="{}"),
+    Column("origin", JsonText),
+    Column("figures", JsonText),
+    Column("promoted", Boolean, nullable=False, server_default=true()),
 )
 
 jobs = Table(
@@ -165,6 +170,16 @@ replaced_rows = Table(
     Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
     Column("number", BigInteger, primary_key=True, autoincrement=False),
     Column("text_digest", BigInteger, nullable=False, index=True),
+)
+
+# The examples whose label a person has looked at.
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("name", AnyString, ForeignKey("models.name"), primary_key=True),
+    Column("id_digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", JsonText, nullable=False),
+    Column("text_digest", BigInteger, nullable=False),
 )
 
 # Each blob that holds texts, and the index of those texts. The row is written before the blob.

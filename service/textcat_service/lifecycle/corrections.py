@@ -83,9 +83,8 @@ def post(store: Store, name: str, submission: Submission) -> Receipt:
             check_names(file.notes("representative")["field_names"], version.fields)
             if not model.multi_label:
                 _require_one_label_each(file, name)
-            role = order.parameters["role"]
             outcomes, naming = _store_rows(
-                store.examples(name), file, role, model.multi_label, separator
+                store.examples(name), file, model.multi_label, separator, **order.parameters
             )
             notes = [*file.warnings, *_label_warnings(file.labels, model, naming, separator)]
     counts = Counter(effect for _, effect in outcomes)
@@ -133,7 +132,12 @@ def _write_export(role: Role | None, format: Format, path: Path, source: Example
 
 
 def _store_rows(
-    source: ExampleSource, file: DatasetFile, role: Role, multi_label: bool, separator: str | None
+    source: ExampleSource,
+    file: DatasetFile,
+    multi_label: bool,
+    separator: str | None,
+    role: Role,
+    reviewed: bool = False,
 ) -> tuple[list[tuple[RowId, Effect]], Naming]:
     """Each row's id and what posting it did, and the naming under which the last was stored."""
     outcomes, contested = [], file.contested_texts()
@@ -152,6 +156,8 @@ def _store_rows(
                 outcomes.append(
                     stored.post(id, row.text, label, row.extras, role, is_contested=is_contested)
                 )
+                if reviewed:
+                    stored.note_review(outcomes[-1][0])
                 row = next(rows, None)
         if row is None:
             return outcomes, stored.naming

@@ -19,6 +19,7 @@ from textcat_service.database.schema import (
     jobs,
     posted_labels,
     replaced_rows,
+    reviews,
 )
 from textcat_service.datasets.dataset import DatasetRow, UploadedRole
 from textcat_service.datasets.naming import Naming
@@ -143,7 +144,7 @@ def _rewrite(
 def _erase_examples(
     connection: Connection, name: str, texts: set[int], rewritten: Mapping[UploadedRole, _Rewritten]
 ) -> None:
-    for table in (corrections, posted_labels, replaced_rows):
+    for table in (corrections, posted_labels, replaced_rows, reviews):
         connection.execute(delete(table).filter_by(name=name).where(table.c.text_digest.in_(texts)))
     for role, successor in rewritten.items():
         change = update(datasets).filter_by(name=name, role=role)

@@ -6,7 +6,7 @@ from typing import Any
 import textcat
 from textcat.hosting import load_with_encoders
 from textcat_service.limits import check_labels
-from textcat_service.models.catalog import Facts, Version, VersionDetails
+from textcat_service.models.catalog import Facts, Origin, Version, VersionDetails
 from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
 from textcat_service.retries import Attempt
@@ -30,19 +30,34 @@ def import_file(
 
 
 def change_decision(
-    store: Store, attempt: Attempt, name: str, options: dict[str, Any]
+    store: Store, attempt: Attempt, name: str, options: dict[str, Any], built_on: int | None
 ) -> VersionDetails:
     attempt = attempt.with_content(options)
     if version := store.made_before(attempt):
         return store.registry.version_details(name, version)
     with store.database.reading() as connection:
-        active = store.registry.look_up(connection, Version, name, None)
-        recipe = recipe_of(connection, name).with_options(options)
-    model = store.registry.load(active).with_options(**options)
+        base = store.registry.look_up(connection, Version, name, built_on)
+        recipe = recipe_of(connection, name, version=base.version).with_options(options)
+    model = store.registry.load(base).with_options(**options)
+    origin = Origin(
+        kind="decision",
+        built_on=base.version,
+        options=sendable(options),
+        examples=base.origin.examples if base.origin else None,
+        posted_until=base.posted_until,
+    )
+    replaces = None if built_on else base.version
     with store.blobs.staging() as staging:
         path = staging / "model.textcat"
         model.save(path)
         facts = Facts.of(model, path.stat().st_size)
         return store.add_version(
-            attempt, name, path, facts, activate=True, replaces=active.version, recipe=recipe
+            attempt,
+            name,
+            path,
+            facts,
+            activate=True,
+            replaces=replaces,
+            recipe=recipe,
+            origin=origin,
         )

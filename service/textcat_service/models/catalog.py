@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, Field
 
@@ -43,6 +43,26 @@ class Facts(BaseModel):
         )
 
 
+class Origin(BaseModel):
+    """What made a version."""
+
+    kind: Literal["upload", "retraining", "decision", "import"]
+    built_on: int | None = None
+    label_map: dict[str, Label | None] = {}
+    options: dict[str, Any] = Field({}, description="Those that the request changed.")
+    examples: int | None = Field(None, description="How many labelled rows it was trained on.")
+    posted: int = Field(0, description="How many of them were posted since `built_on`.")
+    posted_until: float = Field(0, description="The Unix time until which it has the posted ones.")
+
+
+class Figures(BaseModel):
+    """The headline of a version's report."""
+
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    coverage: float
+
+
 class Version(BaseModel):
     name: str
     version: int
@@ -52,6 +72,14 @@ class Version(BaseModel):
     size: int = Field(description="Of the model file, in bytes.")
     method: str
     multi_label: bool
+    origin: Origin | None = Field(None, description="Null for a version from release 0.1.0.")
+    figures: Figures | None = None
+    promoted: bool = Field(True, description="Whether it has ever been made active.")
+
+    @property
+    def posted_until(self) -> float:
+        """It has learnt the examples that were posted before this time."""
+        return self.origin.posted_until if self.origin else self.created_at.timestamp()
 
 
 class ModelSummary(Version):

@@ -10,6 +10,7 @@ from textcat_service.database.schema import (
     models,
     posted_labels,
     replaced_rows,
+    reviews,
 )
 from textcat_service.datasets.dataset import UploadedRole
 from textcat_service.datasets.naming import Identities, Identity
@@ -94,6 +95,6 @@ def make_current(
 def delete_examples(connection: Connection, name: str) -> set[str]:
     """Delete all of a model's examples, and return the digests of their files."""
     digests = set(connection.scalars(select(datasets.c.digest).filter_by(name=name)))
-    for table in (datasets, corrections, posted_labels, replaced_rows):
+    for table in (datasets, corrections, posted_labels, replaced_rows, reviews):
         connection.execute(delete(table).filter_by(name=name))
     return digests

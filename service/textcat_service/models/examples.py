@@ -29,7 +29,7 @@ from sqlalchemy import (
 
 from textcat.hosting import RowId, RowLabel, listed
 from textcat_service.database.connection import NOW, Database
-from textcat_service.database.schema import corrections, posted_labels, replaced_rows
+from textcat_service.database.schema import corrections, posted_labels, replaced_rows, reviews
 from textcat_service.datasets.dataset import (
     DatasetFile,
     DatasetRow,
@@ -202,6 +202,20 @@ class StoredExamples:
         )
         posted = self._corrections(_WITH_ID, digest=digest)
         return [*(example for rows in uploaded for example in rows), *posted]
+
+    def latest_posted(self, since: float, most: int) -> list[Example]:
+        """The examples that were posted or relabelled after a time, the newest first."""
+        query = select(corrections).filter_by(name=self.name).where(corrections.c.posted_at > since)
+        newest = corrections.c.posted_at.desc(), corrections.c.number.desc()
+        return self._corrections(query.order_by(*newest).limit(most))
+
+    def note_review(self, id: RowId) -> None:
+        key = {"name": self.name, "id_digest": id_digest(id)}
+        self.connection.execute(delete(reviews).filter_by(**key))
+        for each in self.with_id(id)[:1]:
+            self.connection.execute(
+                insert(reviews).values(id=id, text_digest=each.text_digest, **key)
+            )
 
     def post(
         self,
@@ -387,6 +401,12 @@ def count_examples(connection: Connection, name: str) -> dict[Role, int]:
         "correction": posted["correction"],
         "validation": rows.get("validation", 0),
     }
+
+
+def count_posted(connection: Connection, name: str, since: float) -> int:
+    """How many examples were posted or relabelled after a time."""
+    query = select(func.count()).where(corrections.c.name == name, corrections.c.posted_at > since)
+    return connection.execute(query).scalar_one()
 
 
 def _comparable(label: RowLabel | None) -> frozenset[str] | None:

@@ -13,8 +13,10 @@ from textcat_service.database.schema import models, versions
 from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import (
     Facts,
+    Figures,
     ModelDetails,
     ModelSummary,
+    Origin,
     Version,
     VersionDetails,
     Wanted,
@@ -22,6 +24,7 @@ from textcat_service.models.catalog import (
     unknown_version,
 )
 from textcat_service.models.recipe import Recipe
+from textcat_service.models.renamings import left_after, store_renamings, stored_renamings
 from textcat_service.models.stored import StoredModel
 from textcat_service.problems import ServiceError
 
@@ -108,6 +111,7 @@ class Registry:
         *,
         activate: bool,
         recipe: Recipe | None = None,
+        origin: Origin | None = None,
     ) -> int:
         """Record a stored model file as the next version, and return its number.
 
@@ -143,19 +147,36 @@ class Registry:
                 given_options=recipe.options,
                 naming=recipe.naming.model_dump(),
                 descriptions=recipe.descriptions,
+                origin=(origin or Origin(kind="import")).model_dump(),
+                figures=facts.report
+                and {each: facts.report.get(each) for each in Figures.model_fields},
+                promoted=False,
                 **facts.model_dump(),
             )
         )
         if activate:
-            connection.execute(this_model.values(active_version=version))
+            self._promote(connection, name, version)
         return version
 
     def activate(self, connection: Connection, name: str, version: int) -> VersionDetails:
-        connection.execute(
-            update(models).where(models.c.name == name).values(active_version=version)
-        )
-        # If there is no such version, this raises and so undoes the change.
+        self._promote(connection, name, version)
         return self.look_up(connection, VersionDetails, name, version)
+
+    def note_promotion(self, connection: Connection, name: str, version: int) -> None:
+        """The first time, the renames that the version has made stop waiting."""
+        chosen = self.look_up(connection, Version, name, version)
+        if chosen.promoted:
+            return
+        connection.execute(
+            update(versions).filter_by(name=name, version=version).values(promoted=True)
+        )
+        if chosen.origin and (waiting := stored_renamings(connection, name)):
+            labels = map(str, self.shown(connection, name).labels)
+            store_renamings(connection, name, left_after(waiting, labels, chosen.origin.label_map))
+
+    def _promote(self, connection: Connection, name: str, version: int) -> None:
+        self.note_promotion(connection, name, version)
+        connection.execute(update(models).filter_by(name=name).values(active_version=version))
 
     def remove_version(self, connection: Connection, name: str, version: int) -> None:
         if self.look_up(connection, Version, name, version).active:
@@ -179,18 +200,22 @@ class Registry:
     def remove(self, connection: Connection, name: str) -> int:
         """Delete all of a model's versions, and return how many it had."""
         connection.execute(update(models).where(models.c.name == name).values(active_version=None))
+        store_renamings(connection, name, {})
         return connection.execute(delete(versions).where(versions.c.name == name)).rowcount
 
     def digests(self, connection: Connection) -> set[str]:
         return set(connection.scalars(select(versions.c.digest)))
 
 
-def recipe_of(connection: Connection, name: str, default: Recipe | None = None) -> Recipe:
-    """The recipe of a model's active version, or of its newest if none is active."""
+def recipe_of(
+    connection: Connection, name: str, default: Recipe | None = None, version: int | None = None
+) -> Recipe:
+    """The recipe of a version: by default the active one, or the newest if none is active."""
+    wanted = _IS_SHOWN if version is None else versions.c.version == version
     query = select(versions.c.given_options, versions.c.naming, versions.c.descriptions).join(
         models
     )
-    if stored := connection.execute(query.where(versions.c.name == name, _IS_SHOWN)).first():
+    if stored := connection.execute(query.where(versions.c.name == name, wanted)).first():
         return Recipe(
             stored.given_options, Naming.model_validate(stored.naming), stored.descriptions
         )

@@ -12,6 +12,7 @@ from textcat_service.analysis.requests import (
     CompareRequest,
     EvaluateForm,
     EvaluateRequest,
+    PreviewForm,
     ScoreForm,
 )
 from textcat_service.analysis.work import Evaluation
@@ -31,19 +32,20 @@ from textcat_service.service import Service
 from textcat_service.training.requests import DocumentsForm, DocumentsRequest
 
 _PLAIN = DocumentsRequest, DocumentsForm
+_PREVIEW = DocumentsRequest, PreviewForm
 _AUDIT = AuditRequest, AuditForm
 _COMPARE = CompareRequest, CompareForm
 _EVALUATE = EvaluateRequest, EvaluateForm
 
-BODIES = (*_PLAIN, *_EVALUATE, *_AUDIT, *_COMPARE, ScoreForm)
+BODIES = (*_PLAIN, *_EVALUATE, *_AUDIT, *_COMPARE, PreviewForm, ScoreForm)
 
 router = APIRouter(tags=["analysis"])
 
 
-@router.post("/preview", openapi_extra=documents_body(*_PLAIN))
+@router.post("/preview", openapi_extra=extended_documents_body(*_PREVIEW))
 async def preview_documents(request: Request) -> Preview:
     """How a file is read: its columns, its first rows, its labels and any warnings."""
-    async with received_documents(request, *_PLAIN) as submission:
+    async with received_documents(request, *_PREVIEW) as submission:
         return await Service.of(request).run_slow(preview, submission, Service.of(request).settings)
 
 

@@ -9,11 +9,13 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from textcat_service.analysis.requests import OutputFormat
 from textcat_service.jobs.shapes import Job
-from textcat_service.lifecycle import corrections
+from textcat_service.lifecycle import corrections, pending
 from textcat_service.lifecycle.corrections import ExamplePage, Receipt
 from textcat_service.lifecycle.erasure import erase
+from textcat_service.lifecycle.pending import Pending, Renaming
 from textcat_service.models.examples import Role
-from textcat_service.routes.bodies import content
+from textcat_service.problems import parse_json
+from textcat_service.routes.bodies import content, read_body, request_body
 from textcat_service.routes.downloads import FILE_CONTENT, download_file
 from textcat_service.routes.jobs import UNFINISHED_REPLY, ThisAttempt, Wait, await_job
 from textcat_service.routes.uploads import (
@@ -30,7 +32,7 @@ from textcat_service.training.requests import (
 )
 from textcat_service.training.tasks import queue_retraining
 
-BODIES = ExamplesRequest, ExamplesForm, RetrainRequest, RetrainForm
+BODIES = ExamplesRequest, ExamplesForm, RetrainRequest, RetrainForm, Renaming
 
 
 class _Anything(PathConvertor):
@@ -82,6 +84,30 @@ async def erase_example(request: Request, name: str, id: str) -> None:
     """Erase an example, the model's other copies of its text, and what jobs have kept of it."""
     service = Service.of(request)
     await service.run_slow(erase, service.require_store(), name, id)
+
+
+@router.get("/pending")
+def get_pending(request: Request, name: str) -> Pending:
+    """The renames and the posted examples that await a retraining."""
+    return pending.pending(Service.of(request).require_store(), name)
+
+
+@router.post("/renamings", openapi_extra=request_body({"application/json": Renaming}))
+async def add_renaming(request: Request, name: str) -> Pending:
+    """Let a rename wait, until a version that has made it is promoted. A name in use merges."""
+    service = Service.of(request)
+    store = service.require_store()
+    renaming = parse_json(Renaming, await read_body(request, service))
+    return await service.run_slow(pending.rename, store, name, renaming)
+
+
+@router.delete("/renamings")
+async def undo_renaming(
+    request: Request, name: str, label: Annotated[str, Query(description="Its present name.")]
+) -> Pending:
+    """Discard a label's waiting rename."""
+    service = Service.of(request)
+    return await service.run_slow(pending.undo_renaming, service.require_store(), name, label)
 
 
 @router.post(

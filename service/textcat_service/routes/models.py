@@ -16,6 +16,7 @@ class ModelList(BaseModel):
 
 class LiveModel(ModelDetails):
     drift: Drift | None = Field(description="Null on a server of model files, which keeps nothing.")
+    unlabelled: int = Field(0, description="How many texts its pool has.")
 
 
 @router.get("/models")
@@ -29,7 +30,11 @@ def get_model(request: Request, name: str) -> LiveModel:
     """A model's options, its report and its versions, and its recent traffic beside training."""
     service = Service.of(request)
     details = service.catalog.details(name)
-    return LiveModel(**dict(details), drift=service.store and service.store.drift_of(details))
+    if not (store := service.store):
+        return LiveModel(**dict(details), drift=None)
+    return LiveModel(
+        **dict(details), drift=store.drift_of(details), unlabelled=store.count_unlabelled(name)
+    )
 
 
 @router.delete("/models/{name}", status_code=204)

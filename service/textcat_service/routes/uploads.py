@@ -38,7 +38,8 @@ def extended_documents_body(
     body, extended = documents_body(DocumentsRequest, DocumentsForm), documents_body(json, form)
     for media_type, plain in body["requestBody"]["content"].items():
         other = extended["requestBody"]["content"][media_type]["schema"]
-        plain["schema"] = {"anyOf": [other, plain["schema"]]}
+        if other != plain["schema"]:
+            plain["schema"] = {"anyOf": [other, plain["schema"]]}
     return body
 
 

@@ -66,8 +66,10 @@ async def activate_version(request: Request, name: str) -> VersionDetails:
 
 
 @router.patch("", openapi_extra=request_body({"application/json": DecisionOptions}))
-async def change_model(request: Request, attempt: ThisAttempt, name: str) -> VersionDetails:
-    """Make a new active version with other decision options, without training."""
+async def change_model(
+    request: Request, attempt: ThisAttempt, name: str, version: ChosenVersion = None
+) -> VersionDetails:
+    """Make a new active version of one, with other decision options, without training."""
     service = Service.of(request)
     store = service.require_store()
     body = parse_json(_Changes, await read_body(request, service))
@@ -75,7 +77,7 @@ async def change_model(request: Request, attempt: ThisAttempt, name: str) -> Ver
     if not options or not options.keys() <= DecisionOptions.model_fields.keys():
         names = ", ".join(DecisionOptions.model_fields)
         raise ServiceError(422, f"Give one or more of {names}. Other options take a new training.")
-    active = await service.run_slow(change_decision, store, attempt, name, options)
+    active = await service.run_slow(change_decision, store, attempt, name, options, version)
     service.models.expire()
     return active
 

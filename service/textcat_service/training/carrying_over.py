@@ -8,6 +8,7 @@ from textcat_service.database.schema import (
     corrections,
     posted_labels,
     replaced_rows,
+    reviews,
 )
 from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.datasets.text_index import id_digest
@@ -55,7 +56,8 @@ def carry_over_corrections(
         corrections.c.name + "" == name
     )
     run(delete(posted_labels).filter_by(name=name).where(~exists().where(has_row)))
-    run(delete(replaced_rows).filter_by(name=name))
+    for table in replaced_rows, reviews:
+        run(delete(table).filter_by(name=name))
 
 
 def _is_row_number(id: object) -> bool:

@@ -126,9 +126,10 @@ _POSTED_ROLE = (
 
 class ExamplesRequest(DocumentsRequest):
     role: PostedRole = Field("correction", description=_POSTED_ROLE)
+    reviewed: bool = Field(False, description="Note that a person has looked at these labels.")
 
     def order(self) -> Order:
-        return Order(parameters={"role": self.role})
+        return Order(parameters={"role": self.role, "reviewed": self.reviewed})
 
 
 class TrainRequest(DocumentsRequest):

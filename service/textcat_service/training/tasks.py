@@ -6,20 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from textcat.hosting import Label, Progress, unused_label_map_warnings
+from textcat_service.database.connection import NOW
 from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.datasets.naming import flatten
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
 from textcat_service.limits import check_labels, permitted_options
-from textcat_service.models.catalog import Facts, VersionDetails
+from textcat_service.models.catalog import Facts, Origin, VersionDetails
 from textcat_service.models.current_datasets import (
     labels_in_use,
     meanings_in_use,
 )
-from textcat_service.models.examples import count_examples
+from textcat_service.models.examples import count_examples, count_posted
 from textcat_service.models.pool import StoredPool
 from textcat_service.models.recipe import Recipe
 from textcat_service.models.registry import recipe_of
@@ -88,6 +89,9 @@ class TrainingTask:
             has_rows = file.count("representative") > 0
             roles = [role for role in file.roles if has_rows or role != "representative"]
             kept = KeptFiles.put(store, claim.input_digest, file, roles, self._embeddings)
+            origin = Origin(
+                kind="upload", label_map=label_map, examples=file.count("representative")
+            )
             with store.database.reading() as connection:
                 repeated = repeated_corrections(connection, name, file)
                 in_use = labels_in_use(connection, name)
@@ -100,7 +104,7 @@ class TrainingTask:
             )
             activate = claim.parameters["activate"]
             version = store.registry.add(
-                connection, name, digest, facts, activate=activate, recipe=recipe
+                connection, name, digest, facts, activate=activate, recipe=recipe, origin=origin
             )
             if has_rows:
                 carry_over_corrections(connection, name, repeated, claim.created_at)
@@ -182,6 +186,16 @@ class RetrainingTask:
             recipe = recipe_of(connection, self._name)
             in_use = labels_in_use(connection, self._name)
             self._meanings = meanings_in_use(connection, self._name)
+            counts = count_examples(connection, self._name)
+            self._origin = Origin(
+                kind="retraining",
+                built_on=number,
+                label_map=file.label_map,
+                options=claim.parameters["options"],
+                examples=counts["representative"] + counts["correction"],
+                posted=count_posted(connection, self._name, self._base.posted_until),
+                posted_until=connection.execute(select(NOW)).scalar_one(),
+            )
             has_new_pool = "unlabelled" in file.roles
             self._identities, label_map = recipe.naming.identify(file.labels), file.label_map
         self._pool = StoredPool.of(self._request) if has_new_pool else store.pool(self._name)
@@ -244,7 +258,13 @@ class RetrainingTask:
             activate = claim.parameters["activate"]
             reason = f"The request set activate to {str(activate).lower()}. {reason}"
         version = registry.add(
-            connection, name, digest, facts, activate=activate, recipe=self._recipe
+            connection,
+            name,
+            digest,
+            facts,
+            activate=activate,
+            recipe=self._recipe,
+            origin=self._origin,
         )
         kept.make_current(connection, name, self._identities)
         result = {

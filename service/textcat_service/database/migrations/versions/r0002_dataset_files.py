@@ -99,6 +99,7 @@ def _create_tables() -> dict[str, sa.Table]:
         table(
             "posted_labels", ["name", "text_digest"], text_digest=big, label=text, identities=text
         ),
+        table("reviews", ["name", "id_digest"], id_digest=big, id=text, text_digest=big),
         table("replaced_rows", ["name", "number"], number=big, text_digest=big),
         table(
             "holdings",
@@ -143,6 +144,12 @@ def _create_tables() -> dict[str, sa.Table]:
     op.add_column("corrections", sa.Column("fields", text))
     op.add_column("versions", sa.Column("fields", text, nullable=False, server_default="[]"))
     op.add_column("versions", sa.Column("descriptions", text, nullable=False, server_default="{}"))
+    op.add_column("versions", sa.Column("origin", text))
+    op.add_column("versions", sa.Column("figures", text))
+    op.add_column(
+        "versions", sa.Column("promoted", sa.Boolean, nullable=False, server_default=sa.true())
+    )
+    op.add_column("models", sa.Column("renamings", text, nullable=False, server_default="{}"))
     return dict(tables)
 
 
