@@ -99,7 +99,7 @@ def _pool(submission: FormSubmission, max_bytes: int) -> dict[str, Any]:
     form, upload = submission.form, submission.file
     assert upload is not None
     with open_pool(upload.to_read(form.sheet, form.encoding, max_bytes), form.text) as pool:
-        documents = [
+        documents: list[dict[str, object]] = [
             {"id": row.id or row.number, "text": row.text[:_CHARACTERS_SHOWN], "labels": []}
             for row in islice(pool.rows, _ROWS_SHOWN)
         ]
