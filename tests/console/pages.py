@@ -48,3 +48,28 @@ def downloaded(page, act):
     with page.expect_download() as started:
         act()
     return started.value.suggested_filename, started.value.path()
+
+
+def go(page, link):
+    page.get_by_role("link", name=link, exact=True).click()
+
+
+def queue_of(page):
+    return page.get_by_role("group", name="Review queue")
+
+
+def stored(server, name, **query):
+    return {text: label for text, label, _ in server.examples(name, **query).values()}
+
+
+def held(page, route):
+    """Keep back the page's requests to a route, until the function that it returns is called."""
+    waiting = []
+    page.route(route, lambda request: waiting.append(request))
+
+    def release():
+        while not waiting:
+            page.wait_for_timeout(20)
+        page.unroute(route)
+
+    return release

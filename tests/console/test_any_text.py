@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.console.pages import MARKUP, as_csv, button, card, choose_file, downloaded
 
 ARABIC, LONG = "أين طردي المتأخر؟", "__proto__" + "x" * 80
+NAME = "x" * 64
 PHONE = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
 # Texts that differed only in a number would be one template, and be held out together.
 ENDINGS = [f"{letter * 3} {letter * 4} {letter * 5}" for letter in "abcdefghijklmnopqrst"]
@@ -31,7 +32,7 @@ def test_everything_stays_text_and_on_the_screen(visit, server):
     choose_file(page, f"{MARKUP}.csv", FILE)
     for name in "Your file", "First rows", "Labels":
         check(page, card(page, name))
-    page.get_by_label("Name of the model").fill("odd")
+    page.get_by_label("Name of the model").fill(NAME)
     button(page, "Train").click()
 
     page.get_by_label("Text", exact=True).fill(f"{MARKUP} <svg/onload=1> refund")
@@ -56,3 +57,10 @@ def test_everything_stays_text_and_on_the_screen(visit, server):
     expect(card(page, "Label a spreadsheet")).to_be_visible()
     downloaded(page, lambda: choose_file(page, f"{MARKUP}.csv", FILE))
     check(page, page.get_by_role("table"))
+
+    for link in "Jobs", "Models":
+        page.get_by_role("link", name=link, exact=True).click()
+        expect(page.get_by_text(NAME).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    table = page.get_by_role("group", name="Models")
+    assert table.evaluate("table => table.scrollWidth <= table.clientWidth")

@@ -55,3 +55,26 @@ def test_recent_traffic_is_shown_beside_training_without_the_trials(visit, serve
     expect(card(page, "Recent traffic")).to_contain_text("4 texts")
     trained = drift()["training"]["labels"]["shipping"]
     assert rows(page, "Label given")[0][:3] == ["shipping", f"{trained:.1%}", "75.0%"]
+
+
+def test_down_in_the_picture_goes_to_the_next_row(visit, server, sample_model):
+    page = visit(server, f"#/models/{sample_model}/judge")
+    page.locator(".cell").first.focus()
+    tops = []
+    for key in "ArrowDown", "ArrowDown", "ArrowUp":
+        page.keyboard.press(key)
+        tops.append(page.evaluate("document.activeElement.transform.baseVal[0].matrix.f"))
+    assert 0 < tops[0] == tops[2] == tops[1] / 2
+
+
+def test_a_share_of_one_label_is_caught(visit, server, own_model):
+    page = visit(server, f"#/models/{own_model}/judge")
+    page.get_by_label("Label to catch").select_option("refund")
+    page.get_by_label("Share to catch").fill("95")
+    button(page, "Catch 95% of it").click()
+    expect(page.get_by_text("Set to catch 95% of refund")).to_be_visible()
+    report = server.http.get(f"/models/{own_model}").json()["report"]
+    assert report["per_label"]["refund"]["recall"] >= 0.95
+    button(page, "Remove").click()
+    expect(page.get_by_text("Set to catch")).to_be_hidden()
+    assert server.http.get(f"/models/{own_model}").json()["options"]["target_recall"] is None

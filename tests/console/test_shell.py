@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import Error, expect
 
+from tests.console.pages import button
 from tests.service.harness import API_KEY, Server, problem
 
 
@@ -25,6 +26,7 @@ def test_the_policy_keeps_a_string_from_becoming_markup(browser, server):
 def test_an_unknown_model_is_explained(visit, server):
     page = visit(server, "#/models/<b>gone/try")
     expect(page.get_by_role("alert")).to_contain_text("<b>gone")
+    expect(page.get_by_role("alert")).not_to_contain_text("GET")
     expect(page.get_by_role("link", name="Back to the models")).to_be_visible()
 
 
@@ -39,4 +41,7 @@ def test_a_file_behind_a_key_and_a_prefix(visit, model, tmp_path):
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", name="desk")).to_be_visible()
         page.reload()
-        expect(page.get_by_role("button", name="Change key")).to_be_visible()
+        for close in lambda: page.keyboard.press("Escape"), button(page, "Cancel").click:
+            button(page, "Change key").click()
+            close()
+            expect(page.get_by_role("dialog")).to_be_hidden()

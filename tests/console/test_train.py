@@ -1,3 +1,5 @@
+import os
+
 from playwright.sync_api import expect
 
 from tests.console.pages import as_csv, button, card, choose_file, drop_file, rows
@@ -36,7 +38,7 @@ def test_a_dropped_file_is_trained_with_the_columns_and_options_chosen(visit, se
     page.locator("[name=method]").select_option("knn")
     page.get_by_label("k", exact=True).fill("3")
     page.get_by_label("Name of the model").press("Enter")
-    expect(page.get_by_role("heading", name="equipe-tickets")).to_be_visible()
+    expect(page.get_by_role("heading", name="equipe-tickets", exact=True)).to_be_visible()
     model = server.http.get("/models/equipe-tickets").json()
     assert (model["labels"], model["method"]) == (["money", "vans"], "knn")
     assert model["options"]["k"] == 3
@@ -45,15 +47,27 @@ def test_a_dropped_file_is_trained_with_the_columns_and_options_chosen(visit, se
 
 
 def test_a_bad_file_is_explained_and_can_be_replaced(visit, server):
-    page = visit(server, "#/train")
+    page = visit(server, "#/train", viewport={"width": 1366, "height": 650})
     choose_file(page, "photo.png", b"\x89PNG\r\n\x1a\n" + bytes(100))
     expect(page.get_by_role("alert")).to_contain_text("photo.png")
     choose_file(page, "one.csv", as_csv(("text", "label"), ("late van", "a"), ("lost box", "a")))
     expect(page.get_by_role("alert")).to_contain_text("Two labels are needed")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     expect(button(page, "Train")).to_be_hidden()
     choose_file(page, "case.csv", TICKETS + b"fee,another refund of a fee,Billing,money\n")
     expect(card(page, "First rows")).to_contain_text("look alike")
     expect(button(page, "Train")).to_be_visible()
+
+
+def test_a_file_that_was_saved_again_is_named_as_the_cause(visit, server, tmp_path):
+    (file := tmp_path / "edited.csv").write_bytes(TICKETS)
+    page = visit(server, "#/train")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(card(page, "Labels")).to_be_visible()
+    file.write_bytes(TICKETS * 2)
+    os.utime(file, (0, 0))
+    button(page, "Train").click()
+    expect(page.get_by_role("alert")).to_contain_text("The file has changed")
 
 
 def test_a_job_that_fails_says_why(visit, server):
@@ -108,9 +122,10 @@ def test_an_unclear_workbook_is_explained_without_flags(visit, server):
     table += [(f"mein Paket ist {n} Tage zu spät", "AB"[n % 2], "XYZ"[n % 3]) for n in range(30)]
     page = visit(server, "#/train")
     choose_file(page, "Mappe.xlsx", workbook({"Januar": table, "Februar": table}))
-    expect(page.get_by_role("alert")).to_contain_text("Name the column with the label setting.")
+    expect(page.get_by_role("alert")).to_contain_text("Choose it in the menu above its column.")
     expect(card(page, "First rows")).to_contain_text("not 'Februar'")
-    page.get_by_label("Sheet, or file inside").fill("März")
+    page.get_by_text("File settings", exact=True).click()
+    page.get_by_label("Sheet", exact=True).fill("März")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("no sheet 'März'")
     expect(card(page, "First rows")).to_be_hidden()

@@ -44,3 +44,15 @@ def test_the_copied_requests_run_as_they_are(visit, server, sample_model, tmp_pa
     assert json.loads(run("curl", "sh")) == expected
     assert run("Python", sys.executable).strip() == b"shipping"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_error_leaves_no_stale_ranking_and_a_reload_keeps_the_text(visit, server, own_model):
+    page = visit(server, f"#/models/{own_model}/try")
+    page.get_by_label("Text", exact=True).fill("my parcel is late")
+    expect(page.locator(".verdict")).to_be_visible()
+    page.reload()
+    expect(page.locator(".verdict")).to_contain_text("shipping")
+    page.route("**/classify", lambda request: request.abort())
+    page.get_by_label("Text", exact=True).fill("my fee")
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_role("table")).to_be_hidden()

@@ -12,6 +12,11 @@ export class Problem extends Error {
   }
 }
 
+/** Whether the same request may well succeed in a moment. */
+export const isPassing = ({ status }) => status === 0 || status === 429 || status >= 502;
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 /** path`models/${name}/examples/${id}` escapes each value. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
@@ -34,7 +39,7 @@ export async function download(route, options) {
   const disposition = reply.headers.get("content-disposition");
   const encoded = disposition.match(/filename\*=utf-8''([^;]+)/i)?.[1];
   const name = encoded ? decodeURIComponent(encoded) : disposition.match(/filename="(.*?)"/)[1];
-  const address = URL.createObjectURL(await reply.blob());
+  const address = URL.createObjectURL(await reply.blob().catch(unreachable));
   h("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
@@ -49,7 +54,9 @@ async function send(method, route, { query = {}, json, form, signal } = {}) {
       ...(key && { authorization: `Bearer ${key}` }),
       ...(json && { "content-type": "application/json" }),
     };
-    const reply = await fetch(address, { method, headers, body, signal }).catch(unreachable);
+    const reply = await fetch(address, { method, headers, body, signal }).catch((error) =>
+      unreachable(error, form),
+    );
     if (reply.ok) return reply;
     if (reply.status !== 401) throw await problemOf(reply);
     if (savedKey() === key) await askForKey({ refused: Boolean(key) });
@@ -63,8 +70,17 @@ function appendFields(target, fields) {
   return target;
 }
 
-function unreachable(error) {
+async function unreachable(error, form = {}) {
   if (error.name === "AbortError") throw error;
+  // A browser refuses to send a file that was saved again after it was chosen.
+  for (const file of Object.values(form).filter((value) => value instanceof File)) {
+    await file
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => {
+        throw new Problem(400, "The file has changed since you chose it. Choose it again.");
+      });
+  }
   throw new Problem(0, "The server did not answer. Check that it is running, and try again.");
 }
 

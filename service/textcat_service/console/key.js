@@ -8,8 +8,8 @@ let asking = null;
 
 export const savedKey = () => sessionStorage.getItem(STORED_AS);
 
-/** Requests that are refused together share one dialog. */
-export function askForKey({ refused = false } = {}) {
+/** Requests that are refused together share one dialog. Only an `optional` one can be closed. */
+export function askForKey({ refused = false, optional = false } = {}) {
   asking ??= new Promise((resolve) => {
     const input = h("input", {
       type: "password",
@@ -21,22 +21,27 @@ export function askForKey({ refused = false } = {}) {
     const save = (event) => {
       event.preventDefault();
       sessionStorage.setItem(STORED_AS, input.value.trim());
+      finish(true);
+    };
+    const finish = (isSaved) => {
       dialog.remove();
       asking = null;
-      resolve();
+      resolve(isSaved);
     };
+    // Otherwise nothing works without the key, so Escape has nowhere to go.
+    const onclose = () => dialog.isConnected && (optional ? finish(false) : dialog.showModal());
     const dialog = h(
       "dialog",
-      // Nothing works without the key, so Escape has nowhere to go.
-      { "aria-labelledby": "key-title", onclose: () => dialog.isConnected && dialog.showModal() },
+      { "aria-labelledby": "key-title", onclose },
       h(
         "form",
         { class: "stack", onsubmit: save },
-        h("h2", { id: "key-title" }, "This server needs a key"),
+        h("h2", { id: "key-title" }, optional ? "Change the key" : "This server needs a key"),
         h("p", { class: "quiet" }, "Whoever runs it can give you one. It is kept for this tab."),
         refused && h("p", { class: "notice error", role: "alert" }, "That key was not accepted."),
         h("label", { class: "field" }, "Key", input),
         h("button", { class: "primary" }, "Continue"),
+        optional && h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
       ),
     );
     document.body.append(dialog);

@@ -1,18 +1,13 @@
 // The pieces that more than one view is made of.
 
 import { fill, h } from "./dom.js";
+import { plain } from "./messages.js";
 
 const LONGEST_SHOWN = 20_000;
 
 /** `kind` is "info", "success", "warning" or "error". */
 export const notice = (kind, ...content) =>
   h("div", { class: `notice ${kind}`, role: kind === "error" ? "alert" : null }, content);
-
-/** The server's message, without the advice that is for programs and the command line. */
-export const plain = (message) =>
-  message
-    .replace(/ \(--(\w+), or \1= in Python and over HTTP\)/g, "")
-    .replace(/ with label_map\.$/, " under Improve.");
 
 export const warningList = (warnings) =>
   warnings.length > 0 &&
@@ -56,7 +51,20 @@ export function showDialog(title, content, signal) {
   signal.addEventListener("abort", () => dialog.close());
   document.body.append(dialog);
   dialog.showModal();
+  return dialog;
 }
+
+/** Resolves to whether the user chose `verb`. */
+export const confirmation = (title, words, verb, signal) =>
+  new Promise((resolve) => {
+    const agree = h(
+      "button",
+      { type: "button", class: "danger", onclick: () => dialog.close("yes") },
+      verb,
+    );
+    const dialog = showDialog(title, [h("p", words), h("div", { class: "row" }, agree)], signal);
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
+  });
 
 /** One of the users' texts, in its own direction. */
 export const passage = (text) =>
@@ -108,9 +116,11 @@ export function bar(share) {
   return h("span", { class: "bar", "aria-hidden": "true" }, filled);
 }
 
-/** Each column is `{ title, cell(row), numeric?, wide? }`. A wide table scrolls, also by keyboard. */
+/** Each column is `{ title, cell(row), numeric?, wide?, minor? }`. A phone leaves the minor out. */
 export function table(name, columns, rows) {
-  const style = ({ numeric, wide }) => ({ class: numeric ? "numeric" : wide && "wide" });
+  const style = (column) => ({
+    class: ["numeric", "wide", "minor"].filter((kind) => column[kind]).join(" "),
+  });
   const heading = (column) => h("th", { scope: "col", ...style(column) }, column.title);
   const cells = (row) => columns.map((column) => h("td", style(column), column.cell(row)));
   const lines = rows.map((row) => h("tr", cells(row)));
@@ -124,23 +134,6 @@ export function table(name, columns, rows) {
       h("tbody", lines),
     ),
   );
-}
-
-/** Says where in a file the texts are. `form()` gives that as a request's fields. */
-export function textsLocator() {
-  const [text, sheet] = [1, 2].map(() =>
-    h("input", { dir: "auto", placeholder: "Found by itself" }),
-  );
-  const fields = [field("Column of the texts", text), field("Sheet", sheet)];
-  return {
-    element: h(
-      "details",
-      h("summary", "Text and sheet settings"),
-      h("div", { class: "row fields" }, fields),
-      hint("They apply to the next file that you drop."),
-    ),
-    form: () => ({ text: text.value, sheet: sheet.value }),
-  };
 }
 
 /** Takes one file, dropped or chosen. */

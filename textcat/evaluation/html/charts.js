@@ -76,7 +76,8 @@ export function confusionChart(report, { onSelect } = {}) {
     if (onSelect) actAsButton(node, () => onSelect(cell));
     grid.append(node);
   }
-  if (onSelect) stepWithArrows([...grid.querySelectorAll(".cell")]);
+  const spots = drawn.map(({ label, guess }) => [place.get(label), place.get(guess)]);
+  if (onSelect) stepWithArrows([...grid.querySelectorAll(".cell")], spots);
   const caption = legend(labels.length, labels.length < all.length);
   return html("figure", { className: "confusion" }, caption, chart);
 }
@@ -227,12 +228,24 @@ function actAsButton(node, act) {
 }
 
 /** Hundreds of cells make one stop for the Tab key, and the arrows move among them. */
-function stepWithArrows(nodes) {
-  const steps = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+function stepWithArrows(nodes, spots) {
+  /** The nearest cell in the next row that has any. A spot is a row and a column. */
+  const across = (from, way) => {
+    const [row, column] = spots[from];
+    const distance = ([y, x]) => way * (y - row) * MOST_LABELS + Math.abs(x - column);
+    const beyond = spots.filter(([y]) => way * (y - row) > 0);
+    return spots.indexOf(beyond.sort((a, b) => distance(a) - distance(b))[0]);
+  };
+  const steps = {
+    ArrowLeft: (from) => from - 1,
+    ArrowRight: (from) => from + 1,
+    ArrowUp: (from) => across(from, -1),
+    ArrowDown: (from) => across(from, 1),
+  };
   nodes.forEach((node, index) => {
     node.tabIndex = index === 0 ? 0 : -1;
     node.addEventListener("keydown", (event) => {
-      const next = nodes[index + steps[event.key]];
+      const next = nodes[steps[event.key]?.(index)];
       if (!next) return;
       event.preventDefault();
       next.focus();
@@ -388,7 +401,7 @@ function html(tag, properties = {}, ...children) {
   return node;
 }
 
-function svg(tag, attributes, ...children) {
+export function svg(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);

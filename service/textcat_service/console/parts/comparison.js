@@ -1,23 +1,53 @@
-// A retrained version beside the active one, judged on the same rows.
+// A version that awaits a decision, beside the active one.
 
+import { path, request } from "../api.js";
 import { count, h, number, percent, userText } from "../dom.js";
-import { card, figure, hint, liveRegion, notice, table, warningList } from "../widgets.js";
-import { activation } from "./versions.js";
+import { action, card, figure, hint, liveRegion, notice, table, warningList } from "../widgets.js";
+import { coverageAt } from "./threshold.js";
+import { activation, settingsSince } from "./versions.js";
 
-export function comparisonCard({ version, warnings, result: { comparison } }, context) {
-  const [active, region] = [context.model.version, liveRegion()];
+/** The newest trained version, if nobody has promoted it yet. */
+export function candidateOf({ versions }) {
+  const newest = versions.findLast(({ origin }) => origin?.kind !== "decision");
+  return newest && !newest.promoted ? newest : null;
+}
+
+/** `job` made the `candidate`. The server may have forgotten it since. */
+export function comparisonCard(candidate, job, context) {
+  const { model, refresh } = context;
+  const [{ version, origin }, region] = [candidate, liveRegion()];
+  const settings = settingsSince(candidate, model);
+  const discard = async () => {
+    await request("DELETE", path`models/${model.name}/versions/${version}`);
+    refresh(`Version ${version} is discarded. Your corrections and label changes are kept.`);
+  };
+  // Another precision changes what is answered, but no best guess.
+  const isComparable =
+    job?.result.comparison && trainedAs(origin.built_on, model) === trainedAs(model.version, model);
   return card(
-    `Version ${version} beside version ${active}`,
-    comparison
-      ? compared(comparison, active, version)
+    `Version ${version} beside version ${model.version}`,
+    isComparable
+      ? compared(job.result, settings, model, version)
       : notice("warning", "No text was kept from both versions, so they cannot be compared."),
-    warningList(warnings),
-    h("div", { class: "row" }, activation(version, region, context, { class: "primary" })),
+    settings && hint("It takes on what you have saved under Judge since it was trained."),
+    warningList(job?.warnings ?? []),
+    h(
+      "div",
+      { class: "row" },
+      activation(candidate, region, context, { class: "primary" }),
+      action("Discard it", region, discard),
+    ),
     region,
   );
 }
 
-function compared(comparison, active, version) {
+/** The number of the version whose training this one has. */
+function trainedAs(number, model) {
+  const { origin } = model.versions.find(({ version }) => version === number) ?? {};
+  return origin?.kind === "decision" ? trainedAs(origin.built_on, model) : number;
+}
+
+function compared({ comparison, report }, settings, model, version) {
   const { rows, old_accuracy, new_accuracy, noise, gained, lost, regressions = [] } = comparison;
   const columns = [
     { title: "Labels that changed most", cell: ({ label }) => userText(label) },
@@ -27,22 +57,32 @@ function compared(comparison, active, version) {
     { title: "Change", numeric: true, cell: ({ old_f1, new_f1 }) => points(new_f1 - old_f1) },
   ];
   const changes = [...gained.slice(0, 3), ...lost.slice(0, 3)];
+  const gain = new_accuracy - old_accuracy;
+  const texts = `the same ${count(rows, "text")}, which neither had seen.`;
   return [
     h(
       "div",
       { class: "figures" },
-      figure(percent(old_accuracy), `Version ${active}`, "Answers now"),
+      figure(percent(old_accuracy), `Version ${model.version}`, "Answers now"),
       figure(percent(new_accuracy), `Version ${version}`, "Not answering yet"),
-      figure(
-        points(new_accuracy - old_accuracy),
-        "Points",
-        verdict(new_accuracy - old_accuracy, noise),
-      ),
+      figure(points(gain), "Points", verdict(gain, noise)),
+      model.report && report && shareAnswered(model.report, report, settings),
     ),
-    hint(`The share right of the same ${count(rows, "text")}, which neither had seen.`),
+    hint(
+      model.multi_label
+        ? `The mean F1 of a text's labels, which counts both missed and wrong ones, on ${texts}`
+        : `The share right of ${texts}`,
+    ),
     regressions.map((sentence) => notice("warning", sentence)),
     changes.length > 0 && table("Labels that changed most", columns, changes),
   ];
+}
+
+function shareAnswered(before, after, settings) {
+  const wanted = settings?.target_precision;
+  const share = wanted ? `≈ ${percent(coverageAt(wanted, after), 0)}` : percent(after.coverage);
+  const isKnown = wanted || !settings;
+  return isKnown && figure(share, "Would be answered", `${percent(before.coverage)} now`);
 }
 
 function verdict(gain, noise) {

@@ -1,70 +1,104 @@
-// Texts to label, one at a time and from the keyboard. Each answer is stored as it is given.
+// Texts to label, one at a time and from the keyboard. The next is there before an answer is stored.
 
-import { path, request } from "../api.js";
-import { count, fill, h, userText } from "../dom.js";
-import { attempt, field, hint, liveRegion, notice, passage } from "../widgets.js";
+import { count, fill, h, percent, userText } from "../dom.js";
+import { plain } from "../messages.js";
+import { outbox, sendAnswer, unsent } from "../outbox.js";
+import { field, hint, liveRegion, notice, passage } from "../widgets.js";
 
-/** An item is `{ id?, text, choices: [{ label, note }], labels }`. */
-export function reviewQueue(model, items) {
-  const [stage, trouble] = [liveRegion(), liveRegion()];
+const MOST_MATCHES = 8;
+
+/** An item for a text and the model's prediction. A single guess is preselected. */
+export function itemOf({ prediction: { ranking, labels }, ...row }) {
+  const choices = ranking.map(({ label, probability }) => ({
+    label,
+    note: probability !== null && percent(probability, 0),
+  }));
+  return { ...row, choices, labels, guess: ranking[0].label };
+}
+
+/**
+ * `state` is `{ items, position }`, and is changed in place. An item is
+ * `{ id?, text, fields?, role?, choices: [{ label, note }], labels, guess? }`.
+ * `labels` is the set of those in use. `onStep(item)` hears of each move, with any item answered.
+ */
+export function reviewQueue({ model, state, labels, progress, ending, onStep, signal }) {
+  const [heading, stage, trouble] = [hint(), liveRegion(), liveRegion()];
+  const known = h("datalist", { id: "queue-labels" });
   const element = h(
     "div",
     { class: "queue stack", role: "group", "aria-label": "Review queue", tabindex: -1, onkeydown },
+    heading,
     stage,
     trouble,
+    known,
   );
-  let position = 0;
-  let isSaving = false;
+  let shown;
 
-  function go(to) {
-    position = Math.max(0, Math.min(to, items.length));
-    const item = items[position];
-    const saved = count(items.filter((each) => each.isSaved).length, "answer");
-    fill(trouble);
-    fill(
-      stage,
-      item
-        ? [
-            hint(`Text ${position + 1} of ${items.length} · ${saved} saved`),
-            passage(item.text),
-            choices(item),
-            otherLabel(item),
-          ]
-        : notice(
-            "success",
-            `That was the last one, with ${saved} saved. Retrain to learn from them.`,
-          ),
-      h(
-        "div",
-        { class: "row" },
-        item &&
-          model.multi_label &&
-          keyed("Enter", "Save", () => save(item, item.labels), { class: "primary" }),
-        keyed("←", "Back", () => go(position - 1), { disabled: position === 0 }),
-        item && keyed("→", "Skip", () => go(position + 1)),
-      ),
-    );
+  function tally() {
+    const waiting = unsent().filter((each) => each.model === model.name).length;
+    const saved = Math.max(0, state.items.filter((each) => each.isAnswered).length - waiting);
+    fill(heading, progress(`${count(saved, "answer")} saved`));
+  }
+
+  function go(to, answered) {
+    state.position = Math.max(0, Math.min(to, state.items.length));
+    onStep(answered);
+    render();
     element.focus({ preventScroll: true });
   }
 
+  function render(question) {
+    const item = (shown = state.items[state.position]);
+    fill(
+      known,
+      [...labels].map((value) => h("option", { value })),
+    );
+    tally();
+    fill(
+      stage,
+      item ? [passage(item.text), question ?? [choices(item), otherLabel(item)]] : ending(),
+      h(
+        "div",
+        { class: "row" },
+        item && !question && confirming(item),
+        keyed("←", "Back", () => go(state.position - (question ? 0 : 1)), {
+          disabled: !question && state.position === 0,
+        }),
+        item && keyed("→", "Skip", () => go(state.position + 1)),
+      ),
+    );
+  }
+
+  function ask(words, ...answers) {
+    render([notice("info", words), h("div", { class: "row choices" }, answers)]);
+    element.focus({ preventScroll: true });
+  }
+
+  function confirming(item) {
+    const attributes = { class: "primary" };
+    if (model.multi_label) return answering("Enter", "Save", () => saveSeveral(item), attributes);
+    const label = chosen(item)[0];
+    return (
+      label !== undefined && answering("Enter", "Accept", () => save(item, [label]), attributes)
+    );
+  }
+
+  const chosen = (item) => (model.multi_label || item.isAnswered ? item.labels : [item.guess]);
+
   function choices(item) {
     const choice = ({ label, note }, index) =>
-      keyed(
+      (model.multi_label ? keyed : answering)(
         index < 9 && String(index + 1),
         [userText(label), note && h("small", note)],
         () => choose(item, label),
-        {
-          "aria-pressed": String(
-            Boolean(model.multi_label || item.isSaved) && item.labels.includes(label),
-          ),
-        },
+        { "aria-pressed": String(chosen(item).includes(label)) },
       );
     return h("div", { class: "row choices" }, item.choices.map(choice));
   }
 
   function otherLabel(item) {
     const input = h("input", {
-      list: "labels",
+      list: known.id,
       dir: "auto",
       required: true,
       pattern: ".*\\S.*",
@@ -72,36 +106,65 @@ export function reviewQueue(model, items) {
     });
     const onsubmit = (event) => {
       event.preventDefault();
-      const typed = input.value.trim();
-      const label = model.labels.find((known) => String(known) === typed) ?? typed;
-      if (!item.choices.some((choice) => choice.label === label)) item.choices.push({ label });
-      choose(item, label);
+      resolve(input.value.trim(), (label) => add(item, label, true));
     };
     const title = h("span", "Another label ", h("kbd", { "aria-hidden": "true" }, "/"));
     return h("form", { class: "row fields", onsubmit }, field(title, input), h("button", "Use"));
   }
 
-  function choose(item, label) {
-    if (!model.multi_label) return save(item, [label]);
-    const others = item.labels.filter((each) => each !== label);
-    item.labels = others.length < item.labels.length ? others : [...others, label];
-    go(position);
+  /** A label that is not in use is asked about, beside those that it resembles. */
+  function resolve(typed, use) {
+    const own = (name) => model.labels.find((label) => String(label) === name) ?? name;
+    if (labels.has(typed)) return use(own(typed));
+    const matches = [...labels]
+      .filter((label) => folded(label).includes(folded(typed)))
+      .sort((a, b) => a.length - b.length)
+      .slice(0, MOST_MATCHES);
+    const create = () => [labels.add(typed), use(typed)];
+    ask(
+      [
+        "There is no label ",
+        userText(typed),
+        matches.length ? ". Did you mean one of these?" : ".",
+      ],
+      matches.map((label, index) =>
+        answering(String(index + 1), userText(label), () => use(own(label))),
+      ),
+      answering("+", ["Make it a new label"], create),
+    );
   }
 
-  async function save(item, labels) {
-    if (isSaving) return;
-    isSaving = true;
-    await attempt(trouble, async () => {
-      const json = { documents: [{ id: item.id, text: item.text, labels }] };
-      await request("POST", path`models/${model.name}/examples`, { json });
-      Object.assign(item, { labels, isSaved: true });
-      go(items.indexOf(item) + 1);
-    });
-    isSaving = false;
+  function add(item, label, isShown) {
+    if (!item.choices.some((choice) => choice.label === label)) item.choices.push({ label });
+    if (!model.multi_label) return save(item, [label]);
+    item.labels = [...new Set([...item.labels, label])];
+    if (isShown) go(state.position);
+  }
+
+  function choose(item, label) {
+    if (!(model.multi_label && item.labels.includes(label))) return add(item, label, true);
+    item.labels = item.labels.filter((each) => each !== label);
+    go(state.position);
+  }
+
+  function saveSeveral(item) {
+    const typed = stage.querySelector("input").value.trim();
+    if (typed) return resolve(typed, (label) => [add(item, label), save(item, item.labels)]);
+    if (item.labels.length) return save(item, item.labels);
+    ask(
+      "No label is chosen.",
+      answering("0", "None applies to this text", () => save(item, [])),
+    );
+  }
+
+  function save(item, given) {
+    const { id, text, fields, role } = Object.assign(item, { labels: given, isAnswered: true });
+    sendAnswer(model.name, { id, text, fields, labels: given }, role);
+    go(state.position + 1, item);
   }
 
   function onkeydown(event) {
-    if (event.key === "Escape") return element.focus();
+    if (event.key === "Escape") return go(state.position);
     const isForControl = event.target.matches(event.key === "Enter" ? "input, button" : "input");
     if (isForControl || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
     const key = { ArrowLeft: "←", ArrowRight: "→" }[event.key] ?? event.key;
@@ -114,9 +177,36 @@ export function reviewQueue(model, items) {
     control.click();
   }
 
-  go(0);
-  return element;
+  function onSent({ detail: { error, refused } }) {
+    const item = refused && state.items.find(({ text }) => text === refused.document.text);
+    if (item) item.isAnswered = false;
+    if (refused) fill(trouble, notice("error", "An answer was not saved. ", plain(error.message)));
+    else if (error)
+      fill(
+        trouble,
+        notice(
+          "warning",
+          "The server is not answering. Your answers wait in this tab, and go as soon as it does.",
+        ),
+      );
+    else trouble.querySelector(".warning")?.remove();
+    tally();
+  }
+
+  outbox.addEventListener("change", onSent, { signal });
+  render();
+  return {
+    element,
+    /** After the items have changed. A text that is on the screen stays, with what is typed. */
+    update: () => (shown && shown === state.items[state.position] ? tally() : render()),
+  };
 }
+
+const folded = (label) =>
+  label
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
 
 const keyed = (key, content, onclick, attributes) =>
   h(
@@ -125,3 +215,7 @@ const keyed = (key, content, onclick, attributes) =>
     key && h("kbd", { "aria-hidden": "true" }, key),
     content,
   );
+
+/** The second half of a double click would answer for the next text, unseen. */
+const answering = (key, content, act, attributes) =>
+  keyed(key, content, ({ detail }) => detail < 2 && act(), attributes);

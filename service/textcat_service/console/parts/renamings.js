@@ -1,57 +1,66 @@
-// Labels to rename or merge at the next retraining.
+// Labels to rename or merge. The server keeps the changes until a version that has them is promoted.
 
+import { path, request } from "../api.js";
 import { fill, h, userText } from "../dom.js";
-import { card, field, hint } from "../widgets.js";
+import { action, attempt, card, field, hint, liveRegion } from "../widgets.js";
 
-export function renamings({ labels }) {
-  const changes = new Map();
+/** `onChange` is given what is pending after each change. */
+export function renamingsCard(name, onChange) {
+  const route = path`models/${name}/renamings`;
+  const [region, names] = [liveRegion(), h("datalist", { id: "label-names" })];
   const list = h("ul", { class: "changes stack", "aria-live": "polite" });
-  const old = h(
-    "select",
-    labels.map((label) => h("option", { value: label }, String(label))),
-  );
-  const name = h("input", { list: "labels", dir: "auto", required: true, pattern: ".*\\S.*" });
+  const old = h("select");
+  const to = h("input", { list: names.id, dir: "auto", required: true, pattern: ".*\\S.*" });
 
-  function change(label, to) {
-    if (label === to) changes.delete(label);
-    else changes.set(label, to);
-    fill(list, [...changes].map(line));
+  function update({ labels, label_map }) {
+    const changes = new Map(Object.entries(label_map));
+    const coming = labels.map((label) => changes.get(label) ?? label);
+    const options = () =>
+      [...new Set(coming)].map((value) =>
+        h("option", { value, selected: value === old.value }, value),
+      );
+    fill(old, options());
+    fill(names, options());
+    const isShared = (label) => coming.indexOf(label) !== coming.lastIndexOf(label);
+    fill(
+      list,
+      [...changes].map(([label, next]) => line(label, next, isShared(next))),
+    );
   }
 
-  function line([label, to]) {
-    const sharers = labels.map(String).filter((each) => (changes.get(each) ?? each) === to);
-    const undo = () => [change(label, label), old.focus()];
+  function line(label, next, isMerged) {
+    const undo = async () => {
+      onChange(await request("DELETE", route, { query: { label } }));
+      old.focus();
+    };
+    const verb = isMerged ? " will be merged into " : " will be called ";
     return h(
       "li",
       { class: "row" },
-      h(
-        "span",
-        userText(label),
-        sharers.length > 1 ? " will be merged into " : " will be called ",
-        userText(to),
-      ),
-      h("button", { type: "button", class: "link", onclick: undo }, "Undo"),
+      h("span", userText(label), verb, userText(next)),
+      action("Undo", region, undo, { class: "link" }),
     );
   }
 
   const onsubmit = (event) => {
     event.preventDefault();
-    change(old.value, name.value.trim());
-    name.value = "";
+    const json = { old: old.value, new: to.value.trim() };
+    to.value = "";
+    attempt(fill(region), async () => onChange(await request("POST", route, { json })));
   };
-  return {
-    changes: () => Object.fromEntries(changes),
-    element: card(
-      "Rename or merge labels",
-      hint("To merge two, give one the other's name. It takes effect when you retrain."),
-      h(
-        "form",
-        { class: "row fields", onsubmit },
-        field("Label", old),
-        field("New name", name),
-        h("button", "Add change"),
-      ),
-      list,
+  const element = card(
+    "Rename or merge labels",
+    hint("To merge two, give one the other's name. It takes effect once you retrain and promote."),
+    h(
+      "form",
+      { class: "row fields", onsubmit },
+      field("Label", old),
+      field("New name", to),
+      h("button", "Add change"),
     ),
-  };
+    list,
+    region,
+    names,
+  );
+  return { element, update };
 }

@@ -36,10 +36,10 @@ const curl = (body) =>
     .filter(Boolean)
     .join(" \\\n  ");
 
-const python = ({ model, text, top_k }) => `import json${savedKey() ? ", os" : ""}
+const python = ({ model, text, fields, top_k }) => `import json${savedKey() ? ", os" : ""}
 from urllib.request import Request, urlopen
 
-body = {"model": ${literal(model)}, "text": ${literal(text)}, "top_k": ${top_k}, "explain": True}
+body = {"model": ${literal(model)}, "text": ${literal(text)}, ${fields ? `"fields": ${literal(fields)}, ` : ""}"top_k": ${top_k}, "explain": True}
 headers = {"Content-Type": "application/json"}${savedKey() ? PYTHON_KEY : ""}
 with urlopen(Request(${literal(ADDRESS)}, json.dumps(body).encode(), headers)) as reply:
     print(json.load(reply)["predictions"][0]["label"])

@@ -77,7 +77,7 @@ function present({ target_precision, min_confidence }) {
 }
 
 /** As the server decides it, but at the curve's points alone, so it errs a little low. */
-function coverageAt(wanted, { curve, measured_on: { rows } }) {
+export function coverageAt(wanted, { curve, measured_on: { rows } }) {
   const isEnough = ({ precision, coverage }) =>
     precision * coverage * rows >= wanted * (coverage * rows + 1);
   return curve.findLast(isEnough)?.coverage ?? 0;

@@ -1,26 +1,98 @@
-// A model's versions, any of which can be made the one that answers.
+// A model's versions and what made each. Any can be made the one that answers.
 
 import { path, request } from "../api.js";
-import { h, moment } from "../dom.js";
+import { count, h, moment, percent, userText } from "../dom.js";
 import { action, card, liveRegion, table } from "../widgets.js";
+
+const DECISIONS = ["target_precision", "min_confidence", "target_recall", "costs", "max_labels"];
 
 export function versionsCard(context) {
   const region = liveRegion();
-  const state = ({ version, active }) =>
-    active ? h("span", { class: "badge" }, "Answers now") : activation(version, region, context);
+  const state = (each) =>
+    each.active ? h("span", { class: "badge" }, "Answers now") : activation(each, region, context);
+  const accuracy = context.model.multi_label ? "All labels right" : "Accuracy";
   const columns = [
     { title: "Version", cell: ({ version }) => String(version) },
-    { title: "Made", cell: ({ created_at }) => moment(created_at) },
+    {
+      title: "What made it",
+      wide: true,
+      cell: ({ origin, created_at }) => [h("div", madeBy(origin)), h("small", moment(created_at))],
+    },
+    {
+      title: accuracy,
+      numeric: true,
+      minor: true,
+      cell: ({ figures }) => percent(figures?.accuracy),
+    },
+    {
+      title: "Answered",
+      numeric: true,
+      minor: true,
+      cell: ({ figures }) => percent(figures?.coverage),
+    },
     { title: "", numeric: true, cell: state },
   ];
   return card("Versions", table("Versions", columns, context.model.versions.toReversed()), region);
 }
 
-export function activation(version, region, { model, refresh }, attributes) {
+function madeBy(origin) {
+  if (!origin) return "An earlier release";
+  const { kind, built_on, examples, posted, label_map, options } = origin;
+  const opening = {
+    upload: examples ? `A file of ${count(examples, "text")}` : "The names of its categories",
+    import: "An imported model file",
+    retraining: `Version ${built_on}, retrained${posted ? ` with ${count(posted, "more labelled text")}` : ""}`,
+    decision: `Version ${built_on}`,
+  }[kind];
+  const renames = Object.entries(label_map).map(([old, name]) => [
+    userText(old),
+    name === null ? " dropped" : [" → ", userText(name)],
+  ]);
+  const changes = [...renames, ...Object.entries(options).flatMap(setting)];
+  const more = changes.length > 4 && `, and ${changes.length - 4} more`;
+  return [opening, changes.slice(0, 4).map((change) => [", ", change]), more];
+}
+
+function setting([name, value]) {
+  if (name === "threads") return [];
+  if (name === "target_precision" && value) return [`at a precision of ${percent(value)}`];
+  if (name === "min_confidence" && !value) return ["answering everything"];
+  if (name === "distil" && value) return ["made fast"];
+  if (name !== "target_recall") return [[`${name} `, userText(JSON.stringify(value))]];
+  const targets = Object.entries(value ?? {});
+  if (!targets.length) return ["with no label to catch"];
+  return targets.map(([label, share]) => [`catching ${percent(share, 0)} of `, userText(label)]);
+}
+
+/** The active version's settings from Judge, if they were saved after `candidate` was begun. */
+export function settingsSince(candidate, { version, origin, options }) {
+  const builtOn = candidate.origin?.built_on;
+  if (candidate.promoted || !builtOn || origin?.kind !== "decision" || version <= builtOn)
+    return null;
+  const renames = new Map(Object.entries(candidate.origin.label_map));
+  const renamed = (value) =>
+    value?.constructor === Object
+      ? Object.fromEntries(
+          Object.entries(value)
+            .map(([label, each]) => [renames.has(label) ? renames.get(label) : label, each])
+            .filter(([label]) => label !== null),
+        )
+      : value || null;
+  return Object.fromEntries(DECISIONS.map((name) => [name, renamed(options[name])]));
+}
+
+export function activation(chosen, region, { model, refresh }, attributes) {
+  const [{ version }, json] = [chosen, settingsSince(chosen, model)];
   const activate = async () => {
-    await request("PUT", path`models/${model.name}/active`, { json: { version } });
-    refresh(`Version ${version} now answers.`);
+    if (!json) {
+      await request("PUT", path`models/${model.name}/active`, { json: { version } });
+      return refresh(`Version ${version} now answers.`);
+    }
+    const made = await request("PATCH", path`models/${model.name}`, { query: { version }, json });
+    refresh(
+      `Version ${version} now answers, as version ${made.version}, with your saved settings.`,
+    );
   };
-  const verb = version < model.version ? "Roll back to" : "Promote";
+  const verb = chosen.promoted && version < model.version ? "Roll back to" : "Promote";
   return action(`${verb} version ${version}`, region, activate, attributes);
 }

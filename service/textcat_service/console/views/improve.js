@@ -1,137 +1,127 @@
 // Correct labels, retrain on them, and choose the version that answers.
 
-import { get, path, request } from "../api.js";
-import { fill, h, percent } from "../dom.js";
-import { followJob, runJob, unfinished } from "../jobs.js";
-import { comparisonCard } from "../parts/comparison.js";
-import { reviewQueue } from "../parts/queue.js";
-import { renamings } from "../parts/renamings.js";
+import { get, path } from "../api.js";
+import { count, fill, h, userText } from "../dom.js";
+import { followJob, recentJobs, runJob, unfinished } from "../jobs.js";
+import { flush, outbox, unsent } from "../outbox.js";
+import { candidateOf, comparisonCard } from "../parts/comparison.js";
+import { renamingsCard } from "../parts/renamings.js";
+import { reviewCard } from "../parts/review.js";
 import { versionsCard } from "../parts/versions.js";
 import {
   action,
   attempt,
-  busy,
   card,
-  fileDrop,
   hint,
-  latestOnly,
   liveRegion,
+  notice,
   readOnlyNotice,
-  textsLocator,
-  warningList,
+  table,
 } from "../widgets.js";
 
 export async function show(context) {
-  const { model, signal } = context;
+  const { signal, reload } = context;
+  let { model } = context;
   if (!model.drift) return readOnlyNotice();
-  const { jobs } = await get("jobs", { query: { model: model.name, kind: "train" }, signal });
-  const candidate = await unpromoted(model, jobs, signal);
-  const labels = renamings(model);
+  const askPending = () => get(path`models/${model.name}/pending`, { signal });
+  const [comparison, versions] = [1, 2].map(() => h("div", { class: "contents" }));
+  const [awaiting, labels] = [h("div", { class: "stack" }), new Set()];
+  const renamings = renamingsCard(model.name, showPending);
+  let pending;
+
+  function showPending(latest) {
+    pending = latest;
+    for (const label of [...pending.labels, ...Object.values(pending.label_map)]) labels.add(label);
+    renamings.update(pending);
+    fill(awaiting, awaited(pending, awaiting.querySelector("details")?.open));
+  }
+
+  // The queue is left alone, as someone may be in the middle of it.
+  async function showVersions(jobs) {
+    const candidate = candidateOf(model);
+    const made =
+      candidate &&
+      jobs.find(({ kind, version }) => kind === "train" && version === candidate.version);
+    const job = made && (await get(path`jobs/${made.id}`, { signal }));
+    const now = { ...context, model };
+    fill(comparison, candidate && comparisonCard(candidate, job, now));
+    fill(versions, versionsCard(now));
+  }
+
+  async function onTrained(job) {
+    model = await reload();
+    await Promise.all([showVersions([job]), askPending().then(showPending)]);
+    if (!document.activeElement.closest(".queue"))
+      comparison.querySelector("h2")?.scrollIntoView({ block: "center" });
+  }
+
+  const jobs = await recentJobs({ model: model.name }, signal);
+  await Promise.all([showVersions(jobs), askPending().then(showPending)]);
+  const onSent = () => unsent().length || attempt(awaiting, () => askPending().then(showPending));
+  outbox.addEventListener("change", onSent, { signal });
+  const last = (wanted) => jobs.find(({ kind }) => kind === wanted);
   return [
-    candidate && comparisonCard(candidate, context),
-    reviewCard(context),
-    labels.element,
-    retrainCard(labels, jobs.find(unfinished), context),
-    versionsCard(context),
-    h(
-      "datalist",
-      { id: "labels" },
-      model.labels.map((label) => h("option", { value: label })),
-    ),
+    comparison,
+    reviewCard({ current: () => ({ model, pending }), labels, audit: last("audit"), signal }),
+    renamings.element,
+    retrainCard(model.name, { awaiting, last: last("train"), askPending, onTrained, signal }),
+    versions,
   ];
 }
 
-/** The job of the newest version, if that was built on the active one and has not replaced it. */
-async function unpromoted({ version, versions }, jobs, signal) {
-  const newest = jobs.find((job) => job.version === versions.at(-1).version);
-  if (!newest || newest.version === version) return null;
-  const job = await get(path`jobs/${newest.id}`, { signal });
-  return job.result.built_on === version ? job : null;
-}
-
-function reviewCard({ model, signal }) {
-  const [region, queue] = [liveRegion(), h("div", { class: "stack" })];
-  const locator = textsLocator();
-  const nextSignal = latestOnly(signal);
-  const start = (items, ifNone) => {
-    fill(queue, items.length ? reviewQueue(model, items) : hint(ifNone));
-    queue.firstChild.focus();
-  };
-  const findWrong = async () => {
-    fill(queue);
-    const job = await runJob(region, path`models/${model.name}/audit`, { signal: nextSignal() });
-    if (job) start(job.result.suspects.map(ofSuspect), "No label looks wrong.");
-  };
-  const findUncertain = (file) =>
-    attempt(region, async () => {
-      fill(queue);
-      fill(region, busy("Looking for the least certain texts"));
-      const route = path`models/${model.name}/uncertain`;
-      const form = { file, ...locator.form() };
-      const reply = await request("POST", route, { form, signal: nextSignal() });
-      fill(region, warningList(reply.warnings));
-      start(reply.texts.map(ofDoubt), "The file has no texts.");
-    });
-  return card(
-    "Review",
-    h(
-      "div",
-      { class: "columns" },
+function awaited({ posted, latest, label_map }, isOpen) {
+  const renames = Object.keys(label_map).length;
+  if (!posted && !renames) return hint("Nothing awaits retraining.");
+  const parts = [
+    posted && count(posted, "labelled text"),
+    renames && count(renames, "label change"),
+  ];
+  const columns = [
+    {
+      title: "Text",
+      wide: true,
+      cell: ({ text }) => h("div", { class: "excerpt", dir: "auto" }, text.slice(0, 300)),
+    },
+    {
+      title: "Label",
+      cell: ({ label }) => (label?.length === 0 || label === null ? "None" : userText(label)),
+    },
+  ];
+  return [
+    h("p", `Not in the version that answers: ${parts.filter(Boolean).join(" and ")}.`),
+    posted > 0 &&
       h(
-        "div",
-        { class: "stack start" },
-        hint(
-          "Some of the labels that it learnt from may be wrong. Each is checked by a model that has not seen it.",
-        ),
-        action("Find probably wrong labels", region, findWrong),
+        "details",
+        { open: isOpen },
+        h("summary", "The latest"),
+        table("Latest labelled texts", columns, latest),
       ),
-      h(
-        "div",
-        { class: "stack" },
-        fileDrop(
-          "Or drop a file of new texts",
-          "Labelling the least certain ones teaches it most.",
-          findUncertain,
-        ),
-        locator.element,
-      ),
-    ),
-    region,
-    queue,
-  );
+  ];
 }
 
-function ofSuspect({ id, text, label, suggested_label }) {
-  const [given, suggested] = [[label].flat(), [suggested_label].flat()];
-  const note = (each) => (given.includes(each) ? "its label now" : "suggested");
-  const choices = [...new Set([...suggested, ...given])].map((each) => ({
-    label: each,
-    note: note(each),
-  }));
-  return { id, text, choices, labels: given };
-}
-
-function ofDoubt({ text, prediction: { ranking, labels } }) {
-  const choices = ranking.map(({ label, probability }) => ({
-    label,
-    note: probability !== null && percent(probability, 0),
-  }));
-  return { text, choices, labels };
-}
-
-function retrainCard(labels, running, { model, signal, refresh }) {
+function retrainCard(name, { awaiting, last, askPending, onTrained, signal }) {
   const region = liveRegion();
-  const finish = (job) => job && refresh(`Version ${job.version} is trained.`);
-  const retrain = async () => {
-    const json = { label_map: labels.changes(), activate: false };
-    finish(await runJob(region, path`models/${model.name}/retrain`, { json, signal }));
+  const finish = async (job) => {
+    if (!job) return;
+    await onTrained(job);
+    fill(region, notice("success", `Version ${job.version} is trained.`));
   };
-  if (running) attempt(region, async () => finish(await followJob(region, running, signal)));
+  const retrain = async () => {
+    await flush();
+    // Another tab may have added a rename.
+    const json = { label_map: (await askPending()).label_map, activate: false };
+    const about = { kind: "train", model: name };
+    await finish(await runJob(region, path`models/${name}/retrain`, about, { json, signal }));
+  };
+  if (last && (unfinished(last) || last.error)) {
+    attempt(region, async () => finish(await followJob(region, last, signal)));
+  }
   return card(
     "Retrain",
     hint(
       "Makes a new version from your corrections and label changes. You compare it with the present one before it answers anything.",
     ),
+    awaiting,
     h("div", { class: "row" }, action("Retrain", region, retrain, { class: "primary" })),
     region,
   );

@@ -3,6 +3,8 @@
 import { get, path } from "../api.js";
 import { confusionChart } from "../charts.js";
 import { count, fill, h, number, percent, sureness, userText } from "../dom.js";
+import { folded, levelsCard } from "../parts/levels.js";
+import { recallCard } from "../parts/recall.js";
 import { thresholdCard } from "../parts/threshold.js";
 import { trafficCard } from "../parts/traffic.js";
 import {
@@ -23,24 +25,43 @@ import {
 const TEXTS_SHOWN = 50;
 const SMALL_SHARE = 0.2; // of the largest label's texts
 const SPLITS = {
+  given: "Texts from a later time or another source usually do worse.",
+  shuffled:
+    "Each was judged by a model of the others. Texts from a later time or another source usually do worse.",
   later_rows: "They are the latest ones, judged by a model of the earlier ones.",
   other_groups: "Each group was judged by a model of the other groups.",
 };
 
 export function show(context) {
-  const { report, warnings, drift } = context.model;
+  const { model } = context;
+  const { report, warnings, drift } = model;
   if (!report) {
     return [
-      notice("info", "This model has no figures. Train it with more texts, and with calibrate on."),
-      warningList(warnings),
+      notice(
+        "info",
+        "This model has no figures yet. ",
+        model.unlabelled
+          ? h("a", { href: path`#/models/${model.name}/label` }, "Label some texts to measure it.")
+          : "Train it with more texts, and with calibrate on.",
+      ),
+      warningList(warnings.filter((each) => !each.includes("no accuracy to report"))),
       drift && trafficCard(drift),
     ];
   }
+  const details = h("div", { class: "contents" });
+  const showLevel = (level) => {
+    const shown = level ? folded(report, model.options.hierarchy, level) : report;
+    // The texts of a cell are kept by whole labels.
+    const onSelect = drift && !level && ((cell) => showTexts(model, cell, context.signal));
+    fill(details, labelsCard(shown), confusionCard(shown, onSelect));
+  };
+  showLevel(0);
   return [
-    overview(context.model),
+    overview(model),
     report.curve.length > 0 && thresholdCard(context),
-    labelsCard(report),
-    confusionCard(context),
+    drift && report.curve.length > 0 && recallCard(context),
+    report.per_level?.length > 1 && levelsCard(report, !model.multi_label && showLevel),
+    details,
     drift && trafficCard(drift),
   ];
 }
@@ -58,13 +79,15 @@ function overview({ report, warnings, multi_label }) {
         "Accuracy",
         multi_label ? "Texts with all labels right" : "Best guesses that are right",
       ),
+      report.baseline !== undefined &&
+        figure(percent(report.baseline), "Baseline", "Always the commonest label"),
       figure(percent(macro_f1), "Mean F1", "With every label counted alike"),
       figure(percent(coverage), "Answered", "The rest is left to a person"),
       figure(percent(precision), "Precision", "Answers that are right"),
     ),
     hint(
       `Measured on ${count(measured_on.rows, "text")} that the model had not seen. `,
-      SPLITS[measured_on.split] ?? "Texts from a later time or another source usually do worse.",
+      SPLITS[measured_on.split] ?? SPLITS.given,
     ),
     caveats(report).map((sentence) => hint(sentence)),
     warningList(warnings),
@@ -90,10 +113,10 @@ function smallLabels({ per_label }) {
 }
 
 /** The report of a version from 0.1.0 has none of these figures. */
-function caveats({ accuracy, accuracy_interval, baseline, shuffled_accuracy, repeats }) {
+function caveats({ accuracy, accuracy_interval, shuffled_accuracy, repeats }) {
   return [
     accuracy_interval &&
-      `The accuracy is probably between ${percent(accuracy_interval[0])} and ${percent(accuracy_interval[1])}. Always guessing the commonest label gets ${percent(baseline)}.`,
+      `The accuracy is probably between ${percent(accuracy_interval[0])} and ${percent(accuracy_interval[1])}.`,
     shuffled_accuracy > accuracy + 0.01 &&
       `Shuffled texts would have suggested ${percent(shuffled_accuracy)}.`,
     repeats?.share >= 0.05 &&
@@ -111,10 +134,10 @@ function labelsCard({ per_label }) {
   });
   const columns = [
     { title: "Label", cell: ({ label }) => userText(label) },
-    { title: "Texts", numeric: true, cell: ({ support }) => number(support) },
+    { title: "Texts", numeric: true, minor: true, cell: ({ support }) => number(support) },
     share("Precision", "precision"),
     share("Recall", "recall"),
-    share("F1", "f1"),
+    { ...share("F1", "f1"), minor: true },
     { title: "", wide: true, cell: ({ f1 }) => bar(f1) },
   ];
   return card(
@@ -126,12 +149,11 @@ function labelsCard({ per_label }) {
   );
 }
 
-function confusionCard({ model, signal }) {
-  const onSelect = model.drift && ((cell) => showTexts(model, cell, signal));
+function confusionCard(report, onSelect) {
   return card(
     "What is taken for what",
     onSelect && hint("Choose a cell to read its texts. The arrow keys move between cells."),
-    h("div", { class: "sideways" }, confusionChart(model.report, { onSelect })),
+    h("div", { class: "sideways" }, confusionChart(report, { onSelect })),
   );
 }
 

@@ -1,18 +1,30 @@
-// The first page: every model, and any training that is under way.
+// The first page: every model, and any training that is under way or has failed.
 
 import { get, getSample, path } from "../api.js";
 import { h, moment, number, userText } from "../dom.js";
-import { followJob, runJob, unfinished } from "../jobs.js";
+import { followJob, recentJobs, runJob, unfinished } from "../jobs.js";
 import { action, attempt, card, hint, liveRegion, table } from "../widgets.js";
+
+const FAILURE_SHOWN_MILLISECONDS = 3_600_000; // It stays under Jobs.
 
 export async function show({ signal, refresh }) {
   const [{ models }, trainings] = await Promise.all([
     get("models", { signal }),
-    get("jobs", { query: { kind: "train" }, signal }).catch(nullIfReadOnly),
+    recentJobs({ kind: "train" }, signal).catch(nullIfReadOnly),
   ]);
-  const running = trainings?.jobs.filter(unfinished) ?? [];
+  const isLast = (job) => job === trainings.find(({ model }) => model === job.model);
+  const isRecent = ({ created_at }) =>
+    Date.now() - new Date(created_at) < FAILURE_SHOWN_MILLISECONDS;
+  const running =
+    trainings?.filter((job) => unfinished(job) || (job.error && isLast(job) && isRecent(job))) ??
+    [];
   if (!models.length && !running.length) return welcome(signal);
-  const train = h("a", { class: "button primary", href: "#/train" }, "Train a model");
+  const train = h(
+    "div",
+    { class: "row" },
+    h("a", { class: "button", href: "#/start" }, "Start without labels"),
+    h("a", { class: "button primary", href: "#/train" }, "Train a model"),
+  );
   return [
     h("div", { class: "page-title" }, h("h1", "Models"), trainings && train),
     running.map((job) => training(job, signal, refresh)),
@@ -28,7 +40,7 @@ const COLUMNS = [
   },
   { title: "Labels", numeric: true, cell: ({ labels }) => number(labels.length) },
   { title: "Version", numeric: true, cell: ({ version }) => String(version) },
-  { title: "Made", numeric: true, cell: ({ created_at }) => moment(created_at) },
+  { title: "Made", numeric: true, minor: true, cell: ({ created_at }) => moment(created_at) },
 ];
 
 function nullIfReadOnly(error) {
@@ -48,7 +60,8 @@ function welcome(signal) {
   const region = liveRegion();
   const trainSample = async () => {
     const form = { name: "sample", file: await getSample() };
-    if (await runJob(region, "train", { form, signal })) location.hash = "#/models/sample/try";
+    if (await runJob(region, "train", { kind: "train", model: form.name }, { form, signal }))
+      location.hash = "#/models/sample/try";
   };
   return h(
     "section",
@@ -56,13 +69,14 @@ function welcome(signal) {
     h("h1", "Turn a spreadsheet into a classifier"),
     h(
       "p",
-      "Bring texts that already have their categories, such as tickets and their queues. " +
-        "textcat learns to sort new ones, and tells you how far to trust it.",
+      "Bring texts with their categories, such as tickets and their queues, or only the names of " +
+        "the categories. textcat learns to sort new ones, and tells you how far to trust it.",
     ),
     h(
       "div",
       { class: "row" },
       h("a", { class: "button primary", href: "#/train" }, "Train on your file"),
+      h("a", { class: "button", href: "#/start" }, "Start without labels"),
       action("Train the sample", region, trainSample),
     ),
     region,
