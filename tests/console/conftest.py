@@ -20,11 +20,6 @@ expect.set_options(timeout=PATIENCE_MILLISECONDS)
 
 @pytest.fixture(scope="package")
 def browser():
-    """Chromium or, if FIREFOX has its path, an ordinary Firefox."""
-    if program := os.environ.get("FIREFOX"):
-        with sync_playwright() as playwright:
-            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
-        return
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     if not program:
         pytest.skip("needs Chromium: put `chromium` on PATH, or its path in CHROMIUM")

@@ -116,7 +116,7 @@ def _reasons(corpus: Corpus, form: DocumentsForm) -> dict[str, str]:
     if not (form.label or form.levels):
         reasons |= {name: reason_for(name, "label") for name in corpus.label_columns}
     if corpus.time_is_guessed and corpus.time_column:
-        reasons[corpus.time_column] = "It looks like the date on which each row came in."
+        reasons[corpus.time_column] = "It looks like the date of arrival."
     return reasons
 
 

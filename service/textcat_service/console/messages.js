@@ -9,8 +9,9 @@ const REWORDINGS = [
   [/POST \/models\/\S+ adds them\./, "Retrain under Improve to add them."],
   [/Send its documents to \/train.*/, "Train it on a file, or label some texts."],
   [/label some \d+ texts that suggest draws with the random setting/, "label some of its texts"],
+  [/ To decline that, give the time setting the value false\./, ""],
   [/Name the column with the (text|label) setting/, "Choose it in the menu above its column"],
-  [/the (text|label|time|group|fields|levels) setting/g, "the menu above a column"],
+  [/the (text|label|time|group|fields|levels) setting/g, "the menus above the file's columns"],
   [
     /the (sheet|encoding|label_separator) setting/g,
     (_, name) => `“${SETTINGS[name]}” under File settings`,

@@ -61,6 +61,11 @@ class Figures(BaseModel):
     accuracy: float
     accuracy_interval: tuple[float, float]
     coverage: float
+    rows: int = Field(description="How many it was measured on.")
+
+    @classmethod
+    def of(cls, report: dict[str, Any]) -> Self:
+        return cls.model_validate(report | {"rows": report["measured_on"]["rows"]})
 
 
 class Version(BaseModel):

@@ -148,8 +148,7 @@ class Registry:
                 naming=recipe.naming.model_dump(),
                 descriptions=recipe.descriptions,
                 origin=(origin or Origin(kind="import")).model_dump(),
-                figures=facts.report
-                and {each: facts.report.get(each) for each in Figures.model_fields},
+                figures=Figures.of(facts.report).model_dump() if facts.report else None,
                 promoted=False,
                 **facts.model_dump(),
             )

@@ -2,7 +2,7 @@
 // element to append. Styles are in charts.css and labels are only ever text nodes, so the charts
 // work under a strict content security policy.
 
-const PLOT = { width: 500, height: 320, left: 54, right: 16, top: 12, bottom: 44 };
+const PLOT = { width: 500, height: 320, left: 62, right: 22, top: 12, bottom: 44 };
 const MATRIX = { side: 900, widestCell: 52, narrowestCounted: 20, longestName: 200, title: 24 };
 const MAP = { width: 1000, height: 560, margin: 28, lane: 110, font: 13, colours: 10 };
 const MOST_LABELS = 80;

@@ -6,15 +6,15 @@ import { table } from "../widgets.js";
 const ROLES = {
   text: "Text",
   label: "Label",
-  levels: "Level of the label",
+  levels: "Label level",
   time: "Date",
-  group: "Customer or source",
+  group: "Whose it is",
   fields: "Extra value",
 };
 const PURPOSES = {
   levels: "Levels are joined from left to right.",
-  time: "It is measured on the latest rows.",
-  group: "It is measured on others than it learnt from.",
+  time: "The latest rows will test it.",
+  group: "It will be tested on other people's rows.",
   fields: "It learns from this too.",
 };
 const LIKE_A_DATE =

@@ -51,7 +51,7 @@ function compared({ comparison, report }, settings, model, version) {
   const { rows, old_accuracy, new_accuracy, noise, gained, lost, regressions = [] } = comparison;
   const columns = [
     { title: "Labels that changed most", cell: ({ label }) => userText(label) },
-    { title: "Texts", numeric: true, cell: (change) => number(change.rows) },
+    { title: "Texts", numeric: true, minor: true, cell: (change) => number(change.rows) },
     { title: "Old F1", numeric: true, cell: ({ old_f1 }) => percent(old_f1) },
     { title: "New F1", numeric: true, cell: ({ new_f1 }) => percent(new_f1) },
     { title: "Change", numeric: true, cell: ({ old_f1, new_f1 }) => points(new_f1 - old_f1) },

@@ -6,8 +6,7 @@ import { count, h, number, percent } from "../dom.js";
 import { figure, hint, warningList } from "../widgets.js";
 
 const FEWEST_TEXTS = 20;
-const WIDEST_INTERVAL = 0.45;
-const PLOT = { width: 500, height: 250, left: 44, right: 24, top: 12, bottom: 44 };
+const PLOT = { width: 500, height: 250, left: 52, right: 24, top: 12, bottom: 44 };
 
 export async function gain(model, signal) {
   const measured = model.report?.measured_on.rows ?? 0;
@@ -21,7 +20,7 @@ export async function gain(model, signal) {
   const points = model.versions
     .filter(({ origin, figures, promoted }) => promoted && origin?.examples && figures)
     .map(({ origin, figures }) => ({ texts: origin.examples, ...figures }))
-    .filter(({ accuracy_interval: [low, high] }) => high - low < WIDEST_INTERVAL);
+    .filter(({ rows }) => rows >= FEWEST_TEXTS);
   const [low, high] = model.report.accuracy_interval;
   const all = [start ?? [], points].flat().sort((a, b) => a.texts - b.texts);
   return [
@@ -72,7 +71,8 @@ function chart(points) {
   const { width, height, left, right, top, bottom } = PLOT;
   const lowest = Math.min(...points.map(({ accuracy_interval }) => accuracy_interval[0]));
   const step = [0.05, 0.1, 0.15, 0.2, 0.25].find((size) => 1 - 4 * size <= lowest);
-  const most = 20 * Math.ceil(points.at(-1).texts / 20);
+  const unit = 4 * 10 ** Math.floor(Math.log10(points.at(-1).texts / 4));
+  const most = unit * Math.ceil(points.at(-1).texts / unit);
   const x = (texts) => left + (texts / most) * (width - left - right);
   const y = (share) => top + ((1 - share) / (4 * step)) * (height - top - bottom);
   const line = (share) => points.map((point) => `${x(point.texts)},${y(share(point))}`);

@@ -8,7 +8,7 @@ export function levelsCard({ per_level }, onLevel) {
   const share = (title, name) => ({ title, numeric: true, cell: (row) => percent(row[name]) });
   const columns = [
     { title: "Level", cell: ({ level }) => String(level) },
-    { title: "Texts", numeric: true, cell: ({ rows }) => number(rows) },
+    { title: "Texts", numeric: true, minor: true, cell: ({ rows }) => number(rows) },
     share("Accuracy", "accuracy"),
     share("Answered", "coverage"),
     share("Precision", "precision"),

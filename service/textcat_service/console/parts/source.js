@@ -17,6 +17,8 @@ import {
 } from "../widgets.js";
 import { chosenIn, firstRows, NOTHING_CHOSEN } from "./columns.js";
 
+const SAID_BY_CONTROLS = /hierarchy=|for each row's time/;
+
 /** The last file of each view, which is there again when one comes back. */
 const kept = new Map();
 
@@ -67,7 +69,7 @@ export function sourceCards({ labelled, title, note, summary, onFile, onPreview,
             labelled ? "Check what each column is used for." : "Check which columns hold the text.",
           ),
           firstRows(preview, source, onChoice, labelled),
-          warningList(warnings.filter((each) => !each.includes("hierarchy="))),
+          warningList(warnings.filter((each) => !SAID_BY_CONTROLS.test(each))),
         ),
     );
     onPreview(obstacle ? null : preview);

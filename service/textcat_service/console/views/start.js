@@ -27,7 +27,12 @@ export async function show({ signal }) {
   const launch = launchCard(
     { verb: "Start", step: "label", request, onTrained, signal },
     encoders.length > 0
-      ? h("div", { class: "row fields" }, field("What knows the meaning of words", encoder))
+      ? [
+          h("div", { class: "row fields" }, field("Encoder", encoder)),
+          hint(
+            "An encoder knows what words mean, so it finds texts that use other words than yours.",
+          ),
+        ]
       : hint(
           "This server has no encoder, so it starts from your very words. With one, the first guesses are far better.",
         ),
@@ -60,6 +65,7 @@ function categoriesCard(reading, signal) {
   ];
   const tally = h("small", { "aria-live": "polite" });
   const lines = h("textarea", {
+    class: "categories",
     rows: 6,
     dir: "auto",
     placeholder: "billing: charges, invoices and payment methods\nlate delivery\nlost password",
