@@ -776,6 +776,7 @@ routes:
   PATCH /models/{name}:
     operationId: [change_model]
     path name: [string, required!]
+    query version: [integer, 'null']
     header idempotency-key: ['null', string]
     body: [application/json DecisionOptions, required!]
     '200': [application/json VersionDetails]
@@ -841,6 +842,26 @@ routes:
     path name: [string, required!]
     path id: [string, required!]
     '204': []
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  GET /models/{name}/pending:
+    operationId: [get_pending]
+    path name: [string, required!]
+    '200': [application/json Pending]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  POST /models/{name}/renamings:
+    operationId: [add_renaming]
+    path name: [string, required!]
+    body: [application/json Renaming, required!]
+    '200': [application/json Pending]
+    4XX: [application/problem+json Problem]
+    5XX: [application/problem+json Problem]
+  DELETE /models/{name}/renamings:
+    operationId: [undo_renaming]
+    path name: [string, required!]
+    query label: [string, required!]
+    '200': [application/json Pending]
     4XX: [application/problem+json Problem]
     5XX: [application/problem+json Problem]
   POST /models/{name}/retrain:
@@ -918,7 +939,8 @@ routes:
     5XX: [application/problem+json Problem]
   POST /preview:
     operationId: [preview_documents]
-    body: [application/json DocumentsRequest, multipart/form-data DocumentsForm, required!]
+    body: [application/json DocumentsRequest, multipart/form-data DocumentsForm, multipart/form-data PreviewForm,
+      required!]
     '200': [application/json Preview]
     4XX: [application/problem+json Problem]
     5XX: [application/problem+json Problem]
@@ -1264,6 +1286,7 @@ schemas:
   ExamplesRequest:
     documents: [list of Document, required!]
     role: [=correction, =representative, string]
+    reviewed: [boolean]
   Explanation:
     terms: [list of TermWeight, always]
     neighbors: [list of Neighbor, always]
@@ -1276,6 +1299,11 @@ schemas:
     name: [string, always]
     value: [integer or null or number or string, always]
     weight: [number, always]
+  Figures:
+    accuracy: [number, always]
+    accuracy_interval: [array, always]
+    coverage: [number, always]
+    rows: [integer, always]
   Gate:
     passed: [boolean, always]
     failures: [list of string, always]
@@ -1386,6 +1414,9 @@ schemas:
     size: [integer, always]
     method: [string, always]
     multi_label: [boolean, always]
+    origin: [Origin or null]
+    figures: [Figures or null]
+    promoted: [boolean]
     labels: [list of integer or list of string, always]
     options: [object, always]
     report: [null or object, always]
@@ -1394,6 +1425,7 @@ schemas:
     descriptions: [map of null or map of string]
     versions: [list of Version, always]
     drift: [Drift or null, always]
+    unlabelled: [integer]
   Manner:
     top_k: [integer]
     explain: [boolean]
@@ -1424,6 +1456,9 @@ schemas:
     size: [integer, always]
     method: [string, always]
     multi_label: [boolean, always]
+    origin: [Origin or null]
+    figures: [Figures or null]
+    promoted: [boolean]
     labels: [list of integer or list of string, always]
   Neighbor:
     id: [integer or string, always]
@@ -1436,6 +1471,14 @@ schemas:
     methods: [list of string, always]
   OptionList:
     options: [list of Option, always]
+  Origin:
+    kind: [string, =decision, =import, =retraining, =upload, always]
+    built_on: [integer or null]
+    label_map: [map of integer or map of null or map of string]
+    options: [object]
+    examples: [integer or null]
+    posted: [integer]
+    posted_until: [number]
   OutputTensor:
     name: [string, always]
     datatype: [string, always]
@@ -1444,6 +1487,12 @@ schemas:
   PathStep:
     label: [string, always]
     probability: [null or number, always]
+  Pending:
+    label_map: [map of string, always]
+    labels: [list of string, always]
+    posted: [integer, always]
+    latest: [list of ListedExample, always]
+    reviewed: [list of integer or list of string, always]
   PoolPage:
     texts: [list of UnlabelledText, always]
     total: [integer, always]
@@ -1468,12 +1517,26 @@ schemas:
     possible_groups: [list of string]
     fields: [list of string]
     possible_fields: [list of string]
+    reasons: [map of string]
     rows: [integer]
     documents: [list of ShownDocument]
     multi_label: [boolean]
     labels: [list of LabelCount]
     warnings: [list of string]
     obstacle: [null or string]
+  PreviewForm:
+    file: [string, required!]
+    text: [list of string]
+    sheet: ['null', string]
+    encoding: ['null', string]
+    label: [list of string]
+    label_separator: ['null', string]
+    id: ['null', string]
+    time: ['null', string]
+    group: ['null', string]
+    fields: [list of string]
+    levels: [list of string]
+    labelled: [boolean]
   Problem:
     type: [string]
     title: [string, always]
@@ -1498,6 +1561,9 @@ schemas:
     confidence: [number, always]
     accuracy: [number, always]
     rows: [integer, always]
+  Renaming:
+    old: [string, required!]
+    new: [string, required!]
   Repeats:
     share: [number, always]
     accuracy: [number, always]
@@ -1645,6 +1711,9 @@ schemas:
     size: [integer, always]
     method: [string, always]
     multi_label: [boolean, always]
+    origin: [Origin or null]
+    figures: [Figures or null]
+    promoted: [boolean]
   VersionComparison:
     rows: [integer, always]
     old_accuracy: [number, always]
@@ -1664,6 +1733,9 @@ schemas:
     size: [integer, always]
     method: [string, always]
     multi_label: [boolean, always]
+    origin: [Origin or null]
+    figures: [Figures or null]
+    promoted: [boolean]
     labels: [list of integer or list of string, always]
     options: [object, always]
     report: [null or object, always]
