@@ -150,7 +150,7 @@ class Store:
                     raise ServiceError(
                         409, f"Another version of {name!r} has become active. Try again."
                     )
-                if origin and origin.built_on:
+                if activate and origin and origin.built_on:
                     registry.note_promotion(connection, name, origin.built_on)
                 version = registry.add(
                     connection, name, digest, facts, activate=activate, recipe=recipe, origin=origin

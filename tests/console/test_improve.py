@@ -192,8 +192,36 @@ def test_no_answer_is_lost_to_a_slow_server_a_retraining_or_a_reload(visit, serv
 
     page.route("**/examples", lambda request: request.abort())
     button(queue_of(page), "Accept").click()
-    expect(queue_of(page)).to_contain_text("Your answers wait in this tab")
+    expect(page.get_by_text("Your answers wait in this tab")).to_be_visible()
     go(page, "Judge")
     page.unroute("**/examples")
     go(page, "Improve")
     expect(card(page, "Retrain")).to_contain_text("3 labelled texts")
+
+
+def test_a_typed_label_is_what_is_accepted_and_a_refusal_waits(visit, server, own_model):
+    page = visit(server, f"#/models/{own_model}/improve")
+    choose_file(page, "new.csv", NEW)
+    page.route("**/examples", lambda request: request.fulfill(status=500))
+    page.get_by_label("Another label").fill("refund")
+    button(queue_of(page), "Accept").click()
+    go(page, "Judge")
+    expect(page.get_by_role("alert")).to_contain_text("1 answer could not be saved")
+    page.unroute("**/examples")
+    with page.expect_response("**/examples"):
+        button(page, "Try again").click()
+    assert [*stored(server, own_model, role="correction").values()] == ["refund"]
+
+
+def test_no_queue_comes_back_with_old_names(visit, server, own_model):
+    server.retrain(own_model, label_map={"shipping": "post"}, activate=False)
+    server.http.post(f"/models/{own_model}/audit?wait=300")
+    page = visit(server, f"#/models/{own_model}/improve")
+    expect(queue_of(page)).to_contain_text(MISLABELLED)
+    choose_file(page, "new.csv", NEW)
+    expect(queue_of(page)).to_contain_text("Text 1 of 3")
+    button(card(page, "Version 2 beside version 1"), "Promote version 2").click()
+    expect(page.get_by_text("The labels have changed")).to_be_visible()
+    other = visit(server, f"#/models/{own_model}/improve")
+    other.wait_for_load_state("networkidle")
+    expect(queue_of(other)).to_be_hidden()

@@ -78,3 +78,13 @@ def test_a_share_of_one_label_is_caught(visit, server, own_model):
     button(page, "Remove").click()
     expect(page.get_by_text("Set to catch")).to_be_hidden()
     assert server.http.get(f"/models/{own_model}").json()["options"]["target_recall"] is None
+
+
+def test_settings_that_defeat_each_other_are_not_saved(visit, server, own_model):
+    server.http.patch(f"/models/{own_model}", json={"target_precision": 0.95})
+    page = visit(server, f"#/models/{own_model}/judge")
+    page.get_by_label("Share to catch").fill("99")
+    button(page, "Catch 99% of it").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+    model = server.http.get(f"/models/{own_model}").json()
+    assert (model["version"], len(model["versions"])) == (2, 2)

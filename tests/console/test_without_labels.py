@@ -54,7 +54,7 @@ def test_labelling_goes_on_while_it_learns_and_shows_the_gain(visit, server, sup
     assert skipped not in {text for text, *_ in examples}
     report = server.http.get("/models/pile").json()["report"]
     gained = card(page, "What labelling has gained")
-    expect(gained).to_contain_text(f"{report['accuracy']:.0%}Right now")
+    expect(gained).to_contain_text(f"{report['accuracy']:.0%}Now")
     expect(gained).to_contain_text("From the names alone")
     expect(gained.get_by_role("img", name="Accuracy against texts labelled")).to_be_visible()
 
@@ -79,8 +79,11 @@ def test_topics_are_adopted_at_the_start_and_later(visit, server, support):
     expect(page.get_by_label("One on each line")).to_have_value(re.compile("first: .*\nsecond: "))
     button(page, "Start").click()
     button(page, "Look for missing categories").click()
+    page.get_by_label("Name of the category").nth(1).fill("other")
+    page.keyboard.press("Enter")
     adopt(0, "third")
-    assert server.http.get("/models/topics").json()["labels"] == ["first", "second", "third"]
+    labels = server.http.get("/models/topics").json()["labels"]
+    assert labels == ["first", "other", "second", "third"]
     go(page, "Judge")
     expect(page.get_by_role("link", name="Label some texts to measure it.")).to_be_visible()
 
@@ -107,3 +110,16 @@ def test_banking77_reaches_a_fast_promoted_model(visit, shared, encoder, tmp_pat
     model = textcat.load(tmp_path / "model")
     assert model.options["distil"]
     assert textcat.evaluate(model, test).accuracy > 0.69
+
+
+def test_a_skipped_text_can_be_had_again(visit, server):
+    texts = ["late parcel", "wrong invoice", "invoice twice"]
+    server.train("tiny", [], descriptions=["parcel", "invoice"], unlabelled=texts)
+    page = visit(server, "#/models/tiny/label")
+    skipped = queue_of(page).locator(".passage").text_content()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.type("11")
+    expect(queue_of(page)).to_contain_text("2 answers saved")
+    page.reload()
+    button(page, "Show the 1 skipped again").click()
+    expect(queue_of(page).locator(".passage")).to_have_text(skipped)

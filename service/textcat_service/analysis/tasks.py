@@ -1,6 +1,6 @@
 """The jobs that score, audit and compare, and the analyses that a request waits for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, get_args
@@ -15,7 +15,7 @@ from textcat_service.datasets.dataset import index_of
 from textcat_service.datasets.text_index import cell_digests, write_index
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.models.catalog import Version
-from textcat_service.models.registry import naming_of
+from textcat_service.models.registry import names_in
 from textcat_service.retries import Attempt
 from textcat_service.store import Store
 from textcat_service.training.intake import Submission, Upload, admit, for_model, read_within_limits
@@ -33,18 +33,13 @@ def evaluate(store: Store, version: Version, submission: Submission) -> work.Eva
         if asked["against"]:
             old = store.registry.find(version.name, asked["against"])
             against = store.registry.stored(old.name, old.version, old.digest)
-            renamed = _renaming(store, old, version, against.precedent().labels)
+            labels = against.precedent().labels
+            with store.database.reading() as connection:
+                renamed = names_in(connection, old.name, old.version, version.version, labels)
         measure = partial(
             work.evaluate, model, against, renamed, asked["minimums"], staging / "dataset"
         )
         return run_in_child(measure, store.settings, staging)
-
-
-def _renaming(store: Store, old: Version, new: Version, labels: Iterable[str]) -> dict[str, Any]:
-    """Return what `new` calls each of the labels of `old`."""
-    with store.database.reading() as connection:
-        before, after = (naming_of(connection, each.name, each.version) for each in (old, new))
-    return {label: after.label_of(label, before.identify([label])) for label in labels}
 
 
 def find_uncertain(
@@ -127,4 +122,4 @@ class StudyTask:
         return partial(study, dataset, self._claim.parameters)
 
     def keep(self, result: Findings) -> Callable[[Connection], JobResult]:
-        return lambda _connection: JobResult(result, warnings=result["warnings"])
+        return lambda _connection: JobResult(result, self._claim.version, result["warnings"])

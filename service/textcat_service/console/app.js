@@ -6,7 +6,8 @@ import { count, fill, h, userText } from "./dom.js";
 import { uploads } from "./jobs.js";
 import { askForKey, savedKey } from "./key.js";
 import { plain } from "./messages.js";
-import { flush, unsent } from "./outbox.js";
+import { flush, refused, unsent } from "./outbox.js";
+import { watchOutbox } from "./parts/unsaved.js";
 import * as improve from "./views/improve.js";
 import * as jobs from "./views/jobs.js";
 import * as judge from "./views/judge.js";
@@ -39,7 +40,12 @@ async function refresh(message) {
   const content = await pageOf(location.hash, { signal, refresh }).catch((error) => [
     h("h1", "This page could not be shown"),
     notice("error", plain(error.message)),
-    h("p", h("a", { href: "#/" }, "Back to the models")),
+    h(
+      "div",
+      { class: "row" },
+      h("button", { type: "button", onclick: () => refresh() }, "Try again"),
+      h("a", { href: "#/" }, "Back to the models"),
+    ),
   ]);
   if (signal.aborted) return;
   fill(main, content);
@@ -89,7 +95,7 @@ changeKey.addEventListener("click", () =>
 // A reload would end an upload, and closing the tab would lose the unsent answers.
 addEventListener("beforeunload", (event) => {
   const isSending = [...uploads].some(({ status }) => status === "sending");
-  if (isSending || unsent().length) event.preventDefault();
+  if (isSending || unsent().length || refused().length) event.preventDefault();
 });
 addEventListener("hashchange", () => refresh());
 // A file that misses its target would otherwise replace the page.
@@ -98,5 +104,6 @@ for (const name of ["dragover", "drop"]) {
     if (event.dataTransfer.types.includes("Files")) event.preventDefault();
   });
 }
+watchOutbox(document.querySelector("#unsaved"));
 flush();
 refresh();

@@ -17,7 +17,9 @@ export async function recentJobs(query, signal) {
   const own = [...uploads].filter(matches).reverse();
   const { jobs } = await get("jobs", { query, signal });
   const arrived = new Set(own.map(({ id }) => id));
-  return [...own, ...jobs.filter(({ id }) => !arrived.has(id))];
+  const age = ({ status, created_at }) =>
+    status === "sending" ? 0 : Date.now() - new Date(created_at);
+  return [...own, ...jobs.filter(({ id }) => !arrived.has(id))].sort((a, b) => age(a) - age(b));
 }
 
 /** Starts a job, and follows it. `about` is its `kind` and `model`, for other views to show. */

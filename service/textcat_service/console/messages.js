@@ -17,6 +17,14 @@ const REWORDINGS = [
     (_, name) => `“${SETTINGS[name]}” under File settings`,
   ],
   [/with label_map/g, "under Improve"],
+  [/target_recall ([\d.]+) for/g, (_, share) => `Catching ${Math.round(100 * share)}% of`],
+  [/target_precision ([\d.]+)/g, (_, share) => `a precision of ${+(100 * share).toFixed(1)}%`],
+  [/held-out rows/g, "texts that it had not seen"],
+  [
+    /Some rows have labels that descriptions lacks/,
+    "These labels were added to the first categories",
+  ],
+  [/Labels that only (descriptions or )?corrections have are not/, "These labels are not"],
 ];
 
 export const plain = (message) =>

@@ -5,12 +5,22 @@ import { draft, keepDraft } from "./drafts.js";
 
 const RETRY_MILLISECONDS = 1000;
 
-/** It fires "change", with any `error` and the answer that was `refused` in its detail. */
+/** It fires "change" after each attempt, with any passing error as its detail. */
 export const outbox = new EventTarget();
 
 let sending = null;
 
 export const unsent = () => draft("unsent", []);
+
+/** Those that the server would not take, each with its `reason`. They wait for a person. */
+export const refused = () => draft("refused", []);
+
+export function settleRefused({ retry }) {
+  if (retry) keepDraft("unsent", [...refused(), ...unsent()]);
+  keepDraft("refused", []);
+  outbox.dispatchEvent(new CustomEvent("change"));
+  flush();
+}
 
 export function sendAnswer(model, document, role) {
   keepDraft("unsent", [...unsent(), { model, document, role }]);
@@ -31,9 +41,13 @@ async function sendAll() {
       (problem) => problem,
     );
     const isOver = !error || !isPassing(error);
-    if (isOver) keepDraft("unsent", unsent().slice(1));
-    const detail = { error, refused: error && isOver && answer };
-    outbox.dispatchEvent(new CustomEvent("change", { detail }));
+    if (isOver)
+      keepDraft(
+        "unsent",
+        unsent().filter((each) => each !== answer),
+      );
+    if (error && isOver) keepDraft("refused", [...refused(), { ...answer, reason: error.message }]);
+    outbox.dispatchEvent(new CustomEvent("change", { detail: isOver ? null : error }));
     if (!isOver) await pause(RETRY_MILLISECONDS);
   }
   sending = null;

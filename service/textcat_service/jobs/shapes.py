@@ -19,7 +19,7 @@ class JobSummary(BaseModel):
     status: Status
     model: str | None
     version: int | None = Field(
-        description="The version that the job made, or that it scores with."
+        description="The version that the job made, or that it scores or audits with."
     )
     stage: str | None = Field(description="What a running job is doing.")
     progress: float = Field(description="The share done, from 0 to 1.")

@@ -58,16 +58,17 @@ def _as_measured(names: list[str], example: Example) -> str:
 def queue_audit(store: Store, attempt: Attempt, name: str) -> str:
     """Audit the examples that a retraining would learn from, with the active version's options."""
 
+    with store.database.reading() as connection:
+        number = store.registry.shown(connection, name).version
+        model = store.registry.look_up(connection, VersionDetails, name, number)
+
     def write(path: Path) -> Order:
-        with store.database.reading() as connection:
-            number = store.registry.shown(connection, name).version
-            model = store.registry.look_up(connection, VersionDetails, name, number)
         work = partial(_write_examples, model.labels, model.multi_label, path)
         run_on_examples(work, store.examples(name), store.settings, path.parent)
         options = {option: value for option, value in model.options.items() if value is not None}
         return Order(name, permitted_options(options, store.settings))
 
-    return queue_dataset("audit", store, attempt, write)
+    return queue_dataset("audit", store, attempt, write, model)
 
 
 def _write_examples(

@@ -30,9 +30,14 @@ def import_file(
 
 
 def change_decision(
-    store: Store, attempt: Attempt, name: str, options: dict[str, Any], built_on: int | None
+    store: Store,
+    attempt: Attempt,
+    name: str,
+    options: dict[str, Any],
+    built_on: int | None,
+    activate: bool,
 ) -> VersionDetails:
-    attempt = attempt.with_content(options)
+    attempt = attempt.with_content([options, activate])
     if version := store.made_before(attempt):
         return store.registry.version_details(name, version)
     with store.database.reading() as connection:
@@ -56,7 +61,7 @@ def change_decision(
             name,
             path,
             facts,
-            activate=True,
+            activate=activate,
             replaces=replaces,
             recipe=recipe,
             origin=origin,

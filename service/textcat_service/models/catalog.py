@@ -79,7 +79,9 @@ class Version(BaseModel):
     multi_label: bool
     origin: Origin | None = Field(None, description="Null for a version from release 0.1.0.")
     figures: Figures | None = None
-    promoted: bool = Field(True, description="Whether it has ever been made active.")
+    promoted: bool = Field(
+        True, description="Whether it, or a copy with other decision options, has been active."
+    )
 
     @property
     def posted_until(self) -> float:

@@ -1,6 +1,6 @@
 """The stored catalog: named models, their immutable versions, and which one is active."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -162,18 +162,17 @@ class Registry:
         return self.look_up(connection, VersionDetails, name, version)
 
     def note_promotion(self, connection: Connection, name: str, version: int) -> None:
-        """The first time, the renames that the version has made stop waiting."""
-        chosen = self.look_up(connection, Version, name, version)
-        if chosen.promoted:
-            return
-        connection.execute(
-            update(versions).filter_by(name=name, version=version).values(promoted=True)
-        )
-        if chosen.origin and (waiting := stored_renamings(connection, name)):
-            labels = map(str, self.shown(connection, name).labels)
-            store_renamings(connection, name, left_after(waiting, labels, chosen.origin.label_map))
+        change = update(versions).filter_by(name=name, version=version)
+        connection.execute(change.values(promoted=True))
 
     def _promote(self, connection: Connection, name: str, version: int) -> None:
+        """Make a version the active one, and put the waiting renames into its names."""
+        self.look_up(connection, Version, name, version)
+        if waiting := stored_renamings(connection, name):
+            shown = self.shown(connection, name)
+            labels = {*map(str, shown.labels), *waiting}
+            names = names_in(connection, name, shown.version, version, labels)
+            store_renamings(connection, name, left_after(waiting, names))
         self.note_promotion(connection, name, version)
         connection.execute(update(models).filter_by(name=name).values(active_version=version))
 
@@ -236,6 +235,9 @@ def _history(connection: Connection, name: str) -> list[Version]:
     raise unknown_model(name)
 
 
-def naming_of(connection: Connection, name: str, version: int) -> Naming:
-    stored = connection.scalar(select(versions.c.naming).filter_by(name=name, version=version))
-    return Naming.model_validate(stored or {})
+def names_in(
+    connection: Connection, name: str, old: int, new: int, labels: Iterable[str]
+) -> dict[str, Any]:
+    """Return what version `new` calls each of these labels of version `old`, or None."""
+    before, after = (recipe_of(connection, name, Recipe(), each).naming for each in (old, new))
+    return {label: after.label_of(label, before.identify([label])) for label in labels}

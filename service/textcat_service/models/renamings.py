@@ -24,11 +24,11 @@ def renamed(waiting: Renamings, labels: Iterable[str], old: str, new: str) -> Re
     return waiting | {label: new for label in labels if waiting.get(label, label) == old}
 
 
-def left_after(waiting: Renamings, labels: Iterable[str], done: Mapping[str, object]) -> Renamings:
-    """Return what still waits, in the names of a version whose label map was `done` to `labels`."""
+def left_after(waiting: Renamings, names: Mapping[str, object]) -> Renamings:
+    """Return what still waits under a version that has these `names` for the labels."""
     wanted = defaultdict(set)
-    for label in {*labels, *waiting}:
-        wanted[str(done.get(label, label))].add(waiting.get(label, label))
-    touched = {str(done.get(label, label)) for label in waiting}
+    for label, name in names.items():
+        wanted[name].add(waiting.get(label, label))
+    touched = {names[label] for label in waiting} - {None}
     # Labels that it has merged can no longer go different ways.
-    return {label: wanted[label].pop() for label in touched if len(wanted[label]) == 1}
+    return {str(name): wanted[name].pop() for name in touched if len(wanted[name]) == 1}

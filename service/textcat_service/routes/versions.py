@@ -67,9 +67,13 @@ async def activate_version(request: Request, name: str) -> VersionDetails:
 
 @router.patch("", openapi_extra=request_body({"application/json": DecisionOptions}))
 async def change_model(
-    request: Request, attempt: ThisAttempt, name: str, version: ChosenVersion = None
+    request: Request,
+    attempt: ThisAttempt,
+    name: str,
+    version: ChosenVersion = None,
+    activate: bool = True,
 ) -> VersionDetails:
-    """Make a new active version of one, with other decision options, without training."""
+    """Copy a version with other decision options, and make the copy active. Nothing is trained."""
     service = Service.of(request)
     store = service.require_store()
     body = parse_json(_Changes, await read_body(request, service))
@@ -77,7 +81,9 @@ async def change_model(
     if not options or not options.keys() <= DecisionOptions.model_fields.keys():
         names = ", ".join(DecisionOptions.model_fields)
         raise ServiceError(422, f"Give one or more of {names}. Other options take a new training.")
-    active = await service.run_slow(change_decision, store, attempt, name, options, version)
+    active = await service.run_slow(
+        change_decision, store, attempt, name, options, version, activate
+    )
     service.models.expire()
     return active
 

@@ -15,7 +15,7 @@ from textcat_service.datasets.naming import flatten
 from textcat_service.jobs.queue import Claim, JobResult
 from textcat_service.jobs.shapes import Kind
 from textcat_service.limits import check_labels, permitted_options
-from textcat_service.models.catalog import Facts, Origin, VersionDetails
+from textcat_service.models.catalog import Facts, Origin, Version, VersionDetails
 from textcat_service.models.current_datasets import (
     labels_in_use,
     meanings_in_use,
@@ -45,7 +45,11 @@ from textcat_service.training.requests import Order
 
 
 def queue_dataset(
-    kind: Kind, store: Store, attempt: Attempt, write: Callable[[Path], Order]
+    kind: Kind,
+    store: Store,
+    attempt: Attempt,
+    write: Callable[[Path], Order],
+    uses: Version | None = None,
 ) -> str:
     """Store the dataset that `write` puts at a path, queue its order, and return the job's id."""
     if job_id := store.made_before(attempt):
@@ -53,7 +57,7 @@ def queue_dataset(
     with store.blobs.staging() as staging:
         order = write(staging / "dataset")
         parameters = {"options": order.options, **order.parameters}
-        return store.add_job(attempt, kind, order.name, parameters, staging / "dataset")
+        return store.add_job(attempt, kind, order.name, parameters, staging / "dataset", uses)
 
 
 def queue_documents(kind: Kind, store: Store, attempt: Attempt, submission: Submission) -> str:

@@ -4,7 +4,7 @@ import { path, request } from "../api.js";
 import { count, h, number, percent, userText } from "../dom.js";
 import { action, card, figure, hint, liveRegion, notice, table, warningList } from "../widgets.js";
 import { coverageAt } from "./threshold.js";
-import { activation, settingsSince } from "./versions.js";
+import { activation, ancestor, settingsSince } from "./versions.js";
 
 /** The newest trained version, if nobody has promoted it yet. */
 export function candidateOf({ versions }) {
@@ -15,20 +15,16 @@ export function candidateOf({ versions }) {
 /** `job` made the `candidate`. The server may have forgotten it since. */
 export function comparisonCard(candidate, job, context) {
   const { model, refresh } = context;
-  const [{ version, origin }, region] = [candidate, liveRegion()];
+  const [{ version }, region] = [candidate, liveRegion()];
   const settings = settingsSince(candidate, model);
   const discard = async () => {
     await request("DELETE", path`models/${model.name}/versions/${version}`);
     refresh(`Version ${version} is discarded. Your corrections and label changes are kept.`);
   };
-  // Another precision changes what is answered, but no best guess.
-  const isComparable =
-    job?.result.comparison && trainedAs(origin.built_on, model) === trainedAs(model.version, model);
+  const obstacle = whyNotCompared(candidate, job, model);
   return card(
     `Version ${version} beside version ${model.version}`,
-    isComparable
-      ? compared(job.result, settings, model, version)
-      : notice("warning", "No text was kept from both versions, so they cannot be compared."),
+    obstacle ? notice("warning", obstacle) : compared(job.result, settings, model, version),
     settings && hint("It takes on what you have saved under Judge since it was trained."),
     warningList(job?.warnings ?? []),
     h(
@@ -41,13 +37,20 @@ export function comparisonCard(candidate, job, context) {
   );
 }
 
-/** The number of the version whose training this one has. */
-function trainedAs(number, model) {
-  const { origin } = model.versions.find(({ version }) => version === number) ?? {};
-  return origin?.kind === "decision" ? trainedAs(origin.built_on, model) : number;
+function whyNotCompared({ origin }, job, model) {
+  const trained = (number) => ancestor(number, model, ({ kind }) => kind !== "decision");
+  if (!origin?.built_on)
+    return "It was not built on another version, so none was compared with it.";
+  if (trained(origin.built_on) !== trained(model.version)) {
+    return `It was compared with version ${origin.built_on}, which no longer answers. Retrain to compare it with this one.`;
+  }
+  if (!job) return "Its comparison is no longer kept. Retrain for a new one.";
+  return (
+    !job.result.comparison && "No text was kept from both versions, so they cannot be compared."
+  );
 }
 
-function compared({ comparison, report }, settings, model, version) {
+function compared({ comparison, report, built_on }, settings, model, version) {
   const { rows, old_accuracy, new_accuracy, noise, gained, lost, regressions = [] } = comparison;
   const columns = [
     { title: "Labels that changed most", cell: ({ label }) => userText(label) },
@@ -63,7 +66,11 @@ function compared({ comparison, report }, settings, model, version) {
     h(
       "div",
       { class: "figures" },
-      figure(percent(old_accuracy), `Version ${model.version}`, "Answers now"),
+      figure(
+        percent(old_accuracy),
+        `Version ${built_on}`,
+        built_on === model.version ? "Answers now" : "Before your change under Judge",
+      ),
       figure(percent(new_accuracy), `Version ${version}`, "Not answering yet"),
       figure(points(gain), "Points", verdict(gain, noise)),
       model.report && report && shareAnswered(model.report, report, settings),

@@ -4,23 +4,23 @@ import { get, path, request } from "../api.js";
 import { svg } from "../charts.js";
 import { count, h, number, percent } from "../dom.js";
 import { figure, hint, warningList } from "../widgets.js";
+import { FEWEST_MEASURED, isTelling } from "./versions.js";
 
-const FEWEST_TEXTS = 20;
 const PLOT = { width: 500, height: 250, left: 52, right: 24, top: 12, bottom: 44 };
 
 export async function gain(model, signal) {
-  const measured = model.report?.measured_on.rows ?? 0;
-  if (measured < FEWEST_TEXTS) {
+  const measured =
+    model.versions.find(({ version }) => version === model.version).figures?.rows ?? 0;
+  if (measured < FEWEST_MEASURED) {
     return hint(
       "Every fourth text is drawn at random, to measure on. ",
-      `The first figure comes once it has learnt ${FEWEST_TEXTS} of those.`,
+      `The first figure comes once it has learnt ${FEWEST_MEASURED} of those.`,
     );
   }
   const start = await startingPoint(model, signal);
   const points = model.versions
-    .filter(({ origin, figures, promoted }) => promoted && origin?.examples && figures)
-    .map(({ origin, figures }) => ({ texts: origin.examples, ...figures }))
-    .filter(({ rows }) => rows >= FEWEST_TEXTS);
+    .filter(({ origin, figures, promoted }) => promoted && origin?.examples && isTelling(figures))
+    .map(({ origin, figures }) => ({ texts: origin.examples, ...figures }));
   const [low, high] = model.report.accuracy_interval;
   const all = [start ?? [], points].flat().sort((a, b) => a.texts - b.texts);
   return [
@@ -36,12 +36,12 @@ export async function gain(model, signal) {
           start && figure(percent(start.accuracy, 0), "At the start", "From the names alone"),
           figure(
             percent(model.report.accuracy, 0),
-            "Right now",
+            "Now",
             `Probably ${percent(low, 0)} to ${percent(high, 0)}`,
           ),
         ),
         hint(
-          `Measured on ${count(measured, "text")} that it had not seen. The band shows how far chance could move each figure.`,
+          `The last figure is from ${count(measured, "text")} that it had not seen, and earlier dots are from fewer. The band shows how far chance could move each.`,
         ),
       ),
       all.length > 1 && chart(all),

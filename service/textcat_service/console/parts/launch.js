@@ -4,7 +4,7 @@ import { path } from "../api.js";
 import { fill, h, userText } from "../dom.js";
 import { runJob } from "../jobs.js";
 import { action, attempt, liveRegion, notice } from "../widgets.js";
-import { modelName } from "./naming.js";
+import { modelName } from "./model_name.js";
 
 /**
  * `request()` gives the fields of /train, and the `file` that they are from. The model opens at

@@ -1,8 +1,7 @@
 // Texts to label, one at a time and from the keyboard. The next is there before an answer is stored.
 
 import { count, fill, h, percent, userText } from "../dom.js";
-import { plain } from "../messages.js";
-import { outbox, sendAnswer, unsent } from "../outbox.js";
+import { outbox, refused, sendAnswer, unsent } from "../outbox.js";
 import { field, hint, liveRegion, notice, passage } from "../widgets.js";
 
 const MOST_MATCHES = 8;
@@ -11,7 +10,7 @@ const MOST_MATCHES = 8;
 export function itemOf({ prediction: { ranking, labels }, ...row }) {
   const choices = ranking.map(({ label, probability }) => ({
     label,
-    note: probability !== null && percent(probability, 0),
+    note: probability !== null && percent(Math.min(probability, 0.99), 0),
   }));
   return { ...row, choices, labels, guess: ranking[0].label };
 }
@@ -22,20 +21,19 @@ export function itemOf({ prediction: { ranking, labels }, ...row }) {
  * `labels` is the set of those in use. `onStep(item)` hears of each move, with any item answered.
  */
 export function reviewQueue({ model, state, labels, progress, ending, onStep, signal }) {
-  const [heading, stage, trouble] = [hint(), liveRegion(), liveRegion()];
+  const [heading, stage] = [hint(), liveRegion()];
   const known = h("datalist", { id: "queue-labels" });
   const element = h(
     "div",
     { class: "queue stack", role: "group", "aria-label": "Review queue", tabindex: -1, onkeydown },
     heading,
     stage,
-    trouble,
     known,
   );
   let shown;
 
   function tally() {
-    const waiting = unsent().filter((each) => each.model === model.name).length;
+    const waiting = [...unsent(), ...refused()].filter((each) => each.model === model.name).length;
     const saved = Math.max(0, state.items.filter((each) => each.isAnswered).length - waiting);
     fill(heading, progress(`${count(saved, "answer")} saved`));
   }
@@ -75,12 +73,9 @@ export function reviewQueue({ model, state, labels, progress, ending, onStep, si
   }
 
   function confirming(item) {
-    const attributes = { class: "primary" };
-    if (model.multi_label) return answering("Enter", "Save", () => saveSeveral(item), attributes);
-    const label = chosen(item)[0];
-    return (
-      label !== undefined && answering("Enter", "Accept", () => save(item, [label]), attributes)
-    );
+    const verb = model.multi_label ? "Save" : "Accept";
+    const isOffered = model.multi_label || chosen(item)[0] !== undefined;
+    return isOffered && answering("Enter", verb, () => confirm(item), { class: "primary" });
   }
 
   const chosen = (item) => (model.multi_label || item.isAnswered ? item.labels : [item.guess]);
@@ -106,21 +101,24 @@ export function reviewQueue({ model, state, labels, progress, ending, onStep, si
     });
     const onsubmit = (event) => {
       event.preventDefault();
-      resolve(input.value.trim(), (label) => add(item, label, true));
+      resolve(input.value.trim(), (label) => use(item, label));
     };
     const title = h("span", "Another label ", h("kbd", { "aria-hidden": "true" }, "/"));
     return h("form", { class: "row fields", onsubmit }, field(title, input), h("button", "Use"));
   }
 
   /** A label that is not in use is asked about, beside those that it resembles. */
-  function resolve(typed, use) {
+  function resolve(typed, then) {
     const own = (name) => model.labels.find((label) => String(label) === name) ?? name;
-    if (labels.has(typed)) return use(own(typed));
+    if (labels.has(typed)) return then(own(typed));
     const matches = [...labels]
       .filter((label) => folded(label).includes(folded(typed)))
       .sort((a, b) => a.length - b.length)
       .slice(0, MOST_MATCHES);
-    const create = () => [labels.add(typed), use(typed)];
+    const create = () => {
+      labels.add(typed);
+      then(typed);
+    };
     ask(
       [
         "There is no label ",
@@ -128,29 +126,40 @@ export function reviewQueue({ model, state, labels, progress, ending, onStep, si
         matches.length ? ". Did you mean one of these?" : ".",
       ],
       matches.map((label, index) =>
-        answering(String(index + 1), userText(label), () => use(own(label))),
+        answering(String(index + 1), userText(label), () => then(own(label))),
       ),
       answering("+", ["Make it a new label"], create),
     );
   }
 
-  function add(item, label, isShown) {
+  function add(item, label) {
     if (!item.choices.some((choice) => choice.label === label)) item.choices.push({ label });
-    if (!model.multi_label) return save(item, [label]);
-    item.labels = [...new Set([...item.labels, label])];
-    if (isShown) go(state.position);
+    item.labels = model.multi_label ? [...new Set([...item.labels, label])] : [label];
+  }
+
+  /** One label is the whole answer, unless a text can have several. */
+  function use(item, label) {
+    add(item, label);
+    if (model.multi_label) go(state.position);
+    else save(item, item.labels);
   }
 
   function choose(item, label) {
-    if (!(model.multi_label && item.labels.includes(label))) return add(item, label, true);
+    if (!(model.multi_label && item.labels.includes(label))) return use(item, label);
     item.labels = item.labels.filter((each) => each !== label);
     go(state.position);
   }
 
-  function saveSeveral(item) {
+  /** What is typed counts, though it was not entered. */
+  function confirm(item) {
     const typed = stage.querySelector("input").value.trim();
-    if (typed) return resolve(typed, (label) => [add(item, label), save(item, item.labels)]);
-    if (item.labels.length) return save(item, item.labels);
+    if (typed) {
+      return resolve(typed, (label) => {
+        add(item, label);
+        save(item, item.labels);
+      });
+    }
+    if (chosen(item).length) return save(item, chosen(item));
     ask(
       "No label is chosen.",
       answering("0", "None applies to this text", () => save(item, [])),
@@ -177,23 +186,7 @@ export function reviewQueue({ model, state, labels, progress, ending, onStep, si
     control.click();
   }
 
-  function onSent({ detail: { error, refused } }) {
-    const item = refused && state.items.find(({ text }) => text === refused.document.text);
-    if (item) item.isAnswered = false;
-    if (refused) fill(trouble, notice("error", "An answer was not saved. ", plain(error.message)));
-    else if (error)
-      fill(
-        trouble,
-        notice(
-          "warning",
-          "The server is not answering. Your answers wait in this tab, and go as soon as it does.",
-        ),
-      );
-    else trouble.querySelector(".warning")?.remove();
-    tally();
-  }
-
-  outbox.addEventListener("change", onSent, { signal });
+  outbox.addEventListener("change", tally, { signal });
   render();
   return {
     element,

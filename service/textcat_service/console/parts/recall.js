@@ -1,8 +1,8 @@
 // Labels that must not be missed, even at the price of false alarms.
 
-import { path, request } from "../api.js";
 import { fill, h, percent, userText } from "../dom.js";
 import { action, card, field, hint, liveRegion } from "../widgets.js";
+import { saveDecision } from "./decision.js";
 
 export function recallCard({ model: { name, report, options }, refresh }) {
   const [region, now] = [liveRegion(), hint()];
@@ -27,7 +27,7 @@ export function recallCard({ model: { name, report, options }, refresh }) {
 
   async function change(entries) {
     const json = { target_recall: entries.length ? Object.fromEntries(entries) : null };
-    await request("PATCH", path`models/${name}`, { json });
+    await saveDecision(name, json);
     refresh("Saved. The figures below are those of the new setting.");
   }
 

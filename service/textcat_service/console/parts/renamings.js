@@ -16,9 +16,9 @@ export function renamingsCard(name, onChange) {
     const changes = new Map(Object.entries(label_map));
     const coming = labels.map((label) => changes.get(label) ?? label);
     const options = () =>
-      [...new Set(coming)].map((value) =>
-        h("option", { value, selected: value === old.value }, value),
-      );
+      [...new Set(coming)]
+        .sort(new Intl.Collator(undefined, { numeric: true }).compare)
+        .map((value) => h("option", { value, selected: value === old.value }, value));
     fill(old, options());
     fill(names, options());
     const isShared = (label) => coming.indexOf(label) !== coming.lastIndexOf(label);

@@ -19,6 +19,7 @@ import {
 } from "../widgets.js";
 import { itemOf, reviewQueue } from "./queue.js";
 import { fileSettings } from "./source.js";
+import { hasSameNames } from "./versions.js";
 
 const ERASED = "[erased]";
 
@@ -79,14 +80,17 @@ export function reviewCard({ current, labels, audit, signal }) {
       fill(region, busy("Looking for the least certain texts"));
       const options = { form: { file, ...settings.values() }, signal: nextSignal() };
       const reply = await request("POST", path`models/${name}/uncertain`, options);
-      const state = { items: reply.texts.map(itemOf), position: 0 };
+      const state = { items: reply.texts.map(itemOf), position: 0, version: reply.version };
       keepDraft(key, state);
       fill(region, warningList(reply.warnings));
       ofNewTexts(state).focus();
     });
 
   const begun = draft(key);
-  if (begun?.position < begun?.items.length) ofNewTexts(begun);
+  const isOpen = begun?.position < begun?.items.length;
+  if (isOpen && hasSameNames(begun.version, current().model)) ofNewTexts(begun);
+  else if (isOpen)
+    fill(place, hint("The labels have changed. To go on with your file, drop it again."));
   else if (audit && isCurrent(audit, current().model)) {
     attempt(region, async () => {
       const job = await followJob(region, audit, nextSignal());
@@ -123,13 +127,12 @@ export function reviewCard({ current, labels, audit, signal }) {
 }
 
 /** After an upload its ids name other rows, and after a rename its labels are out of date. */
-const isCurrent = ({ status, created_at }, { versions }) =>
+const isCurrent = ({ status, created_at, version }, model) =>
   !["failed", "cancelled"].includes(status) &&
-  versions
-    .filter(
-      ({ origin }) => !origin || origin.kind === "upload" || Object.keys(origin.label_map).length,
-    )
-    .every((version) => new Date(version.created_at) < new Date(created_at));
+  hasSameNames(version ?? model.version, model) &&
+  model.versions
+    .filter(({ origin }) => !origin || origin.kind === "upload")
+    .every((each) => new Date(each.created_at) < new Date(created_at));
 
 function ofSuspect({ id, text, label, suggested_label }) {
   const [given, suggested] = [[label].flat(), [suggested_label].flat()];

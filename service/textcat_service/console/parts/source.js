@@ -123,7 +123,11 @@ export function sourceCards({ labelled, title, note, summary, onFile, onPreview,
   }
 
   if (source) {
-    queueMicrotask(() => [onFile(source.file), showSettings(), read({})]);
+    queueMicrotask(() => {
+      onFile(source.file);
+      showSettings();
+      read({});
+    });
   }
   return {
     element: [card("Your file", fileDrop(title, note, open), status, settingsPlace), rows],

@@ -1,9 +1,9 @@
 // The trade between how much is answered and how much of that is right.
 
-import { path, request } from "../api.js";
 import { coverageChart } from "../charts.js";
 import { fill, h, percent } from "../dom.js";
 import { action, card, field, figure, hint, liveRegion } from "../widgets.js";
+import { saveDecision } from "./decision.js";
 
 export function thresholdCard({ model: { name, report, options, drift }, refresh }) {
   const [outcome, region] = [h("output", { class: "figures" }), liveRegion()];
@@ -43,7 +43,7 @@ export function thresholdCard({ model: { name, report, options, drift }, refresh
   }
 
   async function change(json, message) {
-    await request("PATCH", path`models/${name}`, { json });
+    await saveDecision(name, json);
     refresh(message);
   }
 
@@ -73,7 +73,9 @@ export function thresholdCard({ model: { name, report, options, drift }, refresh
 
 function present({ target_precision, min_confidence }) {
   if (target_precision) return `It is now set to a precision of ${percent(target_precision)}.`;
-  return min_confidence ? "It now has a fixed threshold." : "It now answers everything.";
+  return min_confidence
+    ? "It now has a fixed threshold."
+    : "It now answers every text in which it knows a word.";
 }
 
 /** As the server decides it, but at the curve's points alone, so it errs a little low. */

@@ -1,10 +1,15 @@
 // A model's versions and what made each. Any can be made the one that answers.
 
 import { path, request } from "../api.js";
-import { count, h, moment, percent, userText } from "../dom.js";
-import { action, card, liveRegion, table } from "../widgets.js";
+import { count, h, moment, number, percent, userText } from "../dom.js";
+import { action, card, confirmation, liveRegion, table } from "../widgets.js";
 
 const DECISIONS = ["target_precision", "min_confidence", "target_recall", "costs", "max_labels"];
+
+export const FEWEST_MEASURED = 20;
+
+/** A share of fewer texts says next to nothing. */
+export const isTelling = (figures) => figures?.rows >= FEWEST_MEASURED;
 
 export function versionsCard(context) {
   const region = liveRegion();
@@ -22,13 +27,16 @@ export function versionsCard(context) {
       title: accuracy,
       numeric: true,
       minor: true,
-      cell: ({ figures }) => percent(figures?.accuracy),
+      cell: ({ figures }) =>
+        isTelling(figures)
+          ? [h("div", percent(figures.accuracy)), h("small", `of ${number(figures.rows)}`)]
+          : "–",
     },
     {
       title: "Answered",
       numeric: true,
       minor: true,
-      cell: ({ figures }) => percent(figures?.coverage),
+      cell: ({ figures }) => percent(isTelling(figures) && figures.coverage),
     },
     { title: "", numeric: true, cell: state },
   ];
@@ -60,8 +68,20 @@ function setting([name, value]) {
   if (name === "distil" && value) return ["made fast"];
   if (name !== "target_recall") return [[`${name} `, userText(JSON.stringify(value))]];
   const targets = Object.entries(value ?? {});
-  if (!targets.length) return ["with no label to catch"];
+  if (!targets.length) return ["catch targets removed"];
   return targets.map(([label, share]) => [`catching ${percent(share, 0)} of `, userText(label)]);
+}
+
+/** The nearest version, from `number` back through what each was built on, that `isIt`. */
+export function ancestor(number, model, isIt) {
+  const { origin } = model.versions.find(({ version }) => version === number) ?? {};
+  return origin?.built_on && !isIt(origin) ? ancestor(origin.built_on, model, isIt) : number;
+}
+
+/** Whether a version calls the labels what the active one does. */
+export function hasSameNames(number, model) {
+  const namer = (each) => ancestor(each, model, ({ label_map }) => Object.keys(label_map).length);
+  return namer(number) === namer(model.version);
 }
 
 /** The active version's settings from Judge, if they were saved after `candidate` was begun. */
@@ -75,15 +95,21 @@ export function settingsSince(candidate, { version, origin, options }) {
       ? Object.fromEntries(
           Object.entries(value)
             .map(([label, each]) => [renames.has(label) ? renames.get(label) : label, each])
-            .filter(([label]) => label !== null),
+            .filter(([label]) => label !== null)
+            .sort(([, a], [, b]) => a - b), // A merge takes the highest.
         )
       : value || null;
   return Object.fromEntries(DECISIONS.map((name) => [name, renamed(options[name])]));
 }
 
-export function activation(chosen, region, { model, refresh }, attributes) {
+export function activation(chosen, region, { model, refresh, signal }, attributes) {
   const [{ version }, json] = [chosen, settingsSince(chosen, model)];
+  const behind = model.origin?.examples - chosen.origin?.examples;
   const activate = async () => {
+    if (!chosen.promoted && chosen.origin?.kind === "retraining" && behind > 0) {
+      const loss = `It has not learnt ${count(behind, "text")} that the present version has. Retraining makes one with all of them.`;
+      if (!(await confirmation(`Promote version ${version}?`, loss, "Promote it", signal))) return;
+    }
     if (!json) {
       await request("PUT", path`models/${model.name}/active`, { json: { version } });
       return refresh(`Version ${version} now answers.`);

@@ -31,7 +31,12 @@ export async function show(context) {
 
   function showPending(latest) {
     pending = latest;
-    for (const label of [...pending.labels, ...Object.values(pending.label_map)]) labels.add(label);
+    labels.clear();
+    const onTheirWay = unsent().flatMap(({ model: name, document }) =>
+      name === model.name ? document.labels.map(String) : [],
+    );
+    for (const label of [...onTheirWay, ...pending.labels, ...Object.values(pending.label_map)])
+      labels.add(label);
     renamings.update(pending);
     fill(awaiting, awaited(pending, awaiting.querySelector("details")?.open));
   }
@@ -88,7 +93,7 @@ function awaited({ posted, latest, label_map }, isOpen) {
     },
   ];
   return [
-    h("p", `Not in the version that answers: ${parts.filter(Boolean).join(" and ")}.`),
+    h("p", `Not yet learnt: ${parts.filter(Boolean).join(" and ")}.`),
     posted > 0 &&
       h(
         "details",

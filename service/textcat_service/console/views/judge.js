@@ -82,7 +82,7 @@ function overview({ report, warnings, multi_label }) {
       report.baseline !== undefined &&
         figure(percent(report.baseline), "Baseline", "Always the commonest label"),
       figure(percent(macro_f1), "Mean F1", "With every label counted alike"),
-      figure(percent(coverage), "Answered", "The rest is left to a person"),
+      figure(percent(coverage), "Answered", "Any others are left to a person"),
       figure(percent(precision), "Precision", "Answers that are right"),
     ),
     hint(

@@ -2,24 +2,22 @@
 
 import { get, path, request } from "../api.js";
 import { count, fill, h, number } from "../dom.js";
-import { draft, keepDraft } from "../drafts.js";
 import { followJob, recentJobs, runJob, unfinished } from "../jobs.js";
 import { flush } from "../outbox.js";
+import { candidateOf } from "../parts/comparison.js";
 import { gain } from "../parts/gain.js";
-import { itemOf, reviewQueue } from "../parts/queue.js";
+import { reviewQueue } from "../parts/queue.js";
+import { suggestions } from "../parts/supply.js";
 import { topicList } from "../parts/topics.js";
+import { hasSameNames } from "../parts/versions.js";
 import { action, attempt, busy, card, hint, latestOnly, liveRegion, notice } from "../widgets.js";
 
-const SUGGESTED = 30;
-const SUGGESTED_FOR_EACH_RANDOM = 3;
-const ANSWERS_FOR_A_LESSON = 20;
-const FEW_LEFT = 15;
+const ANSWERS_PER_RETRAINING = 20;
 const TOPICS_SHOWN = 15;
 
-export async function show({ model, signal, reload }) {
+export async function show({ model, signal, reload, refresh }) {
   const { name } = model;
   if (!model.unlabelled) return notice("info", "This model has no unlabelled texts.");
-  await flush();
   const [pending, jobs] = await Promise.all([
     get(path`models/${name}/pending`, { signal }),
     recentJobs({ model: name, kind: "train" }, signal),
@@ -28,46 +26,63 @@ export async function show({ model, signal, reload }) {
   const labels = new Set(pending.labels);
   const supply = suggestions(name, trouble, () => queue.update(), signal);
   const nextGain = latestOnly(signal);
-  let [unlearnt, isLearning] = [pending.posted, false];
+  // `lined` counts the trainings under way or waiting, of which `last` ends last.
+  let [unlearnt, lined, last] = [pending.posted, 0, Promise.resolve()];
 
   const showGain = () => attempt(gained, async () => fill(gained, await gain(model, nextGain())));
 
-  /** Follows a training, and then takes its suggestions. */
-  async function learn(started) {
-    isLearning = true;
-    const job = await started().finally(() => (isLearning = false));
-    if (!job) return;
-    model = await reload();
-    for (const label of model.labels) labels.add(String(label));
+  const showOutcome = (version) => {
     const choose = h("a", { href: path`#/models/${name}/improve` }, "Compare them");
+    const pause = isFastOneWaiting() && "It will not learn by itself until you decide. ";
     fill(
       learning,
-      !job.result.activated &&
+      version &&
         notice(
           "info",
-          `Version ${job.version} has not replaced version ${model.version}. `,
+          `Version ${version} has not replaced version ${model.version}. `,
+          pause,
           choose,
         ),
     );
-    await supply.renew();
-    showGain();
-    learnIfDue();
+  };
+  const isFastOneWaiting = () => candidateOf(model)?.origin?.options.distil;
+
+  /** Follows a training once the one before it is over, and then takes its suggestions. */
+  function learn(start) {
+    lined++;
+    const done = last.then(start).then(async (job) => {
+      if (!job) return null;
+      const shown = model.version;
+      model = await reload();
+      if (!hasSameNames(shown, model))
+        refresh("Labels were renamed elsewhere. These are the new names.");
+      for (const label of model.labels) labels.add(String(label));
+      showOutcome(!job.result.activated && job.version);
+      await supply.renew();
+      showGain();
+      return job;
+    });
+    last = done
+      .catch(() => null)
+      .then((job) => {
+        lined--;
+        if (job) learnIfDue();
+      });
+    return done;
   }
 
-  const retrain = (json = {}) =>
+  /** `changes()` gives the request, as of when its turn comes. */
+  const retrain = (changes = () => ({})) =>
     learn(async () => {
       unlearnt = 0;
       await flush();
-      return runJob(
-        learning,
-        path`models/${name}/retrain`,
-        { kind: "train", model: name },
-        { json, signal },
-      );
+      const about = { kind: "train", model: name };
+      return runJob(learning, path`models/${name}/retrain`, about, { json: changes(), signal });
     });
 
   function learnIfDue() {
-    if (!isLearning && unlearnt >= ANSWERS_FOR_A_LESSON) attempt(learning, retrain);
+    if (!lined && !isFastOneWaiting() && unlearnt >= ANSWERS_PER_RETRAINING)
+      attempt(learning, retrain);
   }
 
   const before = pending.reviewed.length;
@@ -78,7 +93,20 @@ export async function show({ model, signal, reload }) {
     progress: (saved) =>
       `${saved}${before ? `, and ${number(before)} before` : ""} · ${count(model.unlabelled, "text")} in all`,
     ending: () =>
-      supply.isUsedUp() ? notice("success", "Every text has been shown.") : busy("Choosing texts"),
+      supply.isUsedUp()
+        ? [
+            notice("success", "Every text has been shown."),
+            supply.skipped() > 0 &&
+              h(
+                "div",
+                action(
+                  `Show the ${number(supply.skipped())} skipped again`,
+                  trouble,
+                  supply.unskip,
+                ),
+              ),
+          ]
+        : busy("Choosing texts"),
     onStep(answered) {
       if (answered) unlearnt++;
       supply.step();
@@ -90,11 +118,27 @@ export async function show({ model, signal, reload }) {
 
   const running = jobs.find(unfinished);
   if (running) attempt(learning, () => learn(() => followJob(learning, running, signal)));
+  else showOutcome(candidateOf(model)?.version);
   supply.renew().then(showGain);
-  const adopt = (label, words) =>
-    retrain({ descriptions: { ...model.descriptions, [label]: words }, activate: true });
+  async function adopt(label, words) {
+    const changes = () => ({
+      descriptions: { ...model.descriptions, [label]: words },
+      activate: true,
+    });
+    if (!(await retrain(changes))) throw new Error("It was cancelled, so nothing was added.");
+  }
+  /** The keys belong to the queue again at once. */
+  function byHand(changes) {
+    queue.element.focus({ preventScroll: true });
+    return retrain(changes);
+  }
   const canDistil = model.options.encoder && !model.options.distil;
   return [
+    Object.keys(pending.label_map).length > 0 &&
+      notice(
+        "info",
+        "Your label changes are not used here until you retrain and promote under Improve.",
+      ),
     card("Which category is this?", queue.element, trouble),
     card(
       "What labelling has gained",
@@ -102,72 +146,17 @@ export async function show({ model, signal, reload }) {
       h(
         "div",
         { class: "row" },
-        action("Learn now", learning, () => isLearning || retrain()),
+        action("Learn now", learning, () => byHand()),
         canDistil &&
           action("Make a fast version", learning, () =>
-            retrain({ options: { distil: true }, activate: false }),
+            byHand(() => ({ options: { distil: true }, activate: false })),
           ),
-        hint(`It learns by itself after every ${ANSWERS_FOR_A_LESSON} answers.`),
+        hint(`It learns by itself after every ${ANSWERS_PER_RETRAINING} answers.`),
       ),
       learning,
     ),
     missingCard(name, adopt, signal),
   ];
-}
-
-/** Keeps a queue's `state` supplied with texts, well before they are needed. */
-function suggestions(name, trouble, onChange, signal) {
-  const [state, nextSignal] = [{ items: [], position: 0 }, latestOnly(signal)];
-  const [key, route] = [`${name} skipped`, path`models/${name}/suggest`];
-  const skippedBefore = draft(key, []);
-  let [isAsking, isUsedUp] = [false, false];
-
-  /** Replaces the texts that nobody has seen yet. */
-  const renew = () =>
-    attempt(trouble, async () => {
-      const signal = nextSignal();
-      isAsking = true;
-      const seen = () =>
-        state.items.slice(
-          0,
-          Math.max(state.position + 1, state.items.findLastIndex((each) => each.isAnswered) + 1),
-        );
-      const exclude = [...skippedBefore, ...seen().map(({ id }) => id)];
-      const ask = (n, random) => request("POST", route, { json: { n, random, exclude }, signal });
-      const replies = Promise.all([
-        ask(SUGGESTED, false),
-        ask(SUGGESTED / SUGGESTED_FOR_EACH_RANDOM, true),
-      ]);
-      const [hard, fair] = await replies.finally(() => (isAsking = signal.aborted));
-      const kept = seen();
-      const taken = new Set(kept.map(({ id }) => id));
-      const fresh = (texts, role) =>
-        texts
-          .filter(({ id }) => !taken.has(id) && taken.add(id))
-          .map((each) => itemOf({ ...each, role }));
-      const drawn = fresh(fair.texts, "representative");
-      const more = mixed(fresh(hard.texts, "correction"), drawn);
-      state.items = [...kept, ...more];
-      isUsedUp = !hard.texts.length || (hard.texts.length < SUGGESTED && !more.length);
-      fill(trouble);
-      onChange();
-    });
-
-  function step() {
-    const skipped = state.items.slice(0, state.position).filter((each) => !each.isAnswered);
-    keepDraft(key, [...skippedBefore, ...skipped.map(({ id }) => id)]);
-    if (!isAsking && !isUsedUp && state.items.length - state.position < FEW_LEFT) renew();
-  }
-
-  return { state, renew, step, isUsedUp: () => isUsedUp };
-}
-
-/** A random text comes early in each turn, as the rest of a batch is often replaced unseen. */
-function mixed(hard, fair) {
-  const all = [];
-  while (hard.length || fair.length)
-    all.push(...fair.splice(0, 1), ...hard.splice(0, SUGGESTED_FOR_EACH_RANDOM));
-  return all;
 }
 
 function missingCard(name, adopt, signal) {

@@ -18,14 +18,14 @@ export async function show({ signal }) {
   );
   const reading = () => ({ ...source.form(), encoder: encoder.value });
   const categories = categoriesCard(reading, signal);
-  const request = () => {
+  const toSend = () => {
     const { file, ...settings } = reading();
     const descriptions = new File([JSON.stringify(categories.read())], "categories.json");
     return { file, fields: { ...settings, unlabelled: file, descriptions } };
   };
   const onTrained = (file) => source.forget(file) && keepDraft("categories", null);
   const launch = launchCard(
-    { verb: "Start", step: "label", request, onTrained, signal },
+    { verb: "Start", step: "label", request: toSend, onTrained, signal },
     encoders.length > 0
       ? [
           h("div", { class: "row fields" }, field("Encoder", encoder)),
@@ -42,7 +42,10 @@ export async function show({ signal }) {
     title: "Drop a file of texts, or choose one",
     note: "A spreadsheet, or a text on each line. A few thousand are plenty.",
     summary: ({ rows }) => ` has ${count(rows, "text")}.`,
-    onFile: (file) => [launch.onFile(file), categories.clearTopics()],
+    onFile: (file) => {
+      launch.onFile(file);
+      categories.clearTopics();
+    },
     onPreview: (preview) => (launch.form.hidden = categories.element.hidden = !preview),
     signal,
   });
@@ -102,7 +105,11 @@ function categoriesCard(reading, signal) {
   element.hidden = true;
   return {
     element,
-    clearTopics: () => [nextSignal(), fill(region), fill(found)],
+    clearTopics: () => {
+      nextSignal();
+      fill(region);
+      fill(found);
+    },
     read() {
       const categories = described(lines.value);
       if (Object.keys(categories).length < 2) throw new Error("Name at least two categories.");
@@ -115,8 +122,11 @@ function described(text) {
   const categories = new Map();
   for (const line of text.split("\n")) {
     const [, name, words] = line.trim().match(/^(?:[-*•]\s+)?(.*?)\s*(?:(?:[:：]|\t)\s*(.*))?$/s);
-    if (name)
-      categories.set(name, [categories.get(name), words].filter(Boolean).join("; ") || null);
+    if (!name) continue;
+    // A name that differs only in letter case is the same category.
+    const first =
+      [...categories.keys()].find((each) => each.toLowerCase() === name.toLowerCase()) ?? name;
+    categories.set(first, [categories.get(first), words].filter(Boolean).join("; ") || null);
   }
   return Object.fromEntries(categories);
 }

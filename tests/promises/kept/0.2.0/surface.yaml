@@ -777,6 +777,7 @@ routes:
     operationId: [change_model]
     path name: [string, required!]
     query version: [integer, 'null']
+    query activate: [boolean]
     header idempotency-key: ['null', string]
     body: [application/json DecisionOptions, required!]
     '200': [application/json VersionDetails]
