@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import textcat
+from textcat.features.encoder.cache import EmbeddingCache
 from textcat.features.encoder.onnx import Encoder
 from textcat.options.methods import METHODS
 
@@ -42,6 +43,8 @@ def test_an_encoder_that_misleads_weighs_less(encoder_folder):
 def test_each_text_is_embedded_once_and_the_model_is_the_same_at_any_thread_count(
     blended, few, encoder, monkeypatch
 ):
+    # Another test may have left these texts' embeddings there, as a pool.
+    monkeypatch.setattr("textcat.features.encoder.onnx.pool_embeddings", EmbeddingCache())
     run, counts = Encoder._run, []
     monkeypatch.setattr(
         Encoder, "_run", lambda self, ids: counts.append(len(ids)) or run(self, ids)

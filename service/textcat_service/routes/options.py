@@ -28,7 +28,7 @@ def list_options(request: Request) -> OptionList:
     if encoders := Service.of(request).settings.encoder_names:
         next(option for option in options if option.name == "encoder").choices = encoders
     else:
-        options = [option for option in options if not option.name.startswith("encoder")]
+        options = [each for each in options if not each.name.startswith(("encoder", "distil"))]
     return OptionList(options=options)
 
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
+from textcat.hosting import listing
 from textcat_service.problems import ServiceError
 from textcat_service.routes.bodies import limited, request_body
 from textcat_service.service import Service
@@ -104,7 +105,7 @@ def _fields(form: FormData, shape: type[Form]) -> Form:
         if name in shape.file_fields or not values:
             continue
         if any(isinstance(value, UploadFile) for value in values):
-            takers = " and ".join(shape.file_fields)
+            takers = listing(shape.file_fields, conjunction="and")
             raise ServiceError(422, f"{name:.80}: only {takers} can be a file.")
         fields[name] = values if name in lists else values[0]
     try:

@@ -38,7 +38,7 @@ def test_the_rounds_give_what_python_gives(roomy, support):
     model = textcat.train(descriptions=names, unlabelled=support.texts)
     hard = suggest(roomy, "rounds", n=30)
     assert [each["row"] for each in hard] == textcat.suggest(support, 30, model=model)
-    assert hard[0]["prediction"] == model.classify(hard[0]["text"]).to_dict()
+    assert hard[0]["prediction"] == model.classify(hard[0]["text"], top_k=5).to_dict()
 
     def post(texts, role):
         documents = [{"id": t["id"], "text": t["text"], "label": truth[t["text"]]} for t in texts]

@@ -110,7 +110,7 @@ def test_bad_json_is_refused(server, fields, message):
         ({"name": ""}, "name: Field required"),
         ({"name": ["a", "b"]}, "name: give it only once"),
         ({"validation": "/a/path.csv"}, "validation: attach a file"),
-        ({"files": {"options": b"{}"}}, "only file and validation can be a file"),
+        ({"files": {"options": b"{}"}}, "only 'file', 'validation', "),
     ],
 )
 def test_a_bad_upload_is_refused(server, fields, message):
