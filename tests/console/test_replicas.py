@@ -1,6 +1,10 @@
 """The console behind a balancer that sends each request to the other of two replicas."""
 
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
@@ -10,19 +14,43 @@ from tests.service import backends
 from tests.service.harness import SAMPLE, Server
 
 
+@contextmanager
+def balancer(*ports):
+    turns = cycle(ports)
+
+    class Forwarder(BaseHTTPRequestHandler):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            with closing(HTTPConnection("127.0.0.1", next(turns))) as replica:
+                replica.request(self.command, self.path, body, dict(self.headers))
+                reply = replica.getresponse()
+                self.send_response_only(reply.status)
+                for name, value in reply.getheaders():
+                    if name.lower() != "transfer-encoding":
+                        self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(reply.read())
+
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward  # noqa: N815
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Forwarder) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
 @pytest.mark.skipif(not backends.ARE_RUNNING, reason="needs PostgreSQL and S3: see backends.py")
 def test_the_main_path_holds_when_requests_alternate(browser, tmp_path_factory):
     folders = [tmp_path_factory.mktemp("replica") for _ in range(2)]
     settings = backends.fresh_settings()
-    with Server(folders[0], **settings) as one, Server(folders[1], **settings) as other:
-        turns, page = cycle([one.port, other.port]), browser.new_page()
-        page.set_default_timeout(120_000)
-
-        def balance(route):
-            route.continue_(url=route.request.url.replace(f":{one.port}", f":{next(turns)}", 1))
-
-        page.route("**/*", balance)
-        page.goto(f"{one.http.base_url}/#/train")
+    with (
+        Server(folders[0], **settings) as one,
+        Server(folders[1], **settings) as other,
+        balancer(one.port, other.port) as url,
+    ):
+        page = browser.new_page()
+        page.set_default_timeout(60_000)
+        page.goto(f"{url}/#/train")
         choose_file(page, "both.csv", SAMPLE.read_bytes() + f"{MISLABELLED},feedback\n".encode())
         button(page, "Train").click()
         page.get_by_label("Text", exact=True).fill("my parcel is late")

@@ -231,7 +231,9 @@ def test_a_frozen_store_fails_every_change_and_leaves_none_half_done(tmp_path, l
             for attempt in [
                 midway,
                 pool.submit(store.activate, "m", 1),
-                pool.submit(change_decision, store, Attempt(), "m", {"min_confidence": 0}),
+                pool.submit(
+                    change_decision, store, Attempt(), "m", {"min_confidence": 0}, None, True
+                ),
                 pool.submit(store.blobs.fetch, "0" * 64),
             ]:
                 with pytest.raises(OutageError, match="The store is unavailable: it does not ans"):
