@@ -32,7 +32,7 @@ ENV PATH=/opt/textcat/bin:$PATH \
     TEXTCAT_PORT=8000
 USER 10001:10001
 WORKDIR /data
-RUN python -m textcat.cli.warm
+RUN textcat warm
 
 VOLUME /data
 EXPOSE 8000

@@ -7,8 +7,12 @@ from pathlib import Path
 import pytest
 
 import textcat
+from textcat.runtime.machine_code import expect_much_work
 
 pytest.register_assert_rewrite("tests.batch.originals", "tests.service.harness")
+
+# Otherwise each test's way would depend on those before it. tests/runtime compares the two ways.
+expect_much_work(wait=True)
 
 ROOT = Path(__file__).parent.parent
 

@@ -62,7 +62,7 @@ def _scored(partition: Any, model: Model, layout: Layout, min_confidence: Confid
     asked = texts.columns[: len({column.index for column in layout.texts})]
     narrow = survey(replace(texts, rows=iter(())), asked, stages_of(model).precedent)
     row_scorer = RowScorer(model, narrow, min_confidence, has_lists=True)
-    rows = list(row_scorer.scored(texts.rows, lambda done: None))
+    rows = list(narrow.widened(row_scorer.added(texts.rows, lambda done: None)))
     added = zip(layout.added, _types(model), strict=True)
     return partition.assign(
         **{

@@ -25,7 +25,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     if threading.current_thread() is threading.main_thread():
         _announce_stop(service, signal.SIGTERM, service.settings.stop_delay_seconds)
         _announce_stop(service, signal.SIGINT, 0)
-    # In the background, so that the liveness probe is answered while kernels compile.
+    # In the background, so that the liveness probe is answered while models load.
     tasks = [
         asyncio.create_task(service.warm_up()),
         asyncio.create_task(service.models.follow_catalog()),

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat.features.matrix import Compressed
 from textcat.predictors.gram import gram_matrices
+from textcat.runtime.compressed import Compressed
 
 
 @pytest.mark.parametrize("size", [1, 32, 70])

@@ -24,7 +24,7 @@ def compiles(tmp_path, monkeypatch):
     def run():
         double = runpy.run_path(str(tmp_path / "doubling.py"), run_name=__name__)["double"]
         assert double(21) == 42
-        return not double.stats.cache_hits
+        return not double._dispatcher.stats.cache_hits
 
     return run
 

@@ -41,19 +41,22 @@ class Layout:
     fields: dict[str, Column]
 
     def field_values(self, rows: Sequence[Row]) -> dict[str, list[Cell]]:
-        return {name: list(map(column.cell, rows)) for name, column in self.fields.items()}
+        return {name: column.cells(rows) for name, column in self.fields.items()}
 
     @property
     def columns(self) -> list[str]:
         return [*self.kept, *self.spill, *self.added]
 
-    def cells(self, row: Row) -> Sequence[Cell]:
-        """The row's own cells, one for each kept and each spill column."""
-        if not (width := len(self.spill)):
-            return row.cells
-        spilled = list(row.overflow)
+    def widened(self, scored: Iterable[tuple[Row, Sequence[Cell]]]) -> Iterator[list[Cell]]:
+        """Yield a cell for each of `columns`, given each row with its added cells."""
+        if self.spill:
+            return ([*row.cells, *self._spilled(row), *added] for row, added in scored)
+        return ([*row.cells, *added] for row, added in scored)
+
+    def _spilled(self, row: Row) -> list[str]:
+        width, spilled = len(self.spill), list(row.overflow)
         spilled[width - 1 :] = [self.delimiter.join(spilled[width - 1 :])]
-        return [*row.cells, *spilled, *[""] * (width - len(spilled))]
+        return [*spilled, *[""] * (width - len(spilled))]
 
 
 @contextmanager

@@ -51,7 +51,7 @@ def write_scored(
             for name in original.rounded
         ]
     format.check_size(layout.rows)
-    rows = ([*layout.cells(row), *added] for row, added in score(table.rows))
+    rows = layout.widened(score(table.rows))
     format.write(stream, layout.columns, rows, sample_cells, may_cut=False)
     return list(_left_behind(table, format))
 

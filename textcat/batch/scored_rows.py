@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise, repeat
 
 from textcat.batch.layout import Layout
 from textcat.batch.totals import LabelTotal, Totals
 from textcat.data.corpus import LONGEST_TEXT, Cell
 from textcat.data.labels import Label
-from textcat.model.model import Confidence, Model, stages_of
-from textcat.model.prediction import Prediction
+from textcat.model.model import Confidence, Model, stages_of, verdicts_of
+from textcat.model.pipeline import Verdicts
 from textcat.readers.table import Notes, Row
-from textcat.readers.unlabelled import text_to_classify
+from textcat.readers.unlabelled import texts_of
 from textcat.writers.cells import in_batches
 
 _CONFIDENCE_DIGITS = 6
@@ -29,7 +29,7 @@ class RowScorer:
         """
         self._model = model
         self._layout = layout
-        self._classify = partial(model.classify_many, top_k=1, min_confidence=min_confidence)
+        self._classify = partial(verdicts_of, model, min_confidence=min_confidence)
         self._has_lists = has_lists
         self._joinable = not any(";" in str(label) for label in model.labels)
         self._notes = Notes()
@@ -37,22 +37,15 @@ class RowScorer:
         self._given: Counter[Label] = Counter()
         self._doubted: Counter[Label] = Counter()
 
-    def scored(
-        self, rows: Iterable[Row], report: Callable[[float], None]
-    ) -> Generator[list[Cell], None, None]:
-        """Yield each row's own cells and its added ones."""
-        for row, added in self.added(rows, report):
-            yield [*self._layout.cells(row), *added]
-
     def added(
         self, rows: Iterable[Row], report: Callable[[float], None]
     ) -> Generator[tuple[Row, Sequence[Cell]], None, None]:
         """Yield each row with its added cells."""
-        for batch, predictions in self._predicted(rows):
+        for batch, verdicts in self._predicted(rows):
             if not self._rows and (fields := stages_of(self._model).fields):
                 for note in fields.unknown_value_warnings(self._layout.field_values(batch)):
                     self._notes.add(note)
-            yield from zip(batch, map(self._added_cells, predictions), strict=True)
+            yield from zip(batch, self._added_cells(verdicts), strict=True)
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))
 
@@ -75,8 +68,8 @@ class RowScorer:
             [*self._layout.warnings, *self._notes],
         )
 
-    def _predicted(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Prediction]]]:
-        """Yield each batch of rows with its predictions.
+    def _predicted(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], Verdicts]]:
+        """Yield each batch of rows with its verdicts.
 
         The model's threads score one batch while this thread writes the last and reads the next.
         """
@@ -86,8 +79,8 @@ class RowScorer:
                     batch,
                     pool.submit(
                         self._classify,
-                        list(map(self._text, batch)),
-                        fields=self._layout.field_values(batch),
+                        self._texts(batch),
+                        self._layout.field_values(batch),
                     ),
                 )
                 for batch in in_batches(rows, lambda row: row.cells)
@@ -96,24 +89,32 @@ class RowScorer:
                 if current:
                     yield current[0], current[1].result()
 
-    def _text(self, row: Row) -> str:
-        text = text_to_classify(row, self._layout.texts, self._layout.delimiter)
-        if not text or text.isspace():
-            self._notes.count("Found no text in {rows}", row.number)
-        elif len(text) > LONGEST_TEXT:
-            event = f"Classified only the first {LONGEST_TEXT:,} characters of {{rows}}"
-            self._notes.count(event, row.number)
-        return text[:LONGEST_TEXT]
+    def _texts(self, rows: list[Row]) -> list[str]:
+        texts = texts_of(rows, self._layout.texts, self._layout.delimiter)
+        if all(map(str.strip, texts)) and max(map(len, texts)) <= LONGEST_TEXT:
+            return texts
+        for row, text in zip(rows, texts, strict=True):
+            if not text or text.isspace():
+                self._notes.count("Found no text in {rows}", row.number)
+            elif len(text) > LONGEST_TEXT:
+                event = f"Classified only the first {LONGEST_TEXT:,} characters of {{rows}}"
+                self._notes.count(event, row.number)
+        return [text[:LONGEST_TEXT] for text in texts]
 
-    def _added_cells(self, prediction: Prediction) -> tuple[Cell, float | None, bool]:
-        labels = prediction.labels or [prediction.ranking[0].label]
-        for label in labels:
-            self._given[label] += 1
-        if prediction.abstained:
-            self._to_review += 1
-            self._doubted[labels[0]] += 1
-        confidence = prediction.confidence and round(prediction.confidence, _CONFIDENCE_DIGITS)
-        return self._label_cell(labels), confidence, prediction.abstained
+    def _added_cells(self, verdicts: Verdicts) -> Iterator[tuple[Cell, float | None, bool]]:
+        labels, abstained = verdicts.labels, verdicts.abstained.tolist()
+        self._to_review += sum(abstained)
+        if self._model.multi_label:
+            self._given.update(chain.from_iterable(labels))
+            self._doubted.update(each[0] for each in compress(labels, abstained))
+            labels = list(map(self._label_cell, labels))
+        else:
+            self._given.update(labels)
+            self._doubted.update(compress(labels, abstained))
+        if not stages_of(self._model).calibrator.has_probabilities:
+            return zip(labels, repeat(None), abstained)
+        confidence = verdicts.confidence.round(_CONFIDENCE_DIGITS).tolist()
+        return zip(labels, confidence, abstained, strict=True)
 
     def _label_cell(self, labels: list[Label]) -> Cell:
         if not self._model.multi_label:

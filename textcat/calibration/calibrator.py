@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textcat.runtime.arrays import Array, frozen
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine
 from textcat.runtime.selection import select_highest
 from textcat.storage.part import Part, require_known
 
@@ -29,7 +29,12 @@ UNBOUNDED = 1e30
 
 _SOFTMAX = KINDS.index("softmax")
 _STEEPEST = 1e100  # tiny scores call for huge factors, which float64 has room for
+_LARGEST_EXPONENT = 709.0  # past which Python's exp raises
 _AHEAD = 1e-9  # keeps the best label strictly first
+
+
+Ranked = tuple[list[int], list[float], list[float], float]
+"""A text's best labels, their scores and probabilities, and the share of unknown words."""
 
 
 class Ranking(NamedTuple):
@@ -93,14 +98,15 @@ def _calibrate(
     if kind != _SOFTMAX:
         shift = _weigh(cues, best - second, best, unknown)
         for label in range(len(scores)):
-            output[label] = 1 / (1 + math.exp(-slope * scores[label] - shift))
+            output[label] = _sigmoid(slope * np.float64(scores[label]) + shift)
         return
     rivals, total = len(scores) - 1, 0.0
     for label in range(len(scores)):
-        output[label] = math.exp(slope * (scores[label] - second)) if label != top else 0
+        behind = np.float64(scores[label]) - second
+        output[label] = math.exp(slope * behind) if label != top else 0
         total += output[label]
     lead = slope * (best - second) - math.log(total)
-    confidence = 1 / (1 + math.exp(-_weigh(cues, lead, best, unknown)))
+    confidence = _sigmoid(_weigh(cues, lead, best, unknown))
     confidence = max(confidence, (1 + _AHEAD) / len(scores))
     # Where the second best would overtake the best, the rivals' shares are evened out.
     runner_up, even = (1 - confidence) / total, (1 - confidence) / rivals
@@ -109,6 +115,11 @@ def _calibrate(
     for label in range(len(scores)):
         output[label] = (1 - evening) * runner_up * output[label] + evening * even
     output[top] = confidence
+
+
+@routine
+def _sigmoid(value: float) -> float:
+    return 0.0 if value < -_LARGEST_EXPONENT else 1 / (1 + math.exp(-value))
 
 
 @routine
@@ -121,7 +132,11 @@ def _weigh(cues: Array, lead: float, best: float, unknown: float) -> float:
     return total
 
 
-@kernel
+def _seconds(scores: Array, *_: object) -> float:
+    return 2e-6 * scores.size + 2e-5 * len(scores)
+
+
+@deferred_kernel(_seconds)
 def _probabilities(scores: Array, unknown: Array, kind: int, slope: float, cues: Array) -> Array:
     probabilities = np.empty(scores.shape)
     for text in range(len(scores)):
@@ -129,7 +144,7 @@ def _probabilities(scores: Array, unknown: Array, kind: int, slope: float, cues:
     return probabilities
 
 
-@kernel
+@deferred_kernel(_seconds)
 def rank_scores(
     scores: Array, unknown: Array, depth: int, kind: int, slope: float, cues: Array
 ) -> tuple[Array, Array, Array]:

@@ -84,10 +84,7 @@ class RecurringTexts:
         order = np.argsort(-probabilities, axis=1, kind="stable")
         rises = np.diff(np.take_along_axis(moved, order, axis=1)) > 0
         for row in np.flatnonzero(rises.any(axis=1)):
-            from scipy.optimize import isotonic_regression
-
-            even = isotonic_regression(moved[row, order[row]], increasing=False).x
-            moved[row, order[row]] = even
+            moved[row, order[row]] = _never_rising(moved[row, order[row]].tolist())
         earned: Array = moved + _TIE_BREAK * (probabilities - moved)
         return earned
 
@@ -107,3 +104,16 @@ class RecurringTexts:
         counts = part.array("counts", np.float32, len(labels), within=(0, 1e15))
         require((counts <= np.repeat(rows, np.diff(indptr))).all(), "a text has too many labels")
         return cls(templates, rows, indptr, labels, counts, part.real("prior_rows", 1e-3, 1e3))
+
+
+def _never_rising(values: list[float]) -> Array:
+    """Return the isotonic regression, by pooling adjacent violators. Answering has no SciPy."""
+    sums: list[float] = []
+    sizes: list[int] = []
+    for value in values:
+        total, size = value, 1
+        while sums and sums[-1] / sizes[-1] < total / size:
+            total, size = total + sums.pop(), size + sizes.pop()
+        sums.append(total)
+        sizes.append(size)
+    return np.repeat(np.divide(sums, sizes), sizes)

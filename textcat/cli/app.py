@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from textcat.cli import audit, classify, compare, discover, evaluate, inspect, suggest, train
+from textcat.cli import audit, classify, compare, discover, evaluate, inspect, suggest, train, warm
 from textcat.cli.terminal import warn, write_utf8_to_pipes
 from textcat.display.tables import printable
 from textcat.errors import TextcatError, TextcatWarning
@@ -32,6 +32,7 @@ app.command()(audit.audit)
 app.command()(suggest.suggest)
 app.command()(discover.discover)
 app.command()(inspect.inspect)
+app.command()(warm.warm)
 
 
 def _print_version(wanted: bool) -> None:
@@ -52,6 +53,8 @@ def _main(
 def run() -> None:
     """Run `app`. A user's mistake ends in one message rather than a traceback."""
     write_utf8_to_pipes()
+    # Compiling and reading make millions of objects. At the usual 700, collecting takes a tenth.
+    gc.set_threshold(100_000)
     warnings.simplefilter("default", TextcatWarning)
     warnings.showwarning = lambda message, *_, **__: warn(str(message))
     try:

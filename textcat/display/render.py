@@ -4,7 +4,7 @@ Users' text is escaped in both. The HTML takes the page's own text colour, and i
 are translucent, so that any theme suits.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 
 from textcat.display.tables import Section, TextTable, printable
@@ -21,9 +21,16 @@ def as_text(sections: Iterable[Section]) -> str:
     return "\n".join(lines)
 
 
-def _table_lines(table: TextTable) -> Iterator[str]:
-    from rich.cells import cell_len
+def _width_in_cells() -> Callable[[str], int]:
+    try:
+        from rich.cells import cell_len
+    except ImportError:  # the small install, where wide characters push a column out of line
+        return len
+    return cell_len
 
+
+def _table_lines(table: TextTable) -> Iterator[str]:
+    cell_len = _width_in_cells()
     if table.title:
         yield printable(table.title)
     if not table.rows:

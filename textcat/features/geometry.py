@@ -5,8 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
 from textcat.features.latent import latent_components
 from textcat.features.terms.counting import CorpusCounts
@@ -77,6 +75,9 @@ def clusters(vectors: Array, most: int) -> list[Array]:
 
     Of many vectors, evenly spaced ones are linked, and the rest join the nearest cluster.
     """
+    from scipy.cluster import hierarchy  # Training, which needs none, would hold 10 MB more.
+    from scipy.spatial.distance import squareform
+
     step = -(-len(vectors) // _MOST_LINKED)
     linked = vectors[::step]
     if len(linked) < 2:

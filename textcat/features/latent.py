@@ -8,7 +8,7 @@ reads it thousands of times. It is exact once the subspace spans all documents.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg
+import scipy  # It loads each subpackage on first use, which most trainings never make.
 
 from textcat.features.matrix import Features
 from textcat.runtime.arrays import Array
@@ -31,10 +31,10 @@ def latent_components(
     )
     basis = np.random.default_rng(seed).standard_normal((documents, width), dtype.type)
     for done in range(_PASSES if width < documents else 0):
-        basis = linalg.lu(_through_terms(features, basis), permute_l=True)[0]
+        basis = scipy.linalg.lu(_through_terms(features, basis), permute_l=True)[0]
         progress(done / _PASSES)
-    basis = linalg.qr(basis, mode="economic")[0]
-    squares, rotation = linalg.eigh(basis.T.astype(float) @ _through_terms(features, basis))
+    basis = scipy.linalg.qr(basis, mode="economic")[0]
+    squares, rotation = scipy.linalg.eigh(basis.T.astype(float) @ _through_terms(features, basis))
     rank = np.count_nonzero(squares > 100 * np.finfo(dtype).eps * squares[-1])
     leading = slice(-1, -1 - max(1, min(count, int(rank))), -1)
     left = basis @ (rotation[:, leading] / np.sqrt(squares[leading].clip(1e-30)))

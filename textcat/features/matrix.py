@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from textcat.runtime.arrays import Array, Sparse, as_dense
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.compressed import Compressed
+from textcat.runtime.kernels import deferred_kernel, kernel, routine
 
 
 @dataclass(frozen=True)
@@ -109,43 +110,6 @@ def unit_rows(matrix: Sparse) -> Sparse:
     return sparse.csr_array((values, *structure), matrix.shape)
 
 
-class Compressed(NamedTuple):
-    """A CSR matrix as kernels take it. Unsigned indices spare them the test for negative ones."""
-
-    indptr: Array
-    columns: Array
-    values: Array
-
-    @classmethod
-    def of(cls, matrix: Sparse) -> "Compressed":
-        indptr, columns = (
-            part.astype(np.int32, copy=False).view(np.uint32)
-            for part in (matrix.indptr, matrix.indices)
-        )
-        return cls(indptr, columns, matrix.data)
-
-    def stored(self) -> dict[str, Array]:
-        """The arrays under the names that they have in a model file."""
-        return {"bounds": self.indptr, "columns": self.columns, "values": self.values}
-
-
-def to_csr(matrix: Compressed, width: int) -> Sparse:
-    size = matrix.indptr[-1]
-    arrays = (
-        matrix.values[:size],
-        matrix.columns[:size].view(np.int32),
-        matrix.indptr.view(np.int32),
-    )
-    return sparse.csr_array(arrays, shape=(len(matrix.indptr) - 1, width))
-
-
-@routine
-def room_for(rows: int, most_values: int) -> Compressed:
-    """An empty matrix to fill. Pages that are never written cost no memory."""
-    columns, values = np.empty(most_values, np.uint32), np.empty(most_values, np.float32)
-    return Compressed(np.zeros(rows + 1, np.uint32), columns, values)
-
-
 class FeatureRows(NamedTuple):
     """`Features` as kernels take them."""
 
@@ -181,7 +145,7 @@ def load_row(rows: FeatureRows, row: int, columns: Array, values: Array) -> tupl
     return columns[:size], values[:size]
 
 
-@kernel
+@deferred_kernel(lambda _, words, __: 1e-6 * (len(words.indptr) + len(words.columns)))
 def _longest_row(direct: Compressed, words: Compressed, links: Compressed) -> int:
     longest = 0
     for row in range(len(direct.indptr) - 1):

@@ -9,8 +9,7 @@ from scipy import sparse
 from textcat.features.matrix import Features
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.predictors.linear import Linear
-from textcat.runtime.arrays import Array, Sparse
-from textcat.runtime.lanes import LANES
+from textcat.runtime.arrays import LANES, Array, Sparse
 from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import map_in_threads
 from textcat.solvers.dual_descent import Solution, solve

@@ -22,7 +22,7 @@ from textcat.display.wording import listing
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatWarning
 from textcat.metrics.report import Report, headlines
 from textcat.model.decision import Decision
-from textcat.model.pipeline import AnswerOptions, Pipeline, fill_in_values
+from textcat.model.pipeline import AnswerOptions, Pipeline, Verdicts, fill_in_values
 from textcat.model.prediction import Prediction
 from textcat.model.stages import Stages
 from textcat.runtime.arrays import Array
@@ -282,10 +282,7 @@ class Model(Displayable):
         stages = self._stages
         if min_confidence is None:
             return stages.decision
-        from textcat.options.common import DecisionOptions
-
-        threshold = DecisionOptions.parse({"min_confidence": min_confidence}).min_confidence
-        if not threshold:
+        if not (threshold := _threshold(min_confidence)):
             return stages.guessing_rule()
         stages.require_probabilities()
         return stages.decision.with_thresholds(threshold, stages.labels)
@@ -325,6 +322,15 @@ def stages_of(model: Model) -> Stages:
     It is a function because an attribute of `Model` would be public.
     """
     return model._stages
+
+
+def verdicts_of(
+    model: Model, texts: Sequence[str], fields: Any, min_confidence: Confidence
+) -> Verdicts:
+    """Return the gist of `classify_many`, in a fraction of its time."""
+    judge = partial(model._pipeline.verdicts, rule=model._rule(min_confidence))
+    labels, *rest = zip(*model._in_chunks(*model._checked(texts, fields), judge), strict=True)
+    return Verdicts(list(chain.from_iterable(labels)), *map(np.concatenate, rest))
 
 
 def is_linear(model: Model) -> bool:
@@ -381,8 +387,25 @@ def _as_errors_of(name: str) -> Iterator[None]:
         yield
     except UnreadableError as error:
         raise ModelFileError(f"{name} {error}") from None
+    except ModuleNotFoundError as error:
+        raise ModelFileError(
+            f"{name} needs the module {error.name}, which is not installed. "
+            "Install textcat with its dependencies."
+        ) from None
     except MalformedError as error:
         raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None
+
+
+def _threshold(given: float | Mapping[Any, float]) -> float | dict[str, float]:
+    # Values that are plainly right need no pydantic, which the small install lacks.
+    shares = given.values() if type(given) is dict else [given]
+    if all(type(share) in (int, float) and 0 <= share <= 1 for share in shares):  # type: ignore[operator]
+        if isinstance(given, Mapping):
+            return {str(label): float(share) for label, share in given.items()}
+        return float(given)
+    from textcat.options.common import DecisionOptions
+
+    return DecisionOptions.parse({"min_confidence": given}).min_confidence
 
 
 def count_argument(value: int, name: str) -> int:

@@ -1,22 +1,28 @@
 """Taking texts through a model's stages, to predictions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from textcat.calibration.calibrator import Ranked
 from textcat.data.fields import as_value
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.model.decision import Decision
 from textcat.model.prediction import PathStep, Prediction, RankedLabel
 from textcat.model.stages import Stages
 from textcat.runtime.arrays import Array
+from textcat.runtime.machine_code import Deferred
 from textcat.scoring.fused import FusedScorer
-from textcat.scoring.single import Ranked, single_row_ranker, single_text_finder, single_text_ranker
 
 if TYPE_CHECKING:
     from textcat.scoring.with_fields import FieldRows
+
+_FastPath = Callable[[str, int, Sequence[float]], Ranked | None]
+"""Ranks one text in one call to machine code. It gives None for a recurring text."""
+
+_SECONDS_WITHOUT_FAST_PATH = 1e-3
 
 
 class AnswerOptions(NamedTuple):
@@ -29,12 +35,25 @@ class AnswerOptions(NamedTuple):
     """A mask of the labels to choose among."""
 
 
+class Verdicts(NamedTuple):
+    """Some texts' answers, as columns."""
+
+    labels: list[Any]
+    """The answer or, where the model abstains, its guess. Lists, if the model is multi-label."""
+    confidence: Array
+    """Meaningless if the model has no probabilities."""
+    abstained: Array
+
+
 class Pipeline:
     def __init__(self, stages: Stages) -> None:
         self._stages = stages
         self._name = stages.labels.names.__getitem__
         self._has_probabilities = stages.calibrator.has_probabilities
         self._clean = stages.cleaner.clean if stages.cleaner else str
+        self._fast_path = None
+        if isinstance(stages.scorer, FusedScorer) and not stages.labels.separator:
+            self._fast_path = Deferred(partial(_fast_path, stages, stages.scorer))
 
     def one(
         self,
@@ -48,9 +67,10 @@ class Pipeline:
         """Like `many`. It takes no `AnswerOptions`, which would add a twentieth to its time."""
         vocabulary = self._stages.fields
         terms = vocabulary.terms_of_row(values) if vocabulary else ()
-        if not explain and allowed is None and (quickly := self._rank_quickly):
+        if not explain and allowed is None and (path := self._fast_path):
+            quickly = path.made or path.instead_of(_SECONDS_WITHOUT_FAST_PATH)
             depth = max(top_k, rule.depth, rule.candidates)
-            if ranked := quickly(self._clean(text), depth, terms):
+            if quickly and (ranked := quickly(self._clean(text), depth, terms)):
                 return self._answer(ranked, top_k, rule)
         fields = self._stages.field_rows({name: [values[name]] for name in values}, 1)
         [prediction] = self.many([text], fields, AnswerOptions(top_k, explain, rule, allowed))
@@ -78,6 +98,31 @@ class Pipeline:
             prediction.explanation = explanation
         return predictions
 
+    def verdicts(
+        self, texts: Sequence[str], fields: "FieldRows | None", rule: Decision
+    ) -> Verdicts:
+        """What `many` says in brief. Where a text has one label, it makes no object for each."""
+        stages = self._stages
+        if stages.labels.multi_label or stages.labels.separator:
+            answers = self.many(texts, fields, AnswerOptions(1, False, rule, None))
+            given = [each.labels or [each.ranking[0].label] for each in answers]
+            return Verdicts(
+                given if stages.labels.multi_label else [labels[0] for labels in given],
+                np.array([each.confidence for each in answers], np.float64),
+                np.array([each.abstained for each in answers], bool),
+            )
+        (labels, _, probabilities), unknown, _ = stages.rank(
+            stages.cleaned(texts), fields, rule.candidates
+        )
+        chosen = np.arange(len(texts)), rule.choose(labels, probabilities) if rule.weights else 0
+        guesses, confidence = labels[chosen], probabilities[chosen]
+        passes = rule.keeps_best | (confidence >= np.take(rule.thresholds, guesses))
+        return Verdicts(
+            list(map(self._name, guesses.tolist())),
+            confidence,
+            ~passes | (unknown == NOTHING_KNOWN),
+        )
+
     def guesses(
         self, texts: Sequence[str], fields: "FieldRows | None", allowed: Array | None
     ) -> list[int]:
@@ -87,20 +132,6 @@ class Pipeline:
             return list(stages.scores(texts, fields)[0].argmax(axis=1).tolist())
         ranking = stages.rank(stages.cleaned(texts), fields, rule.candidates, allowed)[0]
         return list(rule.guesses(ranking.labels, ranking.probabilities).tolist())
-
-    @cached_property
-    def _rank_quickly(self) -> Callable[[str, int, Sequence[float]], Ranked | None] | None:
-        """The fast path for one text, if the model has one. It gives None for a recurring text."""
-        stages, scorer = self._stages, self._stages.scorer
-        if not isinstance(scorer, FusedScorer) or stages.labels.separator:
-            return None
-        if stages.fields:
-            return single_row_ranker(scorer, stages.calibrator, stages.fields.owners)
-        rank = single_text_ranker(scorer, stages.calibrator)
-        if not stages.recurring:
-            return rank
-        recurs = single_text_finder(scorer.featurizer.alphabet, stages.recurring.templates)
-        return lambda text, depth, terms: None if recurs(text) else rank(text, depth, terms)
 
     def _answer(self, ranked: Ranked, top_k: int, rule: Decision) -> Prediction:
         labels, scores, probabilities, unknown = ranked
@@ -152,6 +183,18 @@ class Pipeline:
                     prediction.label, prediction.labels = step.label, [step.label]
                     prediction.confidence = step.probability
                     prediction.abstained, prediction.reason = False, None
+
+
+def _fast_path(stages: Stages, scorer: FusedScorer) -> _FastPath:
+    from textcat.scoring import single  # It imports Numba.
+
+    if stages.fields:
+        return single.single_row_ranker(scorer, stages.calibrator, stages.fields.owners)
+    rank = single.single_text_ranker(scorer, stages.calibrator)
+    if not stages.recurring:
+        return rank
+    recurs = single.single_text_finder(scorer.featurizer.alphabet, stages.recurring.templates)
+    return lambda text, depth, terms: None if recurs(text) else rank(text, depth, terms)
 
 
 def fill_in_values(prediction: Prediction, values: Mapping[str, Any]) -> None:

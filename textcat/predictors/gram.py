@@ -2,15 +2,20 @@
 
 import numpy as np
 
-from textcat.features.matrix import Compressed
-from textcat.runtime.arrays import Array
-from textcat.runtime.kernels import kernel, routine
-from textcat.runtime.lanes import LANES, gather
+from textcat.runtime.arrays import LANES, Array
+from textcat.runtime.compressed import Compressed
+from textcat.runtime.kernels import deferred_kernel, routine
+from textcat.runtime.lanes import gather
 
 _STRIP = 32  # rows made dense at a time, for the others to pass over with vector instructions
 
 
-@kernel
+def _seconds(matrix: Compressed, _: int, choices: Array) -> float:
+    entries = matrix.indptr[choices + 1] - matrix.indptr[choices]
+    return 3e-6 * int(entries.sum()) * (2 + len(choices.T) // _STRIP)
+
+
+@deferred_kernel(_seconds)
 def gram_matrices(matrix: Compressed, terms: int, choices: Array) -> Array:
     """Return the Gram matrix of each choice of rows: choices × rows × rows, in float64.
 
@@ -39,7 +44,7 @@ def gram_matrices(matrix: Compressed, terms: int, choices: Array) -> Array:
         for i, row in enumerate(choices[choice]):
             gram[i, i] = 0
             for at in range(matrix.indptr[row], matrix.indptr[row + 1]):
-                gram[i, i] += np.float64(matrix.values[at]) ** 2
+                gram[i, i] += np.float64(matrix.values[at]) * np.float64(matrix.values[at])
                 uses[matrix.columns[at]] = slots[matrix.columns[at]] = 0
     return grams
 

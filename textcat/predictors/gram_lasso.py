@@ -3,13 +3,13 @@
 import numpy as np
 
 from textcat.runtime.arrays import Array
-from textcat.runtime.kernels import kernel
+from textcat.runtime.kernels import deferred_kernel
 
 MOST_SWEEPS = 1000
 _TOLERANCE = 1e-6
 
 
-@kernel
+@deferred_kernel(lambda grams, *_: 1e-5 * grams.size)
 def solve_lassos(
     grams: Array, products: Array, penalties: Array, most_sweeps: int
 ) -> tuple[Array, Array]:

@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import RowId
-from textcat.features.matrix import Compressed, Features, row_products, to_csr
+from textcat.features.matrix import Features, row_products
 from textcat.predictors.linear import Linear
 from textcat.predictors.search import Index
 from textcat.predictors.similarity import Similarity, squared_lengths
 from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.compressed import Compressed, to_csr
 from textcat.storage.part import LARGEST, Part, require
 
 _BATCH_VALUES = 1 << 20  # similarities held at once

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textcat.features.matrix import Compressed, Features, to_csr
+from textcat.features.matrix import Features
 from textcat.runtime.arrays import Array, Sparse, as_dense
+from textcat.runtime.compressed import Compressed, to_csr
 from textcat.storage.part import Part, require_known
 
 

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from textcat.data.corpus import RowId
-from textcat.features.matrix import Compressed, Features, to_csr
+from textcat.features.matrix import Features
 from textcat.options.methods.neighbors import LARGEST_NEIGHBORHOOD
 from textcat.predictors.gram import gram_matrices
 from textcat.predictors.local_rules import Neighborhoods, Rule, load_rule
 from textcat.predictors.similarity import squared_lengths
 from textcat.predictors.stored import StoredRows, in_batches
 from textcat.runtime.arrays import Array
+from textcat.runtime.compressed import Compressed, to_csr
 from textcat.storage.part import Part, require
 
 _SHOWN = 15

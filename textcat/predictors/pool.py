@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from textcat.data.corpus import RowId
-from textcat.features.matrix import Compressed, Features
+from textcat.features.matrix import Features
 from textcat.predictors.stored import StoredRows, in_batches
 from textcat.runtime.arrays import Array
-from textcat.runtime.kernels import kernel
+from textcat.runtime.compressed import Compressed
+from textcat.runtime.kernels import deferred_kernel
 from textcat.runtime.selection import select_highest
 from textcat.storage.part import Part, require
 
@@ -60,7 +61,7 @@ def from_part(part: Part, terms: int, labels: int) -> Pool:
     return Pool(stored, part.integer("k", 1, len(stored)))
 
 
-@kernel
+@deferred_kernel(lambda closeness, *_: 1e-6 * closeness.size)
 def _edges(closeness: Array, members: Compressed, k: int) -> Array:
     """queries × labels: the closeness of the document that fills the pool, or else the last."""
     queries, documents = closeness.shape

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.features.matrix import Compressed
 from textcat.runtime import lanes
 from textcat.runtime.arrays import Array, Sparse, frozen
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.compressed import Compressed
+from textcat.runtime.kernels import deferred_kernel, routine
 from textcat.runtime.lanes import gather
 from textcat.runtime.selection import select_highest
 from textcat.storage.part import Part
@@ -85,7 +85,14 @@ class _Tiles(NamedTuple):
     stride: int
 
 
-@kernel
+def _seconds(
+    queries: Compressed, postings: Compressed, _: _Tiles, documents: int, *__: int
+) -> float:
+    visited = postings.indptr[queries.columns + 1] - postings.indptr[queries.columns]
+    return 4e-7 * (int(visited.sum()) + documents * len(queries.indptr))
+
+
+@deferred_kernel(_seconds)
 def _search(
     queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int, k: int, batch: int
 ) -> tuple[Array, Array]:
@@ -100,7 +107,7 @@ def _search(
     return nearest, products
 
 
-@kernel
+@deferred_kernel(_seconds)
 def _products(queries: Compressed, postings: Compressed, tiles: _Tiles, documents: int) -> Array:
     sums = _new_sums(len(queries.indptr) - 1, documents, postings)
     for first in range(0, len(sums), _BATCH):

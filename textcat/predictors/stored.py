@@ -10,10 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.corpus import RowId
-from textcat.features.matrix import Compressed, Features, to_csr, unit_rows
+from textcat.features.matrix import Features, unit_rows
 from textcat.predictors.search import Index
 from textcat.predictors.similarity import squared_lengths
 from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.compressed import Compressed, to_csr
 from textcat.storage.part import LARGEST, Part, require, require_known
 
 _BATCH_VALUES = 1 << 19

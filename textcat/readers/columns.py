@@ -30,6 +30,9 @@ class Column:
     def cell(self, row: Row) -> Cell:
         return _follow(row.cells[self.index], self.path) if self.path else row.cells[self.index]
 
+    def cells(self, rows: Sequence[Row]) -> list[Cell]:
+        return list(map(self.cell, rows)) if self.path else [row.cells[self.index] for row in rows]
+
     def inner(self, *keys: str) -> "Column":
         return Column(self.index, ".".join([self.name, *keys]), self.sample, (*self.path, *keys))
 
@@ -40,12 +43,12 @@ class Column:
 
     @cached_property
     def profile(self) -> ColumnProfile:
-        return ColumnProfile.of(map(self.cell, self.sample))
+        return ColumnProfile.of(self.cells(self.sample))
 
     @cached_property
     def holds_lists(self) -> bool:
         """Whether the cells are lists of labels, which can be as long and varied as texts."""
-        cells = [*map(self.cell, self.sample)]
+        cells = self.cells(self.sample)
         return holds_lists(cells, self.profile.values, self.profile.mean_length)
 
 

@@ -10,10 +10,10 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, tee
 from typing import NamedTuple, TextIO
 
-from textcat.readers.header import NumberedCells, find_header
+from textcat.readers.header import BLOCK_ROWS, NumberedCells, find_header
 from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Table
 
@@ -70,6 +70,24 @@ class Dialect:
                 put_back.extendleft(reversed(taken[1:]))
                 taken.clear()
 
+    def split_in_blocks(self, lines: Iterable[str]) -> Iterator[tuple[list[list[str]], list[int]]]:
+        """Like `split`, but faster. Yield blocks of rows, with the places of ill-formed ones."""
+        csv.field_size_limit(_LONGEST_CELL)
+        unread = iter(lines)
+        while True:
+            unread, again = tee(unread)
+            try:
+                block, mended = list(islice(self._strict_reader(unread), BLOCK_ROWS)), []
+            except csv.Error:
+                unread, again = tee(again)
+                records = list(islice(self.split(again), BLOCK_ROWS))
+                deque(islice(unread, sum(record.lines for record in records)), maxlen=0)
+                block = [record.cells for record in records]
+                mended = [at for at, record in enumerate(records) if not record.well_formed]
+            if not block:
+                return
+            yield block, mended
+
     def _strict_reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(
             lines,
@@ -103,7 +121,8 @@ def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[s
         return bounded_lines(text, name)
 
     dialect = _best_dialect(_sample(lines()), declared[1] if declared else _DELIMITERS)
-    columns, rows = find_header(_numbered(dialect.split(lines()), name, notes), notes, expected)
+    grid = chain.from_iterable(_numbered(dialect.split_in_blocks(lines()), name, notes))
+    columns, rows = find_header(grid, notes, expected)
     return Table(name, columns, rows, notes, dialect.delimiter, text=text)
 
 
@@ -120,13 +139,17 @@ def _sample(unread: Iterator[str]) -> str:
     return "".join(lines)
 
 
-def _numbered(records: Iterable[Record], name: str, notes: Notes) -> Iterator[NumberedCells]:
-    for number, record in enumerate(records, start=1):
-        if not record.well_formed:
-            notes.count("Took unbalanced quotes for text in {rows}", number)
-        if number == 1:
-            check_width(len(record.cells), name)
-        yield number, record.cells
+def _numbered(
+    blocks: Iterable[tuple[list[list[str]], list[int]]], name: str, notes: Notes
+) -> Iterator[Iterator[NumberedCells]]:
+    first = 1
+    for block, mended in blocks:
+        for at in mended:
+            notes.count("Took unbalanced quotes for text in {rows}", first + at)
+        if first == 1:
+            check_width(len(block[0]), name)
+        yield enumerate(block, first)
+        first += len(block)
 
 
 def _best_dialect(sample: str, delimiters: str) -> Dialect:

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import itemgetter
 
 from textcat.readers import names
 from textcat.readers.names import Match
@@ -12,6 +13,9 @@ from textcat.readers.table import Notes, Row, Table, cell_text
 
 NumberedCells = tuple[int, list[str]]
 _Grid = Sequence[list[str]]
+
+BLOCK_ROWS = 250
+"""So many rows are checked at once, so that regular ones cost no Python of their own."""
 
 _ROWS_JUDGED = 1000
 _LONGEST_PREAMBLE = 30
@@ -24,8 +28,8 @@ def find_header(
     grid: Iterable[NumberedCells], notes: Notes, expected: Collection[str] = ()
 ) -> tuple[list[str], Iterator[Row]]:
     """The column names and the rows below them. Unnamed columns are `column 1` and so on."""
-    filled = (row for row in grid if any(map(str.strip, row[1])))
-    head = list(islice(filled, _ROWS_JUDGED))
+    unread = iter(grid)
+    head = list(islice((row for row in unread if any(map(str.strip, row[1]))), _ROWS_JUDGED))
     if not head:
         return [], iter(())
     sample = [cells for _, cells in head]
@@ -35,7 +39,9 @@ def find_header(
     header = sample[start] if has_header else []
     start += has_header
     columns = _column_names(header, sample[start:])
-    return columns, _rows(chain(head[start:], filled), header, len(columns), notes)
+    body = chain(head[start:], unread)
+    blocks = iter(lambda: list(islice(body, BLOCK_ROWS)), [])
+    return columns, chain.from_iterable(_rows(each, header, len(columns), notes) for each in blocks)
 
 
 def without_subheaders(table: Table, rows: list[Row]) -> tuple[Table, list[Row]]:
@@ -184,10 +190,25 @@ def _lacks_name_for_row_numbers(header: list[str], body: _Grid) -> bool:
     )
 
 
-def _rows(
-    grid: Iterable[NumberedCells], header: list[str], width: int, notes: Notes
+def _rows(block: list[NumberedCells], header: list[str], width: int, notes: Notes) -> Iterator[Row]:
+    numbers, rows = zip(*block, strict=True)
+    is_regular = (
+        set(map(len, rows)) == {width}
+        and all(map(str.strip, map("".join, rows)))
+        and not (header and any(map(str.endswith, map(itemgetter(-1), rows), repeat(header[-1]))))
+    )
+    if not is_regular:
+        return _irregular_rows(block, header, width, notes)
+    # Row's own constructor is Python, and takes as long as parsing the row did.
+    return map(tuple.__new__, repeat(Row), zip(numbers, rows, repeat(())))
+
+
+def _irregular_rows(
+    block: list[NumberedCells], header: list[str], width: int, notes: Notes
 ) -> Iterator[Row]:
-    for number, cells in grid:
+    for number, cells in block:
+        if not any(map(str.strip, cells)):
+            continue
         if header and cells[1:] == header[1:] and cells[0].lstrip("\ufeff") == header[0]:
             notes.count("Skipped {rows} repeating the header", number)
         elif len(cells) > width:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain, islice, pairwise
-from typing import TextIO
+from operator import attrgetter
+from typing import Any, TextIO
 
 from textcat.data.precedent import Precedent
 from textcat.display.wording import enumerated, how_to_pass
@@ -94,6 +95,14 @@ def text_to_classify(row: Row, columns: Sequence[Column], delimiter: str) -> str
     return cell_text(columns[0].cell(row)) if len(columns) == 1 else text_of(row, columns)
 
 
+def texts_of(rows: Sequence[Row], columns: Sequence[Column], delimiter: str) -> list[str]:
+    """Return each row's `text_to_classify`."""
+    if len(columns) > 1 or any(map(attrgetter("overflow"), rows)):
+        return [text_to_classify(row, columns, delimiter) for row in rows]
+    cells: list[Any] = columns[0].cells(rows)
+    return cells if set(map(type, cells)) == {str} else list(map(cell_text, cells))
+
+
 def _is_known(name: str, expected: Collection[str]) -> bool:
     if names.name_key(name) in map(names.name_key, expected) and not names.is_placeholder(name):
         return True
@@ -131,10 +140,11 @@ def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Row]:
         return
     expected = head[0].number if head else 0
     for row in rows:
-        for number in range(expected, row.number):
-            yield Row(number, [""] * len(table.columns))
+        while expected < row.number:
+            yield Row(expected, [""] * len(table.columns))
+            expected += 1
         yield row
-        expected = row.number + 1
+        expected += 1
 
 
 def _one_column(

@@ -9,6 +9,9 @@ Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any
 """A `scipy.sparse.csr_array`. SciPy ships no types, and is too slow to import for a name."""
 
+LANES = 8
+"""How many values one vector instruction takes."""
+
 
 def frozen(array: Array) -> Array:
     """A read-only view. Mapped files give read-only arrays, and Numba compiles for each kind."""

@@ -1,47 +1,55 @@
-"""Decorators that compile hot loops with Numba.
+"""Decorators for hot loops, which Numba compiles when they are first needed.
 
 A `kernel` is called from Python. It releases the GIL, so plain threads run it in parallel, and its
 machine code is cached on disk. A `routine` is called only from kernels and is compiled into them.
 Neither checks indices: arrays that come from a file are validated before they get here.
+
+A `deferred_kernel` runs its source as plain Python until there is work enough to pay for machine
+code. Both ways must give the same bits. So where Numba would widen a number and NumPy would not, as
+with a float times a float32, the source widens it itself.
 """
 
-import contextlib
-import functools
-import logging
-import pickle
-import re
-import zlib
 from collections.abc import Callable
-from pathlib import Path
+from functools import cached_property, partial, update_wrapper
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache
+import numpy as np
+
+from textcat.runtime import machine_code
+from textcat.runtime.machine_code import Deferred
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (textcat[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_COMPILED = re.compile(rb"^(@routine|@kernel|from numba.extending import)", re.MULTILINE)
+_ROUTINES: dict[Callable[..., Any], Callable[[], Callable[..., Any]]] = {}
+"""Each routine, and what gives the function that is compiled for it."""
 
 
 def kernel(function: Function) -> Function:
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    # Numba raises when no folder is writable. Each process then compiles for itself.
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = _KernelCache(function)
-    return cast(Function, compiled)
+    return cast(Function, _Kernel(function, None))
+
+
+def deferred_kernel(seconds: Callable[..., float]) -> Callable[[Function], Function]:
+    """`seconds` takes the kernel's arguments, and estimates their time in plain Python."""
+
+    def defer(function: Function) -> Function:
+        return cast(Function, _Kernel(function, seconds))
+
+    return defer
 
 
 def routine(function: Function) -> Function:
-    compiled = numba.njit(
-        function,
-        error_model="numpy",
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-    )
-    return cast(Function, compiled)
+    _ROUTINES[function] = lambda: function
+    return function
+
+
+def compiled_as(substitute: Callable[[], Callable[..., Any]]) -> Callable[[Function], Function]:
+    """Mark a routine in NumPy, in whose place kernels are compiled with `substitute()`."""
+
+    def mark(function: Function) -> Function:
+        _ROUTINES[function] = substitute
+        return function
+
+    return mark
 
 
 def specialised(compiled: Function, *example: object) -> Function:
@@ -49,68 +57,50 @@ def specialised(compiled: Function, *example: object) -> Function:
 
     Working out its arguments' types takes Numba longer than scoring a short text does.
     """
-    return cast(Function, cast(Any, compiled).compile(tuple(map(numba.typeof, example))))
+    return cast(Function, cast(_Kernel, compiled).compiled_for(*example))
 
 
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """A cache that also notices changes to the routines compiled into a kernel.
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], seconds: Callable[..., float] | None) -> None:
+        update_wrapper(self, function)
+        self._function, self._seconds = function, seconds
+        self._call = self._call_without_numba
+        self._deferred: dict[object, Deferred[Callable[..., Any]]] = {}
 
-    Numba's own watches only the kernel's file. What has an underscore is private to Numba, and
-    tests/runtime notices if a release changes it.
-    """
+    def __call__(self, *arguments: Any) -> Any:
+        return self._call(*arguments)
 
-    def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
-        sources = _checksum(self._py_func.__module__)
-        return *super()._index_key(signature, codegen), sources, numba.config.BOUNDSCHECK
+    def compiled_for(self, *arguments: Any) -> Any:
+        with machine_code.turn():
+            return self._dispatcher.compile(machine_code.compiler().signature_of(arguments))
 
-    def load_overload(self, signature: object, context: object) -> object:
-        try:
-            loaded = self._load_quickly(signature, context)
-        except OSError:
-            loaded = None
-        except (EOFError, pickle.UnpicklingError):  # a crash cut a file short
-            loaded = None
-            with contextlib.suppress(OSError):
-                self.flush()
-        # Processes that compile two signatures at once can write both under one name.
-        if loaded is None or loaded.signature.args != signature:
-            _announce_compiling()
-            return None
-        return loaded
+    @property
+    def _numba_type_(self) -> Any:
+        """How Numba sees this kernel when another calls it."""
+        return self._dispatcher._numba_type_
 
-    def save_overload(self, signature: object, compiled: object) -> None:
-        # A full disk should cost the next start some time, not fail this run.
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, compiled)
+    @cached_property
+    def _dispatcher(self) -> Any:
+        return machine_code.compiler().dispatcher(
+            self._function, _ROUTINES, self._choose, machine_code.before_compiling
+        )
 
-    def _load_quickly(self, signature: object, context: object) -> Any:
-        # Numba would first import its whole compiler and SciPy's linear algebra, which takes half a
-        # second. Code that is already compiled needs only the memory allocator.
-        try:
-            from numba.core.runtime import rtsys
+    def _call_without_numba(self, *arguments: Any) -> Any:
+        if self._seconds and not machine_code.is_worth_loading(self._seconds(*arguments)):
+            return self._interpret(*arguments)
+        self._call = self._dispatcher
+        return self._call(*arguments)
 
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
-        except (AttributeError, ImportError, TypeError):
-            return super().load_overload(signature, context)
+    def _choose(self, *arguments: Any) -> Any:
+        """Return what to call with arguments for whose types there is no machine code yet."""
+        if self._seconds is None:
+            return self.compiled_for(*arguments)
+        signature = machine_code.compiler().signature_of(arguments)
+        deferred = self._deferred.setdefault(
+            signature, Deferred(partial(self._dispatcher.compile, signature))
+        )
+        return deferred.instead_of(self._seconds(*arguments)) or self._interpret
 
-
-@functools.cache
-def _checksum(module: str) -> int:
-    """Return a checksum of a module that holds compiled code, and of all such that it imports."""
-    file = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    if not file.is_file() or not _COMPILED.search(source := file.read_bytes()):
-        return 0
-    imported = [
-        name.decode()
-        for parent, members in _IMPORT.findall(source)
-        for name in (parent, *(parent + b"." + member for member in re.findall(rb"\w+", members)))
-    ]
-    return zlib.crc32(source) + sum(map(_checksum, imported))
-
-
-@functools.cache
-def _announce_compiling() -> None:
-    logging.getLogger("textcat").warning(
-        "textcat is compiling its kernels for this machine. This happens once."
-    )
+    def _interpret(self, *arguments: Any) -> Any:
+        with np.errstate(all="ignore"):  # Hashes overflow on purpose.
+            return self._function(*arguments)

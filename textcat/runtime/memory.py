@@ -1,6 +1,8 @@
-"""Refusing work that cannot fit, before the memory is spent."""
+"""How much memory there is, and refusing work that cannot fit before it is spent."""
 
+import ctypes
 import math
+import sys
 
 from textcat.errors import DataError
 from textcat.runtime import cgroups
@@ -33,6 +35,12 @@ def _held(usage: dict[str, int]) -> int:
     """Bytes that a group cannot give back, as it can cached files."""
     names = ("total_rss", "total_shmem") if "total_rss" in usage else ("anon", "shmem")
     return sum(usage.get(name, 0) for name in names)
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. glibc keeps what threads have freed, for them alone."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def limit_memory(most: float, source: str) -> None:

@@ -13,15 +13,15 @@ import numpy as np
 
 from textcat.data.labels import LabelSet
 from textcat.features.terms.characters import Characters
-from textcat.features.terms.featurizer import Featurizer, Lexicon, encode
+from textcat.features.terms.featurizer import Featurizer, Lexicon, encode, seconds_to_encode
 from textcat.runtime.arrays import Array
-from textcat.runtime.kernels import kernel
+from textcat.runtime.kernels import deferred_kernel
 from textcat.runtime.lanes import padded_width
 from textcat.scoring.explanation import Boundary, Explanation, credit_fields, credit_spans
 from textcat.scoring.weights import Separations, Weights, add_rows
 from textcat.storage.part import Part
 
-if TYPE_CHECKING:  # A model without fields starts sooner without SciPy.
+if TYPE_CHECKING:  # A model without fields starts sooner without these.
     from textcat.features.fields.vocabulary import FieldVocabulary
     from textcat.scoring.with_fields import FieldRows, FieldWeights
 
@@ -48,9 +48,8 @@ class FusedScorer:
         )
         if fields is None or self.field_weights is None:
             return scores, unknown
-        return (scores + self.field_weights.scores(fields)).astype(np.float32), fields.unknown(
-            unknown
-        )
+        self.field_weights.add_to(scores, fields)
+        return scores, fields.unknown(unknown)
 
     def explain(
         self,
@@ -100,7 +99,7 @@ class FusedScorer:
         return Part("linear", {}, self.weights.stored() | lengths | of_fields)
 
 
-@kernel
+@deferred_kernel(seconds_to_encode)
 def score_texts(
     data: bytes, offsets: Array, alphabet: Characters, lexicon: Lexicon, weights: Weights
 ) -> tuple[Array, Array]:

@@ -107,6 +107,6 @@ def load_scorer(
     if fused and embedder:
         dense = part.array("dense", np.float32, embedder.dimensions, labels)
         return BlendedScorer(fused, embedder, dense)
-    width = len(featurizer) + (fields.expansion.shape[1] if fields else 0)
+    width = len(featurizer) + (fields.width if fields else 0)
     predictor = load_predictor(part, width + (embedder.dimensions if embedder else 0), labels)
     return StagedScorer(featurizer, predictor, embedder)

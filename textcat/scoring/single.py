@@ -11,16 +11,15 @@ import numpy as np
 from numba.core import types
 from numba.experimental import structref
 
-from textcat.calibration.calibrator import Calibrator, rank_scores
+from textcat.calibration.calibrator import Calibrator, Ranked, rank_scores
 from textcat.features.terms.characters import Characters, to_utf8
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.features.terms.fingerprints import of_packed
 from textcat.runtime.arrays import Array, frozen
 from textcat.runtime.kernels import kernel, specialised
 from textcat.scoring.fused import FusedScorer, score_texts
+from textcat.scoring.with_fields import add_fields
 
-Ranked = tuple[list[int], list[float], list[float], float]
-"""A text's best labels, their scores and probabilities, and the share of unknown words."""
 Ranker = Callable[[str, int, Sequence[float]], Ranked]
 """Takes a text, how many labels to rank, and its field terms."""
 
@@ -82,17 +81,9 @@ def _rank_one(data: bytes, bundle: _Bundle, depth: int) -> Ranked:
 
 @kernel
 def _rank_row(data: bytes, bundle: _Bundle, depth: int, terms: Array) -> Ranked:
-    tables, calibration, (by_term, by_field, owners) = bundle.contents
+    tables, calibration, of_fields = bundle.contents
     scores, unknown = score_texts(data, np.array((0, len(data))), *tables)
-    added, last_field = np.zeros(scores.shape[1]), -1
-    for at in range(0, len(terms), 2):
-        term, factor = int(terms[at]), np.float64(np.float32(terms[at + 1]))
-        for label in range(len(added)):
-            added[label] += factor * by_term[term, label]
-            added[label] -= by_field[owners[term], label] if owners[term] != last_field else 0
-        last_field = owners[term]
-    for label in range(len(added)):
-        scores[0, label] += added[label]
+    add_fields(scores[0], terms[::2], terms[1::2], of_fields)
     if len(terms) and unknown[0] == NOTHING_KNOWN:
         unknown[0] = 1
     labels, best, probabilities = rank_scores(scores, unknown, depth, *calibration)

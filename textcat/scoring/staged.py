@@ -71,7 +71,7 @@ class StagedScorer:
 
     def field_strengths(self, label: int, vocabulary: FieldVocabulary) -> Array:
         own = self.predictor.term_strengths(label)[len(self.featurizer) :]
-        weights = FieldWeights.of(vocabulary, own[: vocabulary.expansion.shape[1], None])
+        weights = FieldWeights.of(vocabulary, own[: vocabulary.width, None])
         strengths: Array = weights.by_term[:, 0] - weights.by_field[vocabulary.owners, 0]
         return strengths
 

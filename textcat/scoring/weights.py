@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from textcat.runtime import lanes
-from textcat.runtime.arrays import Array, Sparse, as_dense, frozen
+from textcat.runtime.arrays import LANES, Array, Sparse, as_dense, frozen
 from textcat.runtime.kernels import kernel, routine
-from textcat.runtime.lanes import LANES, gather
+from textcat.runtime.lanes import gather
 from textcat.storage.part import LARGEST, Part, require
 
 FULL_WIDTH_UP_TO = 2_000_000  # weights; above this they are one byte each, at no cost in accuracy

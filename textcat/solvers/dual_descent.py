@@ -6,8 +6,10 @@ Each step reads one document's rows of W, solves for that document's dual variab
 change back, so an epoch costs O(non-zeros × labels) and needs no memory but W and α. On wide sparse
 data it converges in about ten epochs, where batch methods take a hundred (Hsieh et al. 2008).
 
-The intercept is the weight of a constant feature, and so is penalised. To free it, the centre of
-its penalty is moved to its present value after every epoch, as in the method of multipliers.
+The intercept is the weight of a constant feature. A large one would tie all documents together and
+double the epochs, so it is small, which penalises the intercept too much. The centre of that
+penalty therefore follows the intercept after every epoch, as in the proximal point method: all the
+way to free it, or just so far that the hinge losses' own penalty remains.
 """
 
 from collections.abc import Callable
@@ -15,16 +17,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.features.matrix import Compressed, FeatureRows, Features, load_row, new_row
+from textcat.features.matrix import FeatureRows, Features, load_row, new_row
 from textcat.runtime import lanes
-from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.arrays import LANES, Array, Sparse
+from textcat.runtime.compressed import Compressed
 from textcat.runtime.kernels import kernel
 from textcat.runtime.lanes import gather, padded_width, scatter
 from textcat.solvers import dual_steps
 from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SQUARED, SQUARED_HINGE
 
 # An epoch's movement is the root mean square change in documents' scores, relative to the first's.
-_ENOUGH = 0.03  # held-out accuracy stops changing before this
+_ENOUGH = 0.05  # held-out accuracy stops changing before this
 _CHEAP_WORK = 2e7  # multiplications: some milliseconds, so small problems are solved in full
 _MOST_EPOCHS = 200
 
@@ -55,13 +58,15 @@ def solve(
     (documents, terms), width, dtype = features.shape, targets.shape[1], features.dtype
     table = lanes.new_table(terms, width, dtype)
     alphas = np.zeros((documents, width), dtype)
-    intercept, centre = np.zeros(width), np.zeros(width)
+    intercept, centre, solved = np.zeros((3, width))
     free_intercept = loss not in (SQUARED_HINGE, RIVAL_HINGE)
     squared_norms = features.squared_norms()
-    constant = 0.1 * max(squared_norms.mean(), 1e-3) if free_intercept else 1.0
+    scale = max(squared_norms.mean(), 1e-3)
+    constant = 0.1 * scale if free_intercept else min(1.0, scale * max(0.02, 200 / documents))
+    following = 1.0 if free_intercept else 1 - constant
     curvatures = squared_norms + constant
     labels = Compressed.of(targets.astype(np.float32))
-    work = (features.direct.nnz + 12 * features.words.nnz + 30 * documents) * (width + lanes.LANES)
+    work = (features.direct.nnz + 12 * features.words.nnz + 30 * documents) * (width + LANES)
     exact = 30 * np.finfo(dtype).eps
     random = np.random.default_rng(seed)
     epochs, first, movement = 0, 0.0, 1.0
@@ -74,7 +79,7 @@ def solve(
             costs,
             curvatures,
             constant,
-            loss,
+            None if loss == SQUARED_HINGE else loss,
             order,
             table,
             intercept,
@@ -82,13 +87,12 @@ def solve(
         )
         epochs, first = epochs + 1, first or squares
         movement = np.sqrt(squares / first) if first else 0.0
+        solved = intercept
         if movement < exact:
             break
-        if free_intercept:
-            centre, intercept = intercept, 2 * intercept - centre
+        centre, intercept = following * solved, (1 + following) * solved - centre
         progress(min(1.0, max(0.0, np.log(movement) / np.log(_ENOUGH))))
-    intercept = centre if free_intercept and movement >= exact else intercept
-    return Solution(lanes.as_matrix(table, width), intercept, epochs, bool(movement <= _ENOUGH))
+    return Solution(lanes.as_matrix(table, width), solved, epochs, bool(movement <= _ENOUGH))
 
 
 @kernel
@@ -98,7 +102,7 @@ def _epoch(
     costs: Array,
     curvatures: Array,
     constant: float,
-    loss: int,
+    loss: int | None,
     order: Array,
     table: Array,
     intercept: Array,
@@ -119,7 +123,7 @@ def _epoch(
         for at in range(labels.indptr[row], labels.indptr[row + 1]):
             targets[labels.columns[at]] = 1
         problem = scores, targets, alphas[row], costs[row], curvatures[row], step
-        if loss == SQUARED_HINGE:
+        if loss is None:  # The default, which Numba then compiles without the other steps.
             dual_steps.squared_hinge(*problem)
         elif loss == RIVAL_HINGE:
             dual_steps.rival_hinge(*problem)

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from textcat.features.matrix import Compressed
 from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.compressed import Compressed
 from textcat.runtime.kernels import kernel
 from textcat.solvers.dual_descent import Solution
 from textcat.solvers.mistake_driven import MOST_EPOCHS, update

@@ -13,9 +13,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from textcat.features.matrix import Compressed, FeatureRows, Features, load_row, new_row
+from textcat.features.matrix import FeatureRows, Features, load_row, new_row
 from textcat.runtime import lanes
 from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.compressed import Compressed
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import gather, padded_width, scatter
 from textcat.solvers.dual_descent import Solution

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textcat.features.matrix import Compressed, FeatureRows, load_row, new_row
+from textcat.features.matrix import FeatureRows, load_row, new_row
 from textcat.runtime import lanes
 from textcat.runtime.arrays import Array
+from textcat.runtime.compressed import Compressed
 from textcat.runtime.kernels import kernel, routine
 from textcat.runtime.lanes import gather, padded_width, scatter
 from textcat.solvers.log_loss import LogLoss

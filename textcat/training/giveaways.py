@@ -11,8 +11,8 @@ import numpy as np
 from textcat.data.fields import key_of
 from textcat.data.numbers import read_number
 from textcat.display.tables import clipped
-from textcat.features.matrix import Compressed
 from textcat.features.terms.vocabulary import count_rows
+from textcat.runtime.compressed import Compressed
 from textcat.training.training_set import TrainingSet
 
 _NEARLY_ALL = 0.95

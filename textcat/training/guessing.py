@@ -9,7 +9,7 @@ with very uneven labels.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, special
+import scipy  # It loads each subpackage on first use, which most trainings never make.
 
 from textcat.features.geometry import centred, neighbor_graph, row_slices, smoothed, spread, unit
 from textcat.runtime.arrays import Array, Sparse
@@ -54,8 +54,13 @@ class Guesser:
         if not len(labelled):
             return self.prior[rows]
         covariance = self._covariance(labelled, labelled) + _NOISE * np.eye(len(labelled))
-        factor, expected = linalg.cho_factor(covariance, overwrite_a=True), self.prior[labelled]
-        of_targets, of_prior = (linalg.cho_solve(factor, y) for y in (targets.toarray(), expected))
+        factor, expected = (
+            scipy.linalg.cho_factor(covariance, overwrite_a=True),
+            self.prior[labelled],
+        )
+        of_targets, of_prior = (
+            scipy.linalg.cho_solve(factor, y) for y in (targets.toarray(), expected)
+        )
         agreement, size = (_TRUST_IN_NAMES + np.vdot(expected, y) for y in (of_targets, of_prior))
         trust = float(np.clip(agreement / size, 0, 1))
         weights = (of_targets - trust * of_prior).astype(np.float32)
@@ -87,9 +92,9 @@ def _prior(likeness: Array, vectors: Array) -> Array:
     """
     logits = 2 * _SHARPNESS * likeness
     for _ in range(_ROUNDS):
-        shares = special.softmax(logits, axis=1)
+        shares = scipy.special.softmax(logits, axis=1)
         sizes = np.log(shares.mean(axis=0) + 0.1 / shares.shape[1])
         to_centres = vectors @ unit(shares.T @ vectors).T
         logits = _SHARPNESS * (likeness + _CENTRES_SHARE * to_centres) + _SIZE_EFFECT * sizes
-    prior: Array = special.softmax(logits / _PRIOR_SOFTNESS, axis=1)
+    prior: Array = scipy.special.softmax(logits / _PRIOR_SOFTNESS, axis=1)
     return prior

@@ -149,7 +149,11 @@ def with_weights(training_set: TrainingSet, options: Options, progress: Progress
     if not names:
         return options
     options = with_usual_weights(training_set, options)
-    if "field_weight" in names and training_set.fields and not training_set.fields.terms.nnz:
+    if (
+        "field_weight" in names
+        and training_set.fields
+        and not len(training_set.fields.terms.columns)
+    ):
         options, names = weighted({"field_weight": 0.0}), names[:-1]
     for name in names if folds else ():
         best = usual = run({})

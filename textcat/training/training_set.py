@@ -16,6 +16,7 @@ from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
 from textcat.features.terms import chunks
 from textcat.features.terms.counting import CorpusCounts, count_filtered
+from textcat.features.terms.economy import drops_rare_terms
 from textcat.features.terms.fingerprints import fingerprints
 from textcat.features.terms.vocabulary import Vocabulary
 from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
@@ -24,7 +25,7 @@ from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
 from textcat.runtime.arrays import Array, as_dense
-from textcat.runtime.memory import require_memory
+from textcat.runtime.memory import release_memory, require_memory
 from textcat.runtime.threads import Progress
 from textcat.scoring.blended import BlendedScorer
 from textcat.scoring.fused import FusedScorer
@@ -90,7 +91,7 @@ class Fitted:
         if not isinstance(predictor, Linear):
             return StagedScorer(featurizer, predictor, embedder)
         fields, field_weights, intercept = self.space.fields, None, predictor.intercept
-        end = terms + (fields.vocabulary.expansion.shape[1] if fields else 0)
+        end = terms + (fields.vocabulary.width if fields else 0)
         if fields:
             field_weights = FieldWeights.of(fields.vocabulary, predictor.weights[terms:end])
             intercept = intercept + field_weights.by_field.sum(axis=0)
@@ -159,7 +160,9 @@ class TrainingSet:
         widest = features[0].model_copy(update={"ngrams": ngrams, "subwords": subwords})
         encoder = widest.encoder if widest.encoder_weight != 0 else None
         counting = Meter(progress, "Counting terms", 0, _COUNTING_SHARE if encoder else 1).of_fit()
-        counts = count_filtered(texts, widest, training.threads, counting)
+        # `auto` goes on to try options of its own.
+        may_drop = wanted[0].learner.method != "auto" and all(map(drops_rare_terms, features))
+        counts = count_filtered(texts, widest, training.threads, counting, may_drop)
         embeddings = added = None
         if encoder:
             embedding = Meter(progress, "Embedding texts", _COUNTING_SHARE, 1).of_fit()
@@ -180,8 +183,8 @@ class TrainingSet:
             )
             encoded = fit_fields(examples.fields, examples.targets, most_terms)
             terms = encoded.terms(examples.fields, len(examples))
-            terms.resize(len(texts), terms.shape[1])
-            fields = FieldRows(encoded, terms)
+            indptr = np.pad(terms.indptr, (0, len(texts) - len(examples)), mode="edge")
+            fields = FieldRows(encoded, terms._replace(indptr=indptr))
             as_given = fingerprints(
                 rows_spelt_out(examples.texts, examples.fields), training.threads
             )
@@ -189,6 +192,7 @@ class TrainingSet:
             told_apart = np.where(counts.fingerprints, counts.fingerprints, as_given)
             counts = replace(counts, fingerprints=told_apart)
         split = Split.of(examples, counts, training.seed, to_audit=to_audit)
+        release_memory()
         return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields, added)
 
     @property
@@ -232,6 +236,8 @@ class TrainingSet:
         is_plain = not (embedder or (fields and len(fields.vocabulary.owners)))
         context = replace(context, normalised=options.features.norm == "l2" and is_plain)
         features, dimensions = space.features(rows)[0], options.features.svd
+
+        release_memory()
 
         def learnt(targets: Targets) -> Fit:
             inputs = features, targets, options.learner, context

@@ -1,16 +1,20 @@
-"""CSV and TSV as Excel reads them."""
+"""CSV and TSV as Excel reads them, with every cell but a number in quotes.
+
+The csv module writes the same bytes, but takes longer over a row than a linear model does.
+"""
 
 import codecs
-import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import chain
-from typing import BinaryIO
+from itertools import chain, islice
+from typing import Any, BinaryIO
 
 from textcat.data.corpus import Cell
 from textcat.writers.cells import Rows, as_text
 
+_BLOCK_ROWS = 250
+_FLAGS = '"false"', '"true"'
 # East Asian editions of Excel take the full-width signs too.
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@－＝＋＠]")
 _ESCAPED = re.compile(f"'+{_FORMULA.pattern}")
@@ -18,15 +22,16 @@ _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][-+]?[0-9]+
 
 
 def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: str = ",") -> None:
-    text = codecs.getwriter("utf-8")(stream, "replace")
     # Without a byte-order mark, Excel assumes the system's legacy encoding. In a pipe, the mark
     # would only become part of the first column's name.
     if stream.seekable() and not stream.isatty():
-        text.write("\ufeff")
-    if delimiter == ";":
-        rows = ([*map(_with_decimal_comma, row)] for row in rows)
-    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_inert, row) for row in chain([columns], rows))
+        stream.write(codecs.BOM_UTF8)
+    unwritten = iter(rows)
+    blocks: Iterable[Rows] = iter(lambda: list(islice(unwritten, _BLOCK_ROWS)), [])
+    for block in chain([[columns]], blocks):
+        spelt = [_spelt(column, delimiter) for column in zip(*block, strict=True)]
+        lines = map(delimiter.join, zip(*spelt, strict=True))
+        stream.write("\r\n".join([*lines, ""]).encode("utf-8", "replace"))
 
 
 def reversibly(cell: Cell) -> Cell:
@@ -37,6 +42,25 @@ def reversibly(cell: Cell) -> Cell:
 def unescaped(text: str) -> str:
     """A cell without the apostrophe that kept a spreadsheet from running it."""
     return text[1:] if _ESCAPED.match(text) else text
+
+
+def _spelt(column: Sequence[Any], delimiter: str) -> Iterable[str]:
+    """Return a column's cells as they are written. One of a single type takes a quicker way."""
+    types = set(map(type, column))
+    if types == {bool}:
+        return map(_FLAGS.__getitem__, column)
+    if float in types and delimiter == ";":
+        column = list(map(_with_decimal_comma, column))
+    elif types <= {int, float}:
+        return map(repr, column)
+    if types == {str} and not any(map(_FORMULA.match, column)):
+        return ['"' + cell.replace('"', '""') + '"' for cell in column]
+    return map(_quoted, map(_inert, column))
+
+
+def _quoted(cell: Cell) -> str:
+    is_number = cell is not None and not isinstance(cell, str)
+    return str(cell) if is_number else '"' + as_text(cell).replace('"', '""') + '"'
 
 
 def _with_decimal_comma(cell: Cell) -> Cell:

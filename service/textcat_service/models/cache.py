@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from anyio import CapacityLimiter, to_thread
 
 from textcat import Model
-from textcat.hosting import Label
+from textcat.hosting import Label, expect_much_work
 from textcat_service.models.catalog import Catalog, Version, Wanted
 from textcat_service.problems import OutageError, ServiceError
 from textcat_service.settings import Settings
@@ -196,7 +196,8 @@ class ModelCache:
         model = self._catalog.load(version)
         if self._settings.max_threads:
             model = model.with_options(threads=self._settings.max_threads)
-        # The first calls load or compile kernels, which must not happen on the event loop.
+        # The first calls load the kernels or start to compile them, so keep them off the loop.
+        expect_much_work()
         model.classify_many(["warm up", ""])
         has_probabilities = model.classify("warm up").confidence is not None
         _log.info("Loaded version %d of %s", version.version, version.name)

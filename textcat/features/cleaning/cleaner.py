@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 
 from textcat.features.cleaning.markup import decode_references, has_markup, visible_text
 from textcat.storage.part import Part, require_known
 
+_MODULES = {"none": [], "html": ["selectolax"], "email": ["selectolax", "mailparser_reply"]}
 _TEXTS_JUDGED = 500
 _MARKED_UP_SHARE = 0.02
 _TELLING_SHARE = 0.9
@@ -64,7 +66,10 @@ class Cleaner:
 
     @classmethod
     def from_part(cls, part: Part) -> "Cleaner":
-        require_known(part.kind in ("none", "html", "email"), "a kind of cleaning")
+        require_known(part.kind in _MODULES, "a kind of cleaning")
+        for module in _MODULES[part.kind]:  # now, and not at the first text with markup
+            if not find_spec(module):
+                raise ModuleNotFoundError(name=module)
         return cls(part.kind, part.setting("keeps_quotes", bool))
 
 

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-from scipy import sparse, special
+import scipy  # It loads each subpackage on first use, which most trainings never make.
+from scipy import sparse
 
 from textcat.data.fields import Columns, Value, key_of
 from textcat.data.numbers import decimal_mark_of, read_number
 from textcat.features.fields.vocabulary import Field, FieldVocabulary, words_of
 from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.compressed import to_csr
 
 _NUMBER_SHARE, _FEWEST_NUMBERS, _RANGES = 0.9, 4, 10
 _FEWEST_PHRASES = 20
@@ -30,21 +31,22 @@ def fit_fields(columns: Columns, targets: Sparse, most_terms: int | None = None)
     fields, expansions, averages = [], [], []
     for name, values in columns.items():
         field = _described(name, values, most_terms or _MOST_TERMS)
-        alone = FieldVocabulary([field], _expansion(field), sparse.csr_array((1, 0)))
-        terms = alone.terms(columns, len(values))
+        expansion = _expansion(field)
+        alone = FieldVocabulary.of([field], expansion, sparse.csr_array((1, 0)))
+        terms = to_csr(alone.terms(columns, len(values)), len(field))
         if not _is_related(terms, targets):
             field = field.without_terms()
-            alone, terms = replace(alone, expansion=_expansion(field)), terms[:, :0]
+            expansion, terms = _expansion(field), terms[:, :0]
         elif field.kind == "text":
-            alone = replace(alone, expansion=sparse.diags_array(_rarity(terms)) @ alone.expansion)
+            expansion = sparse.diags_array(_rarity(terms)) @ expansion
         # Rare features would fill every row that lacks the field, and change next to nothing.
-        mean = terms.sum(axis=0) @ alone.expansion / max(1, np.count_nonzero(np.diff(terms.indptr)))
+        mean = terms.sum(axis=0) @ expansion / max(1, np.count_nonzero(np.diff(terms.indptr)))
         mean[np.argsort(-mean, kind="stable")[_AVERAGED_FEATURES:]] = 0
         fields.append(field)
-        expansions.append(alone.expansion)
+        expansions.append(expansion)
         averages.append(sparse.csr_array(mean[None]))
     stacked = (sparse.block_diag(each, "csr", np.float32) for each in (expansions, averages))
-    return FieldVocabulary(fields, *map(sparse.csr_array, stacked))
+    return FieldVocabulary.of(fields, *map(sparse.csr_array, stacked))
 
 
 def _described(name: str, values: Sequence[Value], most: int) -> Field:
@@ -116,7 +118,7 @@ def _is_related(terms: Sparse, targets: Sparse) -> bool:
     by_chance = [
         _likelihood(present @ targets[generator.permutation(terms.shape[0])]) for _ in range(20)
     ]
-    margin = -special.ndtri(_CHANCE) * np.std(by_chance)
+    margin = -scipy.special.ndtri(_CHANCE) * np.std(by_chance)
     return bool(_likelihood(present @ targets) > np.mean(by_chance) + margin)
 
 
@@ -124,6 +126,6 @@ def _likelihood(counts: Sparse) -> float:
     """Return half the G statistic of a table of terms × labels."""
     own, of_terms, of_labels = counts.data, counts.sum(axis=1), counts.sum(axis=0)
     cells, rows, columns = (
-        special.xlogy(n, n.astype(float)).sum() for n in (own, of_terms, of_labels)
+        scipy.special.xlogy(n, n.astype(float)).sum() for n in (own, of_terms, of_labels)
     )
-    return float(cells - rows - columns + special.xlogy(own.sum(), float(own.sum())))
+    return float(cells - rows - columns + scipy.special.xlogy(own.sum(), float(own.sum())))

@@ -10,17 +10,17 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from textcat.data.fields import Columns, Value, as_value, check_names, key_of
 from textcat.data.numbers import read_number
-from textcat.features.matrix import Compressed, to_csr
 from textcat.features.terms.characters import characters
 from textcat.features.terms.tokenizer import tokens_of
 from textcat.runtime.arrays import Array, Sparse
+from textcat.runtime.compressed import Compressed, to_csr
 from textcat.storage.part import Part, require, require_known
 
 KINDS = ("category", "number", "text")
@@ -105,10 +105,24 @@ def words_of(value: Value) -> list[str]:
 class FieldVocabulary:
     fields: Sequence[Field]
     """One that does not help has no terms."""
-    expansion: Sparse
-    """terms × features"""
-    averages: Sparse
-    """fields × features: what a row gets for a field in which it has no term."""
+    width: int
+    """How many features there are."""
+    _expansion: Compressed
+    _averages: Compressed
+
+    @classmethod
+    def of(cls, fields: Sequence[Field], expansion: Sparse, averages: Sparse) -> "FieldVocabulary":
+        return cls(fields, expansion.shape[1], Compressed.of(expansion), Compressed.of(averages))
+
+    @cached_property
+    def expansion(self) -> Sparse:
+        """terms × features"""
+        return to_csr(self._expansion, self.width)
+
+    @cached_property
+    def averages(self) -> Sparse:
+        """fields × features: what a row gets for a field in which it has no term."""
+        return to_csr(self._averages, self.width)
 
     @cached_property
     def names(self) -> list[str]:
@@ -135,26 +149,22 @@ class FieldVocabulary:
             terms += finders[name](value)
         return terms
 
-    def terms(self, columns: Columns, rows: int) -> Sparse:
+    def terms(self, columns: Columns, rows: int) -> Compressed:
         """Return rows × terms. Columns that are no fields of the model are passed over."""
-        total = sparse.csr_array((rows, len(self.owners)), dtype=np.float32)
-        for field in self.fields:
-            if len(field) and field.name in columns:
-                total += self.as_matrix(list(map(self._finders[field.name], columns[field.name])))
-        return total
+        given = [field.name for field in self.fields if len(field) and field.name in columns]
+        found = [each for name in given for each in map(self._finders[name], columns[name])]
+        sizes = np.fromiter(map(len, found), np.int64, len(found)) // 2
+        terms, factors = np.fromiter(chain.from_iterable(found), np.float64).reshape(-1, 2).T
+        row_of_term = np.repeat(np.tile(np.arange(rows), len(given)), sizes)
+        order = np.lexsort((terms, row_of_term))
+        indptr = np.searchsorted(row_of_term[order], np.arange(rows + 1)).astype(np.uint32)
+        return Compressed(indptr, terms[order].astype(np.uint32), factors[order].astype(np.float32))
 
-    def as_matrix(self, rows: Sequence[Terms]) -> Sparse:
-        flat = np.array([each for terms in rows for each in terms], np.float64)
-        indptr = np.cumsum([0, *map(len, rows)], dtype=np.int32) // 2
-        arrays = flat[1::2].astype(np.float32), flat[::2].astype(np.int32), indptr
-        return sparse.csr_array(arrays, (len(rows), len(self.owners))).sorted_indices()
-
-    def are_given(self, terms: Sparse) -> Array:
+    def are_given(self, terms: Compressed) -> Array:
         """Return rows × fields: whether each row has a term of each field."""
-        given = np.zeros((terms.shape[0], len(self.fields)), bool)
-        given[
-            np.repeat(np.arange(len(given)), np.diff(terms.indptr)), self.owners[terms.indices]
-        ] = True
+        sizes = np.diff(terms.indptr)
+        given = np.zeros((len(sizes), len(self.fields)), bool)
+        given[np.repeat(np.arange(len(given)), sizes), self.owners[terms.columns]] = True
         return given
 
     def unknown_value_warnings(self, columns: Mapping[str, Sequence[Any]]) -> Iterator[str]:
@@ -168,17 +178,17 @@ class FieldVocabulary:
                     "Check that they are written as in training."
                 )
 
-    def features(self, terms: Sparse) -> Sparse:
+    def features(self, terms: Compressed) -> Sparse:
+        from scipy import sparse
+
         missing = sparse.csr_array(~self.are_given(terms), dtype=np.float32)
-        return terms @ self.expansion + missing @ self.averages
+        return to_csr(terms, len(self.owners)) @ self.expansion + missing @ self.averages
 
     def to_part(self) -> Part:
         described = [vars(field) | {"edges": list(field.edges)} for field in self.fields]
-        matrices = {"expansion": self.expansion, "averages": self.averages}
-        parts = {
-            name: Part("sparse", {}, Compressed.of(m).stored()) for name, m in matrices.items()
-        }
-        settings = {"fields": described, "features": self.expansion.shape[1]}
+        matrices = {"expansion": self._expansion, "averages": self._averages}
+        parts = {name: Part("sparse", {}, m.stored()) for name, m in matrices.items()}
+        settings = {"fields": described, "features": self.width}
         return Part("field_terms", settings).holding(**parts)
 
     @classmethod
@@ -189,16 +199,17 @@ class FieldVocabulary:
         ]
         width = part.integer("features", 0, 2**28)
 
-        def matrix(name: str, rows: int) -> Sparse:
+        def matrix(name: str, rows: int) -> Compressed:
             inner = part.inner(name)
             values = inner.array("values", np.float32, None, within=(-1e6, 1e6))
             columns = inner.indices("columns", np.uint32, width, len(values))
-            return to_csr(
-                Compressed(inner.indptr("bounds", rows, len(values)), columns, values), width
-            )
+            return Compressed(inner.indptr("bounds", rows, len(values)), columns, values)
 
         return cls(
-            fields, matrix("expansion", sum(map(len, fields))), matrix("averages", len(fields))
+            fields,
+            width,
+            matrix("expansion", sum(map(len, fields))),
+            matrix("averages", len(fields)),
         )
 
 

@@ -22,6 +22,7 @@ from textcat.features.terms.characters import (
     write_utf8,
 )
 from textcat.features.terms.economy import Economy
+from textcat.features.terms.featurizer import seconds_to_encode
 from textcat.features.terms.fingerprints import fingerprint_and_template
 from textcat.features.terms.hashing import count_distinct, intern
 from textcat.features.terms.names import END, Names
@@ -35,7 +36,8 @@ from textcat.features.terms.tokenizer import (
 from textcat.features.terms.word_filter import WordFilter
 from textcat.options.common import FeatureOptions
 from textcat.runtime.arrays import Array, Sparse
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine
+from textcat.runtime.memory import release_memory
 from textcat.runtime.threads import map_in_threads
 
 _SUBWORDS = 0  # passed as `longest_ngram`, to count subwords instead
@@ -128,8 +130,10 @@ def count_terms(
     with_subwords: bool,
     threads: int | None,
     progress: Callable[[float], None] = lambda _done: None,
+    may_drop: bool = False,
 ) -> CorpusCounts:
-    ngrams, whole = _count(texts, longest_ngram, _ANY_SIZES, threads, progress)
+    """With `may_drop`, a large corpus forgets the phrases that its `Economy` would never choose."""
+    ngrams, whole = _count(texts, longest_ngram, _ANY_SIZES, threads, progress, may_drop)
     if not whole.fingerprints.any():
         cause = "hold only white space or punctuation" if texts else "are missing"
         raise DataError(f"The texts {cause}, so there is nothing to learn. Check the text column.")
@@ -160,6 +164,7 @@ def _count(
     sizes: tuple[int, int],
     threads: int | None,
     progress: Callable[[float], None],
+    may_drop: bool = False,
 ) -> tuple[TermCounts, _Chunk]:
     def count(part: slice) -> _Chunk:
         return _count_chunk(*chunks.pack(texts[part]), longest_ngram, sizes, alphabet)
@@ -190,6 +195,10 @@ def _count(
         )
         progress(len(merged) / len(slices))
     del table
+    economy = Economy.for_corpus(sum(int(chunk.word_totals.sum()) for chunk in merged))
+    if may_drop and economy.least_texts > 1:
+        terms = _drop_phrases(merged, terms, economy.least_texts)
+    release_memory()
     whole = _Chunk(*(np.concatenate(field) for field in zip(*merged, strict=True)))
     if len(whole.columns) >= 2**31:
         raise DataError("These texts hold over two billion terms. Use a sample, or a lower ngrams.")
@@ -198,7 +207,30 @@ def _count(
     return TermCounts(matrix, whole.keys, Names(whole.names), whole.lengths), whole
 
 
-@kernel
+def _drop_phrases(merged: list[_Chunk], terms: int, least_texts: int) -> int:
+    """Take the phrases that are in fewer texts out of the chunks. Return how many terms remain."""
+    frequencies = np.zeros(terms, np.int32)
+    for chunk in merged:
+        np.add.at(frequencies, chunk.columns, np.int32(1))
+    is_word = np.concatenate([chunk.lengths for chunk in merged]) == 1
+    is_kept = is_word | (frequencies >= least_texts)
+    numbers, first = np.cumsum(is_kept, dtype=np.int32) - 1, 0
+    for at, chunk in enumerate(merged):
+        own, entries = is_kept[first : first + len(chunk.keys)], is_kept.take(chunk.columns)
+        first += len(own)
+        places = np.flatnonzero(entries)
+        merged[at] = chunk._replace(
+            row_sizes=np.diff(places.searchsorted(np.cumsum(chunk.row_sizes)), prepend=0),
+            columns=numbers.take(chunk.columns.take(places)),
+            counts=chunk.counts.take(places),
+            keys=chunk.keys[own],
+            names=Names(chunk.names).take(np.flatnonzero(own)).data,
+            lengths=chunk.lengths[own],
+        )
+    return int(is_kept.sum())
+
+
+@deferred_kernel(seconds_to_encode)
 def _count_chunk(
     data: bytes, offsets: Array, longest_ngram: int, sizes: tuple[int, int], alphabet: Characters
 ) -> _Chunk:
@@ -272,10 +304,11 @@ def count_filtered(
     options: FeatureOptions,
     threads: int | None,
     progress: Callable[[float], None] = lambda _done: None,
+    may_drop: bool = False,
 ) -> CorpusCounts:
     """Count the terms that `options` ask for, after dropping stop words and stemming."""
     if not (options.stop_words or options.stem):
-        return count_terms(texts, options.ngrams, options.subwords, threads, progress)
+        return count_terms(texts, options.ngrams, options.subwords, threads, progress, may_drop)
     written = count_terms(texts, 1, False, threads, lambda done: progress(0.1 * done))
     order = np.argsort(-np.bincount(written.ngrams.matrix.indices), kind="stable")
     words = written.ngrams.names.take(order).to_list()
@@ -288,7 +321,12 @@ def count_filtered(
     if word_filter.stop_words.union(signs).issuperset(words):
         raise DataError("The texts hold only stop words, so there is nothing to learn. Use fewer.")
     counts = count_terms(
-        rewritten, options.ngrams, options.subwords, threads, lambda done: progress(0.8 + done / 5)
+        rewritten,
+        options.ngrams,
+        options.subwords,
+        threads,
+        lambda done: progress(0.8 + done / 5),
+        may_drop,
     )
     # Which texts are repeats, and so the folds, must not depend on the options being compared.
     return replace(

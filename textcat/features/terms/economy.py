@@ -8,6 +8,11 @@ from textcat.options.common import FeatureOptions
 _MANY_WORDS = 1_500_000
 
 
+def drops_rare_terms(options: FeatureOptions) -> bool:
+    """Whether `options` leave it to a large corpus which phrases and subwords are too rare."""
+    return options.idf == "entropy" and options.min_df is None
+
+
 @dataclass(frozen=True)
 class Economy:
     subword_sizes: tuple[int, int] = SHORTEST_SUBWORD, LONGEST_SUBWORD
@@ -21,7 +26,7 @@ class Economy:
     @classmethod
     def for_corpus(cls, words: int) -> "Economy":
         # Over half of all subword occurrences weigh under 0.5, and decide nothing.
-        large = cls(subword_sizes=(4, 4), held_out_rows=2_000, least_texts=2, least_weight=0.5)
+        large = cls(subword_sizes=(4, 4), held_out_rows=2_000, least_texts=3, least_weight=0.5)
         return large if words > _MANY_WORDS else cls()
 
     def drops_terms(self, options: FeatureOptions) -> bool:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat.features.matrix import Compressed
 from textcat.features.terms.counting import CorpusCounts
 from textcat.features.terms.hashing import finish
 from textcat.features.terms.vocabulary import count_rows
 from textcat.runtime.arrays import Array, Sparse
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.compressed import Compressed
+from textcat.runtime.kernels import deferred_kernel, routine
 
 _ALIKE = 0.7  # the weighted Jaccard similarity of two near-repeats
 _FULL_WEIGHT_SHARE = 0.08  # A word in more of the texts than this weighs less.
@@ -73,7 +73,7 @@ def _weights(counts: CorpusCounts, distinct: Array) -> Array:
     return weights
 
 
-@kernel
+@deferred_kernel(lambda words: 3e-7 * len(words.of_text.columns))
 def _wordings(words: _Words) -> Array:
     texts = words.of_text
     wordings = np.zeros(len(texts.indptr) - 1, np.uint64)
@@ -84,13 +84,13 @@ def _wordings(words: _Words) -> Array:
     return wordings
 
 
-@kernel
+@deferred_kernel(lambda words, _: 2e-5 * len(words.of_text.columns))
 def _bands(words: _Words, rows: Array) -> Array:
     """Return rows × bands of hashes. Texts with similar words probably agree in one of them."""
     texts, count = words.of_text, _BANDS * _HASHES_IN_A_BAND
     factors, least = np.empty(count, np.uint32), np.empty(count, np.uint32)
     for at in range(count):
-        factors[at] = finish(np.uint64(at + 1)) | np.uint64(1)
+        factors[at] = np.uint32(finish(np.uint64(at + 1)) | np.uint64(1))
     bands = np.zeros((len(rows), _BANDS), np.uint32)
     for place, row in enumerate(rows):
         least[:] = np.iinfo(np.uint32).max
@@ -104,7 +104,7 @@ def _bands(words: _Words, rows: Array) -> Array:
     return bands
 
 
-@kernel
+@deferred_kernel(lambda _, rows, *__: 1e-5 * len(rows))
 def _link(
     words: _Words,
     rows: Array,
@@ -141,12 +141,12 @@ def _similarity(words: _Words, one: int, other: int, marks: Array) -> float:
     own = texts.columns[texts.indptr[one] : texts.indptr[one + 1]]
     for term in own:
         marks[term] = True
-        either += words.weights[term]
+        either += np.float64(words.weights[term])
     for term in texts.columns[texts.indptr[other] : texts.indptr[other + 1]]:
         if marks[term]:
-            shared += words.weights[term]
+            shared += np.float64(words.weights[term])
         else:
-            either += words.weights[term]
+            either += np.float64(words.weights[term])
     for term in own:
         marks[term] = False
     return shared / either if either else 0.0

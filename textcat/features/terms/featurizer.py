@@ -29,7 +29,7 @@ from textcat.features.terms.tokenizer import (
 )
 from textcat.features.terms.word_filter import WordFilter
 from textcat.runtime.arrays import Array, Sparse, frozen
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine
 from textcat.storage.part import Part, require, require_known
 
 VARIANTS = ("raw", "boolean", "log", "augmented", "max", "bm25")
@@ -249,6 +249,11 @@ def unknown_share(
     return 1 - known_words / words if has_evidence or is_like_words else NOTHING_KNOWN
 
 
+def seconds_to_encode(data: bytes, offsets: Array, *_: object) -> float:
+    """Estimate how long `encode` takes over packed texts in plain Python."""
+    return 15e-6 * len(data) + 1e-4 * len(offsets)
+
+
 @routine
 def encode(
     data: bytes, start: int, end: int, alphabet: Characters, lexicon: Lexicon, expand: bool
@@ -274,7 +279,7 @@ def encode(
             if column >= 0:
                 columns[size] = column
                 size += 1
-                squared_norm += value * value * squared_lengths[column]
+                squared_norm += value * value * np.float64(squared_lengths[column])
                 known_words += counts[term] * (length == 1)
             if length == 1 and lexicon.subwords and (expand or column < 0):
                 pieces, spans = subwords(
@@ -288,7 +293,8 @@ def encode(
                         known_telling += is_telling
                         columns[size] = subword
                         size += 1
-                        squared_norm += value * value * squared_lengths[subword] * (column < 0)
+                        own = np.float64(squared_lengths[subword])
+                        squared_norm += value * value * own * (column < 0)
             for at in range(before, size):
                 values[at], owners[at, 0], owners[at, 1] = value, token, length
             if not has_evidence and length == 1 and size > before:
@@ -302,7 +308,7 @@ def encode(
     return columns[:size], values[:size], owners[:size], unknown
 
 
-@kernel
+@deferred_kernel(seconds_to_encode)
 def _encode_all(
     data: bytes, offsets: Array, alphabet: Characters, lexicon: Lexicon, expand: bool
 ) -> Encoded:

@@ -9,7 +9,7 @@ from textcat.features.terms.characters import SIGN, Characters, casefold, charac
 from textcat.features.terms.hashing import TermKey, extend, finish
 from textcat.features.terms.tokenizer import Tokens, split
 from textcat.runtime.arrays import Array
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine
 from textcat.runtime.threads import map_in_threads
 
 _CHUNK_CHARACTERS = 1 << 20
@@ -32,7 +32,7 @@ def templates(texts: Sequence[str], alphabet: Characters) -> Array:
     return of_packed(*chunks.pack(texts), alphabet, True)
 
 
-@kernel
+@deferred_kernel(lambda data, *_: 4e-6 * len(data))
 def of_packed(data: bytes, offsets: Array, alphabet: Characters, as_templates: bool) -> Array:
     found = np.empty(len(offsets) - 1, np.uint64)
     for text in range(len(found)):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from textcat.runtime.arrays import Array, pieces
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine
 
 TermKey = Any  # a uint64
 
@@ -80,7 +80,7 @@ def count_distinct(keys: Array) -> tuple[Array, Array]:
     return firsts[:distinct], counts[:distinct]
 
 
-@kernel
+@deferred_kernel(lambda _, keys, __: 3e-6 * len(keys))
 def intern_all(table: Array, keys: Array, next_number: int) -> Array:
     """Each key's number, giving new keys the numbers from `next_number` on."""
     numbers = np.empty(len(keys), np.int32)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from textcat.runtime.arrays import Array, frozen, pieces
-from textcat.runtime.kernels import kernel
+from textcat.runtime.kernels import deferred_kernel
 
 END = ord("\n")
 
@@ -47,7 +47,7 @@ class Names:
         return unicodedata.normalize("NFC", text).split("\n")[:-1]
 
 
-@kernel
+@deferred_kernel(lambda _, __, numbers: 3e-6 * len(numbers))
 def _take(data: Array, offsets: Array, numbers: Array) -> Array:
     size = 0
     for number in numbers:

@@ -24,7 +24,7 @@ from textcat.features.terms.characters import (
 )
 from textcat.features.terms.hashing import extend, finish
 from textcat.runtime.arrays import Array
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine
 
 SHORTEST_SUBWORD, LONGEST_SUBWORD = 3, 5
 
@@ -65,7 +65,7 @@ def token_spans(text: str, alphabet: Characters) -> Array:
     return _locate(to_utf8(text), alphabet)[1]
 
 
-@kernel
+@deferred_kernel(lambda data, _: 3e-6 * len(data))
 def _locate(data: bytes, table: Characters) -> tuple[Array, Array]:
     codes, origins = casefold(data, 0, len(data), table)
     line, starts, _, sources = split(codes, table.kinds)

@@ -15,8 +15,9 @@ import numpy as np
 from scipy import sparse
 
 from textcat.errors import DataError
-from textcat.features.matrix import Compressed, Features, room_for, to_csr
+from textcat.features.matrix import Features
 from textcat.features.terms.counting import CorpusCounts
+from textcat.features.terms.economy import drops_rare_terms
 from textcat.features.terms.featurizer import (
     SMALL_ALPHABETS_END,
     TELLING_SUBWORD,
@@ -31,7 +32,8 @@ from textcat.features.terms.hashing import build_table
 from textcat.features.terms.names import Names
 from textcat.options.common import FeatureOptions
 from textcat.runtime.arrays import Array, Sparse
-from textcat.runtime.kernels import kernel, routine
+from textcat.runtime.compressed import Compressed, room_for, to_csr
+from textcat.runtime.kernels import deferred_kernel, kernel, routine
 
 # Chosen on held-out training rows. A word has a dozen subwords, which together weigh about as much
 # as the word itself.
@@ -61,7 +63,7 @@ class Vocabulary:
         frequencies = document_frequencies(counts, rows)
         wanted = (counts.lengths <= options.ngrams) & (counts.lengths >= (not options.subwords))
         is_word, economy, min_df = counts.lengths == 1, counts.economy, options.min_df or 1
-        if economy.drops_terms(options):
+        if drops_rare_terms(options):
             wanted &= is_word | (frequencies >= economy.least_texts)
         terms = np.flatnonzero(wanted & (frequencies >= min_df))
         if not len(terms):
@@ -196,7 +198,7 @@ class _Lookup(NamedTuple):
     """For each word, how many of its longer subwords are known, and how many it has."""
 
 
-@kernel
+@deferred_kernel(lambda subwords, *_: 5e-7 * len(subwords.columns))
 def _link(subwords: Compressed, columns: Array, weights: Array) -> Compressed:
     links = room_for(len(subwords.indptr) - 1, len(subwords.columns))
     size = 0
@@ -308,7 +310,7 @@ def _concentration(counts: CorpusCounts, rows: Array, targets: Sparse, terms: Ar
     return concentration
 
 
-@kernel
+@deferred_kernel(lambda ngrams, *_: 3e-7 * len(ngrams.columns))
 def count_rows(ngrams: Compressed, rows: Array, terms: int) -> Array:
     """Return how many of `rows` have each n-gram."""
     frequencies = np.zeros(terms, np.int32)
