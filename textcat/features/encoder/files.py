@@ -21,7 +21,7 @@ from textcat.errors import OptionError
 from textcat.features.encoder.graph import external_locations
 
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
-_GRAPHS = "onnx/model.onnx", "model.onnx"
+_VARIANT = re.compile(r":(\w+)(?=(@[\w./-]+)?$)", re.ASCII)
 _SETTINGS = [
     "1_Pooling/config.json",
     "config.json",
@@ -30,7 +30,6 @@ _SETTINGS = [
     "sentence_bert_config.json",
     "tokenizer_config.json",
 ]
-_NEEDED = [*_GRAPHS, *(f"{graph}_data" for graph in _GRAPHS), "tokenizer.json", *_SETTINGS]
 # sentence-transformers has had two spellings. Dividing by √length is lost in normalising.
 _POOLINGS = {
     "cls": ("cls", "cls_token"),
@@ -54,11 +53,17 @@ class Usage:
 
 @dataclass(frozen=True)
 class EncoderFiles:
-    name: str
+    source: str
     """A hub name, or a folder's absolute path."""
     revision: str
     """The hub's commit; empty for a folder."""
     folder: Path
+    variant: str = ""
+    """Such as `quantized`, for the graph in model_quantized.onnx."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.source}:{self.variant}" if self.variant else self.source
 
     @classmethod
     def find(cls, name: str, digest: str | None = None) -> Self:
@@ -68,23 +73,30 @@ class EncoderFiles:
         """
         if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
             raise OptionError(needs_extra("An encoder", "encoder"))
-        with suppress(OSError, RuntimeError, ValueError):
-            if (folder := Path(name).expanduser().absolute()).is_dir():
-                return cls(str(folder), "", folder)
-        if not (hub_name := _HUB_NAME.fullmatch(name)):
+        variant = found[1] if (found := _VARIANT.search(name)) else ""
+        source = _VARIANT.sub("", name)
+        for path, its_variant in (name, ""), (source, variant):
+            with suppress(OSError, RuntimeError, ValueError):
+                if (folder := Path(path).expanduser().absolute()).is_dir():
+                    return cls(str(folder), "", folder, its_variant)
+        if not (hub_name := _HUB_NAME.fullmatch(source)):
             raise OptionError(
                 f"The encoder {name!r:.200} is neither a folder nor a hub name such as "
                 "'Xenova/all-MiniLM-L6-v2'. Check its spelling."
             )
         with suppress(OptionError):
-            if digest and (cached := cls._from_hub(hub_name, cache_only=True)).match(digest):
+            if digest and (cached := cls._from_hub(hub_name, variant, cache_only=True)).match(
+                digest
+            ):
                 return cached
-        return cls._from_hub(hub_name, cache_only=False)
+        return cls._from_hub(hub_name, variant, cache_only=False)
 
     @classmethod
-    def _from_hub(cls, name: re.Match[str], *, cache_only: bool) -> Self:
-        folder = _download(name, name["revision"], _NEEDED, cache_only)
-        files = cls(name["repository"], folder.name, folder)
+    def _from_hub(cls, name: re.Match[str], variant: str, *, cache_only: bool) -> Self:
+        graphs = _graphs(variant)
+        needed = [*graphs, *(f"{graph}_data" for graph in graphs), "tokenizer.json", *_SETTINGS]
+        folder = _download(name, name["revision"], needed, cache_only)
+        files = cls(name["repository"], folder.name, folder, variant)
         # Only the graph says which other files it needs.
         if missing := [path for path in files.weights if not path.is_file()]:
             patterns = [glob.escape(path.relative_to(folder).as_posix()) for path in missing]
@@ -93,10 +105,11 @@ class EncoderFiles:
 
     @cached_property
     def graph(self) -> Path:
-        found = [path for name in _GRAPHS if (path := self.folder / name).is_file()]
+        names = _graphs(self.variant)
+        found = [path for name in names if (path := self.folder / name).is_file()]
         if not (found and self.tokenizer.is_file()):
             raise self.refusal(
-                "needs onnx/model.onnx and tokenizer.json. Choose one with ONNX weights, such as "
+                f"needs {names[0]} and tokenizer.json. Choose one with ONNX weights, such as "
                 "'Xenova/all-MiniLM-L6-v2', or export it with Optimum."
             )
         return found[0]
@@ -211,6 +224,11 @@ class EncoderFiles:
     def _json(self, name: str) -> Any:
         path = self.folder / name
         return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def _graphs(variant: str) -> list[str]:
+    name = f"model_{variant}.onnx" if variant else "model.onnx"
+    return [f"onnx/{name}", name]
 
 
 def _download(

@@ -67,7 +67,11 @@ class Encoder:
             self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
             if self._output != _POOLED_OUTPUT and files.has_layers_after_pooling:
                 raise ValueError("its layers after pooling are not in the ONNX file")
-            self.dimensions: int = self._run([self._tokens("text", None)]).shape[1]
+            probe = self._tokens("one short text", None)
+            alone, beside = (self._run(batch)[0] for batch in ([probe], [probe, probe[::-1]]))
+            self.dimensions: int = len(alone)
+            # A quantised graph scales by the largest number in its batch, so it gets single texts.
+            self._tokens_at_once = _TOKENS_AT_ONCE if np.allclose(alone, beside, atol=1e-5) else 1
         except Exception as error:  # ONNX Runtime's errors have no base of their own.
             cause = f"{error!s:.300}".strip().rstrip(".")
             raise files.refusal(
@@ -98,7 +102,7 @@ class Encoder:
         vectors = pool_embeddings.find(key, texts)
         distinct = dict.fromkeys(text for text in texts if text not in vectors)
         tokens = {text: ids for text in distinct if len(ids := self._tokens(text, prefix))}
-        batches = list(_batches(tokens))
+        batches = list(_batches(tokens, self._tokens_at_once))
         results = map_in_threads(
             lambda batch: self._run([tokens[t] for t in batch]), batches, threads
         )
@@ -130,7 +134,7 @@ class Encoder:
         return vectors
 
 
-def _batches(tokens: dict[str, Array]) -> Iterator[list[str]]:
+def _batches(tokens: dict[str, Array], tokens_at_once: int) -> Iterator[list[str]]:
     """Yield batches of texts with equal token counts.
 
     They need no padding, which would cost time and alter the embeddings.
@@ -139,5 +143,5 @@ def _batches(tokens: dict[str, Array]) -> Iterator[list[str]]:
     for text, ids in tokens.items():
         by_length[len(ids)].append(text)
     for length, texts in by_length.items():
-        size = max(1, _TOKENS_AT_ONCE // length)
+        size = max(1, tokens_at_once // length)
         yield from (texts[start : start + size] for start in range(0, len(texts), size))
