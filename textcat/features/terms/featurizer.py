@@ -16,7 +16,7 @@ from textcat.features.terms.characters import (
     casefold,
     characters,
 )
-from textcat.features.terms.hashing import count_distinct, find
+from textcat.features.terms.hashing import count_distinct, find, find_each
 from textcat.features.terms.names import Names
 from textcat.features.terms.tokenizer import (
     LONGEST_SUBWORD,
@@ -270,18 +270,22 @@ def encode(
     for length in range(1, lexicon.ngrams + 1):
         keys, offset = ngram_keys(tokens, length)
         firsts, counts = count_distinct(keys)
+        found = find_each(table, keys, firsts)
         for count in counts:
             largest = max(largest, count)
         for term in range(len(firsts)):
             token, before = firsts[term] + offset, size
             value = term_frequency(lexicon.tf, counts[term], largest, words / lexicon.mean_words)
-            column = find(table, keys[firsts[term]])
-            if column >= 0:
-                columns[size] = column
-                size += 1
-                squared_norm += value * value * np.float64(squared_lengths[column])
-                known_words += counts[term] * (length == 1)
-            if length == 1 and lexicon.subwords and (expand or column < 0):
+            # Whether a term is known is hard to guess, so it is written either way, with no branch.
+            column, is_known = found[term], found[term] >= 0
+            columns[size] = max(column, 0)
+            values[size], owners[size, 0], owners[size, 1] = value, token, length
+            squared_norm += value * value * np.float64(squared_lengths[columns[size]]) * is_known
+            size += is_known
+            if length > 1:
+                continue
+            known_words += counts[term] * is_known
+            if lexicon.subwords and (expand or column < 0):
                 pieces, spans = subwords(
                     line, starts[token], starts[token + 1] - 1, lexicon.subword_sizes
                 )
@@ -291,13 +295,12 @@ def encode(
                     telling += is_telling
                     if subword >= 0:
                         known_telling += is_telling
-                        columns[size] = subword
+                        columns[size], values[size] = subword, value
+                        owners[size, 0], owners[size, 1] = token, length
                         size += 1
                         own = np.float64(squared_lengths[subword])
                         squared_norm += value * value * own * (column < 0)
-            for at in range(before, size):
-                values[at], owners[at, 0], owners[at, 1] = value, token, length
-            if not has_evidence and length == 1 and size > before:
+            if not has_evidence and size > before:
                 initial = line[starts[token]]
                 may_be_chance = column < 0 and initial < SMALL_ALPHABETS_END
                 is_doubted = may_be_chance and lexicon.refuses_gibberish

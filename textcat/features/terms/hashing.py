@@ -37,10 +37,15 @@ def finish(state: TermKey) -> TermKey:
 
 
 @routine
+def _home(table: Array, key: TermKey) -> TermKey:
+    """The first slot in which to look for `key`."""
+    return (key >> _HALF) * np.uint64(len(table)) >> _HALF
+
+
+@routine
 def _slot_of(table: Array, key: TermKey) -> TermKey:
     """The slot that holds `key`, or the empty one where it would go."""
-    size = np.uint64(len(table))
-    slot = (key >> _HALF) * size >> _HALF
+    size, slot = np.uint64(len(table)), _home(table, key)
     fingerprint = key << _NUMBER_BITS
     while table[slot] != 0 and table[slot] & ~_NUMBER_MASK != fingerprint:
         slot += np.uint64(1)
@@ -53,6 +58,18 @@ def _slot_of(table: Array, key: TermKey) -> TermKey:
 def find(table: Array, key: TermKey) -> int:
     """The key's number, or -1."""
     return int(np.int64(table[_slot_of(table, key)] & _NUMBER_MASK) - 1)
+
+
+@routine
+def find_each(table: Array, keys: Array, places: Array) -> Array:
+    """The number of each of keys[places], or -1."""
+    numbers = np.empty(len(places), np.int32)
+    # With no branch between them, these reads wait for memory side by side, and `find` need not.
+    for at in range(len(places)):
+        numbers[at] = table[_home(table, keys[np.uint32(places[at])])] & _NUMBER_MASK
+    for at in range(len(places)):
+        numbers[at] = find(table, keys[np.uint32(places[at])]) if numbers[at] else -1
+    return numbers
 
 
 @routine
