@@ -18,6 +18,7 @@ from benchmarks import (
     serving,
     size,
     speed,
+    start,
     trust,
     whole_rows,
     without_labels,
@@ -26,8 +27,8 @@ from benchmarks.effort import Effort
 from benchmarks.faults import large_upload, one_server, replicas
 from textcat.cli.warm import warm
 
-SAMPLED_TABLES = "speed", "http", "size", "growth", "million", "bulk", "upload"
-TABLES_WITH_PEERS = "accuracy", "trust", "fields", "methods", "speed", "http", "size"
+SAMPLED_TABLES = "speed", "start", "http", "size", "growth", "million", "bulk", "upload"
+TABLES_WITH_PEERS = "accuracy", "trust", "fields", "methods", "speed", "start", "http", "size"
 
 
 def main() -> None:
@@ -47,6 +48,7 @@ def main() -> None:
         "lifecycle": lifecycle.lifecycle,
         "console": lambda: console.console(arguments.screenshots),
         "speed": lambda: speed.speed(effort, arguments.chart),
+        "start": lambda: start.start(effort),
         "http": lambda: serving.http(effort),
         "size": lambda: size.size(effort),
         "growth": lambda: growth.growth(effort),

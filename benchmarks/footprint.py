@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import textcat
 from benchmarks.timing import timed
 from textcat import Corpus
+from textcat.runtime.machine_code import expect_much_work
 
 MB = 1e6
 
@@ -36,8 +37,13 @@ class Training(Footprint):
 
 def in_fresh_process(work: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, warnings.simplefilter, ("ignore",)) as pool:
+    with ProcessPoolExecutor(1, context, _begin) as pool:
         return pool.submit(work, *arguments, **options).result()
+
+
+def _begin() -> None:
+    warnings.simplefilter("ignore")
+    expect_much_work(wait=True)  # The `start` table has what starting costs.
 
 
 def megabytes(field: str = "VmRSS") -> float:

@@ -235,19 +235,22 @@ class TrainingSet:
         space = FeatureSpace(vocabulary, embedder, embeddings, fields)
         is_plain = not (embedder or (fields and len(fields.vocabulary.owners)))
         context = replace(context, normalised=options.features.norm == "l2" and is_plain)
-        features, dimensions = space.features(rows)[0], options.features.svd
-
+        fit = _learn(space.features(rows)[0], targets, options, context)
         release_memory()
-
-        def learnt(targets: Targets) -> Fit:
-            inputs = features, targets, options.learner, context
-            return learn_latent(*inputs, dimensions) if dimensions else learn(*inputs)
-
-        fit = learnt(targets)
-        # Without a calibrator, the scores' own scale must stay.
-        if options.training.calibrate or not (fit.gives_log_odds or targets.multi_label):
-            fit = with_parents(fit, targets, learnt)
         return Fitted(space, fit, targets.labels)
+
+
+def _learn(features: Features, targets: Targets, options: Options, context: Context) -> Fit:
+    def learnt(targets: Targets) -> Fit:
+        inputs, dimensions = (features, targets, options.learner, context), options.features.svd
+        return learn_latent(*inputs, dimensions) if dimensions else learn(*inputs)
+
+    release_memory()
+    fit = learnt(targets)
+    # Without a calibrator, the scores' own scale must stay.
+    if options.training.calibrate or not (fit.gives_log_odds or targets.multi_label):
+        return with_parents(fit, targets, learnt)
+    return fit
 
 
 def _fit_cleaner(examples: Examples, pool: Sequence[str], mode: str) -> Cleaner:
