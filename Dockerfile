@@ -22,11 +22,12 @@ FROM ${BASE_IMAGE}
 RUN useradd --uid 10001 --user-group --create-home textcat \
     && install -d -o textcat -g textcat /data /var/cache/textcat
 COPY --from=build /opt/textcat /opt/textcat
-# The cache stays writable: on a CPU unlike the builder's, the kernels compile once more.
+# Kernels for a generic CPU run on any other, so the image never compiles again.
 # Encoders are downloaded to the volume, since the home folder may be read-only.
 ENV PATH=/opt/textcat/bin:$PATH \
     HF_HOME=/data/huggingface \
     NUMBA_CACHE_DIR=/var/cache/textcat \
+    NUMBA_CPU_NAME=generic \
     TEXTCAT_DATA=/data \
     TEXTCAT_HOST=0.0.0.0 \
     TEXTCAT_PORT=8000

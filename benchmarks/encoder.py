@@ -14,6 +14,7 @@ from benchmarks.timing import timed
 from benchmarks.trust import refused_out_of_scope
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
+QUANTISED = f"{ENCODER}:quantized"
 FEW, DRAWS = 10, 5
 # Published accuracies of fine-tuned BERT.
 INTENTS = {"banking77": 93.7, "clinc150": 96.9}
@@ -28,9 +29,9 @@ def accuracies() -> None:
 def cost() -> None:
     headings = ["Texts", "Encoder", "One `classify` (ms)", "In a batch (ms a text)", "Process (MB)"]
     rows = (
-        [name, "yes" if encoder else "no", *in_fresh_process(_cost, name, encoder, texts)]
+        [name, kind, *in_fresh_process(_cost, name, encoder, texts)]
         for name, texts in (("banking77", 1000), ("20ng", 200))
-        for encoder in (None, ENCODER)
+        for kind, encoder in (("none", None), ("full", ENCODER), ("quantised", QUANTISED))
     )
     print_table("Cost", headings, rows)
 
@@ -39,6 +40,8 @@ def _accuracy_rows() -> Iterator[list[object]]:
     for name, published in INTENTS.items():
         models = _both(load(name, "train"))
         yield [*_row(name, name, [models]), published]
+        quantised = models[0], textcat.train(load(name, "train"), encoder=QUANTISED)
+        yield [*_row(f"{name}, quantised", name, [quantised]), ""]
         if name == "clinc150":
             yield ["clinc150, out of scope refused", *map(refused_out_of_scope, models), "", ""]
         draws = [_both(_draw(name, seed)) for seed in range(DRAWS)]

@@ -32,7 +32,6 @@ spec:
           resources:
             requests: {cpu: "1", memory: 2Gi, ephemeral-storage: 2Gi}
             limits: {cpu: "2", memory: 4Gi, ephemeral-storage: 20Gi}
-          # On a CPU unlike the builder's, the kernels compile first.
           startupProbe:
             httpGet: {path: /health/live, port: http}
             periodSeconds: 2

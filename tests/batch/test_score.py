@@ -36,7 +36,7 @@ def mail_model(support):
 
 
 def test_many_batches_get_the_models_answers_in_order(model, unseen, tmp_path):
-    texts = [unseen.texts[row * 7 % len(unseen)] for row in range(25_000)]
+    texts = [unseen.texts[row * 7 % len(unseen)] for row in range(85_000)]
     with (tmp_path / "in.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
     steps = []
@@ -71,6 +71,17 @@ def test_blank_ragged_and_spilling_rows_stay(score, model):
         model.classify("hi, my parcel, is late").confidence, abs=1e-5
     )
     assert "Found no text in 3 rows: rows 3, 4, 5." in totals.warnings
+
+
+@pytest.mark.parametrize("late", ["9,hi, my parcel, is late", '9,"an open quote', "\n\n9,ünï"])
+def test_a_path_gets_what_a_stream_gets_whatever_comes_late(model, tmp_path, late):
+    lines = ["id,text", *(f"{row},refund {'please ' * (row % 50)}" for row in range(5000))]
+    (source := tmp_path / "in.csv").write_text("\n".join([*lines, late, *lines[1:9]]), "utf-8")
+    totals = score_file(model, source, stream := io.BytesIO())
+    assert score_file(model, source, tmp_path / "out.csv") == totals
+    assert (tmp_path / "out.csv").read_bytes() == stream.getvalue()
+    assert totals.warnings
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
 
 
 def test_one_wild_row_adds_only_so_many_columns(score):

@@ -3,8 +3,9 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, count
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
+from operator import attrgetter
 
 from textcat.data.corpus import Cell
 from textcat.data.fields import absence_warnings
@@ -13,17 +14,19 @@ from textcat.display.wording import enumerated
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import Column, columns_of, usual_fields
+from textcat.readers.delimited import count_lines
 from textcat.readers.originals import SheetOriginal
 from textcat.readers.profile import word_count
 from textcat.readers.source import InputFile
-from textcat.readers.table import Row, Table
+from textcat.readers.table import Notes, Row, Table
 from textcat.readers.unlabelled import open_unlabelled, text_to_classify, texts_to_classify
 from textcat.readers.xlsx_strings import xlsx_strings
+from textcat.runtime.blocks import in_blocks
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000
 _WORDS_IN_A_SENTENCE = 3
-_ROWS_BETWEEN_REPORTS = 10_000
+_BLOCKS_BETWEEN_REPORTS = 64
 # One stray row with a thousand commas must not widen a million others.
 _MOST_SPILL_COLUMNS = 20
 
@@ -31,13 +34,15 @@ _MOST_SPILL_COLUMNS = 20
 @dataclass(frozen=True)
 class Layout:
     rows: int
+    """A presumed layout has the number of lines instead, which is enough to show progress."""
     kept: list[str]
     spill: list[str]
     """Columns for the cells that some rows have past the last named one."""
     added: list[str]
     texts: list[Column]
     delimiter: str
-    warnings: list[str]
+    warnings: Notes
+    """Complete once the table that was surveyed has been read."""
     fields: dict[str, Column]
 
     def field_values(self, rows: Sequence[Row]) -> dict[str, list[Cell]]:
@@ -73,6 +78,35 @@ def surveyed(
         yield layout, table
 
 
+class WiderRowError(Exception):
+    """A row does not fit the layout that the first rows suggested."""
+
+
+@contextmanager
+def presumed(
+    file: InputFile, asked: Sequence[str], like: Precedent
+) -> Iterator[tuple[Layout, Table] | None]:
+    """Yield a delimited file's layout from its first rows, and its table. That saves a pass.
+
+    Yield None unless names alone settle the text columns. The rows may raise `WiderRowError`.
+    """
+
+    def fitting(block: list[Row]) -> list[Row]:
+        if any(map(attrgetter("overflow"), block)):
+            raise WiderRowError
+        return block
+
+    wanted = {*(asked or like.text_columns or ["text"])}
+    with open_unlabelled(file, asked or like.text_columns) as table:
+        if not (table.text and table.delimiter and wanted <= set(table.columns)):
+            yield None
+            return
+        head = list(islice(table.rows, _ROWS_SAMPLED))
+        layout = survey(replace(table, rows=iter(head)), asked, like)
+        rows = chain(head, chain.from_iterable(map(fitting, in_blocks(table.rows))))
+        yield replace(layout, rows=count_lines(table.text)), replace(table, rows=rows)
+
+
 def texts_in_file(
     file: InputFile, asked: Sequence[str], trained_on: Sequence[str]
 ) -> Iterator[str]:
@@ -104,17 +138,20 @@ def survey(
 ) -> Layout:
     """Return a table's layout. It reads all rows, so a damaged table is refused before scoring."""
     sample: list[Row] = []
-    draw = random.Random(0).random
+    chance = random.Random(0)
     rows = spill_width = 0
-    for rows, row in enumerate(table.rows, start=1):
-        if row.overflow:
+    for number, block in enumerate(in_blocks(table.rows), start=1):
+        for row in filter(attrgetter("overflow"), block):
             spill_width = min(max(spill_width, len(row.overflow)), _MOST_SPILL_COLUMNS)
             table.notes.count("Kept the cells past the last column of {rows}", row.number)
-        if rows <= _ROWS_SAMPLED:
-            sample.append(row)
-        elif (place := int(draw() * rows)) < _ROWS_SAMPLED:  # reservoir sampling
-            sample[place] = row
-        if rows % _ROWS_BETWEEN_REPORTS == 0:
+        rows += len(block)
+        if len(sample) < _ROWS_SAMPLED:
+            sample += block
+        else:  # Reservoir sampling, which gives each block its share of the places.
+            share = int(len(sample) * len(block) / rows + chance.random())
+            for row in chance.sample(block, min(share, len(block))):
+                sample[chance.randrange(len(sample))] = row
+        if number % _BLOCKS_BETWEEN_REPORTS == 0:
             tick()
     if not table.columns:
         raise DataError(f"{table.name} is empty. It needs rows that each have a text.")
@@ -128,7 +165,7 @@ def survey(
     added = _unused(_ADDED, kept)
     if added != list(_ADDED):
         table.notes.add(f"The usual names were taken, so the new columns are {enumerated(added)}.")
-    return Layout(rows, kept, spill, added, texts, table.delimiter, list(table.notes), fields)
+    return Layout(rows, kept, spill, added, texts, table.delimiter, table.notes, fields)
 
 
 def _unused(wanted: Sequence[str], columns: Iterable[str]) -> list[str]:

@@ -2,20 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from textcat.batch.layout import surveyed
+from textcat.batch.layout import Layout, WiderRowError, presumed, surveyed
 from textcat.batch.output import write_scored
 from textcat.batch.scored_rows import RowScorer
 from textcat.batch.totals import Totals
 from textcat.data.corpus import Cell
 from textcat.model.model import Confidence, Model, stages_of
 from textcat.readers.source import InputFile, Source, rereadable
-from textcat.readers.table import Row
+from textcat.readers.table import Row, Table
+from textcat.storage.atomic import is_device
 from textcat.writers.write import Format, output_file
 
 Destination = str | os.PathLike[str] | BinaryIO
@@ -38,7 +39,7 @@ def score_file(
 
     Parquet into Parquet and xlsx into xlsx keep all else that the file holds.
 
-    Memory does not grow with the file. It is read twice: to settle the columns, then to score.
+    Memory does not grow with the file. It may be read twice: to settle the columns, then to score.
 
     Args:
         source: A path, a file opened in binary mode, or "-" for standard input.
@@ -57,21 +58,42 @@ def score_file(
         format = Format.of(extension or ".csv")
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
 
+    like = stages_of(model).precedent
+    write = partial(_write, model, destination, format, min_confidence, partial(report, "Scoring"))
+    with rereadable(InputFile(source, name or "", sheet, encoding)) as file:
+        # Only a file that is replaced as a whole can be begun again, and xlsx must know its size.
+        if format.kind != "xlsx" and _is_replaceable(destination):
+            with suppress(WiderRowError), presumed(file, text, like) as found:
+                if found:
+                    return write(*found)
+        with surveyed(file, text, like, lambda: report("Reading", 0.0)) as found:
+            return write(*found)
+
+
+def _is_replaceable(destination: Destination) -> bool:
+    return isinstance(destination, str | os.PathLike) and not is_device(Path(destination))
+
+
+def _write(
+    model: Model,
+    destination: Destination,
+    format: Format,
+    min_confidence: Confidence,
+    report: Callable[[float], None],
+    layout: Layout,
+    table: Table,
+) -> Totals:
+    if layout.delimiter == ";":
+        # The Excel that saved it would open a file with commas as one column.
+        format = replace(format, csv_delimiter=";")
+    scorer = RowScorer(model, layout, min_confidence, format.has_lists)
     with ExitStack() as stack:
-        file = stack.enter_context(rereadable(InputFile(source, name or "", sheet, encoding)))
-        layout, table = stack.enter_context(
-            surveyed(file, text, stages_of(model).precedent, lambda: report("Reading", 0.0))
-        )
-        if layout.delimiter == ";":
-            # The Excel that saved it would open a file with commas as one column.
-            format = replace(format, csv_delimiter=";")
         if isinstance(destination, str | os.PathLike):
             destination = stack.enter_context(output_file(Path(destination)))
-        scorer = RowScorer(model, layout, min_confidence, format.has_lists)
 
         def score(rows: Iterable[Row]) -> Iterator[tuple[Row, Sequence[Cell]]]:
             # Closing it ends its thread, also when the writer fails.
-            return stack.enter_context(closing(scorer.added(rows, partial(report, "Scoring"))))
+            return stack.enter_context(closing(scorer.added(rows, report)))
 
         losses = write_scored(destination, format, table, layout, score, scorer.sample_cells())
     totals = scorer.totals()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, compress, pairwise, repeat
+from operator import attrgetter
 
 from textcat.batch.layout import Layout
 from textcat.batch.totals import LabelTotal, Totals
@@ -48,6 +49,7 @@ class RowScorer:
             yield from zip(batch, self._added_cells(verdicts), strict=True)
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))
+        report(1.0)
 
     def sample_cells(self) -> dict[str, Cell]:
         """A cell for each added column, to give it its type even in a file with no rows."""
@@ -83,7 +85,7 @@ class RowScorer:
                         self._layout.field_values(batch),
                     ),
                 )
-                for batch in in_batches(rows, lambda row: row.cells)
+                for batch in in_batches(rows, attrgetter("cells"))
             )
             for current, _ in pairwise(chain(started, [None])):
                 if current:

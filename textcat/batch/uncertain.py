@@ -41,7 +41,9 @@ def least_certain(model: Model, file: InputFile, limit: int, text: Sequence[str]
         for batch in in_batches(table.rows, lambda row: row.cells):
             new = _classified(model, batch, layout, {spelt_out(d.text, d.fields) for d in kept})
             kept = heapq.nsmallest(limit, [*kept, *new], key=_certainty)
-    return UncertainTexts(layout.rows, [each.name for each in layout.texts], kept, layout.warnings)
+    return UncertainTexts(
+        layout.rows, [each.name for each in layout.texts], kept, [*layout.warnings]
+    )
 
 
 def _classified(

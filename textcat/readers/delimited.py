@@ -9,13 +9,15 @@ import io
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, tee
 from typing import NamedTuple, TextIO
 
-from textcat.readers.header import BLOCK_ROWS, NumberedCells, find_header
+from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Table
+from textcat.runtime.blocks import BLOCK_ROWS
 
 # The rarer a character is in prose, the likelier that a steady count of it is no accident.
 _DELIMITERS = "\t;|,"
@@ -217,3 +219,18 @@ def rewind(text: TextIO) -> None:
     text.seek(0)
     if text.read(1) != "\ufeff":
         text.seek(0)
+
+
+@contextmanager
+def rewound(text: TextIO) -> Iterator[None]:
+    """Rewind a text whose rows are being read, and afterwards return to their place."""
+    place = text.tell()
+    rewind(text)
+    yield
+    text.seek(place)
+
+
+def count_lines(text: TextIO) -> int:
+    """Return about how many lines a text has, without decoding it."""
+    with rewound(text):
+        return sum(block.count(b"\n") for block in iter(lambda: text.buffer.read(1 << 20), b""))

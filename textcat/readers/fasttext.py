@@ -27,10 +27,10 @@ def is_fasttext(head: str) -> bool:
 
 
 def read_fasttext(text: io.TextIOWrapper, head: str, name: str, notes: Notes) -> Table:
-    text.reconfigure(newline=_line_end(head))
+    text.reconfigure(newline=(line_end := _line_end(head)))
 
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(bounded_lines(text, name), start=1):
+        for number, line in enumerate(bounded_lines(text, name, line_end), start=1):
             if line := line.lstrip("\ufeff").strip(_SPACE):
                 labels = _LABEL.findall(line)
                 cell = labels if len(set(labels)) > 1 else "".join(labels[:1])

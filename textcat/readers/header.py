@@ -10,11 +10,11 @@ from textcat.readers import names
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, kind_of, word_count
 from textcat.readers.table import Notes, Row, Table, cell_text
+from textcat.runtime.blocks import in_blocks
 
 NumberedCells = tuple[int, list[str]]
 _Grid = Sequence[list[str]]
 
-BLOCK_ROWS = 250
 """So many rows are checked at once, so that regular ones cost no Python of their own."""
 
 _ROWS_JUDGED = 1000
@@ -39,8 +39,7 @@ def find_header(
     header = sample[start] if has_header else []
     start += has_header
     columns = _column_names(header, sample[start:])
-    body = chain(head[start:], unread)
-    blocks = iter(lambda: list(islice(body, BLOCK_ROWS)), [])
+    blocks = in_blocks(chain(head[start:], unread))
     return columns, chain.from_iterable(_rows(each, header, len(columns), notes) for each in blocks)
 
 

@@ -1,7 +1,9 @@
 """How much a file may take, checked before the memory is spent."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TextIO
 
 from textcat.data.corpus import LONGEST_TEXT
@@ -9,6 +11,7 @@ from textcat.errors import DataError
 from textcat.readers.table import Row, Table, cell_text
 from textcat.runtime.memory import require_memory
 
+_READ_AT_ONCE = 1 << 16
 MOST_COLUMNS = 16_384
 LONGEST_LINE = 4 * LONGEST_TEXT
 """Room for the longest text with its quotes doubled, and for the cells beside it."""
@@ -59,13 +62,19 @@ def check_width(columns: int, name: str) -> None:
         )
 
 
-def bounded_lines(text: TextIO, name: str) -> Iterator[str]:
-    number = 0
-    while line := text.readline(LONGEST_LINE):
-        number += 1
-        if len(line) == LONGEST_LINE:
-            raise text_too_long(f"{name}, line {number},")
-        yield line
+def bounded_lines(text: TextIO, name: str, newline: str = "") -> Iterator[str]:
+    """Return the lines, or raise at one that is too long. `newline` is as `text` has it."""
+
+    def blocks() -> Iterator[list[str]]:
+        number = 0
+        while block := text.read(_READ_AT_ONCE) + text.readline(LONGEST_LINE):
+            lines = io.StringIO(block, newline).readlines()
+            number += len(lines)
+            if len(lines[-1]) >= LONGEST_LINE:
+                raise text_too_long(f"{name}, line {number},")
+            yield lines
+
+    return chain.from_iterable(blocks())
 
 
 def load_rows(table: Table) -> list[Row]:

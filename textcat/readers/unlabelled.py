@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from operator import attrgetter
@@ -21,12 +21,13 @@ from textcat.readers.columns import (
     those_named,
     usual_fields,
 )
-from textcat.readers.delimited import Dialect, rewind
+from textcat.readers.delimited import Dialect, rewind, rewound
 from textcat.readers.formats import open_table
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, word_count
 from textcat.readers.source import InputFile
 from textcat.readers.table import Notes, Row, Table, cell_text
+from textcat.runtime.blocks import in_blocks
 
 _ROWS_JUDGED = 1000
 _CHARACTERS_JUDGED = 1 << 19
@@ -35,24 +36,22 @@ _TABULAR_SHARE = 0.8
 
 @contextmanager
 def open_unlabelled(file: InputFile, expected: Collection[str]) -> Iterator[Table]:
-    """Open a file as `open_table` does, but keep its empty rows, and leave lines of prose whole.
-
-    The file may be opened twice, so a stream must first go through `rereadable`.
-    """
+    """Open a file as `open_table` does, but keep its empty rows, and leave lines of prose whole."""
     with open_table(file, expected) as table:
         if not (table.delimiter and table.columns):
             yield table
             return
         head = list(islice(table.rows, _ROWS_JUDGED))
-        # The first table's text is part of the way through its rows.
-        with open_table(file, expected) if table.text else nullcontext(table) as again:
-            if text := again.text:
-                rewind(text)
-            if not text or _is_table(table, head, text.read(_CHARACTERS_JUDGED), expected):
-                yield replace(table, rows=_with_empty_rows(head, table))
-            else:
-                notes = table.notes.without_rows()
-                yield _one_column(text, file.name, notes, table.delimiter, expected)
+        if not (text := table.text) or _is_table(table, head, _start_of(text), expected):
+            yield replace(table, rows=chain.from_iterable(_with_empty_rows(head, table)))
+        else:
+            notes = table.notes.without_rows()
+            yield _one_column(text, file.name, notes, table.delimiter, expected)
+
+
+def _start_of(text: TextIO) -> str:
+    with rewound(text):
+        return text.read(_CHARACTERS_JUDGED)
 
 
 def texts_to_classify(
@@ -132,19 +131,22 @@ def _has_figures(table: Table, head: Sequence[Row]) -> bool:
     return any(profile.kind not in (ValueKind.WORDS, ValueKind.EMPTY) for profile in profiles)
 
 
-def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Row]:
-    """Yield the rows, with an empty one for each gap in their numbers."""
+def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Iterable[Row]]:
+    """Yield the rows in blocks, with an empty row for each gap in their numbers."""
     rows = chain(head, table.rows)
     if len(head) > 2 and all(below.number - above.number == 2 for above, below in pairwise(head)):
-        yield from rows  # the line endings are doubled
+        yield rows  # the line endings are doubled
         return
     expected = head[0].number if head else 0
-    for row in rows:
-        while expected < row.number:
-            yield Row(expected, [""] * len(table.columns))
-            expected += 1
-        yield row
-        expected += 1
+    for block in in_blocks(rows):
+        numbers = range(expected, block[-1].number + 1)
+        yield block if len(numbers) <= len(block) else _filled(block, numbers, len(table.columns))
+        expected = numbers.stop
+
+
+def _filled(block: list[Row], numbers: range, width: int) -> Iterator[Row]:
+    present = {row.number: row for row in block}
+    return (present.get(number) or Row(number, [""] * width) for number in numbers)
 
 
 def _one_column(

@@ -8,10 +8,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def is_device(path: Path) -> bool:
+    """Whether `path` is a pipe or the like, which cannot be renamed over."""
+    return path.exists() and not path.is_file()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Yield a stream that replaces `path` only if the `with` block ends without an error."""
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over
+    if is_device(path):
         with path.open("wb") as stream:
             yield stream
         return
@@ -19,7 +24,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     # A name may take 255 bytes, and a character four.
     partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
-        with partial.open("xb") as stream:
+        with partial.open("xb", buffering=1 << 20) as stream:
             if path.exists():
                 partial.chmod(path.stat().st_mode)
             yield stream

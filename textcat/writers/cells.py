@@ -6,14 +6,16 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import TypeVar
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 from textcat.data.corpus import Cell
+from textcat.runtime.blocks import BLOCK_ROWS
 
 Rows = Iterable[Sequence[Cell]]
 Item = TypeVar("Item")
 
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 40_000
 _BATCH_CHARACTERS = 1 << 22
 _SMALL_CELL = 16
 _SCALARS = frozenset([int, float, bool, type(None)])
@@ -55,11 +57,13 @@ def in_batches(
     rows: Iterable[Item], cells: Callable[[Item], Sequence[Cell]]
 ) -> Iterator[list[Item]]:
     """Batches of bounded size, however long or wide the rows are."""
-    batch, size = [], 0
-    for row in rows:
-        batch.append(row)
-        for cell in cells(row):
-            size += _SMALL_CELL + (len(cell) if type(cell) is str else _size(cell))
+    unread, batch, size = iter(rows), list[Item](), 0
+    # Blocks grow only while the rows have been small.
+    while block := list(islice(unread, min(len(batch) + 1, BLOCK_ROWS, _BATCH_ROWS - len(batch)))):
+        batch += block
+        flat: list[Any] = list(chain.from_iterable(map(cells, block)))
+        measure = len if set(map(type, flat)) == {str} else _size
+        size += _SMALL_CELL * len(flat) + sum(map(measure, flat))
         if len(batch) == _BATCH_ROWS or size >= _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

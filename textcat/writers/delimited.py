@@ -7,16 +7,17 @@ import codecs
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, pairwise, repeat
 from typing import Any, BinaryIO
 
 from textcat.data.corpus import Cell
+from textcat.runtime.blocks import in_blocks
 from textcat.writers.cells import Rows, as_text
 
-_BLOCK_ROWS = 250
-_FLAGS = '"false"', '"true"'
+_FLAGS = "false", "true"
 # East Asian editions of Excel take the full-width signs too.
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@－＝＋＠]")
+_JOINED_FORMULA = re.compile(r"\0[\s\x01-\x1f]*[-=+@－＝＋＠]")
 _ESCAPED = re.compile(f"'+{_FORMULA.pattern}")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][-+]?[0-9]+)?%?")
 
@@ -26,12 +27,18 @@ def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: s
     # would only become part of the first column's name.
     if stream.seekable() and not stream.isatty():
         stream.write(codecs.BOM_UTF8)
-    unwritten = iter(rows)
-    blocks: Iterable[Rows] = iter(lambda: list(islice(unwritten, _BLOCK_ROWS)), [])
+    blocks: Iterable[Sequence[Sequence[Cell]]] = in_blocks(rows)
     for block in chain([[columns]], blocks):
-        spelt = [_spelt(column, delimiter) for column in zip(*block, strict=True)]
-        lines = map(delimiter.join, zip(*spelt, strict=True))
-        stream.write("\r\n".join([*lines, ""]).encode("utf-8", "replace"))
+        cells, quotes = zip(
+            *(_spelt(each, delimiter) for each in zip(*block, strict=True)), strict=True
+        )
+        between = [before + delimiter + after for before, after in pairwise(quotes)]
+        # Each row is its first quote, and then each cell with what follows it.
+        line = [quotes[0], *chain.from_iterable(zip(repeat(""), [*between, quotes[-1] + "\r\n"]))]
+        pieces = line * len(block)
+        for at, column in enumerate(cells):
+            pieces[2 * at + 1 :: len(line)] = column
+        stream.write("".join(pieces).encode("utf-8", "replace"))
 
 
 def reversibly(cell: Cell) -> Cell:
@@ -44,18 +51,21 @@ def unescaped(text: str) -> str:
     return text[1:] if _ESCAPED.match(text) else text
 
 
-def _spelt(column: Sequence[Any], delimiter: str) -> Iterable[str]:
-    """Return a column's cells as they are written. One of a single type takes a quicker way."""
+def _spelt(column: Sequence[Any], delimiter: str) -> tuple[Iterable[str], str]:
+    """Return a column's cells as written, and any quote that must still go round each.
+
+    A column of a single type takes a quicker way.
+    """
     types = set(map(type, column))
     if types == {bool}:
-        return map(_FLAGS.__getitem__, column)
+        return map(_FLAGS.__getitem__, column), '"'
     if float in types and delimiter == ";":
         column = list(map(_with_decimal_comma, column))
     elif types <= {int, float}:
-        return map(repr, column)
-    if types == {str} and not any(map(_FORMULA.match, column)):
-        return ['"' + cell.replace('"', '""') + '"' for cell in column]
-    return map(_quoted, map(_inert, column))
+        return map(repr, column), ""
+    if types == {str} and not _JOINED_FORMULA.search(joined := "\0" + "\0".join(column)):
+        return [cell.replace('"', '""') for cell in column] if '"' in joined else column, '"'
+    return map(_quoted, map(_inert, column)), ""
 
 
 def _quoted(cell: Cell) -> str:

@@ -39,6 +39,20 @@ def test_similarities_are_those_that_sentence_transformers_publishes(encoder):
     )
 
 
+def test_a_quantised_graph_gives_like_vectors_that_ignore_their_batch(encoder, tmp_path):
+    texts = ["my parcel is late", "give the money back", "the van never came", "refund"]
+    together = vectors(quantised := f"{encoder}:quantized", texts)
+    assert np.array_equal(together, np.vstack([vectors(quantised, [text]) for text in texts]))
+    cosines = (together * vectors(encoder, texts)).sum(axis=1)
+    assert 0.97 < cosines.min() <= cosines.max() < 0.9999
+
+    model = textcat.train(texts, [*"abab"], encoder=quantised, encoder_weight=1)
+    model.save(tmp_path / "model")
+    assert textcat.load(tmp_path / "model").classify("reimburse") == model.classify("reimburse")
+    with pytest.raises(textcat.ModelFileError, match="is another"):
+        textcat.load(tmp_path / "model", encoder=encoder)
+
+
 @pytest.mark.parametrize(
     ("settings", "pool", "prompt", "most_tokens"),
     [
