@@ -60,8 +60,9 @@ class FeatureOptions(Group):
     min_df: int | None = Field(
         None,
         ge=1,
-        description="Drop terms that occur in fewer texts than this. Unless it is 1, a large "
-        "corpus with entropy weights also drops phrases and subwords that are weak or in one text.",
+        description="Drop terms that occur in fewer texts than this. If unset, a large corpus with "
+        "entropy weights drops the phrases and subwords of under three texts. Unless it is 1, "
+        "it also drops weak ones.",
     )
     max_terms: int | None = Field(
         500_000, ge=1, description="Keep only this many terms, those in the most texts."

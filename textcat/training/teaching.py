@@ -115,7 +115,7 @@ def _with_teacher(choice: TeacherChoice, added: AddedRows, teacher: Teacher) -> 
     # Each fold now costs a fit to the whole pool.
     split = training_set.split.in_folds(_FOLDS_ONLY_TO_CALIBRATE if choice.is_unfair else FOLDS)
     added = replace(added, teacher=teacher, pool_weight=weight)
-    taught = replace(training_set, added=added, split=split)
+    taught = replace(training_set, added=added).with_split(split)
     return replace(choice, training_set=taught, options=options)
 
 

@@ -200,14 +200,15 @@ def _fit_stages(
         )
 
     def fold_fits(split: Split | None) -> list[Any]:
-        if split is None or validation or not training.calibrate:
+        if split is None:
             return []
-        score = partial(score_fold, replace(training_set, split=split), options)
+        score = partial(score_fold, training_set.with_split(split), options)
         return [partial(score, fold) for fold in split.enough_folds()]
 
     training_set = choice.training_set
-    examples, split, training = training_set.examples, training_set.split, options.training
-    own, shuffled = fold_fits(split), fold_fits(split.shuffled)
+    examples, training = training_set.examples, options.training
+    split = training_set.split if training.calibrate and not validation else None
+    own, shuffled = fold_fits(split), fold_fits(split and split.shuffled)
     fits: list[Any] = [fit_all, *own, *shuffled]
     (scorer, fit, fields), *scored = run_fits(
         fits, training, Meter(progress, "Training", 0, 1, len(fits))
@@ -220,7 +221,7 @@ def _fit_stages(
     if validation:
         measured = _measure_validation(training_set, scorer, fields, validation, training)
         notes += [*validation.warnings, *_overlap_warnings(training_set, measured)]
-    elif training.calibrate and has_fair_rows:
+    elif split and has_fair_rows:
         measured = _measure_folds(training_set, scored[: len(own)], scored[len(own) :], training)
         notes += () if choice.is_unfair else split.warnings()
     calibration, outcomes = measured or (None, None)

@@ -1,7 +1,8 @@
 """A training set, counted once, and the fitting of a model to any part of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -125,7 +126,8 @@ class TrainingSet:
     fingerprints: Array
     """Of the texts as they came and their fields, so that any version knows the rows."""
     embeddings: Embeddings | None
-    split: Split
+    make_split: Callable[[], Split]
+    """Cached, and called only by a training that holds rows out."""
     fields: FieldRows | None
     added: AddedRows | None
     """The `embeddings` and `fields` go on past the examples, with these rows'."""
@@ -191,9 +193,17 @@ class TrainingSet:
             # Rows without a text would all be repeats of each other.
             told_apart = np.where(counts.fingerprints, counts.fingerprints, as_given)
             counts = replace(counts, fingerprints=told_apart)
-        split = Split.of(examples, counts, training.seed, to_audit=to_audit)
-        release_memory()
+        split = cache(partial(Split.of, examples, counts, training.seed, to_audit=to_audit))
+        if training.calibrate:  # It may refuse the rows, which should not wait for any fit.
+            split()
         return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields, added)
+
+    @property
+    def split(self) -> Split:
+        return self.make_split()
+
+    def with_split(self, split: Split) -> "TrainingSet":
+        return replace(self, make_split=lambda: split)
 
     @property
     def all_rows(self) -> Array:

@@ -37,7 +37,6 @@ from textcat.features.terms.word_filter import WordFilter
 from textcat.options.common import FeatureOptions
 from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.kernels import deferred_kernel, routine
-from textcat.runtime.memory import release_memory
 from textcat.runtime.threads import map_in_threads
 
 _SUBWORDS = 0  # passed as `longest_ngram`, to count subwords instead
@@ -196,9 +195,8 @@ def _count(
         progress(len(merged) / len(slices))
     del table
     economy = Economy.for_corpus(sum(int(chunk.word_totals.sum()) for chunk in merged))
-    if may_drop and economy.least_texts > 1:
-        terms = _drop_phrases(merged, terms, economy.least_texts)
-    release_memory()
+    if may_drop and longest_ngram > 1 and economy.least_texts > 1:
+        terms = _drop_phrases(merged, terms, economy.least_texts, threads)
     whole = _Chunk(*(np.concatenate(field) for field in zip(*merged, strict=True)))
     if len(whole.columns) >= 2**31:
         raise DataError("These texts hold over two billion terms. Use a sample, or a lower ngrams.")
@@ -207,19 +205,20 @@ def _count(
     return TermCounts(matrix, whole.keys, Names(whole.names), whole.lengths), whole
 
 
-def _drop_phrases(merged: list[_Chunk], terms: int, least_texts: int) -> int:
+def _drop_phrases(merged: list[_Chunk], terms: int, least_texts: int, threads: int | None) -> int:
     """Take the phrases that are in fewer texts out of the chunks. Return how many terms remain."""
     frequencies = np.zeros(terms, np.int32)
     for chunk in merged:
         np.add.at(frequencies, chunk.columns, np.int32(1))
     is_word = np.concatenate([chunk.lengths for chunk in merged]) == 1
     is_kept = is_word | (frequencies >= least_texts)
-    numbers, first = np.cumsum(is_kept, dtype=np.int32) - 1, 0
-    for at, chunk in enumerate(merged):
-        own, entries = is_kept[first : first + len(chunk.keys)], is_kept.take(chunk.columns)
-        first += len(own)
-        places = np.flatnonzero(entries)
-        merged[at] = chunk._replace(
+    numbers = np.cumsum(is_kept, dtype=np.int32) - 1
+    kept_of_chunk = np.split(is_kept, np.cumsum([len(chunk.keys) for chunk in merged]))
+
+    def thinned(at: int) -> _Chunk:
+        chunk, own = merged[at], kept_of_chunk[at]
+        places = np.flatnonzero(is_kept.take(chunk.columns))
+        return chunk._replace(
             row_sizes=np.diff(places.searchsorted(np.cumsum(chunk.row_sizes)), prepend=0),
             columns=numbers.take(chunk.columns.take(places)),
             counts=chunk.counts.take(places),
@@ -227,6 +226,9 @@ def _drop_phrases(merged: list[_Chunk], terms: int, least_texts: int) -> int:
             names=Names(chunk.names).take(np.flatnonzero(own)).data,
             lengths=chunk.lengths[own],
         )
+
+    for at, chunk in enumerate(map_in_threads(thinned, range(len(merged)), threads)):
+        merged[at] = chunk
     return int(is_kept.sum())
 
 
