@@ -54,8 +54,10 @@ def serve(files: Sequence[Path], **flags: Any) -> None:
             copies = [shutil.copy2(file.expanduser(), folder) for file in files]
             arguments = {"files": copies, "flags": flags, "shared": shared}
             os.environ[_ARGUMENTS] = json.dumps(arguments, default=str)
+        app = create_app(service) if alone else f"{__name__}:{_create_worker_app.__name__}"
+        del service  # A parent that only supervises should not hold the models too.
         uvicorn.run(
-            create_app(service) if alone else f"{__name__}:{_create_worker_app.__name__}",
+            app,
             factory=not alone,
             host=settings.host,
             port=settings.port,
