@@ -13,6 +13,7 @@ from benchmarks import (
     growth,
     honesty,
     lifecycle,
+    many_labels,
     methods,
     page,
     serving,
@@ -27,7 +28,17 @@ from benchmarks.effort import Effort
 from benchmarks.faults import large_upload, one_server, replicas
 from textcat.cli.warm import warm
 
-SAMPLED_TABLES = "speed", "start", "http", "size", "growth", "million", "bulk", "upload"
+SAMPLED_TABLES = (
+    "speed",
+    "start",
+    "http",
+    "size",
+    "growth",
+    "many-labels",
+    "million",
+    "bulk",
+    "upload",
+)
 TABLES_WITH_PEERS = "accuracy", "trust", "fields", "methods", "speed", "start", "http", "size"
 
 
@@ -52,6 +63,7 @@ def main() -> None:
         "http": lambda: serving.http(effort),
         "size": lambda: size.size(effort),
         "growth": lambda: growth.growth(effort),
+        "many-labels": lambda: many_labels.many_labels(effort, arguments.peers),
         "million": lambda: growth.million(effort),
         "bulk": lambda: bulk.bulk(effort),
         "faults": lambda: one_server.faults(arguments.kills),

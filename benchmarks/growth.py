@@ -55,11 +55,8 @@ def _tenfold(effort: Effort, path: Path) -> Iterator[Training]:
 
 def _training_rows(effort: Effort, path: Path) -> Iterator[list[object]]:
     yield from map(_training_row, ["20ng resampled", "ten times as many"], _tenfold(effort, path))
-    for title, make in (
-        ("cooking, one label against the rest", synthetic.two_labels),
-        ("cooking, each set of labels as one", synthetic.label_sets),
-    ):
-        yield _training_row(title, in_fresh_process(train_textcat, partial(make, effort), path))
+    run = in_fresh_process(train_textcat, partial(synthetic.two_labels, effort), path)
+    yield _training_row("cooking, one label against the rest", run)
 
 
 def _training_row(title: str, run: Training) -> list[object]:

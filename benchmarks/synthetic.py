@@ -32,9 +32,9 @@ def resampled(effort: Effort, texts: int, words: int | None = None) -> Corpus:
     return Corpus(made, list(islice(cycle(source.labels), texts)))
 
 
-def label_sets(effort: Effort) -> Corpus:
+def label_sets(effort: Effort, split: str = "train") -> Corpus:
     """cooking with each distinct set of labels as one label."""
-    corpus = effort.load("cooking", "train")
+    corpus = effort.load("cooking", split)
     return Corpus(corpus.texts, ["+".join(sorted(labels)) for labels in corpus.labels])
 
 

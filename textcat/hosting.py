@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from textcat.features.pool import picked
     from textcat.labelling.discover import Topic
     from textcat.metrics.gate import VersionComparison
-    from textcat.model.model import is_linear, load_with_encoders, read_stages
+    from textcat.model.model import is_quick, load_with_encoders, read_stages
     from textcat.model.prediction import RankedLabel
     from textcat.options.catalogue import Meaning, OptionInfo, catalogue
     from textcat.options.common import BY_LABEL, DecisionOptions, Minimums
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from textcat.readers.pool import PoolRow, open_pool
     from textcat.readers.read import first_rows, read_corpus
     from textcat.readers.source import InputFile
-    from textcat.runtime.machine_code import expect_much_work
+    from textcat.runtime.machine_code import abandon_compiling, expect_much_work
     from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads
     from textcat.writers.delimited import unescaped

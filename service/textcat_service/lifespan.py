@@ -10,6 +10,7 @@ from types import FrameType
 
 from fastapi import FastAPI
 
+from textcat.hosting import abandon_compiling
 from textcat_service.child import stop_requests
 from textcat_service.problems import ServiceError
 from textcat_service.service import Service
@@ -34,6 +35,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     ]
     yield
     stop_requests()
+    abandon_compiling()
     for task in tasks:
         task.cancel()
     service.metrics.flush()

@@ -84,6 +84,12 @@ def test_a_path_gets_what_a_stream_gets_whatever_comes_late(model, tmp_path, lat
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
 
 
+def test_a_text_of_two_lines_stays_whole_beside_an_extra_cell(score):
+    lines = ["id\ttext\tby", *["1\trefund\tbo"] * 30, '2\t"my parcel\nis late"\tbo\tmore']
+    (_, *rows), _ = score("\n".join(lines), name="in.tsv")
+    assert (len(rows), rows[-1][:4]) == (31, ["2", "my parcel\nis late", "bo", "more"])
+
+
 def test_one_wild_row_adds_only_so_many_columns(score):
     spilled = ",".join(f"w{number}" for number in range(500))
     (header, _, row), _ = score(f"id,text\n1,refund\n2,{spilled}")

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from textcat.calibration.fitting import fit_calibrator
+from textcat.data.scores import Scores
 
 ROWS, LABELS = 5000, 5
 
@@ -35,7 +36,7 @@ def calibration_error(found, true):
 def calibrated(scores, unknown, truth, multi_label=False, weights=None):
     weights = np.ones(len(scores)) if weights is None else weights
     truth = sparse.csr_array(truth.astype(np.float32))
-    calibrator = fit_calibrator(scores, unknown, truth, weights, multi_label)
+    calibrator = fit_calibrator(Scores(scores), unknown, truth, weights, multi_label)
     return calibrator.probabilities(scores, unknown)
 
 
@@ -60,7 +61,9 @@ def test_unknown_words_can_flatten_the_probabilities(generator, scores, unknown)
 def test_poor_scores_and_unknown_words_lower_the_confidence(generator, scores):
     unknown = generator.random(ROWS, np.float32) / 10
     truth = generator.multinomial(1, softmax(3 * scores.astype(float), axis=1))
-    calibrator = fit_calibrator(scores, unknown, sparse.csr_array(truth), np.ones(ROWS), False)
+    calibrator = fit_calibrator(
+        Scores(scores), unknown, sparse.csr_array(truth), np.ones(ROWS), False
+    )
     usual = calibrator.probabilities(scores, unknown).max(axis=1).mean()
     assert calibrator.probabilities(scores - 1, unknown).max(axis=1).mean() < usual - 0.01
     assert calibrator.probabilities(scores, unknown + 0.2).max(axis=1).mean() < usual - 0.1

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 import textcat
 from textcat.features.latent import latent_components
 from textcat.features.matrix import Features
-from textcat.model.model import is_linear
+from textcat.model.model import is_quick
 
 WORDS = {"idf": "smooth", "ngrams": 1, "subwords": False}
 
@@ -61,7 +61,7 @@ def test_least_squares_is_principal_component_regression_folded_back_to_terms(su
     one_hot = np.equal.outer(labels, model.labels).astype(float)
     ridge = Ridge(alpha=0.1).fit(svd.transform(vectorizer.transform(texts)), one_hot)
     expected = ridge.predict(svd.transform(vectorizer.transform(unseen.texts)))
-    assert is_linear(model)
+    assert is_quick(model)
     np.testing.assert_allclose(model.decision_function(unseen.texts), expected, atol=2e-3)
 
 

@@ -104,6 +104,7 @@ def test_linear_models_give_the_same_bits_with_numpy_alone(support, tagged, tmp_
 def test_every_method_gives_the_same_bits_without_numba(few, support, tmp_path):
     paths = [saved(tmp_path, name, few, method=name) for name in METHODS if name != "auto"]
     paths.append(saved(tmp_path, "frequent terms", support, method="knn"))
+    paths.append(saved(tmp_path, "prototypes", support, method="rocchio", prototypes=3))
     assert_same_answers(paths, "import sys; sys.modules['numba'] = None")
 
 
@@ -147,6 +148,23 @@ print(json.dumps([len(answers), list(set(answers))]))
     (count, distinct), said = run(code, tmp_path / "model", cache=tmp_path / "cache")
     assert (distinct, said) == ([model.classify("my parcel is late").confidence], "")
     assert count > 200
+
+
+@pytest.mark.slow
+def test_an_interrupted_program_does_not_finish_its_compiling(model, tmp_path):
+    model.save(tmp_path / "model")
+    code = """
+import sys, threading, textcat
+model = textcat.load(sys.argv[1])
+while threading.active_count() == 1:
+    model.classify_many(["my parcel is late"] * 100)
+raise KeyboardInterrupt
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    command = [sys.executable, "-c", code, tmp_path / "model"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.stderr.endswith("KeyboardInterrupt\n")
+    assert not list(tmp_path.rglob("*score_texts*.nbc"))
 
 
 @pytest.mark.slow

@@ -21,12 +21,12 @@ from textcat.readers.source import InputFile
 from textcat.readers.table import Notes, Row, Table
 from textcat.readers.unlabelled import open_unlabelled, text_to_classify, texts_to_classify
 from textcat.readers.xlsx_strings import xlsx_strings
-from textcat.runtime.blocks import in_blocks
+from textcat.runtime.bundles import in_bundles
 
 _ADDED = ("predicted_label", "confidence", "needs_review")
 _ROWS_SAMPLED = 1000
 _WORDS_IN_A_SENTENCE = 3
-_BLOCKS_BETWEEN_REPORTS = 64
+_BUNDLES_BETWEEN_REPORTS = 64
 # One stray row with a thousand commas must not widen a million others.
 _MOST_SPILL_COLUMNS = 20
 
@@ -91,10 +91,10 @@ def presumed(
     Yield None unless names alone settle the text columns. The rows may raise `WiderRowError`.
     """
 
-    def fitting(block: list[Row]) -> list[Row]:
-        if any(map(attrgetter("overflow"), block)):
+    def fitting(bundle: list[Row]) -> list[Row]:
+        if any(map(attrgetter("overflow"), bundle)):
             raise WiderRowError
-        return block
+        return bundle
 
     wanted = {*(asked or like.text_columns or ["text"])}
     with open_unlabelled(file, asked or like.text_columns) as table:
@@ -103,7 +103,7 @@ def presumed(
             return
         head = list(islice(table.rows, _ROWS_SAMPLED))
         layout = survey(replace(table, rows=iter(head)), asked, like)
-        rows = chain(head, chain.from_iterable(map(fitting, in_blocks(table.rows))))
+        rows = chain(head, chain.from_iterable(map(fitting, in_bundles(table.rows))))
         yield replace(layout, rows=count_lines(table.text)), replace(table, rows=rows)
 
 
@@ -140,18 +140,18 @@ def survey(
     sample: list[Row] = []
     chance = random.Random(0)
     rows = spill_width = 0
-    for number, block in enumerate(in_blocks(table.rows), start=1):
-        for row in filter(attrgetter("overflow"), block):
+    for number, bundle in enumerate(in_bundles(table.rows), start=1):
+        for row in filter(attrgetter("overflow"), bundle):
             spill_width = min(max(spill_width, len(row.overflow)), _MOST_SPILL_COLUMNS)
             table.notes.count("Kept the cells past the last column of {rows}", row.number)
-        rows += len(block)
+        rows += len(bundle)
         if len(sample) < _ROWS_SAMPLED:
-            sample += block
-        else:  # Reservoir sampling, which gives each block its share of the places.
-            share = int(len(sample) * len(block) / rows + chance.random())
-            for row in chance.sample(block, min(share, len(block))):
+            sample += bundle
+        else:  # Reservoir sampling, which gives each bundle its share of the places.
+            share = int(len(sample) * len(bundle) / rows + chance.random())
+            for row in chance.sample(bundle, min(share, len(bundle))):
                 sample[chance.randrange(len(sample))] = row
-        if number % _BLOCKS_BETWEEN_REPORTS == 0:
+        if number % _BUNDLES_BETWEEN_REPORTS == 0:
             tick()
     if not table.columns:
         raise DataError(f"{table.name} is empty. It needs rows that each have a text.")

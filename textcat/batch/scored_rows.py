@@ -11,8 +11,8 @@ from textcat.batch.layout import Layout
 from textcat.batch.totals import LabelTotal, Totals
 from textcat.data.corpus import LONGEST_TEXT, Cell
 from textcat.data.labels import Label
-from textcat.model.model import Confidence, Model, stages_of, verdicts_of
-from textcat.model.pipeline import Verdicts
+from textcat.model.model import Confidence, Model, answer_columns, stages_of
+from textcat.model.pipeline import AnswerColumns
 from textcat.readers.table import Notes, Row
 from textcat.readers.unlabelled import texts_of
 from textcat.writers.cells import in_batches
@@ -30,7 +30,7 @@ class RowScorer:
         """
         self._model = model
         self._layout = layout
-        self._classify = partial(verdicts_of, model, min_confidence=min_confidence)
+        self._classify = partial(answer_columns, model, min_confidence=min_confidence)
         self._has_lists = has_lists
         self._joinable = not any(";" in str(label) for label in model.labels)
         self._notes = Notes()
@@ -42,11 +42,11 @@ class RowScorer:
         self, rows: Iterable[Row], report: Callable[[float], None]
     ) -> Generator[tuple[Row, Sequence[Cell]], None, None]:
         """Yield each row with its added cells."""
-        for batch, verdicts in self._predicted(rows):
+        for batch, answers in self._predicted(rows):
             if not self._rows and (fields := stages_of(self._model).fields):
                 for note in fields.unknown_value_warnings(self._layout.field_values(batch)):
                     self._notes.add(note)
-            yield from zip(batch, self._added_cells(verdicts), strict=True)
+            yield from zip(batch, self._added_cells(answers), strict=True)
             self._rows += len(batch)
             report(self._rows / max(self._rows, self._layout.rows))
         report(1.0)
@@ -70,8 +70,8 @@ class RowScorer:
             [*self._layout.warnings, *self._notes],
         )
 
-    def _predicted(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], Verdicts]]:
-        """Yield each batch of rows with its verdicts.
+    def _predicted(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], AnswerColumns]]:
+        """Yield each batch of rows with its answers.
 
         The model's threads score one batch while this thread writes the last and reads the next.
         """
@@ -103,8 +103,8 @@ class RowScorer:
                 self._notes.count(event, row.number)
         return [text[:LONGEST_TEXT] for text in texts]
 
-    def _added_cells(self, verdicts: Verdicts) -> Iterator[tuple[Cell, float | None, bool]]:
-        labels, abstained = verdicts.labels, verdicts.abstained.tolist()
+    def _added_cells(self, answers: AnswerColumns) -> Iterator[tuple[Cell, float | None, bool]]:
+        labels, abstained = answers.labels, answers.abstained.tolist()
         self._to_review += sum(abstained)
         if self._model.multi_label:
             self._given.update(chain.from_iterable(labels))
@@ -115,7 +115,7 @@ class RowScorer:
             self._doubted.update(compress(labels, abstained))
         if not stages_of(self._model).calibrator.has_probabilities:
             return zip(labels, repeat(None), abstained)
-        confidence = verdicts.confidence.round(_CONFIDENCE_DIGITS).tolist()
+        confidence = answers.confidence.round(_CONFIDENCE_DIGITS).tolist()
         return zip(labels, confidence, abstained, strict=True)
 
     def _label_cell(self, labels: list[Label]) -> Cell:

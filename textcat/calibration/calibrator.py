@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textcat.data.scores import Scores
 from textcat.runtime.arrays import Array, frozen
 from textcat.runtime.kernels import deferred_kernel, routine
 from textcat.runtime.selection import select_highest
@@ -51,6 +52,8 @@ class Calibrator:
     slope: float
     cues: Array
     """CUES × 3: each cue's weight in θ, its lowest value and its highest."""
+    reach: float = 1.0
+    """Under softmax, how much of what the best label leaves goes to the rest of its shortlist."""
 
     @classmethod
     def constant(cls, kind: str, slope: float = 1.0, even_at: float = 0.0) -> "Calibrator":
@@ -66,20 +69,27 @@ class Calibrator:
     def has_probabilities(self) -> bool:
         return self.kind in ("softmax", "sigmoid")
 
-    def rank(self, scores: Array, unknown: Array, depth: int) -> Ranking:
-        return Ranking(*rank_scores(scores, unknown, depth, *self.kernel_arguments))
+    def rank(self, scores: Scores, unknown: Array, depth: int) -> Ranking:
+        places, best, chances = rank_scores(scores.values, unknown, depth, *self.kernel_arguments)
+        chances[:, 1:] *= self.reach
+        return Ranking(scores.labels_at(places), best, chances)
 
     def probabilities(self, scores: Array, unknown: Array) -> Array:
-        return _probabilities(scores, unknown, *self.kernel_arguments)
+        chances = _probabilities(scores, unknown, *self.kernel_arguments)
+        if self.reach < 1:
+            chances[np.arange(scores.shape[1]) != scores.argmax(axis=1)[:, None]] *= self.reach
+        return chances
 
     def to_part(self) -> Part:
-        return Part(self.kind, {"slope": self.slope}, {"cues": self.cues})
+        reach = {"reach": self.reach} if self.reach < 1 else {}
+        return Part(self.kind, {"slope": self.slope} | reach, {"cues": self.cues})
 
     @classmethod
     def from_part(cls, part: Part) -> "Calibrator":
         require_known(part.kind in KINDS, "a kind of calibrator")
         cues = part.array("cues", np.float64, CUES, 3, within=(-_STEEPEST, _STEEPEST))
-        return cls(part.kind, part.real("slope", 0, _STEEPEST), cues)
+        reach = part.real("reach", 0, 1) if "reach" in part.settings else 1.0
+        return cls(part.kind, part.real("slope", 0, _STEEPEST), cues, reach)
 
     @cached_property
     def kernel_arguments(self) -> tuple[int, float, Array]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from textcat.calibration.calibrator import LEAD, UNBOUNDED, Calibrator
+from textcat.data.scores import Scores
 from textcat.runtime.arrays import Array, Sparse
 
 _MOST_SCORES = 2_000_000  # five parameters need no more
@@ -16,25 +17,26 @@ _STRAY_WEIGHT, _STRAY_UNKNOWN = 0.1, 0.15
 
 
 def fit_calibrator(
-    scores: Array, unknown: Array, truth: Sparse, weights: Array, multi_label: bool
+    scores: Scores, unknown: Array, truth: Sparse, weights: Array, multi_label: bool
 ) -> Calibrator:
-    """Return a calibrator fitted to held-out scores.
-
-    `scores` is rows × labels; `truth` has a 1 for each row's labels.
-    """
-    rows = slice(None, None, -(-scores.size // _MOST_SCORES))
+    """Return a calibrator fitted to held-out scores. `truth` has a 1 for each row's labels."""
+    rows = slice(None, None, -(-scores.values.size // _MOST_SCORES))
     fit = _fit_sigmoid if multi_label else _fit_softmax
     return fit(
-        scores[rows].astype(np.float64),
+        scores.values[rows].astype(np.float64),
         unknown[rows],
-        truth[rows].toarray() > 0,
+        scores[rows].aligned(truth[rows]) > 0,
         weights[rows] / weights[rows].mean(),
     )
 
 
 def _fit_softmax(scores: Array, unknown: Array, truth: Array, weights: Array) -> Calibrator:
-    slope = _fit_slope(scores, truth, weights)
-    right = _softened(truth[np.arange(len(scores)), scores.argmax(axis=1)])
+    is_listed, is_right = truth.any(axis=1), truth[np.arange(len(scores)), scores.argmax(axis=1)]
+    slope = (
+        _fit_slope(*(each[is_listed] for each in (scores, truth, weights))) if truth.any() else 1.0
+    )
+    reach = 1 - np.count_nonzero(~is_listed) / (np.count_nonzero(~is_right) + 1)
+    right = _softened(is_right)
     real = _cues(scores, unknown, slope)
     without_truth = np.where(truth, scores.min(axis=1, keepdims=True), scores)
     stray = _cues(without_truth, unknown + (1 - unknown) * _STRAY_UNKNOWN, slope)
@@ -46,7 +48,7 @@ def _fit_softmax(scores: Array, unknown: Array, truth: Array, weights: Array) ->
     offset, scale = _regress(logits, right, weights, start=np.array([0.0, 1.0]))
     theta *= max(scale, 0.05)
     theta[0] += offset
-    return Calibrator("softmax", slope, _with_ranges(theta, both))
+    return Calibrator("softmax", slope, _with_ranges(theta, both), float(reach))
 
 
 def _fit_sigmoid(scores: Array, unknown: Array, truth: Array, weights: Array) -> Calibrator:

@@ -49,12 +49,12 @@ class RecurringTexts:
         places = np.minimum(self.templates.searchsorted(templates), len(self) - 1)
         return np.where(self.templates[places] == templates, places, -1)
 
-    def copies(self, places: Array, width: int) -> tuple[Array, Array]:
-        """Return how many rows have each of these texts, and how many of them have each label."""
-        counts = np.zeros((len(places), width))
+    def copies(self, places: Array, labels: Array) -> tuple[Array, Array]:
+        """Return how many rows have each of these texts, and how many have each of its `labels`."""
+        counts = np.zeros(labels.shape)
         for row, place in enumerate(places.tolist()):
             own = slice(self.indptr[place], self.indptr[place + 1])
-            counts[row, self.labels[own]] = self.counts[own]
+            counts[row] = (labels[row, :, None] == self.labels[own]) @ self.counts[own]
         return self.rows[places].astype(np.float64), counts
 
     def fitted_to(

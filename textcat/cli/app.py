@@ -14,6 +14,7 @@ from textcat.cli import audit, classify, compare, discover, evaluate, inspect, s
 from textcat.cli.terminal import warn, write_utf8_to_pipes
 from textcat.display.tables import printable
 from textcat.errors import TextcatError, TextcatWarning
+from textcat.runtime.machine_code import abandon_compiling
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -70,6 +71,8 @@ def run() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     finally:
+        if getattr(sys.exception(), "code", None):
+            abandon_compiling()
         gc.freeze()  # spares the exit a tenth of a second of looking through Numba's objects
 
 

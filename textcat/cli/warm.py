@@ -16,11 +16,12 @@ _FIELDS = {"team": _LABELS * 2}
 def warm() -> None:
     """Compile the code of every method now, so that no later run has to."""
     from textcat.options.catalogue import variations
-    from textcat.runtime.machine_code import expect_much_work
+    from textcat.runtime.machine_code import expect_much_work, require_cache
 
     expect_much_work(wait=True)
+    require_cache()
     started = perf_counter()
-    say("Compiling the code of every method. It takes a minute or two, unless it is done already.")
+    say("Compiling the code of every method. It takes a minute or two, and less a second time.")
     # A size limit makes the weights one byte each, which has kernels of its own.
     linear: list[dict[str, Any]] = [{}, {"max_size": 10**6}]
     with_fields = [each | {"fields": _FIELDS} for each in linear]

@@ -15,7 +15,11 @@ Label = str | int
 RowLabel = Label | list[Label]
 """A row's one label or, where several can apply, its list of them."""
 
-MOST_LABELS = 10_000
+MOST_LABELS = 500_000
+MANY_LABELS = 1_000
+"""Past this, the default method is a label tree."""
+SHORTLIST = 64
+"""How many labels a label tree scores for a text."""
 
 _OTHER_WIDTHS = re.compile("[\u00a0\u2000-\u200a\u202f\u3000\ufb00-\ufb06\uff00-\uffef]+")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufe0f\ufeff]")
@@ -88,6 +92,11 @@ class LabelSet:
             numbers.append(self.numbers.get(str(label), alike.get(unicode_key(label), len(names))))
             names += [label] * (numbers[-1] == len(names))
         return replace(self, names=names), numbers
+
+
+def label_dtype(labels: int) -> str:
+    """Return the type in which a model file stores long arrays of so many labels' numbers."""
+    return "uint16" if labels <= 2**16 else "uint32"
 
 
 def listed(label: Any) -> list[Label]:

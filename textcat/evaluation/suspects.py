@@ -7,6 +7,7 @@ from scipy import special
 
 from textcat.calibration.calibrator import Calibrator
 from textcat.data.examples import Examples
+from textcat.data.labels import MANY_LABELS
 from textcat.evaluation.findings import Suspect
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.metrics.report import Report
@@ -25,12 +26,14 @@ def find_suspects(
     examples: Examples, folds: Sequence[HeldOut], calibrator: Calibrator, report: Report
 ) -> list[Suspect]:
     learned = np.array([figures.recall >= _LEARNED_RECALL for figures in report.per_label.values()])
+    # In a long tail, most labels have too few rows for a model to find them again.
+    can_be_judged = learned | (len(learned) <= MANY_LABELS)
     candidates: list[_Candidate] = []
     for fold in folds:
         if examples.label_set.multi_label:
             candidates += _better_sets(fold, calibrator, learned)
         else:
-            candidates += _better_labels(fold, calibrator)
+            candidates += _better_labels(fold, calibrator, can_be_judged)
     return [
         Suspect(
             examples.rows[position],
@@ -46,16 +49,20 @@ def find_suspects(
     ]
 
 
-def _better_labels(fold: HeldOut, calibrator: Calibrator) -> Iterator[_Candidate]:
+def _better_labels(
+    fold: HeldOut, calibrator: Calibrator, can_be_judged: Array
+) -> Iterator[_Candidate]:
     """The rows whose best label is far ahead of their own.
 
     The lead is measured by the plain softmax, not the calibrated confidence: wrong labels teach a
     calibrator to distrust the clearest scores, which are the ones that reveal those labels.
     """
-    of_given = fold.scores[np.arange(len(fold.rows)), fold.truth.indices]
-    log_odds = calibrator.slope * (fold.scores.max(axis=1) - of_given)
-    for at in _doubted(fold, log_odds > _TRUST):
-        yield float(log_odds[at]), int(fold.rows[at]), [int(fold.scores[at].argmax())]
+    scores, best = fold.scores.values, fold.scores.best()
+    # A label that is off the shortlist is at least as far behind as the last one on it.
+    of_given = np.where(fold.scores.aligned(fold.truth), scores, scores.min(axis=1)[:, None]).max(1)
+    log_odds = calibrator.slope * (scores.max(axis=1) - of_given)
+    for at in _doubted(fold, (log_odds > _TRUST) & can_be_judged[fold.truth.indices]):
+        yield float(log_odds[at]), int(fold.rows[at]), [int(best[at])]
 
 
 def _better_sets(fold: HeldOut, calibrator: Calibrator, learned: Array) -> Iterator[_Candidate]:
@@ -63,13 +70,14 @@ def _better_sets(fold: HeldOut, calibrator: Calibrator, learned: Array) -> Itera
 
     Only a `learned` label is ever taken away: the others are improbable on their own rows too.
     """
-    given = fold.truth.astype(bool).toarray()
-    logits = special.logit(calibrator.probabilities(fold.scores, fold.unknown).clip(1e-9, 1 - 1e-9))
-    changes = np.where(given, (logits < 0) & learned, logits > 0)
+    given, labels = fold.scores.aligned(fold.truth) > 0, fold.scores.labels
+    chances = calibrator.probabilities(fold.scores.values, fold.unknown)
+    logits = special.logit(chances.clip(1e-9, 1 - 1e-9))
+    changes = np.where(given, (logits < 0) & learned[labels], logits > 0)
     against = np.abs(logits) * changes
     clear = against.max(axis=1) > _TRUST
     for at in _doubted(fold, clear):
-        suggested = np.flatnonzero(given[at] ^ changes[at]).tolist()
+        suggested = np.setxor1d(fold.truth[[at]].indices, labels[at, changes[at]]).tolist()
         yield float(against[at].sum()), int(fold.rows[at]), suggested
 
 

@@ -2,12 +2,12 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import chain, zip_longest
 
 import numpy as np
 
 from textcat.data.corpus import Corpus, as_list
+from textcat.data.scores import Scores
 from textcat.errors import DataError, OptionError
 from textcat.features.geometry import clusters
 from textcat.features.pool import MOST_TEXTS, Pool, Texts, keys_of
@@ -22,7 +22,6 @@ from textcat.training.guessing import margins
 MOST_SUGGESTED = 5_000
 
 _CANDIDATES_FOR_EACH, _MOST_DOUBTED_SHARE = 15, 0.25
-_SCORES_AT_ONCE = 1 << 24
 
 
 def suggest(
@@ -80,21 +79,20 @@ def suggest(
 
 def _doubtful(model: Model, pool: Pool, vectors: Array, rows: Array, n: int) -> list[int]:
     """Return `n` of the `rows` with small margins: of each cluster of them, the most typical."""
-    texts, step = pool.only(rows).texts, max(1, _SCORES_AT_ONCE // len(model.labels))
-    scores = (model.decision_function(texts[at : at + step]) for at in range(0, len(texts), step))
-    leads = np.concatenate(list(map(partial(_margins, model), scores)))
+    scored = model._in_chunks(pool.only(rows).texts, None, stages_of(model).scores)
+    leads = np.concatenate([_margins(model, scores) for scores, _ in scored])
     most = max(2 * n, min(_CANDIDATES_FOR_EACH * n, int(_MOST_DOUBTED_SHARE * len(rows))))
     candidates = rows[np.argsort(leads, kind="stable")[:most]]
     return _in_turns([candidates[each] for each in clusters(vectors[candidates], n)], n)
 
 
-def _margins(model: Model, scores: Array) -> Array:
+def _margins(model: Model, scores: Scores) -> Array:
     """Return how far each row is from getting other labels."""
     if not model.multi_label:
-        return margins(scores)
+        return margins(scores.values)
     stages = stages_of(model)
-    chances = stages.calibrator.probabilities(scores, np.zeros(len(scores), np.float32))
-    distances: Array = np.abs(chances - stages.default_decision.thresholds).min(axis=1)
+    chances = stages.calibrator.probabilities(scores.values, np.zeros(len(scores), np.float32))
+    distances: Array = np.abs(chances - stages.default_decision.thresholds[0]).min(axis=1)
     return distances
 
 

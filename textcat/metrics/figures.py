@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -11,9 +11,11 @@ import numpy as np
 from textcat.data.labels import Label, LabelSet
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import (
+    RARE_ROWS,
     LabelFigures,
     LevelFigures,
     MeasuredOn,
+    RankingFigures,
     ReliabilityBin,
     Repeats,
     Report,
@@ -22,6 +24,7 @@ from textcat.metrics.report import (
 from textcat.runtime.arrays import Array
 
 _ROUTED_PRECISIONS = 0.9, 0.95, 0.99
+_RANKS = 1, 3, 5, 10
 _CURVE_POINTS = 50
 _BINS = 15
 _Z = 1.96
@@ -84,13 +87,13 @@ def build_report(
     outcomes: Outcomes,
     labels: LabelSet,
     decide: Callable[[Outcomes], Decided],
-    commonest: int,
+    sizes: Sequence[int],
     depth: int,
     has_probabilities: bool,
 ) -> Report:
     """The report on `outcomes`, for a model that gives a text `depth` labels at most.
 
-    `commonest` is the label that most of its training rows had.
+    `sizes` is how many of its training rows had each label.
     """
     outcomes, guessed, answered, _ = decided = decide(outcomes)
     right, ranked = outcomes.right, outcomes.labels
@@ -109,7 +112,7 @@ def build_report(
     areas = _average_precisions(outcomes, support) if has_probabilities else [None] * len(labels)
     of_labels = map(LabelFigures, *(figure.tolist() for figure in figures), areas)
     per_label = dict(zip(labels, of_labels, strict=True))
-    has_only_it = outcomes.rows_with(commonest) & (np.diff(outcomes.true_indptr) == 1)
+    has_only_it = outcomes.rows_with(int(np.argmax(sizes))) & (np.diff(outcomes.true_indptr) == 1)
     reliability = _reliability(outcomes) if has_probabilities else []
     gaps = [abs(part.confidence - part.accuracy) * part.rows for part in reliability]
     return Report(
@@ -132,7 +135,26 @@ def build_report(
         repeats=_repeats(decided, decide(outcomes.repeats)) if outcomes.repeats else None,
         shuffled_accuracy=decide(outcomes.shuffled).accuracy if outcomes.shuffled else None,
         per_level=list(_per_level(decided)) if outcomes.taxonomy else None,
+        at_k=_at_k(outcomes, np.ones(len(labels), bool)),
+        rare_at_k=_at_k(outcomes, np.pad(sizes, (0, len(labels) - len(sizes))) <= RARE_ROWS),
     )
+
+
+def _at_k(outcomes: Outcomes, counts: Array) -> list[RankingFigures]:
+    """Return the figures of the best k labels, where only those that `counts` marks count."""
+    ranked = outcomes.candidates()[0]
+    hits = outcomes.are_true(ranked) & counts[ranked]
+    truths = np.bincount(outcomes.row_of_truth[counts[outcomes.true_labels]], minlength=len(ranked))
+    rows, figures = np.flatnonzero(truths), []
+    for k in (k for k in _RANKS if k <= ranked.shape[1] and len(rows)):
+        gains = 1 / np.log2(np.arange(k) + 2)
+        ndcg = hits[rows, :k] @ gains / np.cumsum(gains)[truths[rows].clip(max=k) - 1]
+        recall = hits[rows, :k].sum(axis=1) / truths[rows]
+        precision = _share(hits[:, :k].sum(), counts[ranked[:, :k]].sum())
+        figures.append(
+            RankingFigures(k, len(rows), *map(float, (precision, recall.mean(), ndcg.mean())))
+        )
+    return figures
 
 
 def interval(share: float, rows: float) -> tuple[float, float]:

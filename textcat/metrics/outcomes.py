@@ -10,7 +10,8 @@ from typing import Any, get_args
 import numpy as np
 
 from textcat.calibration.calibrator import Ranking
-from textcat.data.labels import LabelSet
+from textcat.data.labels import LabelSet, label_dtype
+from textcat.data.scores import Scores
 from textcat.data.taxonomy import Taxonomy
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.metrics.report import RowSource, SplitKind
@@ -70,7 +71,8 @@ class Outcomes:
         indptr, labels = truth.indptr.astype(np.uint32), truth.indices.astype(np.int32)
         ranked, probabilities, runners_up = ranking.labels, ranking.probabilities, None
         if not multi_label:
-            runners_up = ranked[:, 1:].astype(np.uint16), probabilities[:, 1:].astype(np.float32)
+            others = ranked[:, 1:].astype(label_dtype(truth.shape[1]))
+            runners_up = others, probabilities[:, 1:].astype(np.float32)
             ranked, probabilities = ranked[:, :1].copy(), probabilities[:, :1].copy()
         return cls(source, ranked, probabilities, unknown, indptr, labels, fingerprints, runners_up)
 
@@ -117,11 +119,11 @@ class Outcomes:
             paths=paths,
         )
 
-    def in_taxonomy(self, taxonomy: Taxonomy | None, of_all: Array | None) -> "Outcomes":
-        """Return these with their paths, given the probabilities of all the model's labels."""
+    def in_taxonomy(self, taxonomy: Taxonomy | None, of_all: Scores | None) -> "Outcomes":
+        """Return these with their paths, given the probabilities of all the scored labels."""
         if taxonomy is None or of_all is None:
             return replace(self, taxonomy=taxonomy)
-        paths = taxonomy.path_probabilities(self.labels[:, 0], np.arange(of_all.shape[1]), of_all)
+        paths = taxonomy.path_probabilities(self.labels[:, 0], of_all.labels, of_all.values)
         return replace(self, taxonomy=taxonomy, paths=paths)
 
     @cached_property
@@ -238,7 +240,7 @@ class Outcomes:
         truth = part.indices("true_labels", np.int32, labels, None)
         runners_up = None
         if "other_labels" in part.arrays:
-            others = part.indices("other_labels", np.uint16, labels, len(ranked), None)
+            others = part.indices("other_labels", label_dtype(labels), labels, len(ranked), None)
             shares = part.array("other_probabilities", np.float32, *others.shape, within=(0, 1))
             runners_up = others, shares
         elif ranked.shape[1] == 1 and labels == 2:

@@ -1,7 +1,7 @@
 """How well a model does on rows that it was not trained on."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from math import isclose
 from statistics import fmean
 from typing import Any, Literal
@@ -20,7 +20,10 @@ _ROWS = {
 }
 _SMALL_SHARE = 0.2  # of the largest label's rows
 _SMALL_LABELS_NAMED = 3
+_LABELS_TO_RANK = 200
 _NOTABLE_GAP, _NOTABLE_REPEATS = 0.01, 0.05
+
+RARE_ROWS = 5
 
 RowSource = Literal["held_out", "validation", "test"]
 SplitKind = Literal["shuffled", "later_rows", "other_groups"]
@@ -54,6 +57,19 @@ class LevelFigures:
     """The share that is answered at this depth or deeper."""
     precision: float | None
     """The share of all answers this deep that is right down to here."""
+
+
+@dataclass(frozen=True)
+class RankingFigures:
+    """How good each row's best `k` labels are, whatever the thresholds."""
+
+    k: int
+    rows: int
+    """How many have a label to find. Recall and nDCG are means over these."""
+    precision: float
+    recall: float
+    ndcg: float
+    """The right labels, each worth 1 / log2(1 + its place), over the most that is possible."""
 
 
 @dataclass(frozen=True)
@@ -132,13 +148,16 @@ class Report(Displayable):
     shuffled_accuracy: float | None
     """What shuffled folds gave, where the rows were held out by time or by group."""
     per_level: list[LevelFigures] | None
+    at_k: list[RankingFigures] = field(default_factory=list, kw_only=True)
+    rare_at_k: list[RankingFigures] = field(default_factory=list, kw_only=True)
+    """The same where only the labels with at most five training rows count."""
     gate: Gate | None = field(default=None, kw_only=True)
     """The verdict, if `evaluate` was given something to judge by."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain dicts and lists, ready for JSON. Keys are strings."""
-        plain = asdict(self)
-        plain["per_label"] = _keyed_by_text(plain["per_label"])
+        plain = asdict(replace(self, per_label={}, confusion={}))  # It is slow on many labels.
+        plain["per_label"] = {str(label): vars(own).copy() for label, own in self.per_label.items()}
         rows = _keyed_by_text(self.confusion)
         plain["confusion"] = {label: _keyed_by_text(row) for label, row in rows.items()}
         return plain | {"accuracy_interval": list(self.accuracy_interval)}
@@ -172,11 +191,26 @@ def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
                 for f in report.per_level
             ],
         )
+    yield from ranking_tables(report)
     if report.routing:
         yield _routing(report)
     yield _labels(report, most_labels)
     if report.gate:
         yield from describe_gate(report.gate)
+
+
+def ranking_tables(report: Report) -> Iterator[TextTable]:
+    """Yield the figures at k, if the labels are so many that people will read a shortlist."""
+    if len(report.per_label) > _LABELS_TO_RANK and report.at_k:
+        kinds = ("All", report.at_k), (f"With up to {RARE_ROWS} training rows", report.rare_at_k)
+        yield TextTable(
+            ["Labels", "best k", "precision", "recall", "nDCG"],
+            [
+                [kind, f.k, *map(percent, (f.precision, f.recall, f.ndcg))]
+                for kind, figures in kinds
+                for f in figures
+            ],
+        )
 
 
 def headlines(report: Report) -> Iterator[str]:

@@ -15,17 +15,19 @@ import numpy as np
 
 from textcat.data.corpus import as_texts, check_text
 from textcat.data.fields import Columns, as_columns, check_names, one_row
-from textcat.data.labels import Label
+from textcat.data.labels import MANY_LABELS, Label
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, clipped, label_name
 from textcat.display.wording import listing
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatWarning
 from textcat.metrics.report import Report, headlines
 from textcat.model.decision import Decision
-from textcat.model.pipeline import AnswerOptions, Pipeline, Verdicts, fill_in_values
+from textcat.model.pipeline import AnswerColumns, AnswerOptions, Pipeline, fill_in_values
 from textcat.model.prediction import Prediction
 from textcat.model.stages import Stages
 from textcat.runtime.arrays import Array
+from textcat.runtime.machine_code import is_compiling
+from textcat.runtime.memory import require_memory
 from textcat.scoring.fused import FusedScorer
 from textcat.scoring.scorer import in_chunks
 from textcat.storage import model_file
@@ -189,13 +191,20 @@ class Model(Displayable):
             within: Give 0 to all but these labels or, with a hierarchy, those below them.
         """
         stages, allowed = self._stages, self._allowed(within)
+        labels = len(stages.labels)
         stages.require_probabilities()
 
         def of_part(part: Sequence[str], rows: "FieldRows | None") -> Array:
             cleaned = stages.cleaned(part)
-            return stages.probabilities(cleaned, *stages.scorer.scores(cleaned, rows), allowed)
+            scores, unknown = stages.scorer.scores(cleaned, rows, allowed)
+            chances = stages.probabilities(cleaned, scores, unknown, allowed)
+            # The labels off a shortlist share what it leaves.
+            left = (1 - chances.values.sum(axis=1)).clip(0) * (
+                allowed is None and not self.multi_label
+            )
+            return chances.dense(labels, left / max(1, labels - chances.values.shape[1]))
 
-        return np.vstack(list(self._in_chunks(*self._checked(texts, fields), of_part)))
+        return self._table(texts, fields, of_part)
 
     def decision_function(self, texts: Iterable[str], *, fields: Any = None) -> Array:
         """Return the method's own scores, such as cosines, votes or margins, texts × labels.
@@ -204,8 +213,10 @@ class Model(Displayable):
             texts: The texts to classify.
             fields: The texts' fields: a frame, a mapping of columns, or a mapping for each text.
         """
-        parts = self._in_chunks(*self._checked(texts, fields), self._stages.scores)
-        return np.vstack([scores for scores, _ in parts])
+        stages = self._stages
+        return self._table(
+            texts, fields, lambda *part: stages.scores(*part)[0].dense(len(stages.labels))
+        )
 
     def top_terms(self, label: Label, n: int = 20) -> list[tuple[str, float]]:
         """Return the words, phrases and field values that speak most for a label, with weights.
@@ -306,6 +317,22 @@ class Model(Displayable):
         check_names(columns := as_columns(fields, len(texts)), self.fields)
         return texts, columns
 
+    def _table(
+        self,
+        texts: Iterable[str],
+        fields: Any,
+        work: Callable[[Sequence[str], "FieldRows | None"], Array],
+    ) -> Array:
+        """Return texts × labels, or raise if that cannot fit in memory."""
+        texts, columns = self._checked(texts, fields)
+        if (labels := len(self._stages.labels)) > MANY_LABELS:
+            require_memory(
+                16 * len(texts) * labels,
+                f"A table of {len(texts):,} texts by {labels:,} labels",
+                "Use classify_many with top_k, or give fewer texts at a time.",
+            )
+        return np.vstack(list(self._in_chunks(texts, columns, work)))
+
     def _in_chunks(
         self,
         texts: Sequence[str],
@@ -324,18 +351,18 @@ def stages_of(model: Model) -> Stages:
     return model._stages
 
 
-def verdicts_of(
+def answer_columns(
     model: Model, texts: Sequence[str], fields: Any, min_confidence: Confidence
-) -> Verdicts:
-    """Return the gist of `classify_many`, in a fraction of its time."""
-    judge = partial(model._pipeline.verdicts, rule=model._rule(min_confidence))
+) -> AnswerColumns:
+    """Return each text's label, confidence and abstention, with no `Prediction` for each."""
+    judge = partial(model._pipeline.columns, rule=model._rule(min_confidence))
     labels, *rest = zip(*model._in_chunks(*model._checked(texts, fields), judge), strict=True)
-    return Verdicts(list(chain.from_iterable(labels)), *map(np.concatenate, rest))
+    return AnswerColumns(list(chain.from_iterable(labels)), *map(np.concatenate, rest))
 
 
-def is_linear(model: Model) -> bool:
-    """Whether its scores are sums of term weights, so that a short text takes microseconds."""
-    return isinstance(model._stages.scorer, FusedScorer)
+def is_quick(model: Model) -> bool:
+    """Whether a short text takes microseconds: the model is linear, and no kernel is awaited."""
+    return isinstance(model._stages.scorer, FusedScorer) and not is_compiling()
 
 
 def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None = None) -> Model:

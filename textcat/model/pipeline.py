@@ -8,6 +8,7 @@ import numpy as np
 
 from textcat.calibration.calibrator import Ranked
 from textcat.data.fields import as_value
+from textcat.data.scores import Scores
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.model.decision import Decision
 from textcat.model.prediction import PathStep, Prediction, RankedLabel
@@ -35,7 +36,7 @@ class AnswerOptions(NamedTuple):
     """A mask of the labels to choose among."""
 
 
-class Verdicts(NamedTuple):
+class AnswerColumns(NamedTuple):
     """Some texts' answers, as columns."""
 
     labels: list[Any]
@@ -68,7 +69,7 @@ class Pipeline:
         vocabulary = self._stages.fields
         terms = vocabulary.terms_of_row(values) if vocabulary else ()
         if not explain and allowed is None and (path := self._fast_path):
-            quickly = path.made or path.instead_of(_SECONDS_WITHOUT_FAST_PATH)
+            quickly = path.made or path.get_if_worthwhile(_SECONDS_WITHOUT_FAST_PATH)
             depth = max(top_k, rule.depth, rule.candidates)
             if quickly and (ranked := quickly(self._clean(text), depth, terms)):
                 return self._answer(ranked, top_k, rule)
@@ -98,15 +99,15 @@ class Pipeline:
             prediction.explanation = explanation
         return predictions
 
-    def verdicts(
+    def columns(
         self, texts: Sequence[str], fields: "FieldRows | None", rule: Decision
-    ) -> Verdicts:
-        """What `many` says in brief. Where a text has one label, it makes no object for each."""
+    ) -> AnswerColumns:
+        """Return each text's label, confidence and whether the model abstained."""
         stages = self._stages
         if stages.labels.multi_label or stages.labels.separator:
             answers = self.many(texts, fields, AnswerOptions(1, False, rule, None))
             given = [each.labels or [each.ranking[0].label] for each in answers]
-            return Verdicts(
+            return AnswerColumns(
                 given if stages.labels.multi_label else [labels[0] for labels in given],
                 np.array([each.confidence for each in answers], np.float64),
                 np.array([each.abstained for each in answers], bool),
@@ -117,7 +118,7 @@ class Pipeline:
         chosen = np.arange(len(texts)), rule.choose(labels, probabilities) if rule.weights else 0
         guesses, confidence = labels[chosen], probabilities[chosen]
         passes = rule.keeps_best | (confidence >= np.take(rule.thresholds, guesses))
-        return Verdicts(
+        return AnswerColumns(
             list(map(self._name, guesses.tolist())),
             confidence,
             ~passes | (unknown == NOTHING_KNOWN),
@@ -129,7 +130,7 @@ class Pipeline:
         """Return the number of each text's one label, without abstaining."""
         stages, rule = self._stages, self._stages.decision
         if not rule.weights and allowed is None:
-            return list(stages.scores(texts, fields)[0].argmax(axis=1).tolist())
+            return list(stages.scores(texts, fields)[0].best().tolist())
         ranking = stages.rank(stages.cleaned(texts), fields, rule.candidates, allowed)[0]
         return list(rule.guesses(ranking.labels, ranking.probabilities).tolist())
 
@@ -151,7 +152,7 @@ class Pipeline:
         self,
         predictions: list[Prediction],
         guesses: Array,
-        of_all: Array | None,
+        of_all: Scores | None,
         rule: Decision,
         allowed: Array | None,
     ) -> None:
@@ -162,7 +163,7 @@ class Pipeline:
         if of_all is None or not self._has_probabilities:
             shares = np.full(nodes.shape, None)
         else:
-            shares = tree.path_probabilities(guesses, np.arange(of_all.shape[1]), of_all)
+            shares = tree.path_probabilities(guesses, of_all.labels, of_all.values)
         # A parent is no answer to a request for some of its children.
         barred = set() if allowed is None else set(tree.paths[~allowed].ravel().tolist())
         for prediction, guess, path, own in zip(

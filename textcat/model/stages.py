@@ -11,6 +11,7 @@ from textcat.calibration.recurring import RecurringTexts
 from textcat.data.fields import Columns
 from textcat.data.labels import LabelSet
 from textcat.data.precedent import Precedent
+from textcat.data.scores import Scores
 from textcat.errors import OptionError
 from textcat.features.cleaning.cleaner import Cleaner
 from textcat.features.terms.fingerprints import templates
@@ -84,25 +85,25 @@ class Stages:
 
         return FieldRows(self.fields, self.fields.terms(columns or {}, rows))
 
-    def scores(self, texts: Sequence[str], fields: "FieldRows | None") -> tuple[Array, Array]:
+    def scores(self, texts: Sequence[str], fields: "FieldRows | None") -> tuple[Scores, Array]:
         """Clean the texts, and return their scores and shares of unknown words."""
         return self.scorer.scores(self.cleaned(texts), fields)
 
     def probabilities(
-        self, cleaned: Sequence[str], scores: Array, unknown: Array, allowed: Array | None = None
-    ) -> Array:
-        """Return texts × labels. Those not `allowed` get 0, and the rest are rescaled to suit."""
-        probabilities = self.calibrator.probabilities(scores, unknown)
+        self, cleaned: Sequence[str], scores: Scores, unknown: Array, allowed: Array | None = None
+    ) -> Scores:
+        """Return one for each score. Labels not `allowed` get 0, and the rest are rescaled."""
+        probabilities = self.calibrator.probabilities(scores.values, unknown)
         if self.recurring:
             places = self.find_recurring(cleaned)
             rows = places >= 0
-            copies = self.recurring.copies(places[rows], len(self.labels))
+            copies = self.recurring.copies(places[rows], scores.labels[rows])
             probabilities[rows] = self.recurring.earned(probabilities[rows], *copies)
         if allowed is not None:
-            probabilities = (probabilities + _NEVER_NOTHING) * allowed
+            probabilities = (probabilities + _NEVER_NOTHING) * allowed[scores.labels]
             if not self.labels.multi_label:
                 probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return probabilities
+        return replace(scores, values=probabilities)
 
     def rank(
         self,
@@ -110,24 +111,29 @@ class Stages:
         fields: "FieldRows | None",
         depth: int,
         allowed: Array | None = None,
-    ) -> tuple[Ranking, Array, Array | None]:
+    ) -> tuple[Ranking, Array, Scores | None]:
         """Return the best of the `allowed` labels for cleaned texts, and their unknown shares.
 
-        The third is the probabilities of all labels, which only a taxonomy's parents need.
+        The third is the probabilities of all scored labels, which only a taxonomy's parents need.
         """
-        scores, unknown = self.scorer.scores(cleaned, fields)
+        scores, unknown = self.scorer.scores(cleaned, fields, allowed)
+        is_uncalibrated = self.calibrator.kind == "none"
+        if allowed is None and (is_uncalibrated or not (self.recurring or self.labels.separator)):
+            return self.calibrator.rank(scores, unknown, depth), unknown, None
         if allowed is None:
-            ranking = self.calibrator.rank(scores, unknown, depth)
+            places = self.calibrator.rank(Scores(scores.values), unknown, depth).labels
         else:
-            order = np.argsort(np.where(allowed, -scores, np.inf), axis=1, kind="stable")
-            best = order[:, : min(depth, allowed.sum())]
-            ranking = Ranking(best, np.take_along_axis(scores, best, axis=1), np.ones(best.shape))
-        is_plain = allowed is None and not (self.recurring or self.labels.separator)
-        if is_plain or self.calibrator.kind == "none":
-            return ranking, unknown, None
-        of_all = self.probabilities(cleaned, scores, unknown, allowed)
-        ranking = ranking._replace(probabilities=np.take_along_axis(of_all, ranking.labels, axis=1))
-        return ranking, unknown, of_all
+            is_open = allowed[scores.labels]
+            order = np.argsort(np.where(is_open, -scores.values, np.inf), axis=1, kind="stable")
+            places = order[:, : is_open.sum(axis=1).min(initial=min(depth, allowed.sum()))]
+        of_all = None if is_uncalibrated else self.probabilities(cleaned, scores, unknown, allowed)
+        chances = (
+            np.ones(places.shape)
+            if of_all is None
+            else np.take_along_axis(of_all.values, places, 1)
+        )
+        best = np.take_along_axis(scores.values, places, axis=1)
+        return Ranking(scores.labels_at(places), best, chances), unknown, of_all
 
     def find_recurring(self, cleaned: Sequence[str]) -> Array:
         """Return each text's place among the recurring ones, or -1."""
@@ -174,9 +180,8 @@ class Stages:
         sizes = self.label_counts
         if not any(sizes):  # It has learnt from descriptions alone.
             sizes = np.bincount(outcomes.true_labels, minlength=1).tolist()
-        commonest = int(np.argmax(sizes))
         depth, calibrated = self.decision.depth, self.calibrator.has_probabilities
-        return build_report(outcomes, labels, self.decide, commonest, depth, calibrated)
+        return build_report(outcomes, labels, self.decide, sizes, depth, calibrated)
 
     def require_probabilities(self) -> None:
         if not self.calibrator.has_probabilities:

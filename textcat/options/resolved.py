@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
+from textcat.data.labels import MANY_LABELS
 from textcat.errors import OptionError
 from textcat.options.common import (
     TERMS_TO_PROJECT,
@@ -84,6 +85,10 @@ class Options:
 
     def with_defaults(self, shape: CorpusShape) -> "Options":
         """Return these options with the method's defaults, which may depend on `shape`."""
+        is_open = not (self.given.get("method") or self.features.svd or "multiclass" in self.given)
+        if is_open and shape.labels > MANY_LABELS:
+            tree = Options.parse({**self.given, "method": "label_tree"}).with_defaults(shape)
+            return replace(tree, given=self.given)
         defaults = self.learner.defaults_for(shape)
         if (defaults | dict(self.given)).get("svd"):
             defaults = _latent_defaults(shape) | defaults

@@ -5,8 +5,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+
 from textcat.data.corpus import RowId
+from textcat.data.scores import Scores
 from textcat.features.matrix import Features
+from textcat.predictors.linear import Linear
 from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, require_known
 
@@ -27,6 +31,25 @@ class Predictor(Protocol):
         """How strongly each term speaks for a label."""
 
     def to_part(self) -> Part: ...
+
+
+@runtime_checkable
+class HasShortlists(Protocol):
+    def shortlisted(self, features: Features, among: Array | None = None) -> Scores:
+        """Return the scores of each document's best labels, or of the best `among` a mask."""
+
+
+def scores_of(
+    predictor: Predictor | Linear, features: Features, allowed: Array | None = None
+) -> Scores:
+    """Return a predictor's scores in float32. A shortlist has the best `allowed` labels too."""
+    if not isinstance(predictor, HasShortlists):
+        return Scores(np.ascontiguousarray(predictor.scores(features), np.float32))
+    if allowed is None or allowed.all():
+        return predictor.shortlisted(features)
+    # The others still count in the probabilities.
+    own, others = (predictor.shortlisted(features, among) for among in (allowed, ~allowed))
+    return Scores(np.hstack([own.values, others.values]), np.hstack([own.labels, others.labels]))
 
 
 @runtime_checkable

@@ -17,7 +17,7 @@ from typing import NamedTuple, TextIO
 from textcat.readers.header import NumberedCells, find_header
 from textcat.readers.limits import bounded_lines, check_width
 from textcat.readers.table import Notes, Table
-from textcat.runtime.blocks import BLOCK_ROWS
+from textcat.runtime.bundles import BUNDLE_ROWS
 
 # The rarer a character is in prose, the likelier that a steady count of it is no accident.
 _DELIMITERS = "\t;|,"
@@ -72,23 +72,23 @@ class Dialect:
                 put_back.extendleft(reversed(taken[1:]))
                 taken.clear()
 
-    def split_in_blocks(self, lines: Iterable[str]) -> Iterator[tuple[list[list[str]], list[int]]]:
-        """Like `split`, but faster. Yield blocks of rows, with the places of ill-formed ones."""
+    def split_in_bundles(self, lines: Iterable[str]) -> Iterator[tuple[list[list[str]], list[int]]]:
+        """Like `split`, but faster. Yield bundles of rows, with the places of ill-formed ones."""
         csv.field_size_limit(_LONGEST_CELL)
         unread = iter(lines)
         while True:
             unread, again = tee(unread)
             try:
-                block, mended = list(islice(self._strict_reader(unread), BLOCK_ROWS)), []
+                bundle, mended = list(islice(self._strict_reader(unread), BUNDLE_ROWS)), []
             except csv.Error:
                 unread, again = tee(again)
-                records = list(islice(self.split(again), BLOCK_ROWS))
+                records = list(islice(self.split(again), BUNDLE_ROWS))
                 deque(islice(unread, sum(record.lines for record in records)), maxlen=0)
-                block = [record.cells for record in records]
+                bundle = [record.cells for record in records]
                 mended = [at for at, record in enumerate(records) if not record.well_formed]
-            if not block:
+            if not bundle:
                 return
-            yield block, mended
+            yield bundle, mended
 
     def _strict_reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(
@@ -123,7 +123,7 @@ def read_delimited(text: TextIO, name: str, notes: Notes, expected: Collection[s
         return bounded_lines(text, name)
 
     dialect = _best_dialect(_sample(lines()), declared[1] if declared else _DELIMITERS)
-    grid = chain.from_iterable(_numbered(dialect.split_in_blocks(lines()), name, notes))
+    grid = chain.from_iterable(_numbered(dialect.split_in_bundles(lines()), name, notes))
     columns, rows = find_header(grid, notes, expected)
     return Table(name, columns, rows, notes, dialect.delimiter, text=text)
 
@@ -142,16 +142,16 @@ def _sample(unread: Iterator[str]) -> str:
 
 
 def _numbered(
-    blocks: Iterable[tuple[list[list[str]], list[int]]], name: str, notes: Notes
+    bundles: Iterable[tuple[list[list[str]], list[int]]], name: str, notes: Notes
 ) -> Iterator[Iterator[NumberedCells]]:
     first = 1
-    for block, mended in blocks:
+    for bundle, mended in bundles:
         for at in mended:
             notes.count("Took unbalanced quotes for text in {rows}", first + at)
         if first == 1:
-            check_width(len(block[0]), name)
-        yield enumerate(block, first)
-        first += len(block)
+            check_width(len(bundle[0]), name)
+        yield enumerate(bundle, first)
+        first += len(bundle)
 
 
 def _best_dialect(sample: str, delimiters: str) -> Dialect:
@@ -185,14 +185,18 @@ def _fit(dialect: Dialect, sample: str) -> float:
     parsed = islice(dialect.split(io.StringIO(sample, newline="")), _RECORDS_JUDGED)
     records = [record for record in parsed if "".join(record.cells).strip()]
     lines_by_width: defaultdict[int, float] = defaultdict(float)
+    inner_lines = 0
     for record in records:
         if len(record.cells) > 1:
+            # Further lines that hold no delimiter are part of a text, whatever the row's width.
+            is_text = record.lines > 1 and dialect.delimiter not in "".join(record.cells)
+            inner_lines += (inner := (record.lines - 1) * is_text)
             lines_by_width[len(record.cells)] += (
-                record.lines if record.well_formed else _MENDED_LINE
+                record.lines - inner if record.well_formed else _MENDED_LINE
             )
     if not lines_by_width:
         return 0.0
-    fitting = (max(lines_by_width.values()) + sum(lines_by_width.values())) / 2
+    fitting = (max(lines_by_width.values()) + sum(lines_by_width.values())) / 2 + inner_lines
     fit = fitting / sum(record.lines for record in records)
     # Two stray quotes can enclose whole rows. Texts seldom hold tabs, so this settles a tie.
     spanning = (cell for record in records if record.lines > 1 for cell in record.cells)
@@ -233,4 +237,4 @@ def rewound(text: TextIO) -> Iterator[None]:
 def count_lines(text: TextIO) -> int:
     """Return about how many lines a text has, without decoding it."""
     with rewound(text):
-        return sum(block.count(b"\n") for block in iter(lambda: text.buffer.read(1 << 20), b""))
+        return sum(data.count(b"\n") for data in iter(lambda: text.buffer.read(1 << 20), b""))

@@ -10,12 +10,10 @@ from textcat.readers import names
 from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, kind_of, word_count
 from textcat.readers.table import Notes, Row, Table, cell_text
-from textcat.runtime.blocks import in_blocks
+from textcat.runtime.bundles import in_bundles
 
 NumberedCells = tuple[int, list[str]]
 _Grid = Sequence[list[str]]
-
-"""So many rows are checked at once, so that regular ones cost no Python of their own."""
 
 _ROWS_JUDGED = 1000
 _LONGEST_PREAMBLE = 30
@@ -39,8 +37,10 @@ def find_header(
     header = sample[start] if has_header else []
     start += has_header
     columns = _column_names(header, sample[start:])
-    blocks = in_blocks(chain(head[start:], unread))
-    return columns, chain.from_iterable(_rows(each, header, len(columns), notes) for each in blocks)
+    bundles = in_bundles(chain(head[start:], unread))
+    return columns, chain.from_iterable(
+        _rows(each, header, len(columns), notes) for each in bundles
+    )
 
 
 def without_subheaders(table: Table, rows: list[Row]) -> tuple[Table, list[Row]]:
@@ -189,23 +189,25 @@ def _lacks_name_for_row_numbers(header: list[str], body: _Grid) -> bool:
     )
 
 
-def _rows(block: list[NumberedCells], header: list[str], width: int, notes: Notes) -> Iterator[Row]:
-    numbers, rows = zip(*block, strict=True)
+def _rows(
+    bundle: list[NumberedCells], header: list[str], width: int, notes: Notes
+) -> Iterator[Row]:
+    numbers, rows = zip(*bundle, strict=True)
     is_regular = (
         set(map(len, rows)) == {width}
         and all(map(str.strip, map("".join, rows)))
         and not (header and any(map(str.endswith, map(itemgetter(-1), rows), repeat(header[-1]))))
     )
     if not is_regular:
-        return _irregular_rows(block, header, width, notes)
+        return _irregular_rows(bundle, header, width, notes)
     # Row's own constructor is Python, and takes as long as parsing the row did.
     return map(tuple.__new__, repeat(Row), zip(numbers, rows, repeat(())))
 
 
 def _irregular_rows(
-    block: list[NumberedCells], header: list[str], width: int, notes: Notes
+    bundle: list[NumberedCells], header: list[str], width: int, notes: Notes
 ) -> Iterator[Row]:
-    for number, cells in block:
+    for number, cells in bundle:
         if not any(map(str.strip, cells)):
             continue
         if header and cells[1:] == header[1:] and cells[0].lstrip("\ufeff") == header[0]:

@@ -65,16 +65,16 @@ def check_width(columns: int, name: str) -> None:
 def bounded_lines(text: TextIO, name: str, newline: str = "") -> Iterator[str]:
     """Return the lines, or raise at one that is too long. `newline` is as `text` has it."""
 
-    def blocks() -> Iterator[list[str]]:
+    def pieces() -> Iterator[list[str]]:
         number = 0
-        while block := text.read(_READ_AT_ONCE) + text.readline(LONGEST_LINE):
-            lines = io.StringIO(block, newline).readlines()
+        while piece := text.read(_READ_AT_ONCE) + text.readline(LONGEST_LINE):
+            lines = io.StringIO(piece, newline).readlines()
             number += len(lines)
             if len(lines[-1]) >= LONGEST_LINE:
                 raise text_too_long(f"{name}, line {number},")
             yield lines
 
-    return chain.from_iterable(blocks())
+    return chain.from_iterable(pieces())
 
 
 def load_rows(table: Table) -> list[Row]:

@@ -27,7 +27,7 @@ from textcat.readers.names import Match
 from textcat.readers.profile import ColumnProfile, ValueKind, word_count
 from textcat.readers.source import InputFile
 from textcat.readers.table import Notes, Row, Table, cell_text
-from textcat.runtime.blocks import in_blocks
+from textcat.runtime.bundles import in_bundles
 
 _ROWS_JUDGED = 1000
 _CHARACTERS_JUDGED = 1 << 19
@@ -132,20 +132,22 @@ def _has_figures(table: Table, head: Sequence[Row]) -> bool:
 
 
 def _with_empty_rows(head: Sequence[Row], table: Table) -> Iterator[Iterable[Row]]:
-    """Yield the rows in blocks, with an empty row for each gap in their numbers."""
+    """Yield the rows in bundles, with an empty row for each gap in their numbers."""
     rows = chain(head, table.rows)
     if len(head) > 2 and all(below.number - above.number == 2 for above, below in pairwise(head)):
         yield rows  # the line endings are doubled
         return
     expected = head[0].number if head else 0
-    for block in in_blocks(rows):
-        numbers = range(expected, block[-1].number + 1)
-        yield block if len(numbers) <= len(block) else _filled(block, numbers, len(table.columns))
+    for bundle in in_bundles(rows):
+        numbers = range(expected, bundle[-1].number + 1)
+        yield (
+            bundle if len(numbers) <= len(bundle) else _filled(bundle, numbers, len(table.columns))
+        )
         expected = numbers.stop
 
 
-def _filled(block: list[Row], numbers: range, width: int) -> Iterator[Row]:
-    present = {row.number: row for row in block}
+def _filled(bundle: list[Row], numbers: range, width: int) -> Iterator[Row]:
+    present = {row.number: row for row in bundle}
     return (present.get(number) or Row(number, [""] * width) for number in numbers)
 
 

@@ -13,8 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.registry import CPUDispatcher
+
+from textcat.runtime.arrays import LANES
 
 Function = Callable[..., Any]
 Routines = Mapping[Function, Callable[[], Function]]
@@ -44,6 +47,19 @@ def dispatcher(
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         compiled._cache = _NoCache(prepare)
     return compiled
+
+
+def call_between_passes(callback: Callable[[], None]) -> None:
+    """Have every compilation call back many times a second, so that it can be ended."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            callback()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:run_pass", Listener())
 
 
 def signature_of(arguments: Sequence[object]) -> tuple[object, ...]:
@@ -82,7 +98,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
         sources = _checksum(self._py_func.__module__)
-        return *super()._index_key(signature, codegen), sources, numba.config.BOUNDSCHECK
+        return *super()._index_key(signature, codegen), sources, LANES, numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: object, context: object) -> object:
         try:

@@ -10,7 +10,7 @@ with a float times a float32, the source widens it itself.
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial, update_wrapper
+from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -71,7 +71,7 @@ class _Kernel:
         return self._call(*arguments)
 
     def compiled_for(self, *arguments: Any) -> Any:
-        with machine_code.turn():
+        with machine_code.compiler_lock():
             return self._dispatcher.compile(machine_code.compiler().signature_of(arguments))
 
     @property
@@ -79,11 +79,15 @@ class _Kernel:
         """How Numba sees this kernel when another calls it."""
         return self._dispatcher._numba_type_
 
-    @cached_property
+    @property
     def _dispatcher(self) -> Any:
-        return machine_code.compiler().dispatcher(
-            self._function, _ROUTINES, self._choose, machine_code.before_compiling
-        )
+        # Not a cached_property, whose lock in Python 3.11 could deadlock with the compiler's.
+        if "_made" not in vars(self):
+            made = machine_code.compiler().dispatcher(
+                self._function, _ROUTINES, self._choose, machine_code.before_compiling
+            )
+            vars(self).setdefault("_made", made)
+        return vars(self)["_made"]
 
     def _call_without_numba(self, *arguments: Any) -> Any:
         if self._seconds and not machine_code.is_worth_loading(self._seconds(*arguments)):
@@ -99,7 +103,7 @@ class _Kernel:
         deferred = self._deferred.setdefault(
             signature, Deferred(partial(self._dispatcher.compile, signature))
         )
-        return deferred.instead_of(self._seconds(*arguments)) or self._interpret
+        return deferred.get_if_worthwhile(self._seconds(*arguments)) or self._interpret
 
     def _interpret(self, *arguments: Any) -> Any:
         with np.errstate(all="ignore"):  # Hashes overflow on purpose.

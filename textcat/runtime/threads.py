@@ -28,11 +28,11 @@ def available_threads() -> int:
 
 
 def map_in_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None, ahead: int = 0
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order, computed in threads.
 
-    They work only a little ahead of the consumer, so that memory is bounded.
+    They work only a little ahead of the consumer, or `ahead` items, so that memory is bounded.
     """
     workers = 1 if len(items) < 2 else min(len(items), threads or available_threads())
     if workers == 1:
@@ -44,7 +44,7 @@ def map_in_threads(
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
+            if len(pending) > max(ahead, 2 * workers):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

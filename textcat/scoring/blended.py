@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textcat.data.labels import LabelSet
+from textcat.data.scores import Scores
 from textcat.features.encoder.embedder import Embedder
 from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import row_products
@@ -26,11 +27,13 @@ class BlendedScorer:
     def featurizer(self) -> Featurizer:
         return self.of_terms.featurizer
 
-    def scores(self, texts: Sequence[str], fields: FieldRows | None = None) -> tuple[Array, Array]:
+    def scores(
+        self, texts: Sequence[str], fields: FieldRows | None = None, allowed: Array | None = None
+    ) -> tuple[Scores, Array]:
         scores, unknown = self.of_terms.scores(texts, fields)
         dense, unknown = self.embedder.features(texts, unknown)
         unknown = unknown if fields is None else fields.unknown(unknown)
-        return scores + row_products(dense, self.weights), unknown
+        return Scores(scores.values + row_products(dense, self.weights)), unknown
 
     def explain(
         self, text: str, label: int, labels: LabelSet, fields: FieldRows | None = None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from textcat.data.labels import LabelSet
+from textcat.data.scores import Scores
 from textcat.features.terms.characters import Characters
 from textcat.features.terms.featurizer import Featurizer, Lexicon, encode, seconds_to_encode
 from textcat.runtime.arrays import Array
@@ -39,17 +40,17 @@ class FusedScorer:
         return None
 
     def scores(
-        self, texts: Sequence[str], fields: "FieldRows | None" = None
-    ) -> tuple[Array, Array]:
+        self, texts: Sequence[str], fields: "FieldRows | None" = None, allowed: Array | None = None
+    ) -> tuple[Scores, Array]:
         featurizer = self.featurizer
         data, offsets = featurizer.pack(texts)
         scores, unknown = score_texts(
             data, offsets, featurizer.alphabet, featurizer.lexicon, self.weights
         )
         if fields is None or self.field_weights is None:
-            return scores, unknown
+            return Scores(scores), unknown
         self.field_weights.add_to(scores, fields)
-        return scores, fields.unknown(unknown)
+        return Scores(scores), fields.unknown(unknown)
 
     def explain(
         self,
@@ -70,7 +71,9 @@ class FusedScorer:
         if by_encoder is not None:
             explanation.encoder = float(by_encoder[label])
         if self.separations:
-            scores = self.scores([text], fields)[0][0] + (0 if by_encoder is None else by_encoder)
+            scores = self.scores([text], fields)[0].values[0] + (
+                0 if by_encoder is None else by_encoder
+            )
             rival, distance = self.separations.nearest(scores, label)
             terms = credit(own - self.weights.of_label(rival, encoded.columns))
             offset = float(intercepts[label] - intercepts[rival])

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
-from textcat.data.labels import LabelSet
+from textcat.data.labels import SHORTLIST, LabelSet
+from textcat.data.scores import Scores
 from textcat.features.terms import chunks
 from textcat.features.terms.featurizer import Featurizer
 from textcat.runtime.arrays import Array
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 
 _CHUNK_CHARACTERS = 1 << 17
 _CHUNK_CHARACTERS_TO_ENCODE = 1 << 13  # a hundred times slower, and so worth sharing out sooner
+_CHUNK_CHARACTERS_FOR_A_TREE = 1 << 15
 _CHUNK_SCORES = 1 << 20
 
 
@@ -38,9 +40,12 @@ class Scorer(Protocol):
     def embedder(self) -> "Embedder | None": ...
 
     def scores(
-        self, texts: Sequence[str], fields: "FieldRows | None" = None
-    ) -> tuple[Array, Array]:
-        """Return float32 scores, texts × labels, and each text's share of unknown words."""
+        self, texts: Sequence[str], fields: "FieldRows | None" = None, allowed: Array | None = None
+    ) -> tuple[Scores, Array]:
+        """Return float32 scores, and each text's share of unknown words.
+
+        A shortlist holds the best of the `allowed` labels, however far behind they are.
+        """
 
     def explain(
         self, text: str, label: int, labels: LabelSet, fields: "FieldRows | None" = None
@@ -64,6 +69,8 @@ def in_chunks(
     threads: int | None,
 ) -> Iterator[Result]:
     characters = _CHUNK_CHARACTERS_TO_ENCODE if scorer.embedder else _CHUNK_CHARACTERS
+    if hasattr(getattr(scorer, "predictor", None), "shortlisted"):
+        labels, characters = SHORTLIST, min(characters, _CHUNK_CHARACTERS_FOR_A_TREE)
     slices = chunks.cut(texts, characters, _CHUNK_SCORES // labels)
     return map_in_threads(lambda at: work(texts[at], fields and fields[at]), slices, threads)
 
@@ -74,11 +81,11 @@ def score_all(
     fields: "FieldRows | None",
     labels: int,
     threads: int | None,
-) -> tuple[Array, Array]:
+) -> tuple[Scores, Array]:
     scores, unknown = zip(
         *in_chunks(scorer.scores, scorer, texts, fields, labels, threads), strict=True
     )
-    return np.concatenate(scores), np.concatenate(unknown)
+    return Scores.join(scores), np.concatenate(unknown)
 
 
 def load_scorer(

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textcat.data.labels import LabelSet
+from textcat.data.scores import Scores
 from textcat.features.encoder.embedder import Embedder
 from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
 from textcat.features.terms.featurizer import Featurizer
-from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor
+from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor, scores_of
 from textcat.runtime.arrays import Array
 from textcat.scoring.explanation import Explanation, Neighbor, credit_fields, credit_spans
 from textcat.scoring.with_fields import FieldRows, FieldWeights
@@ -33,9 +34,11 @@ class StagedScorer:
             return features, unknown
         return fields.joined_to(features), fields.unknown(unknown)
 
-    def scores(self, texts: Sequence[str], fields: FieldRows | None = None) -> tuple[Array, Array]:
+    def scores(
+        self, texts: Sequence[str], fields: FieldRows | None = None, allowed: Array | None = None
+    ) -> tuple[Scores, Array]:
         features, unknown = self.features(texts, fields)
-        return np.ascontiguousarray(self.predictor.scores(features), np.float32), unknown
+        return scores_of(self.predictor, features, allowed), unknown
 
     def explain(
         self, text: str, label: int, labels: LabelSet, fields: FieldRows | None = None
@@ -54,7 +57,8 @@ class StagedScorer:
             terms = credit_spans(
                 text, featurizer, encoded, weights[columns] * featurizer.weights[columns]
             )
-            score = float(predictor.scores(features)[0, label])
+            scores = scores_of(predictor, features, np.arange(len(labels)) == label)
+            score = float(scores.values[scores.labels == label][0])
             _, of_fields, of_dense = np.split(weights, [len(featurizer), features.direct.shape[1]])
             if features.dense is not None:
                 explanation.encoder = float(features.dense[0] @ of_dense)

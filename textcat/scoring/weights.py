@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textcat.data.labels import label_dtype
 from textcat.runtime import lanes
 from textcat.runtime.arrays import LANES, Array, Sparse, as_dense, frozen
 from textcat.runtime.kernels import kernel, routine
@@ -36,8 +37,7 @@ class Weights(NamedTuple):
             indptr, labels = np.empty(0, np.uint32), np.empty(0, np.uint16)
         else:
             values, rows = matrix.data, matrix.indptr.astype(np.int64)
-            assert width <= 2**16, "the stored form numbers labels in 16 bits"
-            indptr, labels = rows.astype(np.uint32), matrix.indices.astype(np.uint16)
+            indptr, labels = rows.astype(np.uint32), matrix.indices.astype(label_dtype(width))
         values = values.astype(np.float32, copy=False)
         if narrow or len(values) > FULL_WIDTH_UP_TO:
             values, scales = _quantize(values, rows)
@@ -66,7 +66,7 @@ class Weights(NamedTuple):
     def from_part(cls, part: Part, terms: int, width: int) -> "Weights":
         narrow = "values" in part.arrays and part.arrays["values"].dtype == np.int8
         values = part.array("values", np.int8 if narrow else np.float32, None)
-        labels = part.indices("labels", np.uint16, width, None)
+        labels = part.indices("labels", label_dtype(width), width, None)
         if len(indptr := part.array("bounds", np.uint32, None)):
             part.indptr("bounds", terms, len(labels))
         size = len(labels) if len(indptr) else terms * width

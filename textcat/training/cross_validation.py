@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textcat.data.scores import Scores
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.features.terms.vocabulary import NoTermsError
 from textcat.learners.protocol import Context
@@ -25,7 +26,7 @@ class HeldOut:
     """Rows with known labels, scored by a model that was not trained on them."""
 
     rows: Array
-    scores: Array
+    scores: Scores
     unknown: Array
     truth: Sparse
     weights: Array
@@ -39,10 +40,7 @@ class HeldOut:
 
     @classmethod
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
-        columns: list[Any] = [
-            sparse.vstack(each, format="csr") if sparse.issparse(each[0]) else np.concatenate(each)
-            for each in zip(*(part._columns for part in parts), strict=True)
-        ]
+        columns = map(_joined, zip(*(part._columns for part in parts), strict=True))
         repeats = [part.repeats for part in parts if part.repeats]
         return replace(cls(*columns), repeats=cls.join(repeats) if repeats else None)
 
@@ -65,6 +63,14 @@ class HeldOut:
         return knows or bool(self.repeats and self.repeats.is_informative)
 
 
+def _joined(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], Scores):
+        return Scores.join(parts)
+    return (
+        sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+    )
+
+
 def score_fold(training_set: TrainingSet, options: Options, fold: int, context: Context) -> HeldOut:
     examples, split = training_set.examples, training_set.split
     training_rows = split.training_rows(fold)
@@ -78,7 +84,8 @@ def score_fold(training_set: TrainingSet, options: Options, fold: int, context: 
         if fitted and len(rows):
             scores, unknown = fitted.scores(rows)
         else:
-            scores = np.zeros(truth.shape, np.float32)
+            width = options.learner.scores_per_text(truth.shape[1])
+            scores = Scores(np.zeros((len(rows), width), np.float32))
             unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
         weights, fingerprints = examples.weights[rows], training_set.fingerprints[rows]
         copies = count_copies(training_set.counts.templates[rows], training_set, training_rows)
@@ -141,9 +148,11 @@ def row_accuracies(held: HeldOut) -> Array:
     """Return each row's accuracy: for a row with r labels, their share among its r best scores."""
     sizes = np.diff(held.truth.indptr)
     if sizes.max() <= 1:
-        best = held.scores.argmax(axis=1)
+        best = held.scores.best()
         return np.asarray(held.truth[np.arange(len(best)), best], np.float64)
-    ranked = np.argsort(-held.scores, axis=1, kind="stable")[:, : sizes.max()]
-    right = np.take_along_axis(held.truth.toarray(), ranked, axis=1)
-    found: Array = (right * (np.arange(sizes.max()) < sizes[:, None])).sum(axis=1) / sizes.clip(1)
+    ranked = np.argsort(-held.scores.values, axis=1, kind="stable")[:, : sizes.max()]
+    right = np.take_along_axis(held.scores.aligned(held.truth), ranked, axis=1)
+    found: Array = (right * (np.arange(ranked.shape[1]) < sizes[:, None])).sum(axis=1) / sizes.clip(
+        1
+    )
     return found

@@ -70,7 +70,7 @@ class GuesserTrial:
             truth = examples.targets[held].indices
             return _Fold(
                 own.argmax(axis=1) == truth,
-                of_model.argmax(axis=1) == truth,
+                of_model.best() == truth,
                 np.searchsorted(np.sort(margins(of_pool)), margins(own)) / len(pool),
                 float(np.mean(of_pool.argmax(axis=1) != with_all)),
             )

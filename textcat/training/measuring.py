@@ -10,6 +10,7 @@ from textcat.calibration.calibrator import Calibrator
 from textcat.calibration.fitting import fit_calibrator
 from textcat.calibration.recurring import RecurringTexts
 from textcat.data.examples import Examples
+from textcat.data.scores import Scores
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.metrics.outcomes import CANDIDATES, Outcomes
 from textcat.metrics.report import RowSource, SplitKind
@@ -86,11 +87,15 @@ class Calibration:
         ranking = self.calibrator.rank(held.scores, held.unknown, self._depth)
         labels, of_all = self.examples.label_set, None
         if self.recurring or labels.taxonomy:
-            of_all = self.calibrator.probabilities(held.scores, held.unknown)
+            chances = self.calibrator.probabilities(held.scores.values, held.unknown)
             if self.recurring and (rows := np.flatnonzero(held.copies)).size:
-                copies = held.copies[rows], held.labels_of_copies[rows].toarray()
-                of_all[rows] = self.recurring.earned(of_all[rows], *copies)
-            ranking.probabilities[:] = np.take_along_axis(of_all, ranking.labels, axis=1)
+                copies = held.copies[rows], held.scores[rows].aligned(held.labels_of_copies[rows])
+                chances[rows] = self.recurring.earned(chances[rows], *copies)
+            places = self.calibrator.rank(
+                Scores(held.scores.values), held.unknown, self._depth
+            ).labels
+            ranking.probabilities[:] = np.take_along_axis(chances, places, axis=1)
+            of_all = replace(held.scores, values=chances)
         return Outcomes.of(
             source, ranking, held.unknown, held.truth, held.fingerprints, labels.multi_label
         ).in_taxonomy(labels.taxonomy, of_all)

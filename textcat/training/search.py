@@ -14,7 +14,7 @@ from typing import NamedTuple
 from textcat.errors import OptionError, TextcatError
 from textcat.options.methods import METHODS, Changes
 from textcat.options.methods.base import CorpusShape
-from textcat.options.resolved import DEFAULT_METHOD, Options
+from textcat.options.resolved import Options
 from textcat.runtime.threads import Progress
 from textcat.training.cross_validation import Trial
 from textcat.training.progress import Meter, Phases
@@ -56,8 +56,10 @@ def search(
     training_set: TrainingSet, auto: Options, deadline: float, progress: Progress | None
 ) -> Options:
     """The options to train with. `deadline`, on `time.monotonic`, includes that training."""
-    given = {name: value for name, value in auto.given.items() if name != "time_budget"}
-    default = Options.parse(given | {"method": DEFAULT_METHOD}).for_data(training_set.shape)
+    given = {
+        name: value for name, value in auto.given.items() if name not in ("time_budget", "method")
+    }
+    default = Options.parse(given).for_data(training_set.shape)
     default = with_weights(training_set, default, Phases(progress).uncounted())
     folds, started = training_set.split.enough_folds(), time.monotonic()
 
@@ -100,7 +102,8 @@ def _next(
 def _changes(options: Options) -> Iterator[Changes]:
     yield from options.learner.alternatives()
     yield from _FEATURE_CHANGES
-    yield from ({"method": name} for name, group in METHODS.items() if group.contender)
+    if options.learner.method != "label_tree":  # The others would take too long at its size.
+        yield from ({"method": name} for name, group in METHODS.items() if group.contender)
 
 
 def _changed(options: Options, changes: Changes) -> Options:

@@ -11,6 +11,7 @@ from itertools import compress
 import numpy as np
 
 from textcat.data.examples import Examples
+from textcat.data.labels import MANY_LABELS
 from textcat.data.times import EPOCH
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
@@ -37,6 +38,7 @@ _ONLY_NUMBERS_DIFFER = (
 class Split:
     examples: Examples
     counts: CorpusCounts
+    scores_per_row: int
     families: Array
     """Equal for a text's repeats and near-repeats."""
     units: Array
@@ -52,7 +54,15 @@ class Split:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, examples: Examples, counts: CorpusCounts, seed: int, *, to_audit: bool) -> "Split":
+    def of(
+        cls,
+        examples: Examples,
+        counts: CorpusCounts,
+        seed: int,
+        scores_per_row: int,
+        *,
+        to_audit: bool,
+    ) -> "Split":
         """Hold out the latest rows or whole groups where the rows have those, or else shuffle.
 
         An audit judges every row, early or late, and a near-repeat is its best evidence.
@@ -60,7 +70,7 @@ class Split:
         Raises:
             DataError: The groups, or times that the caller named, leave too little to measure on.
         """
-        split = shuffled = cls._shuffled(examples, counts, seed)
+        split = shuffled = cls._shuffled(examples, counts, seed, scores_per_row)
         if to_audit:
             folds, none = (
                 _folds_of(examples, counts.fingerprints, seed),
@@ -82,7 +92,9 @@ class Split:
         return split if split is shuffled else replace(split, shuffled=shuffled)
 
     @classmethod
-    def _shuffled(cls, examples: Examples, counts: CorpusCounts, seed: int) -> "Split":
+    def _shuffled(
+        cls, examples: Examples, counts: CorpusCounts, seed: int, scores_per_row: int
+    ) -> "Split":
         related = families(counts, examples.targets)
         notes: tuple[str, ...] = ()
         folds = _folds_of(examples, related, seed)
@@ -92,7 +104,9 @@ class Split:
             if (folds != NEVER_HELD_OUT).any():
                 notes = (_ONLY_NUMBERS_DIFFER,)
         repeat_folds = _repeat_folds(related, folds, ~examples.is_correction, seed)
-        return cls(examples, counts, related, related, folds, repeat_folds, notes=notes)
+        return cls(
+            examples, counts, scores_per_row, related, related, folds, repeat_folds, notes=notes
+        )
 
     def _by_groups(self, seed: int) -> "Split":
         examples, groups = self.examples, self.examples.groups or ()
@@ -180,7 +194,7 @@ class Split:
 
         The choice depends on the data alone, never on a clock, so that training stays repeatable.
         """
-        folds, labels = self.all_folds(), len(self.examples.label_set)
+        folds, labels = self.all_folds(), self.scores_per_row
         if self.kind != "shuffled" or self.counts.ngrams.matrix.nnz * (labels + 16) <= _CHEAP_FOLD:
             return folds
         wanted: float = self.counts.economy.held_out_rows
@@ -249,6 +263,8 @@ class Split:
             np.arange(len(labels)),
             self.examples.targets[np.flatnonzero(self.fold_of_row != NEVER_HELD_OUT)].indices,
         )
+        if len(labels) > MANY_LABELS:  # The report has figures for the rare ones together.
+            return
         if lone := list(compress(labels, (sizes == 1) & ~is_held)):
             yield f"Labels with one {what} could not be checked: {listing(lone)}."
         if few := list(compress(labels, ((sizes > 1) | is_held) & (sizes < _FEW_TEXTS))):
@@ -263,7 +279,7 @@ class Split:
         return np.bincount(labels, minlength=len(self.examples.label_set))
 
     def _thinned(self, rows: Array) -> Array:
-        step = -(-len(rows) * len(self.examples.label_set) // _MOST_SCORES)
+        step = -(-len(rows) * self.scores_per_row // _MOST_SCORES)
         return rows[:: max(1, step)].copy()
 
 
@@ -271,6 +287,10 @@ def _folds_of(examples: Examples, units: Array, seed: int) -> Array:
     rows, folds = np.flatnonzero(~examples.is_correction), np.full(len(examples), NEVER_HELD_OUT)
     corrected = examples.targets[np.flatnonzero(examples.is_correction)].indices
     taught = np.append(examples.described, corrected)
+    # In a long tail, new texts have labels that no row has about as often as a row's label is its
+    # own alone (Good 1953). Keeping those rows back would flatter the report.
+    if len(examples.label_set) > MANY_LABELS:
+        taught = np.arange(len(examples.label_set))
     folds[rows] = assign_folds(units[rows], examples.targets[rows], seed, taught)
     return folds
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from textcat.data.scores import Scores
 from textcat.display.wording import listing
 from textcat.features.geometry import dense_vectors
 from textcat.learners.protocol import Context
@@ -150,25 +151,27 @@ def _by_guesser(
     guesser: Guesser, targets: Sparse, rows: Array, _context: Context
 ) -> tuple[Sparse, Array]:
     pool = np.arange(targets.shape[0], len(guesser.vectors))
-    return _pseudo_labels(guesser.scores(pool, rows, targets[rows]))
+    return _pseudo_labels(Scores(guesser.scores(pool, rows, targets[rows])), targets.shape[1])
 
 
 def _by_model(
     training_set: TrainingSet, pool: Array, options: Options, rows: Array, context: Context
 ) -> tuple[Sparse, Array]:
     fitted = training_set.fit(rows, options, context.between(0, 0))
-    best, weights = _pseudo_labels(scores := fitted.scores(pool)[0])
+    best, weights = _pseudo_labels(scores := fitted.scores(pool)[0], len(fitted.labels))
     if not training_set.examples.label_set.multi_label:
         return best, weights
-    accepted = sparse.csr_array(scores > fitted.fit.boundary, dtype=np.float32)
+    texts, places = np.nonzero(scores.values > fitted.fit.boundary)
+    entries = texts.astype(np.int32), scores.labels[texts, places]
+    accepted = sparse.csr_array((np.ones(len(texts), np.float32), entries), best.shape)
     return accepted.maximum(best), np.ones(len(scores))
 
 
-def _pseudo_labels(scores: Array) -> tuple[Sparse, Array]:
+def _pseudo_labels(scores: Scores, width: int) -> tuple[Sparse, Array]:
     """Return each row's best label, and a weight from 0 for a toss-up to 1 for the surer half.
 
     So a doubtful text stays doubtful to the model, and can be suggested.
     """
-    labels = sparse.eye_array(scores.shape[1], dtype=np.float32, format="csr")
-    leads = margins(scores).astype(np.float64)
-    return labels[scores.argmax(axis=1)], (leads / max(np.median(leads), 1e-9)).clip(max=1)
+    labels = sparse.eye_array(width, dtype=np.float32, format="csr")
+    leads = margins(scores.values).astype(np.float64)
+    return labels[scores.best()], (leads / max(np.median(leads), 1e-9)).clip(max=1)

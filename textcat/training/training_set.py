@@ -10,6 +10,7 @@ from textcat.data.corpus import take
 from textcat.data.examples import Examples
 from textcat.data.fields import rows_spelt_out
 from textcat.data.labels import LabelSet
+from textcat.data.scores import Scores
 from textcat.features.cleaning.cleaner import Cleaner, evenly
 from textcat.features.encoder.embedder import Embedder, Embeddings
 from textcat.features.fields.fitting import fit_fields
@@ -25,6 +26,7 @@ from textcat.metrics.comparison import PairedTest
 from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
+from textcat.predictors.protocol import scores_of
 from textcat.runtime.arrays import Array, as_dense
 from textcat.runtime.memory import release_memory, require_memory
 from textcat.runtime.threads import Progress
@@ -73,10 +75,10 @@ class Fitted:
     def field_vocabulary(self) -> FieldVocabulary | None:
         return self.space.fields.vocabulary if self.space.fields else None
 
-    def scores(self, rows: Array) -> tuple[Array, Array]:
+    def scores(self, rows: Array) -> tuple[Scores, Array]:
         """The scores of counted rows, and the share of each one's words that is unknown."""
         features, unknown = self.space.features(rows)
-        return np.ascontiguousarray(self.fit.predictor.scores(features), np.float32), unknown
+        return scores_of(self.fit.predictor, features), unknown
 
     def scorer(self, *, narrow: bool = False) -> Scorer:
         """Return the scorer that a model keeps.
@@ -152,7 +154,9 @@ class TrainingSet:
         shape = CorpusShape.of(texts, len(labels), labels.multi_label)
         # One unsuitable set of options is refused before any work. One of several drops out later.
         complete = Options.for_data if len(wanted) == 1 else Options.with_defaults
-        features = [complete(options, shape).features for options in wanted]
+        completed = [complete(options, shape) for options in wanted]
+        features = [options.features for options in completed]
+        width = max(options.learner.scores_per_text(len(labels)) for options in completed)
         ngrams, subwords = max(f.ngrams for f in features), any(f.subwords for f in features)
         require_memory(
             sum(map(len, texts)) * ngrams * _BYTES_PER_CHARACTER,
@@ -193,7 +197,7 @@ class TrainingSet:
             # Rows without a text would all be repeats of each other.
             told_apart = np.where(counts.fingerprints, counts.fingerprints, as_given)
             counts = replace(counts, fingerprints=told_apart)
-        split = cache(partial(Split.of, examples, counts, training.seed, to_audit=to_audit))
+        split = cache(partial(Split.of, examples, counts, training.seed, width, to_audit=to_audit))
         if training.calibrate:  # It may refuse the rows, which should not wait for any fit.
             split()
         return cls(examples, cleaner, shape, counts, as_given, embeddings, split, fields, added)

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from textcat.data.corpus import Cell
-from textcat.runtime.blocks import BLOCK_ROWS
+from textcat.runtime.bundles import BUNDLE_ROWS
 
 Rows = Iterable[Sequence[Cell]]
 Item = TypeVar("Item")
@@ -56,12 +56,14 @@ def json_text(cell: Cell) -> str:
 def in_batches(
     rows: Iterable[Item], cells: Callable[[Item], Sequence[Cell]]
 ) -> Iterator[list[Item]]:
-    """Batches of bounded size, however long or wide the rows are."""
+    """Yield batches of a bounded size in characters, which the last bundle may overstep."""
     unread, batch, size = iter(rows), list[Item](), 0
-    # Blocks grow only while the rows have been small.
-    while block := list(islice(unread, min(len(batch) + 1, BLOCK_ROWS, _BATCH_ROWS - len(batch)))):
-        batch += block
-        flat: list[Any] = list(chain.from_iterable(map(cells, block)))
+    # The first bundles are small, in case the rows are long.
+    while bundle := list(
+        islice(unread, min(len(batch) + 1, BUNDLE_ROWS, _BATCH_ROWS - len(batch)))
+    ):
+        batch += bundle
+        flat: list[Any] = list(chain.from_iterable(map(cells, bundle)))
         measure = len if set(map(type, flat)) == {str} else _size
         size += _SMALL_CELL * len(flat) + sum(map(measure, flat))
         if len(batch) == _BATCH_ROWS or size >= _BATCH_CHARACTERS:

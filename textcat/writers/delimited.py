@@ -11,7 +11,7 @@ from itertools import chain, pairwise, repeat
 from typing import Any, BinaryIO
 
 from textcat.data.corpus import Cell
-from textcat.runtime.blocks import in_blocks
+from textcat.runtime.bundles import in_bundles
 from textcat.writers.cells import Rows, as_text
 
 _FLAGS = "false", "true"
@@ -27,15 +27,15 @@ def write_csv(stream: BinaryIO, columns: Sequence[str], rows: Rows, delimiter: s
     # would only become part of the first column's name.
     if stream.seekable() and not stream.isatty():
         stream.write(codecs.BOM_UTF8)
-    blocks: Iterable[Sequence[Sequence[Cell]]] = in_blocks(rows)
-    for block in chain([[columns]], blocks):
+    bundles: Iterable[Sequence[Sequence[Cell]]] = in_bundles(rows)
+    for bundle in chain([[columns]], bundles):
         cells, quotes = zip(
-            *(_spelt(each, delimiter) for each in zip(*block, strict=True)), strict=True
+            *(_spelt(each, delimiter) for each in zip(*bundle, strict=True)), strict=True
         )
         between = [before + delimiter + after for before, after in pairwise(quotes)]
         # Each row is its first quote, and then each cell with what follows it.
         line = [quotes[0], *chain.from_iterable(zip(repeat(""), [*between, quotes[-1] + "\r\n"]))]
-        pieces = line * len(block)
+        pieces = line * len(bundle)
         for at, column in enumerate(cells):
             pieces[2 * at + 1 :: len(line)] = column
         stream.write("".join(pieces).encode("utf-8", "replace"))

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from textcat import Prediction
-from textcat.hosting import is_linear
+from textcat.hosting import is_quick
 from textcat_service.budget import SMALL
 from textcat_service.models.cache import Loaded
 from textcat_service.problems import ServiceError
@@ -59,7 +59,7 @@ async def answer(
     ranked = len(texts) * min(manner.top_k, len(loaded.labels))
     characters = _check_limits(texts, ranked, service.settings)
     small = characters <= _QUICK_CHARACTERS and ranked <= _QUICK_RANKED_LABELS
-    if small and is_linear(loaded.model) and not manner.explain:
+    if small and is_quick(loaded.model) and not manner.explain:
         predictions, reply = _work(loaded, texts, fields, manner, render)
     else:
         size = _BYTES_PER_RANKED_LABEL * ranked + _BYTES_PER_EXPLAINED * characters * manner.explain

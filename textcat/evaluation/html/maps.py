@@ -17,7 +17,7 @@ from textcat.data.corpus import take
 from textcat.data.examples import Examples
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import Report
-from textcat.model.model import Model
+from textcat.model.model import Model, stages_of
 from textcat.runtime.arrays import Array
 
 _SIDE = 1000
@@ -55,6 +55,8 @@ class _Sample:
     names: list[str]
     """The names of all the model's labels."""
     labels: Array
+    scored: list[int]
+    """The label of each column of `scores`, ascending."""
     scores: Array
     right: Array
 
@@ -80,8 +82,11 @@ def label_maps(
     rows, labels = np.concatenate(chosen), np.repeat(needed, list(map(len, chosen)))
     own = take(examples, rows.tolist())
     fields = {name: column for name, column in (own.fields or {}).items() if name in model.fields}
-    scores = model.decision_function(own.texts, fields=fields)
-    sample = _Sample(names, labels, scores, outcomes.right[rows, 0])
+    stages = stages_of(model)
+    parts = model._in_chunks(
+        own.texts, fields, lambda *part: stages.scores(*part)[0].dense(len(names))[:, needed]
+    )
+    sample = _Sample(names, labels, needed, np.vstack(list(parts)), outcomes.right[rows, 0])
     return [drawing for view in views if (drawing := _project(sample, *view))]
 
 
@@ -115,7 +120,7 @@ def _confused_groups(report: Report, numbers: dict[str, int]) -> Iterator[list[i
 def _project(sample: _Sample, title: str, group: Sequence[int]) -> Projection | None:
     rows = np.isin(sample.labels, group)
     labels, right = sample.labels[rows], sample.right[rows]
-    scores = sample.scores[rows][:, group].astype(float)
+    scores = sample.scores[rows][:, np.searchsorted(sample.scored, group)].astype(float)
     # With few rows to a dimension, the projection would find a separation that is not there.
     shrinkage = max(_LEAST_SHRINKAGE, len(group) / len(labels))
     points = scores @ fisher_directions(scores, labels, shrinkage)[:, :2]

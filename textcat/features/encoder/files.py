@@ -22,6 +22,7 @@ from textcat.features.encoder.graph import external_locations
 
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 _VARIANT = re.compile(r":(\w+)(?=(@[\w./-]+)?$)", re.ASCII)
+_USUAL_VARIANT = "quantized"
 _SETTINGS = [
     "1_Pooling/config.json",
     "config.json",
@@ -107,6 +108,15 @@ class EncoderFiles:
     def graph(self) -> Path:
         names = _graphs(self.variant)
         found = [path for name in names if (path := self.folder / name).is_file()]
+        if (
+            not found
+            and self.variant != _USUAL_VARIANT
+            and (
+                self.variant
+                or any((self.folder / name).is_file() for name in _graphs(_USUAL_VARIANT))
+            )
+        ):
+            raise self.refusal(f"has no {names[0]}. Try '{self.source}:{_USUAL_VARIANT}'.")
         if not (found and self.tokenizer.is_file()):
             raise self.refusal(
                 f"needs {names[0]} and tokenizer.json. Choose one with ONNX weights, such as "

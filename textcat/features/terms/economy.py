@@ -29,8 +29,8 @@ class Economy:
         large = cls(subword_sizes=(4, 4), held_out_rows=2_000, least_texts=3, least_weight=0.5)
         return large if words > _MANY_WORDS else cls()
 
-    def drops_terms(self, options: FeatureOptions) -> bool:
-        """Return whether rare and weak phrases and subwords are dropped under `options`.
+    def drops_weak_terms(self, options: FeatureOptions) -> bool:
+        """Return whether weak phrases and subwords are dropped under `options`.
 
         Only entropy weights show which terms are weak, and `min_df=1` asks to keep them all.
         """
@@ -38,4 +38,4 @@ class Economy:
 
     def min_df(self, options: FeatureOptions) -> int | None:
         """The `min_df` that a model records: one with which it can be trained again."""
-        return options.min_df or (None if self.drops_terms(options) else 1)
+        return options.min_df or (None if self.drops_weak_terms(options) else 1)

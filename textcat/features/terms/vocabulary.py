@@ -71,7 +71,7 @@ class Vocabulary:
         if options.max_terms and len(terms) > options.max_terms:
             terms = terms[highest(2 * frequencies[terms] + is_word[terms], options.max_terms)]
         weights = inverse_frequencies(options.idf, counts, rows, targets, frequencies, terms)
-        if economy.drops_terms(options):
+        if economy.drops_weak_terms(options):
             kept = is_word[terms] | (weights >= economy.least_weight)
             terms, weights = terms[kept], weights[kept]
         weights *= kind_weights(options.idf, counts, terms)

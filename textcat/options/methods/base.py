@@ -65,6 +65,9 @@ class LearnerOptions(Group):
         """Whether a model has probabilities even without calibration, whatever the data."""
         return False
 
+    def scores_per_text(self, labels: int) -> int:
+        return labels
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         """Return defaults, of feature options too, that depend on other options or on `shape`."""
         return {}

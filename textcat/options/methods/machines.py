@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from textcat.data.labels import SHORTLIST
 from textcat.errors import OptionError
 from textcat.options.common import FeatureOptions
 from textcat.options.methods.base import (
@@ -34,6 +35,24 @@ class SvmOptions(LearnerOptions):
 
     def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         _check_multiclass(self.multiclass, shape)
+
+
+class LabelTreeOptions(LearnerOptions):
+    method = "label_tree"
+
+    l2_penalty: Penalty = 0.35
+    beam: int = Field(
+        5, ge=1, le=10_000, description="How many nodes of each level a text is scored in."
+    )
+
+    def scores_per_text(self, labels: int) -> int:
+        return min(labels, SHORTLIST)
+
+    def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
+        if features.svd and shape.labels > SHORTLIST:
+            raise OptionError(
+                "A label tree needs sparse terms. Leave svd out, or use method='svm'."
+            )
 
 
 class PerceptronOptions(LearnerOptions):
