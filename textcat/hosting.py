@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         with_other_columns_checked,
     )
     from textcat.data.fields import Value, check_names, comparable, spelt_out
-    from textcat.data.labels import MOST_LABELS, Label, RowLabel, listed
+    from textcat.data.labels import MANY_LABELS, MOST_LABELS, Label, RowLabel, listed
     from textcat.data.precedent import Precedent
     from textcat.data.taxonomy import ancestry, for_branches
     from textcat.display.wording import listing, needs_extra

@@ -114,6 +114,8 @@ def _trained():
     yield "linear-multi-label-costs", train(tagged, costs={"billing": 5})
     yield "linear-integer-labels", train(corpus.numbered())
     yield "linear-many-labels", train(corpus.one_label_each(), calibrate=False, max_terms=30)
+    halves = textcat.Corpus(corpus.one_label_each().texts, [row // 2 for row in range(301)])
+    yield "label-tree", train(halves, method="label_tree", max_terms=30, max_size="60kB")
     yield "linear-multi-label", train(tagged, max_labels=2)
     yield "linear-multi-label-uncalibrated", train(tagged, calibrate=False)
     yield "neighbors-multi-label", train(tagged, method="knn", k=5)

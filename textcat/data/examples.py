@@ -23,6 +23,7 @@ from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.runtime.arrays import Array, Sparse
 
+_MOST_IDS, _IDS_SHARE = 10_000, 0.98
 _HEAVIEST_WEIGHT = 1e9  # learners work in float32, which far larger weights overflow
 _BETWEEN_LABELS = re.compile(r"\s*[|;,#+&/]+\s*|\s+and\s+")
 _TELLING_SHARE = 0.05
@@ -426,6 +427,12 @@ def _check_labels(examples: Examples) -> list[str]:
             raise DataError(f"descriptions has only {labels[0]!r}. Two labels are needed: add one.")
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         raise DataError(f"{where} has {found}. Two labels are needed: add texts with another.")
+    are_ids = len(labels) >= _IDS_SHARE * examples.targets.nnz and not examples.descriptions
+    if are_ids and len(labels) > _MOST_IDS:
+        raise DataError(
+            f"{where} has {len(labels):,} distinct labels, nearly each in a single row. If those "
+            "are ids, choose another label column. If they are not, give them as descriptions too."
+        )
     if len(labels) > MOST_LABELS:
         raise DataError(
             f"{where} has {len(labels):,} distinct labels, and a model takes {MOST_LABELS:,}. "

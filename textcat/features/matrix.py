@@ -54,18 +54,6 @@ class Features:
         dense = None if self.dense is None else self.dense[rows]
         return Features(self.direct[rows], self.words[rows], self.links, dense)
 
-    def compacted(self, rows: Array) -> tuple["Features", Array]:
-        """Return some rows with only the columns that they use, and those columns' numbers."""
-        part, terms = self.take(rows), self.direct.shape[1]
-        words, of_words = _used([part.words], self.links.shape[0])
-        links = self.links[words]
-        columns, of_columns = _used([part.direct, links], terms)
-        direct, links = (
-            _renumbered(each, of_columns, len(columns)) for each in (part.direct, links)
-        )
-        compact = Features(direct, _renumbered(part.words, of_words, len(words)), links, part.dense)
-        return compact, np.append(columns, np.arange(terms, self.shape[1])).astype(np.uint32)
-
     def times(self, weights: Array | Sparse) -> Array | Sparse:
         """X @ weights. A row's result does not depend on the rows beside it."""
         if self.dense is not None:
@@ -104,21 +92,6 @@ class Features:
     @property
     def _sparse(self) -> "Features":
         return replace(self, dense=None)
-
-
-def _used(matrices: list[Sparse], width: int) -> tuple[Array, Array]:
-    """Return the columns that have a value, and a table of their places among those."""
-    is_used, places = np.zeros(width, bool), np.empty(width, np.int32)
-    for matrix in matrices:
-        is_used[matrix.indices] = True
-    used = np.flatnonzero(is_used)
-    places[used] = np.arange(len(used))
-    return used, places
-
-
-def _renumbered(matrix: Sparse, places: Array, width: int) -> Sparse:
-    arrays = matrix.data, places.take(matrix.indices), matrix.indptr
-    return sparse.csr_array(arrays, (matrix.shape[0], width))
 
 
 def row_products(rows: Array, matrix: Array) -> Array:

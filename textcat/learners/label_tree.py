@@ -6,19 +6,22 @@ labels: O(non-zeros × depth × a document's labels) a pass. Prabhu et al. 2018 
 """
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textcat.features.matrix import Features
+from textcat.features.matrix import Features, unit_rows
+from textcat.features.strongest import strongest
 from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.machines import LabelTreeOptions
-from textcat.predictors.label_tree import LabelTree, Nodes
-from textcat.runtime.arrays import Array, Sparse, frozen
-from textcat.runtime.compressed import Compressed, room_for, to_csr
+from textcat.predictors.label_tree import MOST_CHILDREN, LabelTree, Nodes
+from textcat.runtime.arrays import LANES, Array, Sparse, frozen
 from textcat.runtime.kernels import kernel
+from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import map_in_threads
 from textcat.solvers.bisection import bisect
 from textcat.solvers.dual_descent import solve
@@ -26,9 +29,12 @@ from textcat.solvers.dual_steps import SQUARED_HINGE
 
 # Chosen on held-out training rows.
 _MOST_LEAVES = 140
-_MOST_SPLITS = 4  # between two levels
+_MOST_SPLITS = 8  # between two levels, so that a node has up to 256 children
+_TERMS_OF_A_TEXT = 100  # The rest of a long text's cost time, and accuracy too.
 _TERMS_OF_A_LABEL = 128  # by which it is clustered
-_NEGLIGIBLE = 0.08
+_NEGLIGIBLE = 0.08  # a weight's size
+
+_DENSE_WEIGHTS = 32_000_000  # of a block
 _CLUSTERING_SHARE = 0.1  # of the time
 
 
@@ -40,6 +46,14 @@ class _Machines(NamedTuple):
     values: Array
     scales: Array
     intercept: Array
+    epochs: int = 0
+    converged: bool = True
+
+    @classmethod
+    def join(cls, parts: Sequence["_Machines"]) -> "_Machines":
+        *arrays, epochs, converged = zip(*parts, strict=True)
+        terms, children, values, scales, intercept = map(np.concatenate, arrays)
+        return cls(terms, children, values, scales, intercept, max(epochs), all(converged))
 
     @classmethod
     def refusing(cls, children: int) -> "_Machines":
@@ -48,8 +62,10 @@ class _Machines(NamedTuple):
 
 
 def fit(features: Features, targets: Targets, options: LabelTreeOptions, context: Context) -> Fit:
-    members = targets.matrix.T.tocsr()
-    order, levels = _shape(_profiles(features, members), context)
+    _require_room(features, targets, context.threads)
+    documents = strongest(features, _TERMS_OF_A_TEXT, context.threads)
+    members = targets.matrix.T.tocsr().astype(np.float32)
+    order, levels = _shape(_profiles(documents, members, context.threads), context)
     members, costs = members[order], targets.weights / (2 * options.l2_penalty)
     # Each node is the bounds of its children, which are runs of the labels in `order`.
     nodes = [
@@ -58,54 +74,90 @@ def fit(features: Features, targets: Targets, options: LabelTreeOptions, context
         for start, end in pairwise(above)
     ]
     sizes = np.cumsum([members.indptr[node[-1]] - members.indptr[node[0]] for node in nodes])
-    done, all_terms = 0.0, np.arange(features.shape[1], dtype=np.uint32)
+    done = 0.0
 
-    def fit_node(bounds: Array) -> tuple[_Machines, int, bool]:
+    def fit_node(bounds: Array) -> _Machines:
+        # The root also learns from the documents that have no label.
         rows, below = _below(members, bounds, everything=bounds is nodes[0])
-        if not len(rows):  # These labels are only in the rows that are held out.
-            return _Machines.refusing(len(bounds) - 1), 0, True
-        is_whole = len(rows) == features.shape[0]
-        own, terms = (features, all_terms) if is_whole else features.compacted(rows)
-        solution = solve(
-            own,
-            below,
-            costs[rows],
-            SQUARED_HINGE,
-            seed=context.seed,
-            progress=lambda _: context.progress(done),
-            problems=len(nodes),
-        )
-        pruned = _pruned(solution.weights, terms, _NEGLIGIBLE)
-        return _Machines(*pruned, solution.intercept), solution.epochs, solution.converged
+        ticking = replace(context, progress=lambda _: context.progress(done))
+        return _fit_machines(documents[rows], below, costs[rows], ticking, len(nodes))
 
-    fits = []
-    for size, result in zip(
-        sizes, map_in_threads(fit_node, nodes, context.threads, ahead=len(nodes)), strict=True
-    ):
-        fits.append(result)
+    machines = []
+    fitted = map_in_threads(fit_node, nodes, context.threads, ahead=len(nodes))
+    for size, result in zip(sizes, fitted, strict=True):
+        machines.append(result)
         done = _CLUSTERING_SHARE + (1 - _CLUSTERING_SHARE) * size / sizes[-1]
-    machines, epochs, converged = zip(*fits, strict=True)
-    terms, children, values, scales, intercept = map(np.concatenate, zip(*machines, strict=True))
+    whole = _Machines.join(machines)
     arrays = (
         np.cumsum([1, *(len(node) - 1 for node in nodes)], dtype=np.uint32),
         order.astype(np.uint32),
         np.cumsum([0, *(len(each.terms) for each in machines)], dtype=np.uint32),
-        terms,
-        children,
-        values,
-        np.append(0, scales).astype(np.float32),
-        np.append(0, intercept).astype(np.float32),
+        whole.terms,
+        whole.children,
+        whole.values,
+        np.append(0, whole.scales).astype(np.float32),
+        np.append(0, whole.intercept).astype(np.float32),
     )
-    tree = LabelTree(Nodes(*map(frozen, arrays)), features.shape[1], options.beam)
+    tree = LabelTree(Nodes(*map(frozen, arrays)), features.shape[1], options.beam, _TERMS_OF_A_TEXT)
     return Fit(tree, boundary=math.log(0.5)).after_passes(
-        max(epochs), all(converged), "Raise l2_penalty."
+        whole.epochs, whole.converged, "Raise l2_penalty."
     )
 
 
-def _profiles(features: Features, members: Sparse) -> Sparse:
-    """Return labels × terms: the strongest words and phrases of each label's documents."""
-    documents, terms = Compressed.of(features.direct), features.direct.shape[1]
-    return to_csr(_strongest(documents, Compressed.of(members), terms, _TERMS_OF_A_LABEL), terms)
+def _fit_machines(
+    documents: Sparse, below: Sparse, costs: Array, context: Context, nodes: int
+) -> _Machines:
+    """Fit one node, a block of its children at a time. `below` is documents × children."""
+    if not len(costs):  # These labels are only in the rows that are held out.
+        return _Machines.refusing(below.shape[1])
+    features, terms = _compacted(documents)
+    width = max(1, _DENSE_WEIGHTS // max(1, len(terms)) // LANES) * LANES
+
+    def fit_block(first: int) -> _Machines:
+        block, seed, progress = below[:, first : first + width], context.seed, context.progress
+        weights, intercept, epochs, converged = solve(
+            features, block, costs, SQUARED_HINGE, seed=seed, progress=progress, problems=nodes
+        )
+        kept, children, values, scales = _pruned(weights, terms, _NEGLIGIBLE)
+        return _Machines(kept, children + first, values, scales, intercept, epochs, converged)
+
+    whole = _Machines.join([fit_block(first) for first in range(0, below.shape[1], width)])
+    order = np.argsort(whole.terms, kind="stable")
+    return whole._replace(
+        terms=whole.terms[order], children=whole.children[order], values=whole.values[order]
+    )
+
+
+def _require_room(features: Features, targets: Targets, threads: int) -> None:
+    (documents, terms), labels = features.shape, targets.matrix.shape[1]
+    terms_each = min(_TERMS_OF_A_TEXT, (features.direct.nnz + 12 * features.words.nnz) / documents)
+    each = terms_each + terms - features.direct.shape[1]  # with any dense columns
+    table = 4 * min(labels * terms, _DENSE_WEIGHTS) + 4 * min(labels, MOST_CHILDREN) * documents
+    require_memory(
+        each * (24 * documents + 24 * targets.matrix.nnz) + threads * table,
+        f"A tree of {labels:,} labels on {documents:,} texts",
+        "Use a sample of the texts, or merge the rarest labels.",
+    )
+
+
+def _profiles(documents: Sparse, members: Sparse, threads: int) -> Sparse:
+    """Return labels × terms: the strongest terms of each label's documents, at length 1."""
+    sums = Features(
+        sparse.csr_array((members.shape[0], documents.shape[1]), dtype=np.float32),
+        members,
+        documents,
+    )
+    return unit_rows(strongest(sums, _TERMS_OF_A_LABEL, threads))
+
+
+def _compacted(documents: Sparse) -> tuple[Features, Array]:
+    """Return the documents with only the columns that they use, and those columns' numbers."""
+    is_used, places = np.zeros(documents.shape[1], bool), np.empty(documents.shape[1], np.int32)
+    is_used[documents.indices] = True
+    used = np.flatnonzero(is_used).astype(np.uint32)
+    places[used] = np.arange(len(used))
+    arrays = documents.data, places.take(documents.indices), documents.indptr
+    return Features.of(sparse.csr_array(arrays, (documents.shape[0], len(used)))), used
 
 
 def _shape(profiles: Sparse, context: Context) -> tuple[Array, list[Array]]:
@@ -128,28 +180,6 @@ def _below(members: Sparse, bounds: Array, *, everything: bool) -> tuple[Array, 
     children = np.repeat(np.arange(len(bounds) - 1), np.diff(ends))
     shape = len(rows), len(bounds) - 1
     return rows, sparse.csr_array((np.ones(len(places), np.float32), (places, children)), shape)
-
-
-@kernel
-def _strongest(documents: Compressed, members: Compressed, terms: int, most: int) -> Compressed:
-    labels = len(members.indptr) - 1
-    kept, size = room_for(labels, labels * most), 0
-    sums, seen = np.zeros(terms, np.float32), np.empty(terms + 1, np.uint32)
-    for label in range(labels):
-        count = 0
-        for row in members.columns[members.indptr[label] : members.indptr[label + 1]]:
-            for at in range(documents.indptr[row], documents.indptr[row + 1]):
-                term = seen[count] = documents.columns[at]
-                count += sums[term] == 0
-                sums[term] += abs(documents.values[at]) + 1e-20
-        chosen = seen[:count][np.argsort(-sums[seen[:count]])[:most]]
-        length = np.sqrt(np.square(sums[chosen]).sum())
-        for term in chosen:
-            kept.columns[size], kept.values[size] = term, sums[term] / length
-            size += 1
-        kept.indptr[label + 1] = size
-        sums[seen[:count]] = 0
-    return kept
 
 
 @kernel

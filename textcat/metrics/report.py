@@ -310,7 +310,7 @@ def _routing(report: Report) -> TextTable:
 
 def _labels(report: Report, most: int) -> TextTable:
     measured = [(label, figures) for label, figures in report.per_label.items() if figures.support]
-    weakest = sorted(measured, key=lambda item: item[1].f1)[:most]
+    weakest = sorted(measured, key=lambda item: (item[1].f1, -item[1].support))[:most]
     heading = "Weakest labels" if len(weakest) < len(measured) else "Label"
     abstains = report.coverage < 1
     return TextTable(

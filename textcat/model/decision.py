@@ -65,6 +65,10 @@ class Decision:
     def _weights(self) -> Array:
         return np.array(self.weights)
 
+    @cached_property
+    def lowest_threshold(self) -> float:
+        return min(self.thresholds)
+
     def accept(self, labels: list[int], probabilities: list[float]) -> list[int]:
         """Those of one text's ranked `labels`, which come best first, that the rule accepts."""
         if self.depth == 1:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textcat.calibration.calibrator import Ranked
+from textcat.calibration.calibrator import Ranked, Ranking
 from textcat.data.fields import as_value
 from textcat.data.scores import Scores
 from textcat.features.terms.featurizer import NOTHING_KNOWN
@@ -85,6 +85,9 @@ class Pipeline:
         cleaned = stages.cleaned(texts)
         depth = max(top_k, rule.depth, rule.candidates)
         ranking, unknown, of_all = stages.rank(cleaned, fields, depth, allowed)
+        if rule.depth > top_k:  # Most of those places are neither shown nor accepted.
+            passing = (ranking.probabilities >= rule.lowest_threshold).sum(axis=1)
+            ranking = Ranking(*(each[:, : passing.max(initial=top_k)] for each in ranking))
         rows = zip(*map(np.ndarray.tolist, (*ranking, unknown)), strict=True)
         predictions = [self._answer(ranked, top_k, rule) for ranked in rows]
         if not (explain or stages.labels.separator):

@@ -13,6 +13,7 @@ import numpy as np
 from textcat.data.labels import SHORTLIST
 from textcat.data.scores import Scores
 from textcat.features.matrix import Features
+from textcat.features.strongest import strongest
 from textcat.runtime.arrays import Array
 from textcat.runtime.compressed import Compressed
 from textcat.runtime.kernels import deferred_kernel, routine
@@ -22,7 +23,6 @@ from textcat.storage.part import Part, require
 MOST_CHILDREN = 256  # which one byte numbers
 
 _STEEPNESS = 5.0
-_DOCUMENTS_AT_ONCE = 1000
 
 
 class Nodes(NamedTuple):
@@ -48,15 +48,13 @@ class LabelTree:
     nodes: Nodes
     terms: int
     beam: int
+    most_terms: int
+    """How many of a document's terms count."""
 
     def shortlisted(self, features: Features, among: Array | None = None) -> Scores:
         sizes = self._sizes if among is None else self._sizes_among(among)
-        length, parts = min(SHORTLIST, int(sizes[0])), []
-        for start in range(0, max(1, features.shape[0]), _DOCUMENTS_AT_ONCE):
-            rows = features.take(slice(start, start + _DOCUMENTS_AT_ONCE)).expanded()
-            rows = Compressed.of(rows.astype(np.float32, copy=False).sorted_indices())
-            parts.append(Scores(*_search(self.nodes, rows, sizes, self.beam, length)))
-        return Scores.join(parts)
+        rows, length = Compressed.of(strongest(features, self.most_terms)), min(SHORTLIST, sizes[0])
+        return Scores(*_search(self.nodes, rows, sizes, self.beam, int(length)))
 
     def scores(self, features: Features) -> Array:
         return self.shortlisted(features).dense(len(self.nodes.labels))
@@ -74,11 +72,18 @@ class LabelTree:
             node = parent
         return strengths
 
-    def weights_at(self, _features: Features, label: int) -> Array:
-        return self.term_strengths(label)
+    def weights_at(self, features: Features, label: int) -> Array:
+        """Return the weights of the sum of the margins on the label's path."""
+        whole, kept = features.expanded().toarray()[0], strongest(features, self.most_terms)
+        weights, shares = np.zeros(self.terms), np.zeros(kept.nnz)
+        np.divide(kept.data, whole[kept.indices], shares, where=kept.data != 0)
+        weights[kept.indices] = shares * self.term_strengths(label)[kept.indices]
+        return weights
 
     def to_part(self) -> Part:
-        return Part("label_tree", {"beam": self.beam}, self.nodes._asdict())
+        return Part(
+            "label_tree", {"beam": self.beam, "most_terms": self.most_terms}, self.nodes._asdict()
+        )
 
     @cached_property
     def _sizes(self) -> Array:
@@ -117,7 +122,9 @@ def from_part(part: Part, terms: int, labels: int) -> LabelTree:
         part.array("scales", np.float32, inner + labels),
         part.array("intercept", np.float32, inner + labels),
     )
-    return LabelTree(nodes, terms, part.integer("beam", 1, 10_000))
+    return LabelTree(
+        nodes, terms, part.integer("beam", 1, 10_000), part.integer("most_terms", 1, 10**9)
+    )
 
 
 @deferred_kernel(lambda _, rows, __, beam, ___: 2e-5 * beam * len(rows.columns))

@@ -43,6 +43,9 @@ class BlendedScorer:
             text, label, labels, fields, row_products(dense, self.weights)[0]
         )
 
+    def scores_per_text(self, labels: int) -> int:
+        return labels
+
     def term_strengths(self, label: int) -> Array:
         return self.of_terms.term_strengths(label)
 

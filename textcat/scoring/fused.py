@@ -93,6 +93,9 @@ class FusedScorer:
         strengths: Array = by_term[:, label] - by_field[vocabulary.owners, label]
         return strengths
 
+    def scores_per_text(self, labels: int) -> int:
+        return labels
+
     def term_strengths(self, label: int) -> Array:
         return self.weights.of_label(label, np.arange(self.featurizer.ngram_terms))
 

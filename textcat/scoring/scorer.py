@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
-from textcat.data.labels import SHORTLIST, LabelSet
+from textcat.data.labels import LabelSet
 from textcat.data.scores import Scores
 from textcat.features.terms import chunks
 from textcat.features.terms.featurizer import Featurizer
@@ -26,7 +26,6 @@ Result = TypeVar("Result")
 
 _CHUNK_CHARACTERS = 1 << 17
 _CHUNK_CHARACTERS_TO_ENCODE = 1 << 13  # a hundred times slower, and so worth sharing out sooner
-_CHUNK_CHARACTERS_FOR_A_TREE = 1 << 15
 _CHUNK_SCORES = 1 << 20
 
 
@@ -51,6 +50,8 @@ class Scorer(Protocol):
         self, text: str, label: int, labels: LabelSet, fields: "FieldRows | None" = None
     ) -> Explanation: ...
 
+    def scores_per_text(self, labels: int) -> int: ...
+
     def term_strengths(self, label: int) -> Array:
         """How strongly each word and phrase speaks for a label."""
 
@@ -69,9 +70,7 @@ def in_chunks(
     threads: int | None,
 ) -> Iterator[Result]:
     characters = _CHUNK_CHARACTERS_TO_ENCODE if scorer.embedder else _CHUNK_CHARACTERS
-    if hasattr(getattr(scorer, "predictor", None), "shortlisted"):
-        labels, characters = SHORTLIST, min(characters, _CHUNK_CHARACTERS_FOR_A_TREE)
-    slices = chunks.cut(texts, characters, _CHUNK_SCORES // labels)
+    slices = chunks.cut(texts, characters, _CHUNK_SCORES // scorer.scores_per_text(labels))
     return map_in_threads(lambda at: work(texts[at], fields and fields[at]), slices, threads)
 
 

@@ -5,13 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcat.data.labels import LabelSet
+from textcat.data.labels import SHORTLIST, LabelSet
 from textcat.data.scores import Scores
 from textcat.features.encoder.embedder import Embedder
 from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
 from textcat.features.terms.featurizer import Featurizer
-from textcat.predictors.protocol import HasLocalWeights, HasNeighbors, Predictor, scores_of
+from textcat.predictors.protocol import (
+    HasLocalWeights,
+    HasNeighbors,
+    HasShortlists,
+    Predictor,
+    scores_of,
+)
 from textcat.runtime.arrays import Array
 from textcat.scoring.explanation import Explanation, Neighbor, credit_fields, credit_spans
 from textcat.scoring.with_fields import FieldRows, FieldWeights
@@ -69,6 +75,9 @@ class StagedScorer:
             credited += sum(field.weight for field in explanation.fields)
             explanation.terms, explanation.intercept = terms, score - credited
         return explanation
+
+    def scores_per_text(self, labels: int) -> int:
+        return SHORTLIST if isinstance(self.predictor, HasShortlists) else labels
 
     def term_strengths(self, label: int) -> Array:
         return self.predictor.term_strengths(label)[: self.featurizer.ngram_terms]

@@ -56,6 +56,7 @@ class Preview(BaseModel):
     documents: list[ShownDocument] = Field([], description="The first of them.")
     multi_label: bool = False
     labels: list[LabelCount] = Field([], description="The commonest first; 10,000 at most.")
+    label_count: int = Field(0, description="How many distinct labels there are.")
     warnings: list[str] = []
     obstacle: str | None = Field(None, description="Why training would refuse these documents.")
 
@@ -122,7 +123,7 @@ def _reasons(corpus: Corpus, form: DocumentsForm) -> dict[str, str]:
 
 def _documents(corpus: Corpus) -> dict[str, Any]:
     lists = list(map(listed, corpus.labels))
-    counts = Counter(label for labels in lists for label in labels).most_common(_LABELS_SHOWN)
+    counts = Counter(label for labels in lists for label in labels)
     documents = zip(corpus.ids or range(len(corpus)), corpus.texts, lists, strict=True)
     return {
         "text_columns": corpus.text_columns,
@@ -138,6 +139,9 @@ def _documents(corpus: Corpus) -> dict[str, Any]:
             for id, text, labels in islice(documents, _ROWS_SHOWN)
         ],
         "multi_label": not all(isinstance(each, Label) for each in corpus.labels),
-        "labels": [{"label": label, "rows": rows} for label, rows in counts],
+        "labels": [
+            {"label": label, "rows": rows} for label, rows in counts.most_common(_LABELS_SHOWN)
+        ],
+        "label_count": len(counts),
         "warnings": corpus.warnings,
     }

@@ -1,9 +1,10 @@
 // The pieces that more than one view is made of.
 
-import { fill, h } from "./dom.js";
+import { fill, h, number } from "./dom.js";
 import { plain } from "./messages.js";
 
 const LONGEST_SHOWN = 20_000;
+export const MOST_LISTED = 300; // rows or options, of which a browser lays out only so many quickly
 
 /** `kind` is "info", "success", "warning" or "error". */
 export const notice = (kind, ...content) =>
@@ -123,7 +124,15 @@ export function table(name, columns, rows) {
   });
   const heading = (column) => h("th", { scope: "col", ...style(column) }, column.title);
   const cells = (row) => columns.map((column) => h("td", style(column), column.cell(row)));
-  const lines = rows.map((row) => h("tr", cells(row)));
+  const body = h("tbody");
+  const more = h("button", { type: "button", class: "link", onclick: extend });
+  function extend() {
+    const next = rows.slice(body.rows.length, body.rows.length + MOST_LISTED);
+    body.append(...next.map((row) => h("tr", cells(row))));
+    fill(more, `Show more of the other ${number(rows.length - body.rows.length)}`);
+    if (body.rows.length === rows.length) more.remove();
+  }
+  extend();
   return h(
     "div",
     { class: "scroller", role: "group", "aria-label": name, tabindex: 0 },
@@ -131,8 +140,19 @@ export function table(name, columns, rows) {
       "table",
       { "aria-label": name },
       h("thead", h("tr", columns.map(heading))),
-      h("tbody", lines),
+      body,
     ),
+    rows.length > MOST_LISTED && more,
+  );
+}
+
+/** Fills a datalist with the first of the `values` that contain what was typed. */
+export function suggest(list, values, typed = "") {
+  const wanted = typed.trim().toLowerCase();
+  const matches = [...values].filter((value) => String(value).toLowerCase().includes(wanted));
+  fill(
+    list,
+    matches.slice(0, MOST_LISTED).map((value) => h("option", { value })),
   );
 }
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, Field
 
-from textcat.hosting import Label
+from textcat.hosting import MANY_LABELS, Label
 from textcat_service.problems import ServiceError
 from textcat_service.unicode import sendable
 
@@ -37,10 +37,18 @@ class Facts(BaseModel):
             labels=list(model.labels),
             multi_label=model.multi_label,
             options=dict(model.options),
-            report=model.report.to_dict() if model.report else None,
+            report=_brief(model.report.to_dict()) if model.report else None,
             warnings=sendable(model.warnings),
             fields=sendable(model.fields),
         )
+
+
+def _brief(report: dict[str, Any]) -> dict[str, Any]:
+    """Return a report without the labels of which it has nothing to say, if labels are many."""
+    if len(figures := report["per_label"]) <= MANY_LABELS:
+        return report
+    told = {label: own for label, own in figures.items() if own["support"] or own["answered"]}
+    return report | {"per_label": told}
 
 
 class Origin(BaseModel):

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import heapq
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib import resources
 from typing import Any
 
@@ -20,6 +20,7 @@ from textcat.metrics.report import (
     LabelFigures,
     Report,
     drift_findings,
+    ranking_tables,
     repeat_findings,
     small_label_findings,
     small_labels,
@@ -62,6 +63,7 @@ def _mistakes(examples: Examples, outcomes: Outcomes, rule: Decision) -> Iterato
 
 _MOST_MISTAKES = 50
 _MOST_MIX_UPS = 10
+_MOST_LABELS, _MOST_CHARTED_MIX_UPS = 500, 5_000
 _MOST_CURVES, _CURVE_POINTS = 100, 100
 
 
@@ -85,7 +87,10 @@ def render_page(
         file_name=file_name,
         report=report,
         labels=_weakest_first(report),
-        mix_ups=_commonest_mix_ups(report),
+        most_labels=_MOST_LABELS,
+        ranks=next(ranking_tables(report), None),
+        charted=_charted(report),
+        mix_ups=_commonest_mix_ups(report, _MOST_MIX_UPS),
         maps=list(map(asdict, label_maps(model, examples, outcomes, report))),
         mistakes=worst_mistakes(examples, outcomes, guessing_rule, _MOST_MISTAKES),
         findings=[
@@ -102,6 +107,21 @@ def render_page(
             f"style-src '{_digest(style)}'; script-src '{_digest(script)}'"
         ),
     )
+
+
+def _charted(report: Report) -> dict[str, Any]:
+    """Return the report as the charts take it, with only the labels that are most mixed up."""
+    if len(report.per_label) <= _MOST_LABELS:
+        return report.to_dict()
+    mix_ups = _commonest_mix_ups(report, _MOST_CHARTED_MIX_UPS)
+    kept = list(dict.fromkeys(label for *pair, _ in mix_ups for label in pair))[:_MOST_LABELS]
+    per_label = {label: report.per_label[label] for label in kept}
+    confusion = {
+        label: {guess: rows for guess, rows in guesses.items() if guess in per_label}
+        for label, guesses in report.confusion.items()
+        if label in per_label
+    }
+    return replace(report, per_label=per_label, confusion=confusion).to_dict()
 
 
 def _small_label_curves(
@@ -128,14 +148,14 @@ def _weakest_first(report: Report) -> list[tuple[Label, LabelFigures]]:
     return sorted(in_play, key=lambda item: (not item[1].support, item[1].f1, -item[1].support))
 
 
-def _commonest_mix_ups(report: Report) -> list[tuple[Label, Label, int]]:
+def _commonest_mix_ups(report: Report, most: int) -> list[tuple[Label, Label, int]]:
     mix_ups = (
         (label, guess, rows)
         for label, guesses in report.confusion.items()
         for guess, rows in guesses.items()
         if guess != label
     )
-    return heapq.nlargest(_MOST_MIX_UPS, mix_ups, key=lambda mix_up: mix_up[2])
+    return heapq.nlargest(most, mix_ups, key=lambda mix_up: mix_up[2])
 
 
 def _template() -> jinja2.Template:

@@ -40,9 +40,9 @@ class SvmOptions(LearnerOptions):
 class LabelTreeOptions(LearnerOptions):
     method = "label_tree"
 
-    l2_penalty: Penalty = 0.35
+    l2_penalty: Penalty = 0.5
     beam: int = Field(
-        5, ge=1, le=10_000, description="How many nodes of each level a text is scored in."
+        6, ge=1, le=10_000, description="How many nodes of each level a text is scored in."
     )
 
     def scores_per_text(self, labels: int) -> int:

@@ -1,13 +1,15 @@
 // Labels that must not be missed, even at the price of false alarms.
 
 import { fill, h, percent, userText } from "../dom.js";
-import { action, card, field, hint, liveRegion } from "../widgets.js";
+import { MOST_LISTED, action, card, field, hint, liveRegion } from "../widgets.js";
 import { saveDecision } from "./decision.js";
 
 export function recallCard({ model: { name, report, options }, refresh }) {
   const [region, now] = [liveRegion(), hint()];
   const targets = Object.entries(options.target_recall ?? {});
   const measured = Object.entries(report.per_label).filter(([, { support }]) => support > 0);
+  // A target needs many texts to rest on, so among thousands of labels the largest are offered.
+  measured.sort(([, a], [, b]) => b.support - a.support).splice(MOST_LISTED);
   measured.sort(([, a], [, b]) => a.recall - b.recall);
   const label = h(
     "select",

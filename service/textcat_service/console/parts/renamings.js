@@ -2,25 +2,30 @@
 
 import { path, request } from "../api.js";
 import { fill, h, userText } from "../dom.js";
-import { action, attempt, card, field, hint, liveRegion } from "../widgets.js";
+import { action, attempt, card, field, hint, liveRegion, MOST_LISTED, suggest } from "../widgets.js";
 
 /** `onChange` is given what is pending after each change. */
 export function renamingsCard(name, onChange) {
   const route = path`models/${name}/renamings`;
   const [region, names] = [liveRegion(), h("datalist", { id: "label-names" })];
   const list = h("ul", { class: "changes stack", "aria-live": "polite" });
-  const old = h("select");
-  const to = h("input", { list: names.id, dir: "auto", required: true, pattern: ".*\\S.*" });
+  const oninput = ({ target }) => suggest(names, known, target.value);
+  const typed = () =>
+    h("input", { list: names.id, dir: "auto", required: true, pattern: ".*\\S.*", oninput });
+  const to = typed();
+  let [old, known] = [h("select"), []];
 
   function update({ labels, label_map }) {
     const changes = new Map(Object.entries(label_map));
     const coming = labels.map((label) => changes.get(label) ?? label);
-    const options = () =>
-      [...new Set(coming)]
-        .sort(new Intl.Collator(undefined, { numeric: true }).compare)
-        .map((value) => h("option", { value, selected: value === old.value }, value));
-    fill(old, options());
-    fill(names, options());
+    known = [...new Set(coming)].sort(new Intl.Collator(undefined, { numeric: true }).compare);
+    suggest(names, known);
+    if (known.length > MOST_LISTED && !old.list) {
+      old.replaceWith((old = Object.assign(typed(), { id: old.id })));
+    } else if (!old.list) {
+      const option = (value) => h("option", { value, selected: value === old.value }, value);
+      fill(old, known.map(option));
+    }
     const isShared = (label) => coming.indexOf(label) !== coming.lastIndexOf(label);
     fill(
       list,

@@ -4,6 +4,7 @@ import { get, path } from "../api.js";
 import { confusionChart } from "../charts.js";
 import { count, fill, h, number, percent, sureness, userText } from "../dom.js";
 import { folded, levelsCard } from "../parts/levels.js";
+import { ranksCard } from "../parts/ranks.js";
 import { recallCard } from "../parts/recall.js";
 import { thresholdCard } from "../parts/threshold.js";
 import { trafficCard } from "../parts/traffic.js";
@@ -58,6 +59,7 @@ export function show(context) {
   showLevel(0);
   return [
     overview(model),
+    ranksCard(model),
     report.curve.length > 0 && thresholdCard(context),
     drift && report.curve.length > 0 && recallCard(context),
     report.per_level?.length > 1 && levelsCard(report, !model.multi_label && showLevel),
@@ -97,10 +99,10 @@ function overview({ report, warnings, multi_label }) {
 /** Accuracy hardly shows the small labels, so the weakest of them come before it. */
 function smallLabels({ per_label }) {
   const labels = Object.entries(per_label).filter(([, { support }]) => support > 0);
-  const largest = Math.max(...labels.map(([, { support }]) => support));
+  const largest = labels.reduce((most, [, { support }]) => Math.max(most, support), 0);
   return labels
     .filter(([, { support }]) => support <= SMALL_SHARE * largest)
-    .sort(([, a], [, b]) => a.recall - b.recall)
+    .sort(([, a], [, b]) => a.recall - b.recall || b.support - a.support)
     .slice(0, 3)
     .map(([label, { recall, support }]) =>
       h(
@@ -126,7 +128,7 @@ function caveats({ accuracy, accuracy_interval, shuffled_accuracy, repeats }) {
 
 function labelsCard({ per_label }) {
   const rows = Object.entries(per_label).map(([label, figures]) => ({ label, ...figures }));
-  rows.sort((a, b) => b.measured - a.measured || a.f1 - b.f1);
+  rows.sort((a, b) => b.measured - a.measured || a.f1 - b.f1 || b.support - a.support);
   const share = (title, name) => ({
     title,
     numeric: true,

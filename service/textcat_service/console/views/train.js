@@ -40,8 +40,8 @@ export async function show({ signal }) {
   ];
 }
 
-const summary = ({ rows, labels, multi_label }) => [
-  ` has ${count(rows, "text")} and ${count(labels.length, "label")}.`,
+const summary = ({ rows, label_count, multi_label }) => [
+  ` has ${count(rows, "text")} and ${count(label_count, "label")}.`,
   multi_label && " A text can have several labels.",
 ];
 

@@ -95,7 +95,7 @@ python:
     to_dict(): {}
   textcat.Report: [accuracy, macro_f1, micro_f1, precision_at_1, coverage, precision, calibration_error,
     unknown_words, routing, curve, reliability, per_label, confusion, measured_on, baseline, accuracy_interval,
-    repeats, shuffled_accuracy, per_level, gate, to_dict()]
+    repeats, shuffled_accuracy, per_level, at_k, rare_at_k, gate, to_dict()]
   textcat.TextcatError: [subclass of Exception]
   textcat.TextcatWarning: [subclass of UserWarning, subclass of Warning, subclass of Exception]
   textcat.Vectorizer:
@@ -218,6 +218,7 @@ python:
       threads: [keyword]
       l2_penalty: [keyword]
       multiclass: [keyword]
+      beam: [keyword]
       variant: [keyword]
       kernel: [keyword]
       gamma: [keyword]
@@ -285,6 +286,7 @@ python:
     Overlap: [neighbor_error, error_floor, rows, caveat]
     PathStep: [label, probability]
     RankedLabel: [label, probability, raw_score]
+    RankingFigures: [k, rows, precision, recall, ndcg]
     ReliabilityBin: [confidence, accuracy, rows]
     Repeats: [share, accuracy, coverage, unseen_accuracy]
     Route: [precision, threshold, coverage]
@@ -295,8 +297,8 @@ python:
       changed, is_worse]
 options:
   method:
-    any method: [svm, perceptron, relaxation, logistic, least_squares, kernel_ridge, rocchio, centroid,
-      gaussian, naive_bayes, knn, adaptive_knn, local_regression, sparse_coding, auto]
+    any method: [svm, label_tree, perceptron, relaxation, logistic, least_squares, kernel_ridge, rocchio,
+      centroid, gaussian, naive_bayes, knn, adaptive_knn, local_regression, sparse_coding, auto]
   clean:
     any method: [auto, none, html, email]
   tf:
@@ -353,6 +355,7 @@ options:
     any method: [a number]
   l2_penalty:
     svm: [a number]
+    label_tree: [a number]
     relaxation: [a number]
     kernel_ridge: [a number]
     adaptive_knn: [a number]
@@ -363,6 +366,8 @@ options:
     svm: [one_vs_rest, one_vs_one, kesler]
     perceptron: [one_vs_rest, one_vs_one, kesler]
     relaxation: [one_vs_rest, one_vs_one, kesler]
+  beam:
+    label_tree: [a number]
   variant:
     perceptron: [online, batch, averaged, dual]
     relaxation: [online, batch]
@@ -475,6 +480,7 @@ commands:
     --threads: [value]
     --l2-penalty: [value]
     --multiclass: [value]
+    --beam: [value]
     --variant: [value]
     --kernel: [value]
     --gamma: [value]
@@ -565,6 +571,7 @@ commands:
     --threads: [value]
     --l2-penalty: [value]
     --multiclass: [value]
+    --beam: [value]
     --variant: [value]
     --kernel: [value]
     --gamma: [value]
@@ -622,6 +629,7 @@ commands:
     --threads: [value]
     --l2-penalty: [value]
     --multiclass: [value]
+    --beam: [value]
     --variant: [value]
     --kernel: [value]
     --gamma: [value]
@@ -667,6 +675,7 @@ commands:
     argument 1: [required!]
     --terms: [value]
     --json: [switch]
+  textcat warm: {}
   textcat serve:
     argument 1: [many]
     --host: [value]
@@ -1266,6 +1275,8 @@ schemas:
     per_level: [list of LevelFigures or null, always]
     version: [integer, always]
     warnings: [list of string, always]
+    at_k: [list of RankingFigures]
+    rare_at_k: [list of RankingFigures]
     gate: [Gate or null]
   ExamplePage:
     examples: [list of ListedExample, always]
@@ -1523,6 +1534,7 @@ schemas:
     documents: [list of ShownDocument]
     multi_label: [boolean]
     labels: [list of LabelCount]
+    label_count: [integer]
     warnings: [list of string]
     obstacle: [null or string]
   PreviewForm:
@@ -1552,6 +1564,12 @@ schemas:
     label: [integer or string, always]
     probability: [null or number, always]
     raw_score: [number, always]
+  RankingFigures:
+    k: [integer, always]
+    rows: [integer, always]
+    precision: [number, always]
+    recall: [number, always]
+    ndcg: [number, always]
   Receipt:
     added: [integer]
     replaced: [integer]
