@@ -42,7 +42,7 @@ def test_agrees_with_vectors_times_weights(vocabulary, unseen, layout, narrow, l
     scores, unknown = scorer.scores(texts)
 
     tolerance = (1 / 127 if narrow else 1e-5) * np.abs(products).max()
-    np.testing.assert_allclose(scores, products + intercept, atol=tolerance)
+    np.testing.assert_allclose(scores.values, products + intercept, atol=tolerance)
     np.testing.assert_array_equal(unknown, expected_unknown)
     explanation = scorer.explain(texts[0], labels - 1, range(labels))
     explained = sum(term.weight for term in explanation.terms) + explanation.intercept

@@ -10,7 +10,7 @@ from textcat.data.examples import Examples
 from textcat.data.labels import MANY_LABELS
 from textcat.evaluation.findings import Suspect
 from textcat.features.terms.featurizer import NOTHING_KNOWN
-from textcat.metrics.report import Report
+from textcat.metrics.report import RARE_ROWS, Report
 from textcat.runtime.arrays import Array
 from textcat.training.cross_validation import HeldOut
 
@@ -26,8 +26,9 @@ def find_suspects(
     examples: Examples, folds: Sequence[HeldOut], calibrator: Calibrator, report: Report
 ) -> list[Suspect]:
     learned = np.array([figures.recall >= _LEARNED_RECALL for figures in report.per_label.values()])
-    # In a long tail, most labels have too few rows for a model to find them again.
-    can_be_judged = learned | (len(learned) <= MANY_LABELS)
+    can_be_judged = np.ones(len(learned), bool)
+    if len(learned) > MANY_LABELS:  # Most then have too few rows to be found again.
+        can_be_judged = learned = learned & (examples.targets.count_nonzero(axis=0) > RARE_ROWS)
     candidates: list[_Candidate] = []
     for fold in folds:
         if examples.label_set.multi_label:

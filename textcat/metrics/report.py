@@ -191,7 +191,9 @@ def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
                 for f in report.per_level
             ],
         )
-    yield from ranking_tables(report)
+    for table in ranking_tables(report):
+        most_labels -= len(table.rows) + 2
+        yield table
     if report.routing:
         yield _routing(report)
     yield _labels(report, most_labels)

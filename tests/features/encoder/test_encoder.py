@@ -81,7 +81,7 @@ def test_any_text_gets_a_vector_and_a_blank_one_zeros(encoder):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"onnx/model.onnx": None}, "needs onnx/model.onnx"),
+        ({"onnx/model.onnx": None}, "(needs|has no) onnx/model.onnx"),
         ({"onnx/model.onnx": "cut short"}, "cannot be run"),
         ({OWN: ["a list"]}, "damaged settings"),
         ({POOLING: {"pooling_mode_weightedmean_tokens": True}}, "pools by weightedmean"),
