@@ -139,10 +139,8 @@ def test_other_abilities_work_with_a_tree_and_are_stored(options, tmp_path):
 def test_an_audit_finds_a_wrong_label_and_spares_the_rare_ones():
     texts, labels = [*TRAIN[0], " ".join(catalogue.WORDS_OF[0])], [*TRAIN[1], catalogue.name(21)]
     suspects = textcat.audit(texts, labels).suspects
-    assert (texts[-1], catalogue.name(0)) in [
-        (each.text, each.suggested_label) for each in suspects[:5]
-    ]
-    assert len(suspects) < 100
+    assert (suspects[0].text, suspects[0].suggested_label) == (texts[-1], catalogue.name(0))
+    assert min(labels.count(each.label) for each in suspects) > 5
 
 
 def test_ids_and_too_many_labels_are_refused_before_any_work():

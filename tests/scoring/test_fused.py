@@ -46,4 +46,4 @@ def test_agrees_with_vectors_times_weights(vocabulary, unseen, layout, narrow, l
     np.testing.assert_array_equal(unknown, expected_unknown)
     explanation = scorer.explain(texts[0], labels - 1, range(labels))
     explained = sum(term.weight for term in explanation.terms) + explanation.intercept
-    assert explained == pytest.approx(scores[0, -1], abs=1e-4)
+    assert explained == pytest.approx(scores.values[0, -1], abs=1e-4)
