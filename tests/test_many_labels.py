@@ -1,11 +1,15 @@
 """All that a model offers, where a text is scored for only a shortlist of the labels."""
 
+import csv
+
 import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score
+from typer.testing import CliRunner
 
 import textcat
 from tests import catalogue
+from textcat.cli.app import app
 from textcat.runtime import memory
 
 pytestmark = pytest.mark.filterwarnings("ignore::textcat.TextcatWarning")
@@ -16,21 +20,62 @@ TAGGED, TAGGED_TEST = catalogue.rows(3000, 3, each=2), catalogue.rows(500, 4, ea
 
 @pytest.fixture(scope="module")
 def tree():
-    return textcat.train(*TRAIN)
+    return textcat.train(*TRAIN, method="label_tree")
 
 
 @pytest.fixture(scope="module")
 def tagger():
-    return textcat.train(*TAGGED)
+    return textcat.train(*TAGGED, beam=6)
 
 
-def test_the_default_turns_to_a_tree_unless_an_option_names_another(tree):
-    assert (tree.options["method"], len(tree.labels) > 1000) == ("label_tree", True)
-    for options in {"method": "svm"}, {"multiclass": "one_vs_rest"}:
-        flat = textcat.train(*TRAIN, calibrate=False, subwords=False, ngrams=1, **options)
-        assert flat.options["method"] == "svm"
+def test_a_large_corpus_gets_a_tree_unless_an_option_names_another():
+    def trained(rows, **options):
+        return textcat.train(*rows, calibrate=False, subwords=False, ngrams=1, **options)
+
+    large = catalogue.rows(9000, 1)
+    tree, flat = trained(large), trained(large, method="svm")
+    others = trained(large, multiclass="one_vs_rest"), trained(TRAIN)
+    assert [each.options["method"] for each in (tree, flat, *others)] == [
+        "label_tree",
+        *["svm"] * 3,
+    ]
     ours, theirs = (np.mean(np.array(each.predict(TEST[0])) == TEST[1]) for each in (tree, flat))
     assert ours > theirs - 0.03 > 0.5
+
+
+def test_two_texts_a_label_are_called_too_few_for_a_fair_report():
+    texts = [" ".join(words[at::2]) for at in (0, 1) for words in catalogue.WORDS_OF]
+    model = textcat.train(texts, [*range(catalogue.PRODUCTS)] * 2, method="label_tree")
+    assert any("For 100% of the rows, holding one out" in note for note in model.warnings)
+
+
+def test_what_is_off_the_shortlist_still_counts_within_and_for_parents():
+    texts, labels = catalogue.rows(3000, 5)
+    noisy = [f"all > {labels[row if row % 2 else -row]}" for row in range(len(labels))]
+    model = textcat.train(texts, noisy, method="label_tree", hierarchy=" > ")
+    free, within = (
+        model.classify_many(texts[:50], within=each) for each in (None, model.labels[1:])
+    )
+    assert [each.path[0].probability for each in free] == pytest.approx([1] * 50)
+    assert (
+        np.median([a.confidence / b.confidence for a, b in zip(free, within, strict=True)]) > 0.99
+    )
+    table = model.predict_proba(texts[:50], within=model.labels[1:])
+    assert table.sum(axis=1) == pytest.approx(1)
+    assert np.sort(table, axis=1)[:, -1] == pytest.approx(
+        [each.ranking[0].probability for each in within]
+    )
+
+
+def test_commands_print_a_screen_or_two(tree, tmp_path):
+    tree.save(tmp_path / "model")
+    with (tmp_path / "rows.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *zip(*TRAIN, strict=True)])
+    training = ["train", f"{tmp_path}/rows.csv", "--beam", "4", "--output", f"{tmp_path}/other"]
+    for arguments, most in (training, 60), (["inspect", f"{tmp_path}/model"], 170):
+        result = CliRunner().invoke(app, arguments)
+        assert result.exit_code == 0
+        assert len(result.stdout.splitlines()) < most
 
 
 def test_the_report_counts_labels_that_training_never_saw(tree):
@@ -108,7 +153,7 @@ def test_a_text_gets_all_its_labels_however_few_are_ranked(tagger):
 
 def test_descriptions_teach_the_labels_that_have_no_rows(tree):
     described = {catalogue.name(n): " ".join(own) for n, own in enumerate(catalogue.WORDS_OF)}
-    taught = textcat.train(*TRAIN, descriptions=described)
+    taught = textcat.train(*TRAIN, method="label_tree", descriptions=described)
     before, after = (textcat.evaluate(each, *TEST).rare_at_k[0].recall for each in (tree, taught))
     assert after > before + 0.05
 
@@ -124,7 +169,7 @@ def test_descriptions_teach_the_labels_that_have_no_rows(tree):
     ids=lambda options: next(iter(options)),
 )
 def test_other_abilities_work_with_a_tree_and_are_stored(options, tmp_path):
-    model = textcat.train(*TRAIN, **options)
+    model = textcat.train(*TRAIN, method="label_tree", **options)
     model.save(tmp_path / "model")
     answers = textcat.load(tmp_path / "model").classify_many(TEST[0])
     assert answers[:20] == [model.classify(text) for text in TEST[0][:20]]
@@ -138,7 +183,7 @@ def test_other_abilities_work_with_a_tree_and_are_stored(options, tmp_path):
 
 def test_an_audit_finds_a_wrong_label_and_spares_the_rare_ones():
     texts, labels = [*TRAIN[0], " ".join(catalogue.WORDS_OF[0])], [*TRAIN[1], catalogue.name(21)]
-    suspects = textcat.audit(texts, labels).suspects
+    suspects = textcat.audit(texts, labels, method="label_tree").suspects
     assert (suspects[0].text, suspects[0].suggested_label) == (texts[-1], catalogue.name(0))
     assert min(labels.count(each.label) for each in suspects) > 5
 

@@ -5,7 +5,7 @@ from tests.console.pages import button, card, go, rows
 
 
 def test_thousands_of_labels_are_listed_a_few_hundred_at_a_time(visit, server):
-    pairs = zip(*catalogue.rows(5000, 1), strict=True)
+    pairs = zip(*catalogue.rows(9000, 1), strict=True)
     server.train("shop", [{"text": text, "label": label} for text, label in pairs])
     page = visit(server, "#/models/shop/judge")
     assert [row[0] for row in rows(page, "Figures for the best few labels")][3:5] == ["All", "Rare"]

@@ -19,7 +19,7 @@ def small_nodes(monkeypatch):
 
 def paths(nodes):
     """Each label's nodes, from below the root to its leaf."""
-    inner, found = len(nodes.bounds) - 1, {0: []}
+    inner, found = len(nodes.indptr) - 1, {0: []}
     for node in range(inner):
         for child in range(nodes.first_child[node], nodes.first_child[node + 1]):
             found[child] = [*found[node], child]
@@ -30,8 +30,8 @@ def margins(tree, rows):
     """rows × nodes, from a dense table of all the weights."""
     nodes = tree.nodes
     weights = np.zeros((tree.terms, len(nodes.scales)))
-    for node in range(len(nodes.bounds) - 1):
-        own = slice(nodes.bounds[node], nodes.bounds[node + 1])
+    for node in range(len(nodes.indptr) - 1):
+        own = slice(nodes.indptr[node], nodes.indptr[node + 1])
         weights[nodes.terms[own], nodes.first_child[node] + nodes.children[own]] = nodes.values[own]
     return rows @ (weights * nodes.scales) + nodes.intercept
 

@@ -52,8 +52,10 @@ class Calibrator:
     slope: float
     cues: Array
     """CUES × 3: each cue's weight in θ, its lowest value and its highest."""
-    reach: float = 1.0
-    """Under softmax, how much of what the best label leaves goes to the rest of its shortlist."""
+    spread: float = 0.0
+    """For softmax on shortlists: how much of what the best label leaves goes to all alike."""
+    labels: int = 1
+    """How many those are."""
 
     @classmethod
     def constant(cls, kind: str, slope: float = 1.0, even_at: float = 0.0) -> "Calibrator":
@@ -71,25 +73,36 @@ class Calibrator:
 
     def rank(self, scores: Scores, unknown: Array, depth: int) -> Ranking:
         places, best, chances = rank_scores(scores.values, unknown, depth, *self.kernel_arguments)
-        chances[:, 1:] *= self.reach
-        return Ranking(scores.labels_at(places), best, chances)
+        return Ranking(scores.labels_at(places), best, self._with_spread(chances))
 
     def probabilities(self, scores: Array, unknown: Array) -> Array:
-        chances = _probabilities(scores, unknown, *self.kernel_arguments)
-        if self.reach < 1:
-            chances[np.arange(scores.shape[1]) != scores.argmax(axis=1)[:, None]] *= self.reach
-        return chances
+        return self._with_spread(_probabilities(scores, unknown, *self.kernel_arguments))
+
+    def of_each_other(self, chances: Array) -> Array:
+        """Return the probability of each label off a text's shortlist, given those on it."""
+        others = max(1, self.labels - chances.shape[1])
+        each: Array = (1 - chances.sum(axis=1)).clip(0) / others * bool(self.spread)
+        return each
+
+    def _with_spread(self, chances: Array) -> Array:
+        if not self.spread:
+            return chances
+        best = np.arange(len(chances)), chances.argmax(axis=1)
+        spread = chances * (1 - self.spread)
+        spread[best] = chances[best]
+        spread += (1 - chances[best])[:, None] * self.spread / self.labels
+        return spread
 
     def to_part(self) -> Part:
-        reach = {"reach": self.reach} if self.reach < 1 else {}
-        return Part(self.kind, {"slope": self.slope} | reach, {"cues": self.cues})
+        spread = {"spread": self.spread} if self.spread else {}
+        return Part(self.kind, {"slope": self.slope} | spread, {"cues": self.cues})
 
     @classmethod
-    def from_part(cls, part: Part) -> "Calibrator":
+    def from_part(cls, part: Part, labels: int) -> "Calibrator":
         require_known(part.kind in KINDS, "a kind of calibrator")
         cues = part.array("cues", np.float64, CUES, 3, within=(-_STEEPEST, _STEEPEST))
-        reach = part.real("reach", 0, 1) if "reach" in part.settings else 1.0
-        return cls(part.kind, part.real("slope", 0, _STEEPEST), cues, reach)
+        spread = part.real("spread", 0, 1) if "spread" in part.settings else 0.0
+        return cls(part.kind, part.real("slope", 0, _STEEPEST), cues, spread, labels)
 
     @cached_property
     def kernel_arguments(self) -> tuple[int, float, Array]:

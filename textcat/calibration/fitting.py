@@ -1,5 +1,7 @@
 """Fitting a calibrator to held-out scores: a temperature and a few small logistic regressions."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from textcat.calibration.calibrator import LEAD, UNBOUNDED, Calibrator
@@ -8,6 +10,7 @@ from textcat.runtime.arrays import Array, Sparse
 
 _MOST_SCORES = 2_000_000  # five parameters need no more
 _FITTED_LABELS = 30  # of each multi-label row; those below are nearly all wrong
+_MOST_SPREAD = 0.999  # which keeps the shortlist in order
 _PRIOR = 2.0  # on standardised cues, so that a few dozen rows are needed to move them
 
 # Held-out rows all fit some label, so they cannot show what a text that fits none looks like. Such
@@ -21,22 +24,25 @@ def fit_calibrator(
 ) -> Calibrator:
     """Return a calibrator fitted to held-out scores. `truth` has a 1 for each row's labels."""
     rows = slice(None, None, -(-scores.values.size // _MOST_SCORES))
+    values, is_true = scores.values[rows].astype(np.float64), scores[rows].aligned(truth[rows]) > 0
     fit = _fit_sigmoid if multi_label else _fit_softmax
-    return fit(
-        scores.values[rows].astype(np.float64),
-        unknown[rows],
-        scores[rows].aligned(truth[rows]) > 0,
-        weights[rows] / weights[rows].mean(),
-    )
+    calibrator = fit(values, unknown[rows], is_true, weights[rows] / weights[rows].mean())
+    labels, listed = truth.shape[1], values.shape[1]
+    if multi_label or labels == listed:
+        return calibrator
+    wrong = np.count_nonzero(~is_true[np.arange(len(values)), values.argmax(axis=1)])
+    off_the_list = (np.count_nonzero(~is_true.any(axis=1)) + 0.5) / (wrong + 1)
+    # Some of what is spread falls on the shortlist again.
+    spread = min(_MOST_SPREAD, off_the_list * labels / (labels - listed))
+    return replace(calibrator, spread=float(spread), labels=labels)
 
 
 def _fit_softmax(scores: Array, unknown: Array, truth: Array, weights: Array) -> Calibrator:
-    is_listed, is_right = truth.any(axis=1), truth[np.arange(len(scores)), scores.argmax(axis=1)]
+    is_listed = truth.any(axis=1)
     slope = (
         _fit_slope(*(each[is_listed] for each in (scores, truth, weights))) if truth.any() else 1.0
     )
-    reach = 1 - np.count_nonzero(~is_listed) / (np.count_nonzero(~is_right) + 1)
-    right = _softened(is_right)
+    right = _softened(truth[np.arange(len(scores)), scores.argmax(axis=1)])
     real = _cues(scores, unknown, slope)
     without_truth = np.where(truth, scores.min(axis=1, keepdims=True), scores)
     stray = _cues(without_truth, unknown + (1 - unknown) * _STRAY_UNKNOWN, slope)
@@ -48,7 +54,7 @@ def _fit_softmax(scores: Array, unknown: Array, truth: Array, weights: Array) ->
     offset, scale = _regress(logits, right, weights, start=np.array([0.0, 1.0]))
     theta *= max(scale, 0.05)
     theta[0] += offset
-    return Calibrator("softmax", slope, _with_ranges(theta, both), float(reach))
+    return Calibrator("softmax", slope, _with_ranges(theta, both))
 
 
 def _fit_sigmoid(scores: Array, unknown: Array, truth: Array, weights: Array) -> Calibrator:

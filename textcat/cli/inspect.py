@@ -1,5 +1,6 @@
 """`textcat inspect`"""
 
+import heapq
 import json
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -10,6 +11,8 @@ from textcat.cli import arguments
 from textcat.cli.terminal import print_json, show
 from textcat.display.tables import TextTable
 
+_LABELS_OF_MANY = 100
+
 
 def inspect(
     model_path: arguments.ModelPath,
@@ -19,18 +22,29 @@ def inspect(
     as_json: arguments.AsJson = False,
 ) -> None:
     """Show a model's options, its labels, and each label's strongest terms."""
+    from textcat.data.labels import MANY_LABELS
     from textcat.model.model import Model, label_table, overview, read_stages
 
     stages = read_stages(model_path)
     model = Model(stages)
+    # Finding one label's terms takes milliseconds.
+    most = _LABELS_OF_MANY if len(model.labels) > MANY_LABELS else None
+    largest = set(
+        heapq.nlargest(
+            most or len(model.labels), range(len(model.labels)), key=stages.label_counts.__getitem__
+        )
+    )
+    is_tree = model.options["method"] == "label_tree"
     if as_json:
         labels = [
             {
                 "label": label,
                 "rows": rows,
-                "terms": [{"text": t, "weight": w} for t, w in model.top_terms(label, terms)],
+                "terms": [{"text": t, "weight": w} for t, w in model.top_terms(label, terms)]
+                if at in largest or not is_tree
+                else [],
             }
-            for label, rows in zip(model.labels, stages.label_counts, strict=True)
+            for at, (label, rows) in enumerate(zip(model.labels, stages.label_counts, strict=True))
         ]
         print_json(
             {
@@ -47,7 +61,7 @@ def inspect(
         *overview(model, str(model_path)),
         *_values("Option", model.options),
         *_values("Diagnostic", model.diagnostics),
-        label_table(model, terms),
+        label_table(model, terms, most),
     )
 
 

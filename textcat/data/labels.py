@@ -17,7 +17,7 @@ RowLabel = Label | list[Label]
 
 MOST_LABELS = 500_000
 MANY_LABELS = 1_000
-"""Past this, the default method is a label tree."""
+"""Past this, most labels are taken to be rare, and a large corpus gets a label tree."""
 SHORTLIST = 64
 """How many labels a label tree scores for a text."""
 

@@ -14,6 +14,8 @@ class Scores:
     """texts × labels, or texts × the length of a shortlist."""
     shortlists: Array | None = None
     """The label of each value, unless those are all the labels in order."""
+    others: Array | None = None
+    """Where the values are probabilities, that of each label off a text's shortlist."""
 
     @classmethod
     def join(cls, parts: Sequence["Scores"]) -> "Scores":
@@ -46,16 +48,23 @@ class Scores:
 
     def aligned(self, matrix: Sparse) -> Array:
         """Return the entries of `matrix`, texts × labels, that belong with the values."""
-        if self.shortlists is not None and len(self):
+        if not len(self):
+            return np.zeros(self.values.shape, matrix.dtype)
+        if self.shortlists is not None:
             matrix = matrix[np.arange(len(self))[:, None], self.shortlists]
-        dense: Array = matrix[:, : self.values.shape[1]].toarray()
+        dense: Array = matrix.toarray()
         return dense
 
-    def dense(self, labels: int, others: Array | None = None) -> Array:
-        """Return texts × labels. Those off a shortlist get `others`, or 1 less than its lowest."""
+    def of_labels(self, labels: Array) -> Array:
+        """Return texts × `labels`, which ascend.
+
+        One that is off a shortlist gets `others`, or else 1 less than the lowest on it.
+        """
         if self.shortlists is None:
-            return self.values
-        table = np.empty((len(self), labels), self.values.dtype)
-        table[:] = (self.values.min(axis=1) - 1 if others is None else others)[:, None]
-        np.put_along_axis(table, self.shortlists, self.values, axis=1)
+            return self.values if len(labels) == self.values.shape[1] else self.values[:, labels]
+        table = np.empty((len(self), len(labels)), self.values.dtype)
+        table[:] = (self.values.min(axis=1) - 1 if self.others is None else self.others)[:, None]
+        places = labels.searchsorted(self.shortlists).clip(max=len(labels) - 1)
+        is_wanted = labels[places] == self.shortlists
+        table[np.nonzero(is_wanted)[0], places[is_wanted]] = self.values[is_wanted]
         return table

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from textcat.errors import DataError
 
 if TYPE_CHECKING:
+    from textcat.data.scores import Scores
     from textcat.runtime.arrays import Array
 
 MOST_LEVELS = 20
@@ -38,19 +39,23 @@ class Taxonomy:
         return cls(list(numbers), np.array(padded, np.int64).reshape(-1, levels))
 
     def path_probabilities(
-        self, guesses: "Array", labels: "Array", probabilities: "Array"
+        self, guesses: "Array", chances: "Scores", allowed: "Array | None" = None
     ) -> "Array":
-        """Return texts × levels: for each node of a guess, the sum over the `labels` below it.
+        """Return texts × levels: for each node of a guess, the sum over the labels below it.
 
-        `probabilities` is texts × labels. Where labels do not exclude each other, 1 caps the sum.
+        Off a shortlist, only `allowed` labels count. Where several can apply, 1 caps the sum.
         """
         import numpy as np
 
-        sums = [
-            (probabilities * ((level[labels] == own) & (own >= 0))).sum(axis=1)
-            for level in self.paths.T
-            for own in [level[guesses, None]]
-        ]
+        sums, labels = [], chances.labels
+        for level in self.paths.T:
+            own = level[guesses]
+            is_below = (level[labels] == own[:, None]) & (own[:, None] >= 0)
+            sums.append((chances.values * is_below).sum(axis=1))
+            if chances.others is not None and chances.others.any():
+                counted = level >= 0 if allowed is None else (level >= 0) & allowed
+                sizes = np.bincount(level[counted], minlength=len(self.nodes))[own] * (own >= 0)
+                sums[-1] += chances.others * (sizes - (is_below & counted[labels]).sum(axis=1))
         return np.column_stack(sums).clip(max=1)
 
 

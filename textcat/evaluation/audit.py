@@ -22,6 +22,7 @@ from textcat.evaluation.suspects import find_suspects
 from textcat.features.terms.featurizer import NOTHING_KNOWN
 from textcat.metrics.figures import build_report
 from textcat.options.methods.auto import AutoOptions
+from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import Options
 from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import Progress
@@ -68,8 +69,11 @@ def audit(
     )
     if isinstance(settings.learner, AutoOptions):
         raise OptionError("audit needs one method rather than auto. Name one, or leave it out.")
+    shape = CorpusShape(len(examples), len(examples.label_set), False, False)
     require_memory(
-        len(examples) * len(examples.label_set) * _BYTES_PER_SCORE,
+        shape.texts
+        * settings.with_defaults(shape).learner.scores_per_text(shape.labels)
+        * _BYTES_PER_SCORE,
         f"Auditing {len(examples):,} texts with {len(examples.label_set):,} labels",
         "Use a sample of them.",
     )

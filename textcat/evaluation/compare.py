@@ -10,6 +10,7 @@ import numpy as np
 
 from textcat.data.corpus import Corpus
 from textcat.data.examples import Examples, as_corpus
+from textcat.data.labels import MANY_LABELS
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, percent
 from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
@@ -108,6 +109,9 @@ def compare(
     examples = Examples.for_training(
         as_corpus(texts, labels, times, groups, fields, candidates[0].training.hierarchy)
     )
+    if not methods and len(examples.label_set) > MANY_LABELS:
+        names = ["label_tree", *(each.learner.method for each in candidates)]
+        candidates = candidate_options(names, options)
     phases = Phases(progress)
     training_set = TrainingSet.of(examples, candidates, phases.until(0.05))
     folds = training_set.split.all_folds()

@@ -37,7 +37,7 @@ def outcomes_on(
         ranking, unknown, of_all = stages.rank(stages.cleaned(part), fields, depth)
         paths = np.zeros((len(part), 0))
         if tree and of_all is not None:
-            paths = tree.path_probabilities(ranking.labels[:, 0], of_all.labels, of_all.values)
+            paths = tree.path_probabilities(ranking.labels[:, 0], of_all)
         return *ranking, unknown, paths
 
     parts = zip(*model._in_chunks(examples.texts, examples.fields, rank), strict=True)

@@ -1,4 +1,4 @@
-"""A tree of support vector machines, for thousands of labels. It is the default past 1,000.
+"""A tree of support vector machines: the default for a large corpus with thousands of labels.
 
 Similar labels are clustered into a balanced tree. Each node learns to tell its children apart, from
 only the documents that have a label below it. So the cost grows with the tree's depth, not with the
@@ -30,7 +30,7 @@ from textcat.solvers.dual_steps import SQUARED_HINGE
 # Chosen on held-out training rows.
 _MOST_LEAVES = 140
 _MOST_SPLITS = 8  # between two levels, so that a node has up to 256 children
-_TERMS_OF_A_TEXT = 100  # The rest of a long text's cost time, and accuracy too.
+_TERMS_OF_A_TEXT = 100  # More are slower, and less accurate.
 _TERMS_OF_A_LABEL = 128  # by which it is clustered
 _NEGLIGIBLE = 0.08  # a weight's size
 

@@ -140,17 +140,19 @@ def build_report(
     )
 
 
-def _at_k(outcomes: Outcomes, counts: Array) -> list[RankingFigures]:
-    """Return the figures of the best k labels, where only those that `counts` marks count."""
+def _at_k(outcomes: Outcomes, is_counted: Array) -> list[RankingFigures]:
+    """Return the figures of the best k labels, counting only those that a mask marks."""
     ranked = outcomes.candidates()[0]
-    hits = outcomes.are_true(ranked) & counts[ranked]
-    truths = np.bincount(outcomes.row_of_truth[counts[outcomes.true_labels]], minlength=len(ranked))
+    hits = outcomes.are_true(ranked) & is_counted[ranked]
+    truths = np.bincount(
+        outcomes.row_of_truth[is_counted[outcomes.true_labels]], minlength=len(ranked)
+    )
     rows, figures = np.flatnonzero(truths), []
     for k in (k for k in _RANKS if k <= ranked.shape[1] and len(rows)):
         gains = 1 / np.log2(np.arange(k) + 2)
         ndcg = hits[rows, :k] @ gains / np.cumsum(gains)[truths[rows].clip(max=k) - 1]
         recall = hits[rows, :k].sum(axis=1) / truths[rows]
-        precision = _share(hits[:, :k].sum(), counts[ranked[:, :k]].sum())
+        precision = _share(hits[:, :k].sum(), is_counted[ranked[:, :k]].sum())
         figures.append(
             RankingFigures(k, len(rows), *map(float, (precision, recall.mean(), ndcg.mean())))
         )

@@ -109,7 +109,7 @@ class Outcomes:
         paths = self.paths
         if self.taxonomy and paths is not None:
             # Of the other labels' parents, only the candidates' part is known.
-            summed = self.taxonomy.path_probabilities(labels[:, 0], labels, probabilities)
+            summed = self.taxonomy.path_probabilities(labels[:, 0], Scores(probabilities, labels))
             paths = np.where(places[:, None] > 0, summed, paths)
         return replace(
             self,
@@ -123,7 +123,7 @@ class Outcomes:
         """Return these with their paths, given the probabilities of all the scored labels."""
         if taxonomy is None or of_all is None:
             return replace(self, taxonomy=taxonomy)
-        paths = taxonomy.path_probabilities(self.labels[:, 0], of_all.labels, of_all.values)
+        paths = taxonomy.path_probabilities(self.labels[:, 0], of_all)
         return replace(self, taxonomy=taxonomy, paths=paths)
 
     @cached_property

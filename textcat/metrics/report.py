@@ -24,6 +24,7 @@ _LABELS_TO_RANK = 200
 _NOTABLE_GAP, _NOTABLE_REPEATS = 0.01, 0.05
 
 RARE_ROWS = 5
+RARE_PRECISION = "For rare labels, precision is the share that is right of the rare ones listed."
 
 RowSource = Literal["held_out", "validation", "test"]
 SplitKind = Literal["shuffled", "later_rows", "other_groups"]
@@ -192,8 +193,9 @@ def describe_report(report: Report, most_labels: int = 20) -> Iterator[Section]:
             ],
         )
     for table in ranking_tables(report):
-        most_labels -= len(table.rows) + 2
+        most_labels = max(3, most_labels - len(table.rows) - 4)
         yield table
+        yield RARE_PRECISION
     if report.routing:
         yield _routing(report)
     yield _labels(report, most_labels)

@@ -42,12 +42,10 @@ class Decision:
             changes, others = labels.numbered(confidence, "min_confidence"), self.thresholds
         else:
             changes, others = dict(self.fixed), [confidence] * len(labels)
-        thresholds = [changes.get(label, other) for label, other in enumerate(others)]
-        return replace(self, thresholds=thresholds, keeps_best=False)
+        return replace(self, thresholds=_changed(others, changes), keeps_best=False)
 
     def with_fixed(self, fixed: Mapping[int, float]) -> "Decision":
-        thresholds = [fixed.get(label, other) for label, other in enumerate(self.thresholds)]
-        return replace(self, thresholds=thresholds, fixed=fixed)
+        return replace(self, thresholds=_changed(self.thresholds, fixed), fixed=fixed)
 
     def choose(self, labels: ArrayLike, probabilities: ArrayLike) -> Array:
         """Return the place of each text's guess among its ranked labels, under the weights."""
@@ -64,6 +62,10 @@ class Decision:
     @cached_property
     def _weights(self) -> Array:
         return np.array(self.weights)
+
+    @cached_property
+    def threshold_array(self) -> Array:
+        return np.array(self.thresholds)
 
     @cached_property
     def lowest_threshold(self) -> float:
@@ -131,3 +133,10 @@ class Decision:
         weights = part.array("weights", np.float64, labels if candidates > 1 else 0).tolist()
         fixed_at = dict(zip(fixed, thresholds, strict=True))
         return replace(rule, weights=weights, candidates=candidates, fixed=fixed_at)
+
+
+def _changed(thresholds: Sequence[float], changes: Mapping[int, float]) -> list[float]:
+    changed = list(thresholds)
+    for label, threshold in changes.items():
+        changed[label] = threshold
+    return changed

@@ -191,18 +191,15 @@ class Model(Displayable):
             within: Give 0 to all but these labels or, with a hierarchy, those below them.
         """
         stages, allowed = self._stages, self._allowed(within)
-        labels = len(stages.labels)
+        labels = np.arange(len(stages.labels))
         stages.require_probabilities()
 
         def of_part(part: Sequence[str], rows: "FieldRows | None") -> Array:
             cleaned = stages.cleaned(part)
             scores, unknown = stages.scorer.scores(cleaned, rows, allowed)
             chances = stages.probabilities(cleaned, scores, unknown, allowed)
-            # The labels off a shortlist share what it leaves.
-            left = (1 - chances.values.sum(axis=1)).clip(0) * (
-                allowed is None and not self.multi_label
-            )
-            return chances.dense(labels, left / max(1, labels - chances.values.shape[1]))
+            table = chances.of_labels(labels)
+            return table if allowed is None else table * allowed
 
         return self._table(texts, fields, of_part)
 
@@ -215,7 +212,9 @@ class Model(Displayable):
         """
         stages = self._stages
         return self._table(
-            texts, fields, lambda *part: stages.scores(*part)[0].dense(len(stages.labels))
+            texts,
+            fields,
+            lambda *part: stages.scores(*part)[0].of_labels(np.arange(len(stages.labels))),
         )
 
     def top_terms(self, label: Label, n: int = 20) -> list[tuple[str, float]]:
@@ -235,7 +234,8 @@ class Model(Displayable):
             raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
         scorer, fields = self._stages.scorer, self._stages.fields
         strengths = np.mean([scorer.term_strengths(number) for number in numbers], axis=0)
-        best = np.argsort(-strengths, kind="stable")[: count_argument(n, "n")]
+        positive = np.flatnonzero(strengths > 0)
+        best = positive[np.argsort(-strengths[positive], kind="stable")[: count_argument(n, "n")]]
         terms = list(
             zip(scorer.featurizer.names.take(best).to_list(), strengths[best].tolist(), strict=True)
         )

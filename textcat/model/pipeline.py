@@ -120,7 +120,7 @@ class Pipeline:
         )
         chosen = np.arange(len(texts)), rule.choose(labels, probabilities) if rule.weights else 0
         guesses, confidence = labels[chosen], probabilities[chosen]
-        passes = rule.keeps_best | (confidence >= np.take(rule.thresholds, guesses))
+        passes = rule.keeps_best | (confidence >= rule.threshold_array[guesses])
         return AnswerColumns(
             list(map(self._name, guesses.tolist())),
             confidence,
@@ -166,7 +166,7 @@ class Pipeline:
         if of_all is None or not self._has_probabilities:
             shares = np.full(nodes.shape, None)
         else:
-            shares = tree.path_probabilities(guesses, of_all.labels, of_all.values)
+            shares = tree.path_probabilities(guesses, of_all, allowed)
         # A parent is no answer to a request for some of its children.
         barred = set() if allowed is None else set(tree.paths[~allowed].ravel().tolist())
         for prediction, guess, path, own in zip(

@@ -99,11 +99,14 @@ class Stages:
             rows = places >= 0
             copies = self.recurring.copies(places[rows], scores.labels[rows])
             probabilities[rows] = self.recurring.earned(probabilities[rows], *copies)
+        others = self.calibrator.of_each_other(probabilities)
         if allowed is not None:
-            probabilities = (probabilities + _NEVER_NOTHING) * allowed[scores.labels]
+            is_open = allowed[scores.labels]
+            probabilities = (probabilities + _NEVER_NOTHING) * is_open
             if not self.labels.multi_label:
-                probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return replace(scores, values=probabilities)
+                total = probabilities.sum(axis=1) + others * (allowed.sum() - is_open.sum(axis=1))
+                probabilities, others = probabilities / total[:, None], others / total
+        return replace(scores, values=probabilities, others=others)
 
     def rank(
         self,
@@ -254,7 +257,7 @@ class Stages:
             Cleaner.from_part(parts["cleaner"]) if "cleaner" in parts else None,
             fields,
             load_scorer(parts, labels, fields),
-            Calibrator.from_part(parts["calibrator"]),
+            Calibrator.from_part(parts["calibrator"], width),
             RecurringTexts.from_part(recurring, width) if recurring else None,
             Decision.from_part(parts["default_decision"], width),
             decision,

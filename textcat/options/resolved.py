@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
-from textcat.data.labels import MANY_LABELS
 from textcat.errors import OptionError
 from textcat.options.common import (
     TERMS_TO_PROJECT,
@@ -46,7 +45,7 @@ class Options:
 
     @classmethod
     def parse(cls, flat: Mapping[str, Any]) -> "Options":
-        method = flat.get("method") or DEFAULT_METHOD
+        method = flat.get("method") or ("label_tree" if "beam" in flat else DEFAULT_METHOD)
         if not isinstance(method, str) or method not in METHODS:
             hint = suggestion(method, METHODS) or f"The methods are {', '.join(METHODS)}."
             raise OptionError(f"There is no method {method!r:.80}. {hint}")
@@ -86,7 +85,7 @@ class Options:
     def with_defaults(self, shape: CorpusShape) -> "Options":
         """Return these options with the method's defaults, which may depend on `shape`."""
         is_open = not (self.given.get("method") or self.features.svd or "multiclass" in self.given)
-        if is_open and shape.labels > MANY_LABELS:
+        if is_open and shape.calls_for_a_tree:
             tree = Options.parse({**self.given, "method": "label_tree"}).with_defaults(shape)
             return replace(tree, given=self.given)
         defaults = self.learner.defaults_for(shape)

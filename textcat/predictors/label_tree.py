@@ -32,7 +32,7 @@ class Nodes(NamedTuple):
     """For each inner node, and then where the last one's children end."""
     labels: Array
     """Each leaf's label."""
-    bounds: Array
+    indptr: Array
     """Where each inner node's weights start among the next three, which are ordered by term."""
     terms: Array
     children: Array
@@ -57,15 +57,15 @@ class LabelTree:
         return Scores(*_search(self.nodes, rows, sizes, self.beam, int(length)))
 
     def scores(self, features: Features) -> Array:
-        return self.shortlisted(features).dense(len(self.nodes.labels))
+        return self.shortlisted(features).of_labels(np.arange(len(self.nodes.labels)))
 
     def term_strengths(self, label: int) -> Array:
         """Return the sum of the weights on the label's path."""
         nodes, strengths = self.nodes, np.zeros(self.terms, np.float32)
-        node = len(nodes.bounds) - 1 + int(np.argmax(nodes.labels == label))
+        node = len(nodes.indptr) - 1 + int(np.argmax(nodes.labels == label))
         while node:
             parent = int(nodes.first_child.searchsorted(node, "right")) - 1
-            own = slice(*nodes.bounds[parent : parent + 2])
+            own = slice(*nodes.indptr[parent : parent + 2])
             leads_here = nodes.children[own] == node - nodes.first_child[parent]
             terms, values = nodes.terms[own][leads_here], nodes.values[own][leads_here]
             strengths[terms] += values * nodes.scales[node]
@@ -115,7 +115,7 @@ def from_part(part: Part, terms: int, labels: int) -> LabelTree:
     nodes = Nodes(
         first_child,
         order,
-        part.indptr("bounds", inner, len(columns)),
+        part.indptr("indptr", inner, len(columns)),
         columns,
         part.array("children", np.uint8, len(columns)),
         part.array("values", np.int8, len(columns)),
@@ -135,7 +135,7 @@ def _search(
 
     A node whose size is 0 is passed over. The beam widens until it holds `length` labels.
     """
-    inner, count, most = len(nodes.bounds) - 1, len(rows.indptr) - 1, max(beam, length)
+    inner, count, most = len(nodes.indptr) - 1, len(rows.indptr) - 1, max(beam, length)
     scores, labels = np.empty((count, length), np.float32), np.empty((count, length), np.int32)
     kept, totals = np.empty(most, np.int32), np.empty(most, np.float32)
     found = np.empty(MOST_CHILDREN * most, np.int32)
@@ -170,7 +170,7 @@ def _search(
 @routine
 def _sum_weights(nodes: Nodes, node: int, terms: Array, factors: Array, sums: Array) -> None:
     """Set `sums` to a document's product with the values of each child of `node`."""
-    start, end = np.int64(nodes.bounds[node]), np.int64(nodes.bounds[node + 1])
+    start, end = np.int64(nodes.indptr[node]), np.int64(nodes.indptr[node + 1])
     places, span = np.empty(len(terms), np.uint32), end - start
     places[:], sums[:] = start, 0
     # Binary searches that step together, and without a branch, wait for memory side by side.

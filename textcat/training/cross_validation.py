@@ -86,6 +86,7 @@ def score_fold(training_set: TrainingSet, options: Options, fold: int, context: 
         else:
             width = options.learner.scores_per_text(truth.shape[1])
             scores = Scores(np.zeros((len(rows), width), np.float32))
+            scores = replace(scores, shortlists=scores.labels if width < truth.shape[1] else None)
             unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
         weights, fingerprints = examples.weights[rows], training_set.fingerprints[rows]
         copies = count_copies(training_set.counts.templates[rows], training_set, training_rows)

@@ -95,7 +95,9 @@ class Calibration:
                 Scores(held.scores.values), held.unknown, self._depth
             ).labels
             ranking.probabilities[:] = np.take_along_axis(chances, places, axis=1)
-            of_all = replace(held.scores, values=chances)
+            of_all = replace(
+                held.scores, values=chances, others=self.calibrator.of_each_other(chances)
+            )
         return Outcomes.of(
             source, ranking, held.unknown, held.truth, held.fingerprints, labels.multi_label
         ).in_taxonomy(labels.taxonomy, of_all)

@@ -45,6 +45,7 @@ _WEIGHTS = {
     "encoder_weight": _Weights(1.5, (1.0, 0.5, 0.25, 0.0), (2.5,)),
     "field_weight": _Weights(0.3, (0.15, 0.07, 0.0), (0.6, 1.2)),
 }
+_TOO_LARGE_WHEN_FLAT = 100_000_000  # texts × labels
 _WORTH_A_CHANGE = 0.5  # standard errors
 
 
@@ -91,7 +92,7 @@ def _next(
     best: Options, fixed: Changes, tried: list[Changes], shape: CorpusShape
 ) -> Options | None:
     """Return `best` with the first untried change that spares what the user set, or None."""
-    for changes in _changes(best):
+    for changes in _changes(best, shape):
         if not (changes.keys() - {"method"}) & fixed.keys():
             with suppress(OptionError):
                 if (options := _changed(best, changes).for_data(shape)).flat() not in tried:
@@ -99,10 +100,10 @@ def _next(
     return None
 
 
-def _changes(options: Options) -> Iterator[Changes]:
+def _changes(options: Options, shape: CorpusShape) -> Iterator[Changes]:
     yield from options.learner.alternatives()
     yield from _FEATURE_CHANGES
-    if options.learner.method != "label_tree":  # The others would take too long at its size.
+    if not shape.calls_for_a_tree or shape.texts * shape.labels <= _TOO_LARGE_WHEN_FLAT:
         yield from ({"method": name} for name, group in METHODS.items() if group.contender)
 
 

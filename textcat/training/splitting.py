@@ -25,7 +25,7 @@ NEVER_HELD_OUT = -1
 _LARGEST_FOLD = 20_000
 _CHEAP_FOLD = 2e7  # words and phrases × labels: about a tenth of a second
 _MOST_SCORES = 30_000_000
-_FEW_TEXTS = 5
+_FEW_TEXTS, _VERY_FEW_TEXTS, _NOTABLE_SHARE = 5, 3, 0.25
 _LATER_SHARE, _FEWEST_LATER_ROWS = 0.2, 20
 _LOPSIDED_SHARE, _ROWS_OF_SMALL_LABELS = 0.8, 1000
 
@@ -264,6 +264,13 @@ class Split:
             self.examples.targets[np.flatnonzero(self.fold_of_row != NEVER_HELD_OUT)].indices,
         )
         if len(labels) > MANY_LABELS:  # The report has figures for the rare ones together.
+            of_rows = sizes[self.examples.targets.indices]
+            if (share := np.mean(of_rows <= _VERY_FEW_TEXTS)) >= _NOTABLE_SHARE:
+                yield (
+                    f"For {share:.0%} of the rows, holding one out takes a third or more of its "
+                    "label's texts. If new texts have these same labels, the report and the "
+                    "confidence are too low. For fair ones, pass some such texts as validation."
+                )
             return
         if lone := list(compress(labels, (sizes == 1) & ~is_held)):
             yield f"Labels with one {what} could not be checked: {listing(lone)}."
@@ -287,8 +294,8 @@ def _folds_of(examples: Examples, units: Array, seed: int) -> Array:
     rows, folds = np.flatnonzero(~examples.is_correction), np.full(len(examples), NEVER_HELD_OUT)
     corrected = examples.targets[np.flatnonzero(examples.is_correction)].indices
     taught = np.append(examples.described, corrected)
-    # In a long tail, new texts have labels that no row has about as often as a row's label is its
-    # own alone (Good 1953). Keeping those rows back would flatter the report.
+    # The share of rows whose label occurs once estimates how often new texts bring an unseen label
+    # (Good 1953). In a long tail, never holding those rows out would flatter the report.
     if len(examples.label_set) > MANY_LABELS:
         taught = np.arange(len(examples.label_set))
     folds[rows] = assign_folds(units[rows], examples.targets[rows], seed, taught)

@@ -147,7 +147,7 @@ export function table(name, columns, rows) {
 }
 
 /** Fills a datalist with the first of the `values` that contain what was typed. */
-export function suggest(list, values, typed = "") {
+export function fillDatalist(list, values, typed = "") {
   const wanted = typed.trim().toLowerCase();
   const matches = [...values].filter((value) => String(value).toLowerCase().includes(wanted));
   fill(

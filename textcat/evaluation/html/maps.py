@@ -84,7 +84,7 @@ def label_maps(
     fields = {name: column for name, column in (own.fields or {}).items() if name in model.fields}
     stages = stages_of(model)
     parts = model._in_chunks(
-        own.texts, fields, lambda *part: stages.scores(*part)[0].dense(len(names))[:, needed]
+        own.texts, fields, lambda *part: stages.scores(*part)[0].of_labels(np.array(needed))
     )
     sample = _Sample(names, labels, needed, np.vstack(list(parts)), outcomes.right[rows, 0])
     return [drawing for view in views if (drawing := _project(sample, *view))]

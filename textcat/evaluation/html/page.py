@@ -17,6 +17,7 @@ from textcat.evaluation.html.maps import label_maps
 from textcat.metrics.figures import precision_recall_curves
 from textcat.metrics.outcomes import Outcomes
 from textcat.metrics.report import (
+    RARE_PRECISION,
     LabelFigures,
     Report,
     drift_findings,
@@ -89,6 +90,7 @@ def render_page(
         labels=_weakest_first(report),
         most_labels=_MOST_LABELS,
         ranks=next(ranking_tables(report), None),
+        rare_precision=RARE_PRECISION,
         charted=_charted(report),
         mix_ups=_commonest_mix_ups(report, _MOST_MIX_UPS),
         maps=list(map(asdict, label_maps(model, examples, outcomes, report))),

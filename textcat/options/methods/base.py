@@ -6,11 +6,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from textcat.data.labels import MANY_LABELS
 from textcat.options.common import FeatureOptions
 from textcat.options.group import Group
 
 _SAMPLE, _ENOUGH_OF_A_TEXT = 300, 2_000
 _MANY_WORDS = 50
+_QUICK_WHEN_FLAT = 10_000_000  # texts × labels
 _LONGEST_MEAN_WORD = 12  # beyond this, the script does not put spaces between words
 
 
@@ -21,6 +23,11 @@ class CorpusShape:
     multi_label: bool
     has_many_words: bool
     """Whether texts are long and spaced, so that whole words alone are evidence enough."""
+
+    @property
+    def calls_for_a_tree(self) -> bool:
+        """Whether a flat model would be slow. Until then it is as accurate, or more."""
+        return self.labels > MANY_LABELS and self.texts * self.labels > _QUICK_WHEN_FLAT
 
     @classmethod
     def of(cls, texts: Sequence[str], labels: int, multi_label: bool) -> "CorpusShape":

@@ -2,7 +2,7 @@
 
 import { count, fill, h, percent, userText } from "../dom.js";
 import { outbox, refused, sendAnswer, unsent } from "../outbox.js";
-import { field, hint, liveRegion, notice, passage, suggest } from "../widgets.js";
+import { field, hint, liveRegion, notice, passage, fillDatalist } from "../widgets.js";
 
 const MOST_MATCHES = 8;
 
@@ -47,7 +47,7 @@ export function reviewQueue({ model, state, labels, progress, ending, onStep, si
 
   function render(question) {
     const item = (shown = state.items[state.position]);
-    suggest(known, labels);
+    fillDatalist(known, labels);
     tally();
     fill(
       stage,
@@ -91,7 +91,7 @@ export function reviewQueue({ model, state, labels, progress, ending, onStep, si
   function otherLabel(item) {
     const input = h("input", {
       list: known.id,
-      oninput: () => suggest(known, labels, input.value),
+      oninput: () => fillDatalist(known, labels, input.value),
       dir: "auto",
       required: true,
       pattern: ".*\\S.*",

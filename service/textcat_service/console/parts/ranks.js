@@ -21,7 +21,9 @@ export function ranksCard({ labels, report: { at_k = [], rare_at_k = [] } }) {
   ];
   return card(
     "The best few labels",
-    hint("A rare label has at most five texts to learn from. nDCG also rewards a high place."),
+    hint(
+      "A rare label has at most five texts to learn from. Their precision is the share that is right of the rare ones listed. nDCG also rewards a high place.",
+    ),
     table("Figures for the best few labels", columns, rows),
   );
 }

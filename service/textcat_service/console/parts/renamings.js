@@ -2,14 +2,14 @@
 
 import { path, request } from "../api.js";
 import { fill, h, userText } from "../dom.js";
-import { action, attempt, card, field, hint, liveRegion, MOST_LISTED, suggest } from "../widgets.js";
+import { action, attempt, card, field, hint, liveRegion, MOST_LISTED, fillDatalist } from "../widgets.js";
 
 /** `onChange` is given what is pending after each change. */
 export function renamingsCard(name, onChange) {
   const route = path`models/${name}/renamings`;
   const [region, names] = [liveRegion(), h("datalist", { id: "label-names" })];
   const list = h("ul", { class: "changes stack", "aria-live": "polite" });
-  const oninput = ({ target }) => suggest(names, known, target.value);
+  const oninput = ({ target }) => fillDatalist(names, known, target.value);
   const typed = () =>
     h("input", { list: names.id, dir: "auto", required: true, pattern: ".*\\S.*", oninput });
   const to = typed();
@@ -19,7 +19,7 @@ export function renamingsCard(name, onChange) {
     const changes = new Map(Object.entries(label_map));
     const coming = labels.map((label) => changes.get(label) ?? label);
     known = [...new Set(coming)].sort(new Intl.Collator(undefined, { numeric: true }).compare);
-    suggest(names, known);
+    fillDatalist(names, known);
     if (known.length > MOST_LISTED && !old.list) {
       old.replaceWith((old = Object.assign(typed(), { id: old.id })));
     } else if (!old.list) {
