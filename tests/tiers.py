@@ -2,11 +2,12 @@
 
 import pytest
 
-# These start many processes, each of which takes a second or two to import the engine.
+# These train many models, or start many processes that each take a second to import the engine.
 SLOW = (
     "tests/batch/test_parts.py",
     "tests/console/",
     "tests/docs/test_shell_examples.py",
+    "tests/labelling/test_suggest.py",
     "tests/promises/test_data_folder.py",
     "tests/promises/test_upgrade.py",
     "tests/service/lifecycle/",
@@ -24,6 +25,8 @@ SLOW = (
     "tests/service/test_retries.py",
     "tests/service/test_serve.py",
     "tests/service/transfer/",
+    "tests/test_many_labels.py",
+    "tests/training/test_without_labels.py",
 )
 # While one worker compiles the kernels for the first of these, another has work that needs none.
 FIRST = "tests/test_methods.py", "tests/readers/", "tests/writers/", "tests/docs/", "tests/service/"

@@ -100,6 +100,7 @@ def test_linear_models_give_the_same_bits_with_numpy_alone(support, tagged, tmp_
     assert_same_answers(paths, ONLY_NUMPY)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::textcat.TextcatWarning")
 def test_every_method_gives_the_same_bits_without_numba(few, support, tmp_path):
     paths = [saved(tmp_path, name, few, method=name) for name in METHODS if name != "auto"]
