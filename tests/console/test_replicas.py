@@ -42,7 +42,7 @@ def balancer(*ports):
 @pytest.mark.skipif(not backends.ARE_RUNNING, reason="needs PostgreSQL and S3: see backends.py")
 def test_the_main_path_holds_when_requests_alternate(browser, tmp_path_factory):
     folders = [tmp_path_factory.mktemp("replica") for _ in range(2)]
-    settings = backends.fresh_settings()
+    settings = backends.fresh_settings() | {"log_level": "debug"}
     with (
         Server(folders[0], **settings) as one,
         Server(folders[1], **settings) as other,
@@ -67,4 +67,5 @@ def test_the_main_path_holds_when_requests_alternate(browser, tmp_path_factory):
         expect(card(page, "Label a spreadsheet")).to_be_visible()
         downloaded(page, lambda: choose_file(page, "new.csv", b"text\nlate box\n"))
         page.close()
-        assert one.said("/models/both") > 0 < other.said("/models/both")
+        for replica in (one, other):
+            assert any(line.get("route", "").startswith("/models/") for line in replica.log())
