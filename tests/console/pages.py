@@ -2,9 +2,15 @@
 
 import csv
 import io
+from decimal import ROUND_HALF_UP, Decimal
 
 MARKUP = '<img src=x onerror="document.title=1">'
 MISLABELLED = "the tracking says my parcel was delivered but the courier never came"
+
+
+def percent(share, digits=1):
+    """As a browser shows it: a half goes up, where Python's goes to the even digit."""
+    return f"{Decimal(100 * share).quantize(Decimal(10) ** -digits, ROUND_HALF_UP)}%"
 
 
 def as_csv(*rows):

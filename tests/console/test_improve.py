@@ -10,6 +10,7 @@ from tests.console.pages import (
     choose_file,
     go,
     held,
+    percent,
     queue_of,
     rows,
     stored,
@@ -54,7 +55,7 @@ def test_labels_are_merged_compared_promoted_and_rolled_back(visit, server, own_
     expect(comparison).to_contain_text("the same 721 texts")
     assert "refund" in labels()
     coverage = server.http.get(f"/models/{own_model}/versions/2").json()["report"]["coverage"]
-    expect(comparison).to_contain_text(f"{coverage:.1%}Would be answered")
+    expect(comparison).to_contain_text(f"{percent(coverage)}Would be answered")
 
     page.reload()
     button(comparison, "Promote version 2").click()

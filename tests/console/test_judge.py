@@ -2,14 +2,14 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.console.pages import MISLABELLED, button, card, rows
+from tests.console.pages import MISLABELLED, button, card, percent, rows
 from tests.service.harness import eventually
 
 
 def test_the_figures_are_the_reports_and_a_cell_opens_its_texts(visit, server, own_model):
     report = server.http.get(f"/models/{own_model}").json()["report"]
     page = visit(server, f"#/models/{own_model}/judge")
-    expect(card(page, "Overall")).to_contain_text(f"{report['accuracy']:.1%}")
+    expect(card(page, "Overall")).to_contain_text(percent(report["accuracy"]))
     weakest = min(report["per_label"], key=lambda label: report["per_label"][label]["f1"])
     assert rows(page, "Figures for each label")[0][0] == weakest
 
@@ -54,7 +54,7 @@ def test_recent_traffic_is_shown_beside_training_without_the_trials(visit, serve
     page.get_by_role("link", name="Judge").click()
     expect(card(page, "Recent traffic")).to_contain_text("4 texts")
     trained = drift()["training"]["labels"]["shipping"]
-    assert rows(page, "Label given")[0][:3] == ["shipping", f"{trained:.1%}", "75.0%"]
+    assert rows(page, "Label given")[0][:3] == ["shipping", percent(trained), "75.0%"]
 
 
 def test_down_in_the_picture_goes_to_the_next_row(visit, server, sample_model):

@@ -6,8 +6,8 @@ from tests.console.pages import button, card, go, rows
 
 def test_thousands_of_labels_are_listed_a_few_hundred_at_a_time(visit, server):
     pairs = zip(*catalogue.rows(9000, 1), strict=True)
-    server.train("shop", [{"text": text, "label": label} for text, label in pairs])
-    page = visit(server, "#/models/shop/judge")
+    server.train("catalogue", [{"text": text, "label": label} for text, label in pairs])
+    page = visit(server, "#/models/catalogue/judge")
     assert [row[0] for row in rows(page, "Figures for the best few labels")][3:5] == ["All", "Rare"]
     assert len(rows(page, "Figures for each label")) == 300
     card(page, "Each label").get_by_role("button", name="Show more").click()

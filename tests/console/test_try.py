@@ -7,7 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.pages import button, rows
+from tests.console.pages import button, percent, rows
 
 
 def test_labels_are_ranked_as_you_type_with_the_deciding_words_marked(visit, server, sample_model):
@@ -19,7 +19,7 @@ def test_labels_are_ranked_as_you_type_with_the_deciding_words_marked(visit, ser
     assert "parcel" in page.locator(".passage mark.strong").all_text_contents()
     reply = server.classify(model=sample_model, text=text, top_k=5, trial=True)
     ranking = reply.json()["predictions"][0]["ranking"]
-    shown = [[each["label"], "", f"{each['probability']:.1%}"] for each in ranking]
+    shown = [[each["label"], "", percent(each["probability"])] for each in ranking]
     assert rows(page, "Ranked labels") == shown
     page.get_by_label("Text", exact=True).fill("ꙮꙮꙮ")
     expect(page.get_by_text("The model knows none of these words")).to_be_visible()

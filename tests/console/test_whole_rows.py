@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.console.pages import as_csv, button, card, choose_file, go, rows
+from tests.console.pages import as_csv, button, card, choose_file, go, percent, rows
 
 AREAS = {"billing": "money", "refund": "money", "shipping": "goods", "feedback": "goods"}
 
@@ -53,7 +53,7 @@ def test_columns_are_explained_marked_and_then_used(visit, server, support):
     go(page, "Judge")
     expect(card(page, "Overall")).to_contain_text("Each group was judged by a model of the other")
     report = server.http.get("/models/shop").json()["report"]
-    expect(card(page, "Overall")).to_contain_text(f"{report['baseline']:.1%}Baseline")
+    expect(card(page, "Overall")).to_contain_text(f"{percent(report['baseline'])}Baseline")
     page.get_by_label("Fold the labels below to").select_option("Level 1")
     branches = rows(page, "Figures for each label")
     right = sum(int(texts) * float(recall[:-1]) / 100 for _, texts, _, recall, *_ in branches)

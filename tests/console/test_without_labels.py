@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import textcat
-from tests.console.pages import as_csv, button, card, choose_file, go, queue_of
+from tests.console.pages import as_csv, button, card, choose_file, go, percent, queue_of
 from tests.service.harness import Server
 
 
@@ -54,7 +54,7 @@ def test_labelling_goes_on_while_it_learns_and_shows_the_gain(visit, server, sup
     assert skipped not in {text for text, *_ in examples}
     report = server.http.get("/models/pile").json()["report"]
     gained = card(page, "What labelling has gained")
-    expect(gained).to_contain_text(f"{report['accuracy']:.0%}Now")
+    expect(gained).to_contain_text(f"{percent(report['accuracy'], 0)}Now")
     expect(gained).to_contain_text("From the names alone")
     expect(gained.get_by_role("img", name="Accuracy against texts labelled")).to_be_visible()
 
