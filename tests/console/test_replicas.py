@@ -68,4 +68,4 @@ def test_the_main_path_holds_when_requests_alternate(browser, tmp_path_factory):
         downloaded(page, lambda: choose_file(page, "new.csv", b"text\nlate box\n"))
         page.close()
         for replica in (one, other):
-            assert any(line.get("route", "").startswith("/models/") for line in replica.log())
+            assert any(line.get("route", "").startswith("/models/{name}") for line in replica.log())

@@ -126,9 +126,8 @@ def test_a_request_that_gets_no_room_is_told_to_come_back(monkeypatch):
         await room.take({}, 1)
 
     monkeypatch.setattr(budget, "_WAIT_SECONDS", 0.01)
-    # Playwright keeps a loop running in this thread once a console test has run.
-    with ThreadPoolExecutor(1) as pool, pytest.raises(ServiceError) as caught:
-        pool.submit(asyncio.run, take_twice()).result()
+    with pytest.raises(ServiceError) as caught:
+        asyncio.run(take_twice())
     assert caught.value.problem.status == 429
 
 
