@@ -17,7 +17,8 @@ from textcat.hosting import Format, Label, RowId, RowLabel, ancestry, check_name
 from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import ModelSummary, VersionDetails
-from textcat_service.models.examples import Effect, Example, ExampleSource, Role, count_examples
+from textcat_service.models.examples import Example, ExampleSource, Role, count_examples
+from textcat_service.models.posting import Effect, note_review, post_example
 from textcat_service.store import Store
 from textcat_service.training.intake import (
     EXPORT_COLUMNS,
@@ -154,10 +155,12 @@ def _store_rows(
                 if suggested:  # A sheet to label says how each row was drawn.
                     role = "correction" if suggested[row.number - 1] else "representative"
                 outcomes.append(
-                    stored.post(id, row.text, label, row.extras, role, is_contested=is_contested)
+                    post_example(
+                        stored, id, row.text, label, row.extras, role, is_contested=is_contested
+                    )
                 )
                 if reviewed:
-                    stored.note_review(outcomes[-1][0])
+                    note_review(stored, outcomes[-1][0])
                 row = next(rows, None)
         if row is None:
             return outcomes, stored.naming

@@ -5,8 +5,6 @@ since: corrections, the label last posted for a text, and which uploaded rows we
 """
 
 import heapq
-import json
-import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -14,38 +12,25 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Executable,
-    Table,
-    bindparam,
-    delete,
-    func,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, func, select
 
-from textcat.hosting import RowId, RowLabel, listed
-from textcat_service.database.connection import NOW, Database
-from textcat_service.database.schema import corrections, posted_labels, replaced_rows, reviews
+from textcat.hosting import RowId, RowLabel
+from textcat_service.database.connection import Database
+from textcat_service.database.schema import corrections, posted_labels, replaced_rows
 from textcat_service.datasets.dataset import (
     DatasetFile,
     DatasetRow,
     Extras,
     UploadedRole,
     decode_text,
-    encode_text,
 )
 from textcat_service.datasets.naming import Naming
-from textcat_service.datasets.text_index import id_digest, row_digest, text_digest
-from textcat_service.models.current_datasets import CurrentDataset, current_datasets, take_numbers
+from textcat_service.datasets.text_index import id_digest
+from textcat_service.models.current_datasets import CurrentDataset, current_datasets
 from textcat_service.models.registry import recipe_of
 from textcat_service.problems import ServiceError
 
 Role = Literal["representative", "correction", "validation"]
-Effect = Literal["added", "replaced", "unchanged"]
 
 _LabelledRole = Literal["representative", "validation"]
 
@@ -53,7 +38,7 @@ _BATCH_ROWS = 500
 _LISTED = ~corrections.c.in_upload
 
 
-def _own(table: Table, column: str) -> ColumnElement[bool]:
+def with_digest(table: Table, column: str) -> ColumnElement[bool]:
     """A model's rows with a digest. The name is an expression, so that no index on it serves.
 
     PostgreSQL takes a model that its statistics lack for a tiny one, and would scan it all.
@@ -63,23 +48,14 @@ def _own(table: Table, column: str) -> ColumnElement[bool]:
 
 # These run for every posted row, and building a statement takes longer than running it.
 _IN_ORDER = select(corrections).where(_LISTED).order_by(corrections.c.number)
-_WITH_ID = _IN_ORDER.where(_own(corrections, "id_digest"))
-_FIRST_WITH_TEXT = _IN_ORDER.where(_own(corrections, "text_digest")).limit(1)
-_REPLACED_WITH_TEXT = select(replaced_rows.c.number).where(_own(replaced_rows, "text_digest"))
+_WITH_ID = _IN_ORDER.where(with_digest(corrections, "id_digest"))
+_FIRST_WITH_TEXT = _IN_ORDER.where(with_digest(corrections, "text_digest")).limit(1)
+_REPLACED_WITH_TEXT = select(replaced_rows.c.number).where(
+    with_digest(replaced_rows, "text_digest")
+)
 _LABELS = select(posted_labels).where(
     posted_labels.c.name == bindparam("model"),
     posted_labels.c.text_digest.in_(bindparam("digests", expanding=True)),
-)
-_DELETE_LABEL = delete(posted_labels).filter_by(
-    name=bindparam("model"), text_digest=bindparam("digest")
-)
-_DELETE_WITH_ID = delete(corrections).where(_own(corrections, "id_digest"))
-_ADD_LABEL, _ADD_CORRECTION = insert(posted_labels), insert(corrections).values(posted_at=NOW)
-# The sum keeps the search to the ids' index, since thousands of rows may have one text.
-_RENEW_CORRECTION = (
-    update(corrections)
-    .where(_own(corrections, "id_digest"), corrections.c.text_digest + 0 == bindparam("of_text"))
-    .values(posted_at=NOW)
 )
 
 
@@ -209,111 +185,9 @@ class StoredExamples:
         newest = corrections.c.posted_at.desc(), corrections.c.number.desc()
         return self._corrections(query.order_by(*newest).limit(most))
 
-    def note_review(self, id: RowId) -> None:
-        key = {"name": self.name, "id_digest": id_digest(id)}
-        self.connection.execute(delete(reviews).filter_by(**key))
-        for each in self.with_id(id)[:1]:
-            self.connection.execute(
-                insert(reviews).values(id=id, text_digest=each.text_digest, **key)
-            )
-
-    def post(
-        self,
-        id: RowId | None,
-        text: str,
-        label: RowLabel,
-        extras: Extras,
-        role: Role,
-        *,
-        is_contested: bool = False,
-    ) -> tuple[RowId, Effect]:
-        """Store an example, and give its label to every training row that has its text and fields.
-
-        A text `is_contested` if the same request gives it other labels too, as an export of
-        conflicting rows does. A row that then repeats what is stored settles nothing.
-        """
-        if id is not None and not extras.fields:  # A bare correction is for the row as it is.
-            twins = (
-                each for each in self.with_id(id) if text_digest(each.text) == text_digest(text)
-            )
-            extras = extras._replace(fields=next((each.extras.fields for each in twins), None))
-        digest = row_digest(text, extras.fields)
-        meant = _comparable(self.naming.label_of(label, self.naming.identify(listed(label))))
-        same_text = [each for each in self._with_text(digest) if each.role != "validation"]
-        if id is None and role == "representative" and extras.time:
-            # A text that comes again on another day is another row, as on a bank statement.
-            id = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([digest, *extras.stored().values()])).hex
-        same_id = same_text if id is None else self.with_id(id)
-        # What was first sent as a hard case may come again among all the rows of its day.
-        was_enriched = self._enrich(same_id[:1] if id is None else same_id, digest, extras, role)
-        as_it_was: Effect = "replaced" if was_enriched else "unchanged"
-        for each in same_id:
-            is_repeat = each.text_digest == digest and _comparable(each.label) == meant
-            if is_repeat and (is_contested or each.role == "validation"):
-                return each.id if id is None else id, as_it_was
-        if id is None:
-            id = same_text[0].id if same_text else uuid.uuid4().hex
-            same_id = same_text[:1]
-        same_id = [each for each in same_id if each.role != "validation"]
-        is_stored = any(each.text_digest == digest for each in same_id)
-        if is_stored and all(_comparable(each.label) == meant for each in same_text):
-            return id, as_it_was
-        self._set_label(digest, label)
-        if not is_stored:
-            self._remove(id, same_id)
-        self._note_posting(id, text, extras, role, is_stored=is_stored)
-        return id, "replaced" if same_id else "added"
-
-    def _enrich(self, stored: Collection[Example], digest: int, extras: Extras, role: Role) -> bool:
-        """Give the posted examples with this text any new time, group or role. Return if it did."""
-        has_changed = False
-        for each in stored:
-            if each.posted_at is None or each.text_digest != digest:
-                continue
-            known = Extras(
-                extras.time or each.extras.time,
-                extras.group or each.extras.group,
-                each.extras.fields,
-            )
-            own_role = role if role == "representative" else each.role
-            if (known, own_role) != (each.extras, each.role):
-                change = update(corrections).filter_by(name=self.name, number=each.number)
-                self.connection.execute(change.values(role=own_role, **known.stored()))
-                has_changed = True
-        return has_changed
-
-    def _set_label(self, digest: int, label: RowLabel) -> None:
-        key = {"name": self.name, "text_digest": digest}
-        row = {"label": label, "identities": self.naming.identify(listed(label))}
-        self._run(_DELETE_LABEL, digest=digest)
-        self.connection.execute(_ADD_LABEL, key | row)
-
-    def _remove(self, id: RowId, examples: Collection[Example]) -> None:
-        """Remove an id's examples. The uploaded ones stay in their file, and are only marked."""
-        self._run(_DELETE_WITH_ID, digest=id_digest(id))
-        if uploaded := [each for each in examples if each.posted_at is None]:
-            before = self.datasets["representative"].numbered_from
-            rows = [{"number": e.number - before, "text_digest": e.text_digest} for e in uploaded]
-            self.connection.execute(insert(replaced_rows).values(name=self.name), rows)
-
-    def _note_posting(
-        self, id: RowId, text: str, extras: Extras, role: Role, *, is_stored: bool
-    ) -> None:
-        """Renew the posted example with this id and text, or add one."""
-        digest = row_digest(text, extras.fields)
-        if not (
-            is_stored
-            and self._run(_RENEW_CORRECTION, digest=id_digest(id), of_text=digest).rowcount
-        ):
-            number = take_numbers(self.connection, self.name, 1) + 1
-            row = {"name": self.name, "number": number, "id": id, "id_digest": id_digest(id)}
-            row |= {"text": encode_text(text), "text_digest": digest, "in_upload": is_stored}
-            row |= {"role": "correction" if is_stored else role, **extras.stored()}
-            self.connection.execute(_ADD_CORRECTION, row)
-
-    def _with_text(self, digest: int) -> list[Example]:
+    def with_text(self, digest: int) -> list[Example]:
         """Enough of the examples with a text to show all its labels, the oldest first."""
-        replaced = set(self._run(_REPLACED_WITH_TEXT, digest=digest).scalars())
+        replaced = set(self.run(_REPLACED_WITH_TEXT, digest=digest).scalars())
         found = self._corrections(_FIRST_WITH_TEXT, digest=digest)
         for role in self._labelled_roles:
             skipped = replaced if role == "representative" else set()
@@ -351,7 +225,7 @@ class StoredExamples:
             number = batch[-1].number
 
     def _corrections(self, query: Executable, **values: object) -> list[Example]:
-        rows = self._run(query, **values).all()
+        rows = self.run(query, **values).all()
         labels = self._posted_labels({row.text_digest for row in rows})
         return [
             Example(
@@ -368,7 +242,7 @@ class StoredExamples:
         ]
 
     def _posted_labels(self, digests: Collection[int]) -> dict[int, RowLabel | None]:
-        rows = self._run(_LABELS, digests=list(digests)) if digests else ()
+        rows = self.run(_LABELS, digests=list(digests)) if digests else ()
         return {row.text_digest: self.naming.label_of(row.label, row.identities) for row in rows}
 
     @property
@@ -378,7 +252,8 @@ class StoredExamples:
     def _file(self, role: UploadedRole) -> DatasetFile:
         return self.files[self.datasets[role].digest]
 
-    def _run(self, statement: Executable, **values: object) -> Any:
+    def run(self, statement: Executable, **values: object) -> Any:
+        """Execute a statement, with this model's name as its parameter `model`."""
         return self.connection.execute(statement, {"model": self.name, **values})
 
 
@@ -407,8 +282,3 @@ def count_posted(connection: Connection, name: str, since: float) -> int:
     """How many examples were posted or relabelled after a time."""
     query = select(func.count()).where(corrections.c.name == name, corrections.c.posted_at > since)
     return connection.execute(query).scalar_one()
-
-
-def _comparable(label: RowLabel | None) -> frozenset[str] | None:
-    """A file spells the label 7 as "7", and a list's order says nothing."""
-    return None if label is None else frozenset(map(str, listed(label)))
