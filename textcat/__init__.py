@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from textcat.labelling.discover import discover
     from textcat.labelling.suggest import suggest
     from textcat.metrics.report import Report
-    from textcat.model.model import Model, load
+    from textcat.model.loading import load
+    from textcat.model.model import Model
     from textcat.model.prediction import Prediction
     from textcat.readers.read import read
     from textcat.training.train import train
@@ -56,7 +57,7 @@ _HOMES = {
     "compare": "evaluation.compare",
     "discover": "labelling.discover",
     "evaluate": "evaluation.evaluate",
-    "load": "model.model",
+    "load": "model.loading",
     "read": "readers.read",
     "suggest": "labelling.suggest",
     "tokenize": "features.terms.tokenizer",

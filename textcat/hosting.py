@@ -14,17 +14,15 @@ if TYPE_CHECKING:
     from textcat.batch.score import score_file
     from textcat.batch.uncertain import UncertainTexts, least_certain
     from textcat.cli.app import app, run
+    from textcat.data.arguments import with_other_columns_checked
     from textcat.data.corpus import LONGEST_TEXT, RowId, take
     from textcat.data.descriptions import as_descriptions, relabelled
-    from textcat.data.examples import (
-        Examples,
-        unused_label_map_warnings,
-        with_other_columns_checked,
-    )
+    from textcat.data.examples import Examples, unused_label_map_warnings
     from textcat.data.fields import Value, check_names, comparable, spelt_out
     from textcat.data.labels import MANY_LABELS, MOST_LABELS, Label, RowLabel, listed
     from textcat.data.precedent import Precedent
     from textcat.data.taxonomy import ancestry, for_branches
+    from textcat.data.training_examples import training_examples
     from textcat.display.wording import listing, needs_extra
     from textcat.evaluation.compare import candidate_options
     from textcat.evaluation.confusion_rows import confusion_rows
@@ -35,7 +33,8 @@ if TYPE_CHECKING:
     from textcat.features.pool import picked
     from textcat.labelling.discover import Topic
     from textcat.metrics.gate import VersionComparison
-    from textcat.model.model import is_quick, load_with_encoders, read_stages
+    from textcat.model.loading import load_with_encoders, read_stages
+    from textcat.model.model import is_quick
     from textcat.model.prediction import RankedLabel
     from textcat.options.catalogue import Meaning, OptionInfo, catalogue
     from textcat.options.common import BY_LABEL, DecisionOptions, Minimums

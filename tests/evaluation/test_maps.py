@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import textcat
-from textcat.data.examples import as_corpus
+from textcat.data.arguments import as_corpus
 from textcat.evaluation.evaluate import evaluate_rows
 from textcat.evaluation.html.maps import label_maps
 from textcat.options.common import Minimums

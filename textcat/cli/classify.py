@@ -69,7 +69,7 @@ def classify(
     as_json: arguments.AsJson = False,
 ) -> None:
     """Print each text's label and confidence, a line for each. Or add them to a file's rows."""
-    from textcat.model.model import load
+    from textcat.model.loading import load
 
     if file is not None:
         from textcat.batch.parts import is_glob

@@ -30,7 +30,7 @@ def discover(
     """Group texts into topics, to find categories, or those that a model lacks."""
     from textcat.cli import pools
     from textcat.labelling.discover import Topics, discover
-    from textcat.model.model import load
+    from textcat.model.loading import load
     from textcat.readers.source import InputFile
     from textcat.writers.write import Format, write_table
 

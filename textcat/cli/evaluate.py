@@ -43,7 +43,8 @@ def evaluate(
 ) -> None:
     """Measure a model on a labelled file. It exits with 3 if the model fails a gate."""
     from textcat.evaluation.evaluate import evaluate_rows
-    from textcat.model.model import load, stages_of
+    from textcat.model.loading import load
+    from textcat.model.model import stages_of
     from textcat.options.common import Minimums
 
     recalls = ",".join(min_recall) if min_recall else None

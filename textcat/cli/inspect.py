@@ -23,7 +23,8 @@ def inspect(
 ) -> None:
     """Show a model's options, its labels, and each label's strongest terms."""
     from textcat.data.labels import MANY_LABELS
-    from textcat.model.model import Model, label_table, overview, read_stages
+    from textcat.model.loading import read_stages
+    from textcat.model.model import Model, label_table, overview
 
     stages = read_stages(model_path)
     model = Model(stages)

@@ -39,7 +39,7 @@ def suggest(
     from textcat.evaluation.findings_table import spelled
     from textcat.features.pool import LONGEST_READ, picked
     from textcat.labelling.suggest import suggest
-    from textcat.model.model import load
+    from textcat.model.loading import load
     from textcat.readers.pool import open_pool
     from textcat.readers.sheet_to_label import COLUMNS, RANDOM, SUGGESTED
     from textcat.readers.source import InputFile, rereadable

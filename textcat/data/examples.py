@@ -1,35 +1,28 @@
 """A caller's rows, checked, with their labels numbered: what training and evaluation work on."""
 
-import dataclasses
 import numbers
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import chain, compress, pairwise
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, as_texts, concatenate, take
-from textcat.data.descriptions import Descriptions, as_text, has_words, relabelled
-from textcat.data.fields import as_columns, check_names, comparable
-from textcat.data.labels import MOST_LABELS, Label, LabelSet, RowLabel, unicode_key
-from textcat.data.taxonomy import as_paths, for_branches, path_hints
-from textcat.data.times import parse_times
-from textcat.display.wording import how_to_pass, listing
+from textcat.data.arguments import filled_in
+from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, take
+from textcat.data.descriptions import Descriptions, as_text, relabelled
+from textcat.data.labels import Label, LabelSet, RowLabel, unicode_key
+from textcat.data.taxonomy import as_paths, for_branches
+from textcat.display.wording import listing
 from textcat.errors import DataError
 from textcat.runtime.arrays import Array, Sparse
 
-_MOST_IDS, _IDS_SHARE = 10_000, 0.98
 _HEAVIEST_WEIGHT = 1e9  # learners work in float32, which far larger weights overflow
-_BETWEEN_LABELS = re.compile(r"\s*[|;,#+&/]+\s*|\s+and\s+")
-_TELLING_SHARE = 0.05
 
 LabelMap = Mapping[Any, Label | None]
-CorpusOrPair = Corpus | tuple[Iterable[str], Iterable[Any]]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -62,7 +55,7 @@ class Examples(Corpus):
 
         It may have any number of distinct labels.
         """
-        corpus = _filled_in(corpus)
+        corpus = filled_in(corpus)
         lists, multi_label = _label_lists(corpus.labels)
         weights = _weights(sample_weight, len(corpus))
         separator = corpus.hierarchy
@@ -107,30 +100,6 @@ class Examples(Corpus):
             },
         )
 
-    @classmethod
-    def for_training(
-        cls,
-        corpus: Corpus,
-        corrections: Corpus | None = None,
-        sample_weight: Iterable[float] | None = None,
-        label_map: LabelMap | None = None,
-        descriptions: Descriptions | None = None,
-    ) -> Self:
-        """Like `of`, but it refuses labels that no model can have, and warns of odd ones.
-
-        A correction to a text of `corpus` changes that row's label. The rest become new rows.
-        """
-        given = corpus = _filled_in(corpus)
-        if corrections is not None:
-            corpus = _corrected(given, _filled_in(corrections))
-            if sample_weight is not None:
-                added = [1.0] * (len(corpus) - len(given))
-                sample_weight = as_list(sample_weight, "sample_weight") + added
-        examples = cls.of(corpus, sample_weight, label_map, True, descriptions)
-        if corrections is not None:
-            examples = replace(examples, is_correction=np.asarray(examples.rows) >= len(given))
-        return replace(examples, warnings=[*examples.warnings, *_check_labels(examples)])
-
     def with_suggested_as_corrections(self) -> Self:
         is_suggested = np.array(self.suggested or [False] * len(self), bool)
         return replace(self, is_correction=self.is_correction | is_suggested)
@@ -174,120 +143,11 @@ class Examples(Corpus):
         return take(self, order)
 
 
-def as_corpus(
-    source: Corpus | Iterable[str],
-    labels: Iterable[Any] | None,
-    times: Iterable[Any] | None = None,
-    groups: Iterable[Any] | None = None,
-    fields: Any = None,
-    hierarchy: str | None = None,
-) -> Corpus:
-    """The corpus that the first arguments of a public function stand for."""
-    if isinstance(source, Corpus):
-        if labels is not None:
-            raise DataError("A corpus has its own labels. Pass a corpus, or texts and labels.")
-        corpus = _as_plain(source)
-    elif labels is None:
-        raise DataError("Pass texts and their labels, or a corpus from textcat.read(file).")
-    elif isinstance(source, set | frozenset) or isinstance(labels, set | frozenset):
-        raise DataError("A set has no order, so texts and labels cannot be paired. Pass lists.")
-    else:
-        corpus = Corpus(as_list(source, "texts"), as_list(labels, "labels"))
-    if times is not None:
-        given = as_list(times, "times")
-        corpus = replace(corpus, times=given, time_column=None, time_is_guessed=False)
-    if groups is not None:
-        corpus = replace(corpus, groups=as_list(groups, "groups"), group_column=None)
-    corpus = replace(corpus, hierarchy=corpus.hierarchy or hierarchy)
-    return corpus if fields is None else replace(corpus, fields=fields)
-
-
-def with_other_columns_checked(corpus: Corpus) -> Corpus:
-    """Return the corpus with `datetime` times, string groups and plain fields. Blanks are None."""
-    for name in "times", "groups", "suggested":
-        column = getattr(corpus, name)
-        if column is not None and len(column := as_list(column, name)) != len(corpus):
-            raise DataError(f"There are {len(corpus):,} texts but {len(column):,} {name}.")
-    if corpus.times is not None:
-        cells = list(corpus.times)
-        times = parse_times(cells, "the times")
-        if times.unreadable:
-            row = times.unreadable[0]
-            raise DataError(
-                f"The time in row {row} (counting from 0) is {cells[row]!r:.60}, which is no date. "
-                "Write it as in 2024-03-31, or give None."
-            )
-        notes = [*corpus.warnings, *filter(None, [times.remark])]
-        corpus = replace(corpus, times=times.values, warnings=notes)
-    if corpus.groups is not None:
-        corpus = replace(corpus, groups=list(map(_group_name, corpus.groups)))
-    if corpus.fields is not None:
-        corpus = replace(corpus, fields=as_columns(corpus.fields, len(corpus)) or None)
-    return corpus
-
-
-def _group_name(group: Any) -> str | None:
-    name = str(group).strip()
-    is_missing = not isinstance(group, str) and name in ("None", "nan", "<NA>")
-    return None if is_missing or not name else name
-
-
-def corpus_argument(rows: CorpusOrPair, name: str) -> Corpus:
-    """Return a corpus or a (texts, labels) pair as a corpus. Errors call the argument `name`."""
-    if isinstance(rows, Corpus):
-        return rows
-    if isinstance(rows, tuple) and len(rows) == 2:
-        return as_corpus(*rows)
-    raise DataError(f"{name} must be a corpus from textcat.read, or a pair (texts, labels).")
-
-
 def unused_label_map_warnings(
     label_map: LabelMap, present: Iterable[Label], noun: str
 ) -> Iterator[str]:
     if unused := sorted(set(map(str, label_map)) - set(map(str, present))):
         yield f"label_map names labels that no {noun} has: {listing(unused)}."
-
-
-def _filled_in(corpus: Corpus) -> Corpus:
-    """Return the corpus with its columns as lists of one length, and ids and rows filled in."""
-    texts, labels = as_texts(corpus.texts), as_list(corpus.labels, "labels")
-    if len(labels) != len(texts):
-        raise DataError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
-    rows = _row_names(corpus.rows, "row number", len(texts)) or list(range(len(texts)))
-    ids = _row_names(corpus.ids, "id", len(texts)) or rows
-    filled = replace(_as_plain(corpus), texts=texts, labels=labels, ids=ids, rows=rows)
-    return with_other_columns_checked(filled)
-
-
-def _as_plain(corpus: Corpus) -> Corpus:
-    """A caller's subclass may have a constructor that `replace` cannot call."""
-    return Corpus(**{each.name: getattr(corpus, each.name) for each in dataclasses.fields(Corpus)})
-
-
-def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
-    """Return `corpus` with the corrections applied, and those for new texts appended.
-
-    The result's rows are numbered by position, so those past the length of `corpus` are new.
-    """
-    names = list(corpus.fields or ())
-    check_names(corrections.fields or (), names)
-    keys, latest = (
-        _row_keys(corpus, names),
-        {k: row for row, k in enumerate(_row_keys(corrections, names))},
-    )
-    labels: list[Any] = [
-        corrections.labels[latest[key]] if key in latest else label
-        for key, label in zip(keys, corpus.labels, strict=True)
-    ]
-    new = take(corrections, sorted(latest[key] for key in latest.keys() - set(keys)))
-    return replace(concatenate(replace(corpus, labels=labels), new), rows=None)
-
-
-def _row_keys(corpus: Corpus, names: Sequence[str]) -> Sequence[Hashable]:
-    """Return what makes rows the same: the text, and the fields with these names."""
-    blank = [None] * len(corpus)
-    columns = [map(comparable, (corpus.fields or {}).get(name, blank)) for name in names]
-    return list(zip(corpus.texts, *columns, strict=True)) if names else corpus.texts
 
 
 def _label_lists(given: Sequence[Any]) -> tuple[list[Sequence[Label]], bool]:
@@ -321,24 +181,6 @@ def _as_label(value: Any, row: int) -> Label:
         f"The label in row {row} (counting from 0) is {value!r:.60}. "
         "Labels are strings or integers: fill it in, or drop the row."
     )
-
-
-def _row_names(given: Iterable[Any] | None, kind: str, count: int) -> list[Any] | None:
-    """Return ids or row numbers as a list of strings and integers, which a model file can store."""
-    if given is None:
-        return None
-    names = as_list(given, f"{kind}s")
-    if len(names) != count:
-        raise DataError(f"There are {count:,} texts but {len(names):,} {kind}s.")
-    if not set(map(type, names)) <= {str, int}:
-        names = [name.item() if isinstance(name, np.generic) else name for name in names]
-        for row, name in enumerate(names):
-            if not isinstance(name, str | int):
-                raise DataError(
-                    f"The {kind} in row {row} (counting from 0) is {name!r:.60}. "
-                    "Use a string or an integer."
-                )
-    return names
 
 
 def _check_label_map(label_map: LabelMap) -> None:
@@ -389,13 +231,14 @@ def _spelt_as_in(lists: list[Sequence[Label]], descriptions: Descriptions) -> De
 
 def _mistyped(lists: list[Sequence[Label]], descriptions: Descriptions) -> dict[Label, Label]:
     """Return the described label for each of the rows' that differs only in case or spacing."""
-    described = {_spelling(label): label for label in descriptions}
+    described = {spelling(label): label for label in descriptions}
     others = set(chain.from_iterable(lists)).difference(descriptions) if descriptions else ()
-    pairs = ((label, described.get(_spelling(label))) for label in sorted(others, key=str))
+    pairs = ((label, described.get(spelling(label))) for label in sorted(others, key=str))
     return {label: meant for label, meant in pairs if meant is not None}
 
 
-def _spelling(label: Label) -> str:
+def spelling(label: Label) -> str:
+    """Return a form that is equal for labels which differ only in case or spacing."""
     return " ".join(unicode_key(label).casefold().replace("_", " ").split())
 
 
@@ -416,89 +259,3 @@ def _encode(lists: list[Sequence[Label]], more: Iterable[Label]) -> tuple[list[L
     targets.sum_duplicates()
     targets.data[:] = 1
     return labels, targets
-
-
-def _check_labels(examples: Examples) -> list[str]:
-    """Raise if there are too few labels or too many. Return warnings about doubtful ones."""
-    labels, columns = examples.label_set, examples.label_columns
-    where = f"The column {listing(columns)}" if columns else "The data"
-    if len(labels) < 2:
-        if examples.descriptions:
-            raise DataError(f"descriptions has only {labels[0]!r}. Two labels are needed: add one.")
-        found = f"only the label {labels[0]!r}" if labels else "no labels"
-        raise DataError(f"{where} has {found}. Two labels are needed: add texts with another.")
-    are_ids = len(labels) >= _IDS_SHARE * examples.targets.nnz and not examples.descriptions
-    if are_ids and len(labels) > _MOST_IDS:
-        raise DataError(
-            f"{where} has {len(labels):,} distinct labels, nearly each in a single row. If those "
-            "are ids, choose another label column. If they are not, give them as descriptions too."
-        )
-    if len(labels) > MOST_LABELS:
-        raise DataError(
-            f"{where} has {len(labels):,} distinct labels, and a model takes {MOST_LABELS:,}. "
-            "If those are ids, choose another label column; otherwise merge the rare labels."
-        )
-    warnings = list(_description_warnings(examples))
-    if len(labels) >= 0.9 * len(examples) and not (labels.multi_label or examples.descriptions):
-        warnings.append(
-            f"{where} has {len(labels):,} labels for {len(examples):,} rows. "
-            "If those are ids, choose another label column."
-        )
-    spellings = defaultdict(list)
-    for label in labels:
-        spellings[_spelling(label)].append(label)
-    if alike := [listing(group) for group in spellings.values() if len(group) > 1]:
-        warnings.append(
-            f"Some labels look alike but are kept apart: {'; '.join(alike[:5])}. "
-            "If they mean the same, merge them with label_map."
-        )
-    if labels.separator is None:
-        warnings += path_hints(labels.names)
-    elif labels.taxonomy and labels.taxonomy.paths.shape[1] == 1:
-        warnings.append(
-            f"No label has the separator {labels.separator!r}, so hierarchy does nothing."
-        )
-    if not labels.multi_label:
-        warnings += _signs_of_several_labels(examples)
-    elif always := list(compress(labels, examples.targets.count_nonzero(axis=0) == len(examples))):
-        warnings.append(
-            f"Every row has {listing(always)}, which flatters the report. Drop such labels with "
-            "label_map, or choose another label column."
-        )
-    return warnings
-
-
-def _description_warnings(examples: Examples) -> Iterator[str]:
-    labels, described = examples.label_set, examples.descriptions
-    rows = examples.targets.count_nonzero(axis=0)
-    if mute := [labels[n] for n, text in described.items() if not (rows[n] or has_words(text))]:
-        yield f"Describe these labels, which have no row and no telling name: {listing(mute)}."
-    # Where few labels are described, that is meant.
-    if 2 * len(described) > len(labels) > len(described):
-        yield (
-            "Some rows have labels that descriptions lacks: "
-            f"{listing(name for n, name in enumerate(labels) if n not in described)}. "
-            "If those are mistyped, mend them."
-        )
-
-
-def _signs_of_several_labels(examples: Examples) -> Iterator[str]:
-    """Yield warnings if rows with one label each seem to stand for texts that have several."""
-    names = examples.label_set.numbers
-    pieces = {name: _BETWEEN_LABELS.split(name) for name in names}
-    joined = [n for n in names if len(set(pieces[n])) > 1 and all(p in names for p in pieces[n])]
-    if len(joined) >= max(2, _TELLING_SHARE * len(names)):
-        yield (
-            f"{len(joined):,} of the {len(names):,} labels look like combinations of others: "
-            f"{listing(joined, 3)}. If a text can have several, give each a list of labels, or "
-            f"read the file with {how_to_pass('label_separator')}."
-        )
-    keys = _row_keys(examples, list(examples.fields or ()))
-    last = dict(zip(keys, examples.labels, strict=True))
-    torn = {key for key, label in zip(keys, examples.labels, strict=True) if last[key] != label}
-    if len(torn) >= max(3, _TELLING_SHARE * len(last)):
-        yield (
-            f"{len(torn):,} of the {len(last):,} distinct texts have different labels in different "
-            "rows. If a text can have several, give it one row with a list of labels. Otherwise "
-            "audit lists them."
-        )

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from textcat.data.arguments import as_corpus
 from textcat.data.corpus import Corpus
-from textcat.data.examples import Examples, as_corpus
 from textcat.data.labels import Label, listed
 from textcat.data.taxonomy import ancestry
+from textcat.data.training_examples import training_examples
 from textcat.display.wording import listing
 from textcat.errors import OptionError, TextcatWarning
 from textcat.evaluation.findings import Audit, ConfusedPair, Suspect
@@ -64,7 +65,7 @@ def audit(
         **options: Those of `train`, for the models that judge the rows.
     """
     settings = Options.parse(options)
-    examples = Examples.for_training(
+    examples = training_examples(
         as_corpus(texts, labels, times, groups, fields, settings.training.hierarchy)
     )
     if isinstance(settings.learner, AutoOptions):

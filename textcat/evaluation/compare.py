@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from textcat.data.arguments import as_corpus
 from textcat.data.corpus import Corpus
-from textcat.data.examples import Examples, as_corpus
 from textcat.data.labels import MANY_LABELS
+from textcat.data.training_examples import training_examples
 from textcat.display.render import Displayable
 from textcat.display.tables import Section, TextTable, percent
 from textcat.errors import DataError, OptionError, TextcatError, TextcatWarning
@@ -106,7 +107,7 @@ def compare(
         **options: Those of `train`. Each method gets its own defaults, changed by those it takes.
     """
     candidates = candidate_options(methods, options)
-    examples = Examples.for_training(
+    examples = training_examples(
         as_corpus(texts, labels, times, groups, fields, candidates[0].training.hierarchy)
     )
     if not methods and len(examples.label_set) > MANY_LABELS:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from textcat.data.arguments import as_corpus
 from textcat.data.corpus import Corpus
-from textcat.data.examples import Examples, as_corpus
+from textcat.data.examples import Examples
 from textcat.data.fields import check_names
 from textcat.errors import OptionError, TextcatWarning
 from textcat.evaluation.outcomes import measurement_warnings, outcomes_on

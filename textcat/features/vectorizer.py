@@ -8,8 +8,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from textcat.data.arguments import as_corpus
 from textcat.data.corpus import Corpus, as_texts
-from textcat.data.examples import Examples, as_corpus
+from textcat.data.examples import Examples
+from textcat.data.training_examples import training_examples
 from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.features.cleaning.cleaner import Cleaner
 from textcat.features.encoder.files import EncoderFiles
@@ -49,7 +51,7 @@ class Vectorizer:
         options, targets = self._options, None
         documents: Sequence[str]
         if labels is not None or isinstance(texts, Corpus):
-            check = Examples.for_training if options.idf == "entropy" else Examples.of
+            check = training_examples if options.idf == "entropy" else Examples.of
             examples = check(as_corpus(texts, labels))
             documents, targets = examples.texts, examples.targets
         else:

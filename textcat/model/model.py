@@ -5,7 +5,6 @@ import numbers
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -32,7 +31,7 @@ from textcat.scoring.fused import FusedScorer
 from textcat.scoring.scorer import in_chunks
 from textcat.storage import model_file
 from textcat.storage.atomic import replacing
-from textcat.storage.part import MalformedError, UnreadableError
+from textcat.storage.part import as_errors_of
 
 if TYPE_CHECKING:
     from textcat.scoring.with_fields import FieldRows
@@ -365,62 +364,10 @@ def is_quick(model: Model) -> bool:
     return isinstance(model._stages.scorer, FusedScorer) and not is_compiling()
 
 
-def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None = None) -> Model:
-    """Open a model file, and return its `Model`. The file holds only arrays and JSON.
-
-    If the model was trained with an encoder, that is opened too, and downloaded if need be.
-
-    Args:
-        path: A file that `Model.save` or `textcat train` wrote.
-        encoder: Another folder or hub name at which to find the same encoder.
-
-    Raises:
-        ModelFileError: The file is missing, damaged, or from a later release.
-    """
-    return load_with_encoders(path, None if encoder is None else [os.fspath(encoder)])
-
-
-def load_with_encoders(
-    path: str | os.PathLike[str], encoders: Sequence[str] | None, *, mapped: bool = False
-) -> Model:
-    """Like `load`, but with a list of the only places to look for an encoder.
-
-    Processes share a `mapped` file's memory, but break if it is overwritten in place.
-    """
-    stages = read_stages(path, mapped=mapped)
-    with _as_errors_of(str(path)):
-        return Model(stages.with_encoder_among(encoders))
-
-
-def read_stages(path: str | os.PathLike[str], *, mapped: bool = True) -> Stages:
-    """The stages in a model file, with any encoder left unopened."""
-    try:
-        content = model_file.read_bytes(Path(path).expanduser(), mapped=mapped)
-    except OSError as error:
-        raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    with _as_errors_of(str(path)):
-        return Stages.from_parts(model_file.decode(content))
-
-
 def _unpickle(content: bytes, threads: int | None) -> Model:
-    with _as_errors_of("The pickled model"):
+    with as_errors_of("The pickled model"):
         stages = Stages.from_parts(model_file.decode(content))
         return Model(stages.with_encoder_among(None), threads)
-
-
-@contextmanager
-def _as_errors_of(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UnreadableError as error:
-        raise ModelFileError(f"{name} {error}") from None
-    except ModuleNotFoundError as error:
-        raise ModelFileError(
-            f"{name} needs the module {error.name}, which is not installed. "
-            "Install textcat with its dependencies."
-        ) from None
-    except MalformedError as error:
-        raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None
 
 
 def _threshold(given: float | Mapping[Any, float]) -> float | dict[str, float]:

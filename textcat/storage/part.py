@@ -4,12 +4,15 @@ Kernels trust their arrays, and a model file can come from anyone. So every stag
 through these methods, which refuse whatever could lead a kernel outside an array.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from textcat.errors import ModelFileError
 from textcat.runtime.arrays import Array, frozen
 
 Value = TypeVar("Value")
@@ -30,6 +33,22 @@ class UnreadableError(Exception):
 
     The message completes the sentence "<file> ...", with the cause and the remedy.
     """
+
+
+@contextmanager
+def as_errors_of(name: str) -> Iterator[None]:
+    """Turn a failure to read a model into a ModelFileError that begins with `name`."""
+    try:
+        yield
+    except UnreadableError as error:
+        raise ModelFileError(f"{name} {error}") from None
+    except ModuleNotFoundError as error:
+        raise ModelFileError(
+            f"{name} needs the module {error.name}, which is not installed. "
+            "Install textcat with its dependencies."
+        ) from None
+    except MalformedError as error:
+        raise ModelFileError(f"{name} is damaged: {error}. Copy it again, or train anew.") from None
 
 
 def require_known(condition: object, what: str) -> None:

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from textcat.calibration.calibrator import Calibrator
+from textcat.data.arguments import CorpusOrPair, as_corpus, corpus_argument
 from textcat.data.corpus import Corpus
 from textcat.data.descriptions import as_descriptions
-from textcat.data.examples import CorpusOrPair, Examples, LabelMap, as_corpus, corpus_argument
+from textcat.data.examples import Examples, LabelMap
 from textcat.data.fields import absence_warnings, check_names, rows_spelt_out
 from textcat.data.labels import LabelSet
 from textcat.data.precedent import levels_of
+from textcat.data.training_examples import training_examples
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError, OptionError, TextcatWarning
 from textcat.features.fields.vocabulary import FieldVocabulary
@@ -120,7 +122,7 @@ def train(
     if isinstance(unlabelled, Corpus) and not corpus.text_columns:
         corpus = replace(corpus, text_columns=unlabelled.text_columns)
     fixes = None if corrections is None else corpus_argument(corrections, "corrections")
-    examples = Examples.for_training(corpus, fixes, sample_weight, label_map, described)
+    examples = training_examples(corpus, fixes, sample_weight, label_map, described)
     examples = examples.with_suggested_as_corrections()
     checks = None if validation is None else _validation(validation, label_map, examples)
     _check_label_options(settings, examples.label_set)

@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 
 from textcat import Corpus, DataError
 from textcat.hosting import (
-    Examples,
     Label,
     RowId,
     TooLargeError,
@@ -17,6 +16,7 @@ from textcat.hosting import (
     listed,
     open_pool,
     reason_for,
+    training_examples,
 )
 from textcat_service.settings import Settings
 from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
@@ -79,7 +79,7 @@ def _preview(submission: Submission, max_bytes: int) -> Preview:
         shown |= _documents(corpus)
         if isinstance(submission, FormSubmission):
             shown["reasons"] = _reasons(corpus, submission.form)
-        shown["warnings"] = list(Examples.for_training(corpus).warnings)
+        shown["warnings"] = list(training_examples(corpus).warnings)
     except TooLargeError:
         raise
     except DataError as error:

@@ -28,6 +28,7 @@ from textcat.hosting import (
     open_pool,
     read_corpus,
     read_descriptions,
+    training_examples,
     unescaped,
     with_other_columns_checked,
 )
@@ -303,7 +304,7 @@ def _admit(
         corpora = dataset.corpus, dataset.validation or dataset.corpus
         labels = {label for corpus in corpora for each in corpus.labels for label in listed(each)}
         dataset = with_branches_mapped(dataset, {*labels, *described}, separator)
-    checked = Examples.for_training if to_train else Examples.of
+    checked = training_examples if to_train else Examples.of
     _check_servable(
         checked(dataset.corpus, label_map=dataset.label_map, descriptions=described), settings
     )
