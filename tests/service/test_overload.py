@@ -19,6 +19,7 @@ from textcat_service import budget
 from textcat_service.child import run_in_child
 from textcat_service.datasets.dataset import Extras
 from textcat_service.datasets.naming import Naming
+from textcat_service.models.posting import post_example
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 
@@ -67,7 +68,9 @@ def test_a_correction_costs_no_more_for_having_many_twins(roomy):
         event.listen(stored.connection, "before_cursor_execute", count)
         for id in range(300):
             statements.append(0)
-            stored.post(id, "thanks", ["billing", "shipping"][id % 2], Extras(), "correction")
+            post_example(
+                stored, id, "thanks", ["billing", "shipping"][id % 2], Extras(), "correction"
+            )
         assert {each.label for each in stored.read("correction")} == {"shipping"}
     assert statements[298] == statements[2]
 

@@ -13,6 +13,7 @@ from textcat_service.database.schema import models
 from textcat_service.datasets.dataset import Extras
 from textcat_service.datasets.naming import Naming
 from textcat_service.jobs.shapes import JobFilter
+from textcat_service.models.posting import post_example
 from textcat_service.problems import ServiceError
 
 ODD = ["a\0b", "half \ud83d", "back\\x00", "100%", "é🙂", os.urandom(20_000).hex()]
@@ -49,7 +50,7 @@ def test_any_id_and_label_comes_back_as_it_was(store):
     values = [*ODD, 10**30 + 1]
     with store.examples("m").open(Naming(), writing=True) as stored:
         for value in values:
-            stored.post(value, f"text {value}", value, Extras(), "correction")
+            post_example(stored, value, f"text {value}", value, Extras(), "correction")
         for value in values:
             [example] = stored.with_id(value)
             assert (example.id, example.label) == (value, value)
