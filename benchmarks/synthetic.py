@@ -2,7 +2,8 @@
 
 import random
 from collections import Counter
-from itertools import cycle, islice
+from collections.abc import Iterator
+from itertools import count, islice
 
 from benchmarks.effort import Effort
 from textcat import Corpus
@@ -15,21 +16,34 @@ def resampled(effort: Effort, texts: int, words: int | None = None) -> Corpus:
 
     One word in twenty is tagged with the number of its copy, so the vocabulary keeps growing.
     """
+    made, labels = zip(*islice(resampled_rows(effort, words), texts), strict=True)
+    return Corpus(list(made), list(labels))
+
+
+def resampled_rows(effort: Effort, words: int | None) -> Iterator[tuple[str, str]]:
     source, choice = effort.load("20ng", "train"), random.Random(0)
-    # Whole texts are split as they are needed, to keep the peak memory that of the training.
-    rows = [text.split() for text in source.texts] if words else source.texts
-    made = []
-    for number in range(texts):
-        copy, row = divmod(number, len(rows))
-        if words:
-            start = choice.randrange(max(1, len(rows[row]) - words + 1))
-            tokens = rows[row][start : start + words]
-        else:
-            tokens = rows[row].split()
-        for at in range(choice.randrange(_WORDS_PER_NEW_WORD), len(tokens), _WORDS_PER_NEW_WORD):
-            tokens[at] += f"x{copy}"
-        made.append(" ".join(tokens))
-    return Corpus(made, list(islice(cycle(source.labels), texts)))
+    for copy in count():
+        # Each is split as it is needed, to keep the peak memory that of the training.
+        for text, label in zip(source.texts, source.labels, strict=True):
+            tokens = _run_of(text, words, choice) if words else text.split()
+            for at in range(
+                choice.randrange(_WORDS_PER_NEW_WORD), len(tokens), _WORDS_PER_NEW_WORD
+            ):
+                tokens[at] += f"x{copy}"
+            yield " ".join(tokens), label
+
+
+def test_runs(effort: Effort, words: int) -> Corpus:
+    """Three random runs of `words` from each of 20ng's test posts."""
+    test, choice = effort.load("20ng", "test"), random.Random(1)
+    runs = [" ".join(_run_of(text, words, choice)) for text in [*test.texts] * 3]
+    return Corpus(runs, [*test.labels] * 3)
+
+
+def _run_of(text: str, words: int, choice: random.Random) -> list[str]:
+    tokens = text.split()
+    start = choice.randrange(max(1, len(tokens) - words + 1))
+    return tokens[start : start + words]
 
 
 def label_sets(effort: Effort, split: str = "train") -> Corpus:

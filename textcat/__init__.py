@@ -11,6 +11,7 @@ from textcat.data.corpus import Corpus
 from textcat.errors import DataError, ModelFileError, OptionError, TextcatError, TextcatWarning
 
 if TYPE_CHECKING:
+    from textcat.batch.train import train
     from textcat.evaluation.audit import audit
     from textcat.evaluation.compare import compare
     from textcat.evaluation.evaluate import evaluate
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from textcat.model.model import Model
     from textcat.model.prediction import Prediction
     from textcat.readers.read import read
-    from textcat.training.train import train
 
 __all__ = [
     "Corpus",
@@ -61,7 +61,7 @@ _HOMES = {
     "read": "readers.read",
     "suggest": "labelling.suggest",
     "tokenize": "features.terms.tokenizer",
-    "train": "training.train",
+    "train": "batch.train",
 }
 
 if not TYPE_CHECKING:

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from textcat.batch.cluster import packed, require_dask
+from textcat.batch.cluster import require_dask
+from textcat.batch.cluster_scoring import packed
 from textcat.batch.layout import Layout, survey
 from textcat.batch.scored_rows import RowScorer
 from textcat.errors import DataError, TextcatWarning

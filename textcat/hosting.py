@@ -49,6 +49,9 @@ if TYPE_CHECKING:
     from textcat.runtime.machine_code import abandon_compiling, expect_much_work
     from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads
+    from textcat.storage.s3 import cause_of, s3_client
+    from textcat.training.shards.bundles import Bundle, few_or_many
+    from textcat.training.shards.support import obstacle
     from textcat.writers.delimited import unescaped
     from textcat.writers.write import Format
 else:

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from scipy import sparse
 
+from textcat.batch.train import train
 from textcat.data.corpus import as_list
 from textcat.data.fields import as_value
 from textcat.display.wording import listing, needs_extra
@@ -15,7 +16,6 @@ from textcat.model.model import Model
 from textcat.options.catalogue import catalogue
 from textcat.options.resolved import Options
 from textcat.runtime.arrays import Array
-from textcat.training.train import train
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

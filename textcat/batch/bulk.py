@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from textcat.batch.layout import survey
@@ -16,9 +15,10 @@ from textcat.display.wording import how_to_pass, listing
 from textcat.errors import TextcatError
 from textcat.model.model import Model, stages_of
 from textcat.readers.encoding import check_encoding
-from textcat.readers.source import InputFile, open_bytes, size_of
+from textcat.readers.source import InputFile, open_bytes, rereadable, size_of
 from textcat.readers.unlabelled import open_unlabelled
 from textcat.storage import model_file
+from textcat.storage.s3 import Place
 from textcat.writers.write import Format, output_file
 
 Result = TypeVar("Result")
@@ -32,7 +32,7 @@ class Failure:
 
 
 class Workers(Protocol):
-    def require(self, files: Sequence[Path]) -> None:
+    def require(self, files: Sequence[Place]) -> None:
         """Raise unless every worker sees these files."""
 
     def run(
@@ -45,7 +45,7 @@ class Workers(Protocol):
 class ThisProcess:
     model: Model
 
-    def require(self, files: Sequence[Path]) -> None:
+    def require(self, files: Sequence[Place]) -> None:
         pass
 
     def run(
@@ -141,7 +141,7 @@ def score_parts(
 class _Run:
     """All that a worker needs besides the model."""
 
-    source: Path
+    source: Place
     ledger: Ledger
     text: list[str]
     sheet: str | None
@@ -172,23 +172,24 @@ class _Run:
         before = stamp(part)
         format = Format.of(name)
         output = self.ledger.begin(name)
-        if format.kind not in ("parquet", "xlsx") and _is_empty(part, name):
-            with output_file(output) as stream:
-                replace(format, kind="jsonl").write(stream, [], [])
-            totals = Totals(0, 0, {}, [], [], [])
-        else:
-            totals = score_file(
-                model,
-                part,
-                output,
-                text=self.text,
-                sheet=self.sheet,
-                encoding=self.encoding,
-                min_confidence=self.min_confidence,
-                name=name,
-            )
+        with rereadable(InputFile(part, name)) as file:  # An object is downloaded once.
+            if format.kind not in ("parquet", "xlsx") and _is_empty(file):
+                with output_file(output) as stream:
+                    replace(format, kind="jsonl").write(stream, [], [])
+                totals = Totals(0, 0, {}, [], [], [])
+            else:
+                totals = score_file(
+                    model,
+                    file.source,
+                    output,
+                    text=self.text,
+                    sheet=self.sheet,
+                    encoding=self.encoding,
+                    min_confidence=self.min_confidence,
+                    name=name,
+                )
         if stamp(part) != before:
-            output.unlink()
+            output.unlink(missing_ok=True)
             raise TextcatError(f"{name} changed while it was being scored.")
         self.ledger.finish(name, before, totals)
         return totals
@@ -206,8 +207,8 @@ def _choose_texts(run: _Run, names: Sequence[str], workers: Workers) -> tuple[li
     return [], []
 
 
-def _is_empty(part: Path, name: str) -> bool:
-    with open_bytes(part, name) as stream:
+def _is_empty(file: InputFile) -> bool:
+    with open_bytes(file.source, file.name) as stream:
         return size_of(stream) == 0
 
 

@@ -1,46 +1,46 @@
-"""The workers of a Dask cluster, as `score_parts` uses them."""
+"""A Dask cluster, as the `Workers` of a training and beneath those that score parts.
+
+Dask places the tasks, moves their results, and runs again whatever a dead worker held.
+"""
 
 import logging
-import os
 import pickle
 import pkgutil
+import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
+from operator import getitem
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from textcat.batch.bulk import Failure, Result, attempt
 from textcat.display.wording import listing, needs_extra
 from textcat.errors import OptionError, TextcatError
-from textcat.model.model import Model, stages_of
+from textcat.runtime.memory import release_memory
+from textcat.runtime.workers import Handle, Job, Result, added
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_WORKERS_TO_RETURN = 120
 _SECONDS_BETWEEN_CHECKS = 2
+_ADDED_AT_ONCE = 8
+
+
+class LostSchedulerError(TextcatError):
+    pass
 
 
 def require_dask() -> None:
     if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
-        raise OptionError(needs_extra("Scoring on Dask", "dask"))
-
-
-def packed(model: Model) -> bytes:
-    """Return the model pickled, for a Dask task that unpickles it and that all scoring depends on.
-
-    Dask copies that task's result to each worker that needs it. Unlike scattered data, it can be
-    made again when the workers that held it are dead. Dask fills the cores, so it gets one thread.
-    """
-    return pickle.dumps(Model(stages_of(model), threads=1))
+        raise OptionError(needs_extra("Working on Dask", "dask"))
 
 
 @contextmanager
-def connect(address: str, model: Model) -> Iterator["Cluster"]:
+def connect(address: str) -> Iterator["Cluster"]:
     require_dask()
     from distributed import Client
 
@@ -60,54 +60,121 @@ def connect(address: str, model: Model) -> Iterator["Cluster"]:
             "like tcp://scheduler:8786, or start one with `dask scheduler`."
         ) from None
     with client:
-        yield Cluster(client, address, model)
+        yield Cluster(client, address)
+
+
+def current_cluster() -> "Cluster | None":
+    """Return the cluster of the Dask client that the caller has made, if there is one."""
+    if "distributed" not in sys.modules:
+        return None
+    from distributed import default_client
+
+    try:
+        client = default_client()
+    except ValueError:
+        return None
+    return Cluster(client, client.scheduler.address)
 
 
 class Cluster:
-    def __init__(self, client: Any, address: str, model: Model) -> None:
+    def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
         with self._scheduler():
             self._await_workers(_SECONDS_TO_CONNECT)
             self._require_textcat()
+            self.side_by_side: int = max(2, sum(client.nthreads().values()))
+
+    def share(self, value: object) -> Handle:
+        """Return a task that unpickles `value`, whose result Dask copies to each worker in need.
+
+        Unlike scattered data, it can be made again when the workers that held it are dead.
+        """
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._model = client.submit(pickle.loads, packed(model), pure=False)
+            return self.submit(pickle.loads, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
-    def require(self, files: Sequence[Path]) -> None:
-        for file in files:
-            with self._scheduler():
-                answers = self._client.run(os.path.isfile, str(file), on_error="ignore")
-            if blind := sorted(worker for worker, sees in answers.items() if not sees):
-                raise OptionError(
-                    f"{file} cannot be seen by the Dask workers {listing(blind)}. The parts and "
-                    "the output must be on a file system that all mount at the same path."
-                )
+    def lazily(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        """Return the call as a `dask.delayed`, which `argument` may be too."""
+        from dask import delayed, is_dask_collection
+
+        if is_dask_collection(argument):
+            return delayed(_call)(delayed(partial(function)), argument)
+        return delayed(partial(function, argument))()
+
+    def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        with self._scheduler():
+            return self.result(self._client.compute(self.lazily(function, argument)))
+
+    def stream(self, task: Callable[[Any], Result], sources: Iterable[Any]) -> Iterator[Result]:
+        with self._scheduler():
+            calls = [self.lazily(partial(_for_each, task), source) for source in sources]
+            results = deque(self._client.compute(calls))
+        told = deque(self.submit(_told_by_each, each) for each in results)
+        while results:
+            whole = results.popleft()
+            for at, (said, keeps) in enumerate(self.result(told.popleft())):
+                yield Result(said, [self.submit(_kept_by, whole, at, n) for n in range(keeps)])
 
     def run(
-        self, task: Callable[[str, Model], Result], names: Sequence[str]
-    ) -> Iterator[tuple[str, Result | Failure]]:
+        self,
+        task: Callable[..., Result],
+        jobs: Iterable[Job],
+        keeps: int = 0,
+        tick: Callable[[], None] = lambda: None,
+    ) -> Result:
+        told, handles, signs = [], [], []
+        for job in jobs:
+            whole = self.submit(partial(_call, task), *job)
+            told.append(self.submit(getitem, whole, 0))
+            handles.append([self.submit(_kept, whole, number) for number in range(keeps)])
+            signs.append(self.submit(bool, whole))
+        del job, whole
+        while len(told) > 1:
+            starts = range(0, len(told), _ADDED_AT_ONCE)
+            told = [self.submit(added, *told[at : at + _ADDED_AT_ONCE]) for at in starts]
+        for _ in self.as_they_end(signs):
+            tick()
+        return Result(self.result(told[0]), handles)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with self._scheduler():
+            return self._client.submit(function, *arguments, pure=False)
+
+    def ask_all(self, function: Callable[[], object]) -> dict[str, object]:
+        """Return each worker's answer, or its error."""
+        with self._scheduler():
+            return dict(self._client.run(function, on_error="return"))
+
+    def as_they_end(self, futures: Sequence[Any]) -> Iterator[Any]:
         ended: SimpleQueue[Any] = SimpleQueue()
         with self._scheduler():
-            pending = dict(zip(self._submitted(task, names), names, strict=True))
-            for future in pending:
+            for future in futures:
                 future.add_done_callback(ended.put)
-            while pending:
-                try:
-                    future = ended.get(timeout=_SECONDS_BETWEEN_CHECKS)
-                    result = _result(future)
-                except Empty:
-                    self._await_workers(_SECONDS_FOR_WORKERS_TO_RETURN)
-                except TimeoutError:  # its worker died with the result, so it is being run again
-                    future.add_done_callback(ended.put)
-                    self._await_workers(_SECONDS_FOR_WORKERS_TO_RETURN)
-                else:
-                    yield pending.pop(future), result
-                    future.release()
+            for _ in futures:
+                while True:
+                    try:
+                        future = ended.get(timeout=_SECONDS_BETWEEN_CHECKS)
+                        break
+                    except Empty:
+                        self._await_workers(_SECONDS_FOR_WORKERS_TO_RETURN)
+                yield future
 
-    def _submitted(self, task: Callable[[str, Model], Result], names: Sequence[str]) -> Any:
-        call = partial(attempt, task)
-        return self._client.map(call, names, model=self._model, key="textcat", pure=False)
+    def result(self, future: Any) -> Any:
+        """Wait for a task, for as long as there are workers, and return its result or raise."""
+        from distributed import KilledWorker
+
+        with self._scheduler():
+            while True:
+                try:
+                    return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
+                except TimeoutError:
+                    self._await_workers(_SECONDS_FOR_WORKERS_TO_RETURN)
+                except KilledWorker:
+                    raise TextcatError(
+                        "Each worker that tried it died. Give the workers more memory, "
+                        "or split the parts."
+                    ) from None
 
     def _await_workers(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -145,20 +212,25 @@ class Cluster:
         try:
             yield
         except (OSError, CancelledError):
-            raise TextcatError(
-                f"Lost the Dask scheduler at {self._address}. "
-                "Finished parts are kept: run this again to score the rest."
-            ) from None
+            raise LostSchedulerError(f"Lost the Dask scheduler at {self._address}.") from None
 
 
-def _result(future: Any) -> Any:
-    from distributed import KilledWorker
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    release_memory()
+    return function(*arguments)
 
-    try:
-        return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
-    except KilledWorker:
-        return Failure("Each worker that tried it died. Give the workers more memory, or split it.")
-    except (OSError, CancelledError):
-        raise
-    except Exception as error:  # such as no memory for the model
-        return Failure(f"{type(error).__name__}: {error}")
+
+def _for_each(task: Callable[[Any], Result], source: Iterable[Any]) -> list[Result]:
+    return [_call(task, item) for item in source]
+
+
+def _told_by_each(results: Sequence[Result]) -> list[tuple[Any, int]]:
+    return [(result.told, len(result.kept)) for result in results]
+
+
+def _kept(result: Result, number: int) -> Any:
+    return result.kept[number]
+
+
+def _kept_by(results: Sequence[Result], at: int, number: int) -> Any:
+    return results[at].kept[number]

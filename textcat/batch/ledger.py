@@ -7,17 +7,21 @@ own, so workers never write to the same file. All are hidden from tools that rea
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
+from textcat.batch.parts import files_in
 from textcat.batch.totals import LabelTotal, Totals
 from textcat.errors import OptionError
+from textcat.storage.s3 import Place
 from textcat.writers.write import output_file
 
 Stamp = list[int] | None
 
+_HIDDEN = ".textcat"
 
-def stamp(path: Path) -> Stamp:
+
+def stamp(path: Place) -> Stamp:
     """Return a file's size and modification time, or None if they cannot be read."""
     try:
         status = path.stat()
@@ -28,11 +32,11 @@ def stamp(path: Path) -> Stamp:
 
 @dataclass(frozen=True)
 class Ledger:
-    folder: Path
+    folder: Place
 
     @property
-    def record(self) -> Path:
-        return self.folder / ".textcat" / "run"
+    def record(self) -> Place:
+        return self.folder / _HIDDEN / "run"
 
     def open(self, settings: Mapping[str, Any]) -> list[str]:
         """Claim the folder for these settings. Gives the text columns of its outputs, if any."""
@@ -56,14 +60,8 @@ class Ledger:
         _write(self.record, {**settings, "text columns": text_columns})
 
     def outputs(self) -> set[str]:
-        files = (
-            path.relative_to(self.folder) for path in self.folder.rglob("*") if not path.is_dir()
-        )
-        return {
-            str(path)
-            for path in files
-            if path.parts[0] != self.record.parent.name and not path.name.startswith(".")
-        }
+        paths = map(PurePath, files_in(self.folder))
+        return {str(p) for p in paths if p.parts[0] != _HIDDEN and not p.name.startswith(".")}
 
     def finished(self, name: str, part: Stamp) -> Totals | None:
         """A part's totals, unless it or its output has changed since it was scored."""
@@ -74,10 +72,10 @@ class Ledger:
         labels = {label: LabelTotal(**total) for label, total in totals.pop("labels").items()}
         return Totals(labels=labels, **totals)
 
-    def begin(self, name: str) -> Path:
+    def begin(self, name: str) -> Place:
         """Return the path for a part's output. Any old one is removed, in case scoring fails."""
         output = self.folder / name
-        output.parent.mkdir(parents=True, exist_ok=True)
+        _make_folder_of(output)
         output.unlink(missing_ok=True)
         return output
 
@@ -87,26 +85,33 @@ class Ledger:
 
     def sweep(self) -> None:
         """Remove what killed processes were writing."""
-        for leftover in self.folder.rglob(".*.????????.partial"):
-            leftover.unlink(missing_ok=True)
+        if isinstance(self.folder, Path):
+            for leftover in self.folder.rglob(".*.????????.partial"):
+                leftover.unlink(missing_ok=True)
 
-    def _receipt(self, name: str) -> Path:
-        return self.record.with_name("parts") / f"{name}.done"
+    def _receipt(self, name: str) -> Place:
+        return self.folder / _HIDDEN / "parts" / f"{name}.done"
 
 
-def _read(path: Path) -> Any:
+def _read(path: Place) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError):
         return None
 
 
-def _write(path: Path, content: Mapping[str, Any]) -> None:
+def _make_folder_of(path: Place) -> None:
+    if not isinstance(path, Path):
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OptionError(
             f"Cannot make the folder {path.parent}: {error.strerror}. Choose another place."
         ) from None
+
+
+def _write(path: Place, content: Mapping[str, Any]) -> None:
+    _make_folder_of(path)
     with output_file(path) as stream:
         stream.write(json.dumps(content).encode())

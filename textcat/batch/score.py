@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import BinaryIO
 
 from textcat.batch.layout import Layout, WiderRowError, presumed, surveyed
@@ -17,9 +16,10 @@ from textcat.model.model import Confidence, Model, stages_of
 from textcat.readers.source import InputFile, Source, rereadable
 from textcat.readers.table import Row, Table
 from textcat.storage.atomic import is_device
+from textcat.storage.s3 import Place, S3Path, as_place
 from textcat.writers.write import Format, output_file
 
-Destination = str | os.PathLike[str] | BinaryIO
+Destination = str | os.PathLike[str] | S3Path | BinaryIO
 
 
 def score_file(
@@ -52,8 +52,9 @@ def score_file(
         progress: Called with a stage and the share done. It may raise, to cancel.
     """
     report = progress or (lambda stage, done: None)
-    if isinstance(destination, str | os.PathLike):
-        format = Format.of(extension or os.fspath(destination))
+    if isinstance(destination, str | os.PathLike | S3Path):
+        destination = as_place(destination)
+        format = Format.of(extension or str(destination))
     else:
         format = Format.of(extension or ".csv")
     model.classify_many([], min_confidence=min_confidence)  # refuses a bad threshold at once
@@ -71,12 +72,12 @@ def score_file(
 
 
 def _is_replaceable(destination: Destination) -> bool:
-    return isinstance(destination, str | os.PathLike) and not is_device(Path(destination))
+    return isinstance(destination, Place) and not is_device(destination)
 
 
 def _write(
     model: Model,
-    destination: Destination,
+    destination: Place | BinaryIO,
     format: Format,
     min_confidence: Confidence,
     report: Callable[[float], None],
@@ -88,8 +89,8 @@ def _write(
         format = replace(format, csv_delimiter=";")
     scorer = RowScorer(model, layout, min_confidence, format.has_lists)
     with ExitStack() as stack:
-        if isinstance(destination, str | os.PathLike):
-            destination = stack.enter_context(output_file(Path(destination)))
+        if isinstance(destination, Place):
+            destination = stack.enter_context(output_file(destination))
 
         def score(rows: Iterable[Row]) -> Iterator[tuple[Row, Sequence[Cell]]]:
             # Closing it ends its thread, also when the writer fails.

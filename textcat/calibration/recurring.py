@@ -37,9 +37,13 @@ class RecurringTexts:
         kept = np.sort(kept[np.argsort(-rows[kept], kind="stable")[:most]])
         places = text_of_row, np.arange(len(templates))
         members = sparse.csr_array((np.ones(len(templates), np.float32), places))
-        table = (members[kept] @ targets).sorted_indices()
+        return cls.of_table(distinct[kept], rows[kept], members[kept] @ targets)
+
+    @classmethod
+    def of_table(cls, templates: Array, rows: Array, by_label: Sparse) -> "RecurringTexts":
+        table = by_label.sorted_indices()
         indptr, labels = table.indptr.astype(np.uint32), table.indices.astype(np.int32)
-        return cls(distinct[kept], rows[kept].astype(np.float32), indptr, labels, table.data)
+        return cls(templates, rows.astype(np.float32), indptr, labels, table.data)
 
     def __len__(self) -> int:
         return len(self.templates)

@@ -13,9 +13,10 @@ from textcat.data.corpus import Corpus, column_advice
 from textcat.data.precedent import Precedent
 from textcat.display.wording import listing
 from textcat.errors import OptionError
+from textcat.storage.s3 import S3Path, as_place
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is standard input.")]
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]
+ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]
 TextColumns = Annotated[
     list[str] | None,
     typer.Option("--text", metavar="COLUMN", help="The column of texts. Repeat to join several."),
@@ -93,30 +94,22 @@ def read_corpus(
 
     Those that the user does not name are chosen to match the model or corpus that it is `like`.
     """
-    from textcat.readers.choice import Wanted, time_setting
-    from textcat.readers.read import read_corpus
+    from textcat.readers.read import read_corpus, wanted_columns
     from textcat.readers.source import InputFile
 
-    wanted = Wanted(
-        text or (),
-        label or (),
-        id,
-        label_separator,
-        time_setting(time),
-        group,
-        fields or (),
-        levels or (),
-    )
+    wanted = wanted_columns(text, label, id, time, group, fields, levels, label_separator)
     if like is not None:
         wanted = replace(wanted, like=like)
     corpus = read_corpus(InputFile(file, sheet=sheet, encoding=encoding), wanted)
-    say(
-        f"Read {len(corpus):,} texts from {listing(corpus.text_columns or ['text'])}, "
-        f"labelled by {listing(corpus.label_columns)}."
-    )
-    for advice in column_advice(corpus) if like is None else ():
-        say(advice)
+    say_how_read(f"Read {len(corpus):,} texts", corpus, advises=like is None)
     return corpus
+
+
+def say_how_read(what: str, corpus: Corpus, *, advises: bool) -> None:
+    texts, labels = listing(corpus.text_columns or ["text"]), listing(corpus.label_columns)
+    say(f"{what} from {texts}, labelled by {labels}.")
+    for advice in column_advice(corpus) if advises else ():
+        say(advice)
 
 
 def check_new_output(output: Path) -> None:
@@ -126,8 +119,17 @@ def check_new_output(output: Path) -> None:
         raise OptionError(f"{output} exists, and may hold your labels. Choose another name.")
 
 
-def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+def check_output(name: str | Path, inputs: Iterable[str | Path | None]) -> None:
     """Raise if `output` cannot be written or is also an input, before any work is done."""
+    output = as_place(name)
+    if isinstance(output, S3Path):
+        if any(file and as_place(file) == output for file in inputs):
+            raise OptionError(f"{output} is also an input, and would be lost. Choose another name.")
+        try:
+            output.files()
+        except OSError as error:
+            raise OptionError(f"Cannot write {output}: {error.strerror}.") from None
+        return
     if output.is_dir():
         raise OptionError(f"{output} is a folder. Name a file to write.")
     if not output.exists() and not os.access(output.parent, os.W_OK):

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,7 +31,7 @@ def classify(
         ),
     ] = None,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
             "--output",
             "-o",
@@ -83,7 +82,7 @@ def classify(
             raise OptionError(
                 "--input does not go with TEXT, --top-k, --explain, --fields or --within. Drop one."
             )
-        output = None if output == Path("-") else output
+        output = None if output == "-" else output
         model = load(model_path, encoder=encoder)
         columns = text_columns or []
         if dask is not None or is_glob(file):

@@ -1,6 +1,6 @@
 """`textcat evaluate`"""
 
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated
 
 import typer
@@ -72,7 +72,7 @@ def evaluate(
         from textcat.writers.write import output_file
 
         file_name = "standard input" if file == "-" else Path(file).name
-        page = render_page(model, examples, outcomes, report, model_path.name, file_name)
+        page = render_page(model, examples, outcomes, report, PurePath(model_path).name, file_name)
         with output_file(html) as stream:
             stream.write(page.encode(errors="replace"))
         say(f"Wrote the report to {html}.")

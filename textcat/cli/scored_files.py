@@ -5,7 +5,6 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textcat.cli.terminal import print_json, progress_bar, say, show, warn
@@ -24,7 +23,7 @@ _SHOWN_WARNINGS = 20
 def score_one_file(
     model: "Model",
     file: str,
-    output: Path | None,
+    output: str | None,
     text_columns: list[str],
     sheet: str | None,
     encoding: str | None,
@@ -62,7 +61,7 @@ def score_one_file(
 def score_many_parts(
     model: "Model",
     pattern: str,
-    output: Path | None,
+    output: str | None,
     address: str | None,
     text_columns: list[str],
     sheet: str | None,
@@ -72,19 +71,20 @@ def score_many_parts(
 ) -> None:
     from textcat.batch.bulk import ThisProcess, score_parts
     from textcat.batch.cluster import connect
+    from textcat.batch.cluster_scoring import ScoringOnCluster
     from textcat.batch.parts import find_parts
 
     if output is None:
         raise OptionError("Parts are scored into a folder. Name one with --output DIR.")
     parts = find_parts(pattern, output)
     with (
-        nullcontext(ThisProcess(model)) if address is None else connect(address, model) as workers,
+        nullcontext() if address is None else connect(address) as cluster,
         _progress_in_parts() as progress,
     ):
         result = score_parts(
             model,
             parts,
-            workers,
+            ScoringOnCluster(cluster, model) if cluster else ThisProcess(model),
             text=text_columns,
             sheet=sheet,
             encoding=encoding,

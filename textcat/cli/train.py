@@ -4,17 +4,16 @@ import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial, reduce
-from pathlib import Path
+from functools import partial
 from time import perf_counter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from textcat.cli import arguments
 from textcat.cli.option_flags import given, with_option_flags
 from textcat.cli.terminal import print_json, progress_bar, say, show, warn
-from textcat.data.corpus import Corpus, concatenate
+from textcat.data.corpus import Corpus
 from textcat.data.labels import Label
 from textcat.data.precedent import Precedent
 from textcat.display.wording import listing
@@ -22,15 +21,22 @@ from textcat.errors import OptionError
 from textcat.metrics.report import describe_report
 from textcat.options.resolved import Options
 
+if TYPE_CHECKING:
+    from textcat.batch.inputs import Input
+    from textcat.readers.bundles import FirstRows
+
 
 @with_option_flags
 def train(
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+        str, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
     files: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FILE]...", help="Labelled texts; - is standard input."),
+        typer.Argument(
+            metavar="[FILE]...",
+            help="Labelled texts, or a quoted glob of parts; - is standard input.",
+        ),
     ] = None,
     text: arguments.TextColumns = None,
     label: arguments.LabelColumns = None,
@@ -64,64 +70,53 @@ def train(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Rename a label, or drop it with OLD=. Repeatable."),
     ] = None,
+    dask: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Train on this Dask scheduler's workers."),
+    ] = None,
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
     """Train a model on labelled files or on descriptions, and say how well it will do."""
     options, changes = given(flags), _read_label_map(label_map or [])
-    Options.parse(options)
+    parsed = Options.parse(options)
     if not (files or descriptions):
         raise typer.BadParameter("Name a labelled FILE or, to start without one, --descriptions.")
     arguments.check_output(
         output, [*(files or ()), validation, corrections, descriptions, unlabelled]
     )
-    from textcat.readers.sheet_to_label import UnfilledSheetError
-
-    read = partial(arguments.read_corpus, text=text, label=label, label_separator=label_separator)
-    parts: list[Corpus] = []
-    for file in files or ():
-        first = next((part for part in parts if part.text_columns), None)
-        try:
-            part = read(
-                file,
-                id=id,
-                sheet=sheet,
-                encoding=encoding,
-                time=time or ("false" if validation else None),
-                group=group,
-                fields=fields,
-                levels=levels,
-                like=Precedent.of(first) if first else None,
-            )
-        except UnfilledSheetError:
-            if len(files or ()) == 1:
-                raise
-            warn(f"Skipped {file}, which has no labels yet.")
-            continue
-        parts.append(part)
-    corpus = _joined(parts)
-    like = Precedent.of(corpus)
-    checks = read(validation, encoding=encoding, like=like) if validation else None
-    fixes = read(corrections, id=id, encoding=encoding, like=like) if corrections else None
+    from textcat.batch.cluster import connect
+    from textcat.batch.inputs import Input, Reader
+    from textcat.batch.train import train
     from textcat.cli import pools
     from textcat.readers.descriptions import read_descriptions
+    from textcat.readers.read import wanted_columns
     from textcat.readers.source import InputFile
-    from textcat.training.train import train
 
-    described = (
-        read_descriptions(InputFile(descriptions, encoding=encoding)) if descriptions else None
-    )
-    if described:
-        say(f"Read {len(described):,} labels from {descriptions}: {listing(described, 20)}.")
-    started, pool = perf_counter(), None
+    time = time or ("false" if validation else None)
+    wanted = wanted_columns(text, label, id, time, group, fields, levels, label_separator)
+    inputs = [Input.named(file, sheet, encoding) for file in files or ()]
     with ExitStack() as stack:
+        cluster = None if dask is None else stack.enter_context(connect(dask))
+        has_pool, announce = bool(descriptions or unlabelled), partial(_announce, inputs)
+        rows: Any = Reader(wanted, parsed, has_pool, cluster, announce, _skip).read(inputs)
+        like = Precedent.of(rows) if isinstance(rows, Corpus) else rows.survey.precedent
+        read = partial(
+            arguments.read_corpus, text=text, label=label, label_separator=label_separator
+        )
+        checks = read(validation, encoding=encoding, like=like) if validation else None
+        fixes = read(corrections, id=id, encoding=encoding, like=like) if corrections else None
+        described = pool = None
+        if descriptions:
+            described = read_descriptions(InputFile(descriptions, encoding=encoding))
+            say(f"Read {len(described):,} labels from {descriptions}: {listing(described, 20)}.")
+        started = perf_counter()
         if unlabelled:
             source = InputFile(unlabelled, sheet=None if files else sheet, encoding=encoding)
-            own = corpus.text_columns
-            pool, read_from = stack.enter_context(pools.opened(source, text, own))
-            corpus = replace(corpus, text_columns=own or read_from.text_columns)
+            pool, read_from = stack.enter_context(pools.opened(source, text, like.text_columns))
+            rows = replace(rows, text_columns=like.text_columns or read_from.text_columns)
         model = train(
-            corpus,
+            rows,
             validation=checks,
             corrections=fixes,
             descriptions=described,
@@ -135,7 +130,7 @@ def train(
     if as_json:
         report = model.report.to_dict() if model.report else None
         facts = {"labels": model.labels, "options": model.options, "warnings": model.warnings}
-        print_json({"model": str(output), **facts, "report": report})
+        print_json({"model": output, **facts, "report": report})
         return
     show(
         f"Trained {model.options['method']} on {len(model.labels):,} labels in {seconds:.1f} s, "
@@ -147,15 +142,17 @@ def train(
         show(f"100 labelled texts now change the guess for {change:.1%} of the unlabelled ones.")
 
 
-def _joined(parts: Sequence[Corpus]) -> Corpus:
-    """Return the rows of several files, numbered anew, with the columns of the first."""
-    if len(parts) < 2:
-        return parts[0] if parts else Corpus([], [])
-    alike = (
-        replace(part, rows=None, suggested=part.suggested or [False] * len(part))
-        for part in sorted(parts, key=lambda part: not part.text_columns)
-    )
-    return reduce(concatenate, alike)
+def _announce(inputs: Sequence["Input"], each: "Input", first: "FirstRows") -> None:
+    what = f"Read {first.rows:,} texts"
+    if len(each.parts) > 1:
+        what = f"Reading {len(each.parts):,} parts: texts"
+    elif not first.are_all:
+        what = f"Reading {each.name}: texts"
+    arguments.say_how_read(what, first.columns, advises=each.name == inputs[0].name)
+
+
+def _skip(name: str) -> None:
+    warn(f"Skipped {name}, which has no labels yet.")
 
 
 def _read_label_map(entries: list[str]) -> dict[str, Label | None]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from textcat.data.labels import Label, listed
 from textcat.display.render import Displayable
@@ -25,6 +25,17 @@ AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")
 COLUMN = {"column": True}
 """Marks a field that has a value for each row. `take` carries all such along."""
 LONGEST_TEXT = 5_000_000
+MANY_ROWS, MANY_CHARACTERS = 200_000, 100_000_000
+"""Past either, rows are read a bundle at a time and trained on in shards."""
+
+
+class NoRowsError(DataError):
+    """No row has both a text and a label. In one bundle of many, that is no fault."""
+
+    @classmethod
+    def for_training(cls, *, were_dropped: bool) -> Self:
+        cause = "label_map or sample_weight dropped them all" if were_dropped else "none were given"
+        return cls(f"There are no labelled texts: {cause}.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,27 +127,31 @@ def column_advice(corpus: Corpus) -> Iterator[str]:
         )
 
 
-def take(corpus: AnyCorpus, positions: Sequence[int]) -> AnyCorpus:
+def take(corpus: AnyCorpus, positions: Sequence[int] | slice) -> AnyCorpus:
     """The rows at `positions`, in that order."""
 
     def taken(column: Any) -> Any:
         if isinstance(column, dict):
             return {name: taken(each) for name, each in column.items()}
-        return column[positions] if hasattr(column, "shape") else [column[at] for at in positions]
+        if hasattr(column, "shape") or isinstance(positions, slice):
+            return column[positions]
+        return [column[at] for at in positions]
 
     return replace(corpus, **taken(_columns(corpus)))
 
 
-def concatenate(first: Corpus, second: Corpus) -> Corpus:
-    """The rows and warnings of `first`, then those of `second`, with the columns of `first`."""
+def concatenate(first: Corpus, *others: Corpus) -> Corpus:
+    """The rows and warnings of all, in order, with the columns of `first`."""
+    corpora = first, *others
 
-    def joined(column: Any, more: Any) -> Any:
-        if isinstance(column, dict):
-            return {name: joined(each, (more or {}).get(name)) for name, each in column.items()}
-        return [*column, *(more or [None] * len(second))]
+    def joined(columns: Sequence[Any]) -> Any:
+        if isinstance(columns[0], dict):
+            return {name: joined([(c or {}).get(name) for c in columns]) for name in columns[0]}
+        pairs = zip(columns, corpora, strict=True)
+        return [cell for column, corpus in pairs for cell in column or [None] * len(corpus)]
 
-    warnings = [*first.warnings, *second.warnings]
-    return replace(first, warnings=warnings, **joined(_columns(first), _columns(second)))
+    warnings = [warning for corpus in corpora for warning in corpus.warnings]
+    return replace(first, warnings=warnings, **joined(list(map(_columns, corpora))))
 
 
 def _columns(corpus: Corpus) -> dict[str, Any]:

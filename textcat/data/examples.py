@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain, pairwise
@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from textcat.data.arguments import filled_in
-from textcat.data.corpus import COLUMN, Corpus, RowId, as_list, take
+from textcat.data.corpus import COLUMN, Corpus, NoRowsError, RowId, as_list, take
 from textcat.data.descriptions import Descriptions, as_text, relabelled
-from textcat.data.labels import Label, LabelSet, RowLabel, unicode_key
+from textcat.data.labels import Label, LabelSet, LabelTally, RowLabel, unicode_key
 from textcat.data.taxonomy import as_paths, for_branches
 from textcat.display.wording import listing
 from textcat.errors import DataError
@@ -56,11 +56,11 @@ class Examples(Corpus):
         It may have any number of distinct labels.
         """
         corpus = filled_in(corpus)
-        lists, multi_label = _label_lists(corpus.labels)
-        weights = _weights(sample_weight, len(corpus))
+        lists, multi_label = label_lists(corpus.labels)
+        weights = checked_weights(sample_weight, len(corpus))
         separator = corpus.hierarchy
         if label_map is not None:
-            _check_label_map(label_map)
+            check_label_map(label_map)
         described: Descriptions = relabelled(descriptions or {}, label_map, separator)
         if label_map is not None:
             if separator:
@@ -76,8 +76,7 @@ class Examples(Corpus):
             lists = [paths(tuple(each)) for each in lists]
         kept = [row for row in np.flatnonzero(weights).tolist() if multi_label or lists[row]]
         if not (kept or described):
-            cause = "label_map or sample_weight dropped them all" if corpus else "none were given"
-            raise DataError(f"There are no labelled texts: {cause}.")
+            raise NoRowsError.for_training(were_dropped=bool(corpus))
         lists = [lists[row] for row in kept]
         described = _spelt_as_in(lists, described)
         if mistyped := _mistyped(lists, described):
@@ -108,6 +107,12 @@ class Examples(Corpus):
     def described(self) -> Array:
         """The numbers of the labels that have a description."""
         return np.array(list(self.descriptions), np.intp)
+
+    @property
+    def tally(self) -> LabelTally:
+        per_row = np.diff(self.targets.indptr) if len(self) else np.ones(1, int)
+        sizes = self.targets.count_nonzero(axis=0)
+        return LabelTally(self.label_set, sizes, len(self), int(per_row.min()), int(per_row.max()))
 
     def label_numbers(self) -> list[list[int]]:
         """Each row's labels, by their numbers in `label_set`."""
@@ -150,7 +155,7 @@ def unused_label_map_warnings(
         yield f"label_map names labels that no {noun} has: {listing(unused)}."
 
 
-def _label_lists(given: Sequence[Any]) -> tuple[list[Sequence[Label]], bool]:
+def label_lists(given: Sequence[Any]) -> tuple[list[Sequence[Label]], bool]:
     """Each row's labels as a list, and whether any row was given a list."""
     if set(map(type, given)) in ({str}, {int}) and "" not in given:
         alone = {label: (label,) for label in set(given)}
@@ -183,7 +188,7 @@ def _as_label(value: Any, row: int) -> Label:
     )
 
 
-def _check_label_map(label_map: LabelMap) -> None:
+def check_label_map(label_map: LabelMap) -> None:
     if not isinstance(label_map, Mapping):
         raise DataError(f"label_map must be a dict, not {type(label_map).__name__}.")
     for old, new in label_map.items():
@@ -199,7 +204,7 @@ def _relabel(lists: list[Sequence[Label]], label_map: LabelMap) -> list[Sequence
     ]
 
 
-def _weights(sample_weight: Iterable[float] | None, count: int) -> Array:
+def checked_weights(sample_weight: Iterable[float] | None, count: int) -> Array:
     if sample_weight is None:
         return np.ones(count)
     try:
@@ -242,15 +247,18 @@ def spelling(label: Label) -> str:
     return " ".join(unicode_key(label).casefold().replace("_", " ").split())
 
 
-def _encode(lists: list[Sequence[Label]], more: Iterable[Label]) -> tuple[list[Label], Sparse]:
-    distinct = {*chain.from_iterable(lists), *more}
+def in_order(distinct: Collection[Label]) -> list[Label]:
     try:
-        labels = sorted(distinct)
+        return sorted(distinct)
     except TypeError:
         one_of_each = {isinstance(label, str): label for label in distinct}.values()
         raise DataError(
             f"The labels mix strings and integers, such as {listing(one_of_each)}. Use one kind."
         ) from None
+
+
+def _encode(lists: list[Sequence[Label]], more: Iterable[Label]) -> tuple[list[Label], Sparse]:
+    labels = in_order({*chain.from_iterable(lists), *more})
     number = {label: position for position, label in enumerate(labels)}
     columns = np.array([number[label] for label in chain.from_iterable(lists)], np.int32)
     indptr = np.cumsum([0, *map(len, lists)], dtype=np.int32)

@@ -10,6 +10,7 @@ from typing import Any
 from textcat.data.taxonomy import Taxonomy, ancestry
 from textcat.display.wording import listing
 from textcat.errors import OptionError
+from textcat.runtime.arrays import Array
 
 Label = str | int
 RowLabel = Label | list[Label]
@@ -92,6 +93,19 @@ class LabelSet:
             numbers.append(self.numbers.get(str(label), alike.get(unicode_key(label), len(names))))
             names += [label] * (numbers[-1] == len(names))
         return replace(self, names=names), numbers
+
+
+@dataclass(frozen=True)
+class LabelTally:
+    """How some rows are labelled, for work that does not need the rows themselves."""
+
+    labels: LabelSet
+    sizes: Array
+    """How many rows have each label."""
+    rows: int
+    fewest: int
+    most: int
+    """These two are of the labels that one row has."""
 
 
 def label_dtype(labels: int) -> str:

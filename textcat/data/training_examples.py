@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -14,7 +14,7 @@ from textcat.data.corpus import Corpus, as_list, concatenate, take
 from textcat.data.descriptions import Descriptions, has_words
 from textcat.data.examples import Examples, LabelMap, spelling
 from textcat.data.fields import check_names, comparable
-from textcat.data.labels import MOST_LABELS
+from textcat.data.labels import MOST_LABELS, LabelSet, LabelTally
 from textcat.data.taxonomy import path_hints
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
@@ -44,7 +44,10 @@ def training_examples(
     examples = Examples.of(corpus, sample_weight, label_map, True, descriptions)
     if corrections is not None:
         examples = replace(examples, is_correction=np.asarray(examples.rows) >= len(given))
-    return replace(examples, warnings=[*examples.warnings, *_check_labels(examples)])
+    warnings = check_labels(examples.tally, examples.label_columns, examples.descriptions)
+    if not examples.label_set.multi_label:
+        warnings += _contradiction_warnings(examples)
+    return replace(examples, warnings=[*examples.warnings, *warnings])
 
 
 def _corrected(corpus: Corpus, corrections: Corpus) -> Corpus:
@@ -73,16 +76,18 @@ def _row_keys(corpus: Corpus, names: Sequence[str]) -> Sequence[Hashable]:
     return list(zip(corpus.texts, *columns, strict=True)) if names else corpus.texts
 
 
-def _check_labels(examples: Examples) -> list[str]:
+def check_labels(
+    tally: LabelTally, columns: Sequence[str], descriptions: Mapping[int, str]
+) -> list[str]:
     """Raise if there are too few labels or too many. Return warnings about doubtful ones."""
-    labels, columns = examples.label_set, examples.label_columns
+    labels = tally.labels
     where = f"The column {listing(columns)}" if columns else "The data"
     if len(labels) < 2:
-        if examples.descriptions:
+        if descriptions:
             raise DataError(f"descriptions has only {labels[0]!r}. Two labels are needed: add one.")
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         raise DataError(f"{where} has {found}. Two labels are needed: add texts with another.")
-    are_ids = len(labels) >= _IDS_SHARE * examples.targets.nnz and not examples.descriptions
+    are_ids = len(labels) >= _IDS_SHARE * tally.sizes.sum() and not descriptions
     if are_ids and len(labels) > _MOST_IDS:
         raise DataError(
             f"{where} has {len(labels):,} distinct labels, nearly each in a single row. If those "
@@ -93,10 +98,10 @@ def _check_labels(examples: Examples) -> list[str]:
             f"{where} has {len(labels):,} distinct labels, and a model takes {MOST_LABELS:,}. "
             "If those are ids, choose another label column; otherwise merge the rare labels."
         )
-    warnings = list(_description_warnings(examples))
-    if len(labels) >= 0.9 * len(examples) and not (labels.multi_label or examples.descriptions):
+    warnings = list(_description_warnings(tally, descriptions))
+    if len(labels) >= 0.9 * tally.rows and not (labels.multi_label or descriptions):
         warnings.append(
-            f"{where} has {len(labels):,} labels for {len(examples):,} rows. "
+            f"{where} has {len(labels):,} labels for {tally.rows:,} rows. "
             "If those are ids, choose another label column."
         )
     spellings = defaultdict(list)
@@ -114,8 +119,8 @@ def _check_labels(examples: Examples) -> list[str]:
             f"No label has the separator {labels.separator!r}, so hierarchy does nothing."
         )
     if not labels.multi_label:
-        warnings += _signs_of_several_labels(examples)
-    elif always := list(compress(labels, examples.targets.count_nonzero(axis=0) == len(examples))):
+        warnings += _combination_warnings(labels)
+    elif always := list(compress(labels, tally.sizes == tally.rows)):
         warnings.append(
             f"Every row has {listing(always)}, which flatters the report. Drop such labels with "
             "label_map, or choose another label column."
@@ -123,9 +128,8 @@ def _check_labels(examples: Examples) -> list[str]:
     return warnings
 
 
-def _description_warnings(examples: Examples) -> Iterator[str]:
-    labels, described = examples.label_set, examples.descriptions
-    rows = examples.targets.count_nonzero(axis=0)
+def _description_warnings(tally: LabelTally, described: Mapping[int, str]) -> Iterator[str]:
+    labels, rows = tally.labels, tally.sizes
     if mute := [labels[n] for n, text in described.items() if not (rows[n] or has_words(text))]:
         yield f"Describe these labels, which have no row and no telling name: {listing(mute)}."
     # Where few labels are described, that is meant.
@@ -137,9 +141,8 @@ def _description_warnings(examples: Examples) -> Iterator[str]:
         )
 
 
-def _signs_of_several_labels(examples: Examples) -> Iterator[str]:
-    """Yield warnings if rows with one label each seem to stand for texts that have several."""
-    names = examples.label_set.numbers
+def _combination_warnings(labels: LabelSet) -> Iterator[str]:
+    names = labels.numbers
     pieces = {name: _BETWEEN_LABELS.split(name) for name in names}
     joined = [n for n in names if len(set(pieces[n])) > 1 and all(p in names for p in pieces[n])]
     if len(joined) >= max(2, _TELLING_SHARE * len(names)):
@@ -148,6 +151,9 @@ def _signs_of_several_labels(examples: Examples) -> Iterator[str]:
             f"{listing(joined, 3)}. If a text can have several, give each a list of labels, or "
             f"read the file with {how_to_pass('label_separator')}."
         )
+
+
+def _contradiction_warnings(examples: Examples) -> Iterator[str]:
     keys = _row_keys(examples, list(examples.fields or ()))
     last = dict(zip(keys, examples.labels, strict=True))
     torn = {key for key, label in zip(keys, examples.labels, strict=True) if last[key] != label}

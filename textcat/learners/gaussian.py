@@ -28,7 +28,8 @@ _BYTES_PER_WEIGHT = 40  # five float64 arrays of that size are alive at the peak
 
 def fit(features: Features, targets: Targets, options: GaussianOptions, context: Context) -> Fit:
     _require_memory(features, targets, options)
-    priors = log_priors(targets, options.priors)
+    shares = targets.weights @ targets.matrix / targets.weights.sum()
+    priors = log_priors(shares, targets.labels, options.priors)
     moments = Moments.of(features, targets)
     context.progress(0.1)
     if options.covariance == "shared":

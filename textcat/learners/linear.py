@@ -1,6 +1,6 @@
 """Fitting a linear model in bounded memory: a block of labels at a time, and then pruned."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,10 @@ from textcat.runtime.memory import require_memory
 from textcat.runtime.threads import map_in_threads
 from textcat.solvers.dual_descent import Solution, solve
 from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SOFTMAX, SQUARED
+
+COUPLED = SOFTMAX, RIVAL_HINGE
+"""The losses under which no label can be fitted apart from the others."""
+MORE_PENALTY = "Raise l2_penalty."
 
 _DENSE_WEIGHTS = 20_000_000  # beyond this, labels are fitted in blocks and their weights pruned
 _SPARSE_WEIGHTS, _AT_LEAST_PER_LABEL = 3_000_000, 1_500
@@ -34,14 +38,8 @@ def fit_in_blocks(
     is the advice to give if it does not converge.
     """
     (documents, terms), labels = features.shape, targets.matrix.shape[1]
-    width = labels
-    if not coupled and terms * labels > _DENSE_WEIGHTS:
-        width = max(1, _DENSE_WEIGHTS // terms // LANES) * LANES
-    require_memory(
-        4 * width * (2 * terms + documents),
-        f"Fitting {width:,} labels together on {terms:,} terms",
-        "Use method='svm' with multiclass='one_vs_rest', or lower max_terms.",
-    )
+    width = block_width(terms, labels, coupled)
+    require_memory_for_block(terms, width, 2 * terms + documents)
     starts = range(0, labels, width)
     done = dict.fromkeys(starts, 0.0)
 
@@ -51,12 +49,34 @@ def fit_in_blocks(
             context.progress(sum(done.values()) / len(done))
 
         solution = solve_block(targets.matrix[:, start : start + width], progress)
-        if len(starts) == 1:
-            return solution
-        most = max(_SPARSE_WEIGHTS // labels, _AT_LEAST_PER_LABEL)
-        return solution._replace(weights=prune(solution.weights, most))
+        return as_block(solution, labels)
 
-    solutions = list(map_in_threads(fit_block, starts, context.threads))
+    return joined(list(map_in_threads(fit_block, starts, context.threads)), mend)
+
+
+def block_width(terms: int, labels: int, coupled: bool) -> int:
+    if coupled or terms * labels <= _DENSE_WEIGHTS:
+        return labels
+    return max(1, _DENSE_WEIGHTS // terms // LANES) * LANES
+
+
+def require_memory_for_block(terms: int, width: int, values_per_label: int) -> None:
+    require_memory(
+        4 * width * values_per_label,
+        f"Fitting {width:,} labels together on {terms:,} terms",
+        "Use method='svm' with multiclass='one_vs_rest', or lower max_terms.",
+    )
+
+
+def as_block(solution: Solution, labels: int) -> Solution:
+    """Return the solution with its weights pruned, unless it is that of all the `labels`."""
+    if len(solution.intercept) == labels:
+        return solution
+    most = max(_SPARSE_WEIGHTS // labels, _AT_LEAST_PER_LABEL)
+    return solution._replace(weights=prune(solution.weights, most))
+
+
+def joined(solutions: Sequence[Solution], mend: str) -> Fit:
     blocks = [solution.weights for solution in solutions]
     weights = blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
     intercept = np.concatenate([solution.intercept for solution in solutions])
@@ -94,7 +114,10 @@ def fit_dual(
             features, block, costs, loss, seed=context.seed, progress=progress, problems=problems
         )
 
-    coupled = loss in (SOFTMAX, RIVAL_HINGE)
-    fit = fit_in_blocks(features, targets, context, solve_block, "Raise l2_penalty.", coupled)
+    fit = fit_in_blocks(features, targets, context, solve_block, MORE_PENALTY, loss in COUPLED)
+    return on_the_scale_of(loss, fit)
+
+
+def on_the_scale_of(loss: int, fit: Fit) -> Fit:
     boundary = 0.5 if loss == SQUARED else 0.0
     return replace(fit, gives_log_odds=loss in (SOFTMAX, SIGMOID), boundary=boundary)

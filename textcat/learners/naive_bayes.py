@@ -12,12 +12,14 @@ are a sparse matrix plus one offset for each term and for each label.
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
+from textcat.data.labels import LabelSet
 from textcat.errors import OptionError
 from textcat.features.matrix import Features
 from textcat.learners.priors import log_priors
-from textcat.learners.protocol import Context, Fit, Targets
+from textcat.learners.protocol import Context, Fit, LabelSums, Targets
 from textcat.options.methods.densities import NaiveBayesOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.offset import Offset
@@ -32,36 +34,41 @@ def fit(features: Features, targets: Targets, options: NaiveBayesOptions, contex
             "naive_bayes counts terms, and cannot use dense features, which can be negative. "
             "Use method='gaussian'."
         )
-    intercept = log_priors(targets, options.priors)
-    members = targets.members()
-    counts = sparse.csr_array(features.summed_by(members).T)
+    sums = LabelSums.of(features, targets)
     context.progress(0.5)
+    return from_sums(sums, targets.labels, options, features.dtype)
+
+
+def from_sums(
+    sums: LabelSums, label_set: LabelSet, options: NaiveBayesOptions, dtype: DTypeLike
+) -> Fit:
+    intercept = log_priors(sums.weights / sums.weight, label_set, options.priors)
+    counts, multi_label = sparse.csr_array(sums.vectors.T), label_set.multi_label
     (terms, labels), smoothing = counts.shape, options.smoothing
-    totals, sizes = features.summed_by(targets.weights), counts.sum(axis=0)
+    totals, sizes = sums.total, counts.sum(axis=0)
     is_complement = options.variant == "complement"
 
     weights, by_label = counts.copy(), np.zeros(labels)
     weights.data[:] = 0
-    if targets.multi_label or not is_complement:
+    if multi_label or not is_complement:
         weights.data += np.log1p(counts.data / smoothing)
         by_label -= np.log(sizes + smoothing * terms)
-    if targets.multi_label or is_complement:
+    if multi_label or is_complement:
         weights.data += _rarity_elsewhere(counts, totals, smoothing)
         by_label += np.log((totals.sum() - sizes).clip(0) + smoothing * terms)
 
-    is_seen = members.sum(axis=1) > 0
-    if targets.multi_label:
+    is_seen = sums.weights > 0
+    if multi_label:
         by_term = -np.log1p(totals / smoothing)
         by_label[~is_seen] = 0
     else:  # Only differences between labels count, so a weight is told against the average label's.
         by_label[~is_seen] = by_label[is_seen].min()
         by_term, by_label = -weights.sum(axis=1) / labels, by_label - by_label.mean()
 
-    dtype = features.dtype
     linear = Linear(weights.astype(dtype), intercept)
     offset = Offset(linear, by_term.astype(dtype), by_label.astype(dtype))
     predictor = offset.dense() if terms * labels <= _DENSE_WEIGHTS else offset
-    return Fit(predictor, gives_log_odds=targets.multi_label or not is_complement)
+    return Fit(predictor, gives_log_odds=multi_label or not is_complement)
 
 
 def _rarity_elsewhere(counts: Sparse, totals: Array, smoothing: float) -> Array:

@@ -8,6 +8,7 @@ A learner is a module here, named after its method, with one function:
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from typing import NamedTuple
 
 from textcat.data.corpus import RowId
 from textcat.data.labels import LabelSet
@@ -36,6 +37,24 @@ class Targets:
         """labels × documents: each document's weight, or its share of all, under its labels."""
         weights = self.weights / self.weights.sum() if as_shares else self.weights
         return self.matrix.T.multiply(weights).tocsr()
+
+
+class LabelSums(NamedTuple):
+    """All that some learners need of the documents. Each item adds up over parts of them."""
+
+    vectors: Sparse
+    """labels × terms: the weighted sum of each label's documents."""
+    total: Array
+    """The weighted sum of all documents."""
+    weights: Array
+    """The weight of each label's documents."""
+    weight: float
+
+    @classmethod
+    def of(cls, features: Features, targets: Targets) -> "LabelSums":
+        weights = targets.weights
+        vectors = features.summed_by(targets.members())
+        return cls(vectors, features.summed_by(weights), weights @ targets.matrix, weights.sum())
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from textcat.learners.protocol import Context, Fit, Targets
 from textcat.options.methods.prototypes import RocchioOptions
 from textcat.predictors.linear import Linear
 from textcat.predictors.prototypes import Prototypes
-from textcat.runtime.arrays import Array
+from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.memory import require_memory
 from textcat.solvers.kmeans import Clusters, spherical_kmeans
 from textcat.solvers.mixture import Estimate, Mixture, fit_mixture
@@ -34,7 +34,8 @@ _UNSEEN_PRIOR = 1e-12
 
 def fit(features: Features, targets: Targets, options: RocchioOptions, context: Context) -> Fit:
     if options.variant == "kmeans" and options.prototypes == 1:
-        return _fit_sums(features, targets, context)
+        sums = features.summed_by(targets.members().astype(features.dtype))
+        return from_sums(sums, context.normalised)
     largest = int(targets.matrix.count_nonzero(axis=0).max())
     require_memory(
         largest * (40 * options.prototypes + 36 * _typical_terms(features)),
@@ -45,11 +46,11 @@ def fit(features: Features, targets: Targets, options: RocchioOptions, context: 
     return fit_groups(features, targets, options.prototypes, context)
 
 
-def _fit_sums(features: Features, targets: Targets, context: Context) -> Fit:
-    members = targets.members().astype(features.dtype)
-    labels = members.shape[0]
-    linear = Linear.compact(unit_rows(features.summed_by(members)).T.tocsr(), np.zeros(labels))
-    predictor = linear if context.normalised else Prototypes(linear, np.arange(labels + 1))
+def from_sums(sums: Sparse, normalised: bool) -> Fit:
+    """Return one prototype for each label, given labels × terms: the sums of their documents."""
+    labels = sums.shape[0]
+    linear = Linear.compact(unit_rows(sums).T.tocsr(), np.zeros(labels))
+    predictor = linear if normalised else Prototypes(linear, np.arange(labels + 1))
     return Fit(predictor, boundary=_EVEN_COSINE)
 
 

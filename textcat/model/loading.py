@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from textcat.errors import ModelFileError
 from textcat.model.model import Model
 from textcat.model.stages import Stages
 from textcat.storage import model_file
 from textcat.storage.part import as_errors_of
+from textcat.storage.s3 import as_place
 
 
 def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None = None) -> Model:
@@ -17,7 +17,7 @@ def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None
     If the model was trained with an encoder, that is opened too, and downloaded if need be.
 
     Args:
-        path: A file that `Model.save` or `textcat train` wrote.
+        path: A file that `Model.save` or `textcat train` wrote, or its s3:// address.
         encoder: Another folder or hub name at which to find the same encoder.
 
     Raises:
@@ -41,7 +41,7 @@ def load_with_encoders(
 def read_stages(path: str | os.PathLike[str], *, mapped: bool = True) -> Stages:
     """The stages in a model file, with any encoder left unopened."""
     try:
-        content = model_file.read_bytes(Path(path).expanduser(), mapped=mapped)
+        content = model_file.read_bytes(as_place(path), mapped=mapped)
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     with as_errors_of(str(path)):

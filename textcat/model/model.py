@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -32,6 +31,7 @@ from textcat.scoring.scorer import in_chunks
 from textcat.storage import model_file
 from textcat.storage.atomic import replacing
 from textcat.storage.part import as_errors_of
+from textcat.storage.s3 import as_place
 
 if TYPE_CHECKING:
     from textcat.scoring.with_fields import FieldRows
@@ -264,10 +264,10 @@ class Model(Displayable):
         """Write the model file. A file already there stays whole until the new one is.
 
         Args:
-            path: Where to write it.
+            path: Where to write it: a path, or an s3:// address.
         """
         try:
-            with replacing(Path(path).expanduser()) as file:
+            with replacing(as_place(path)) as file:
                 file.writelines(model_file.encode(self._stages.to_parts()))
         except OSError as error:
             raise ModelFileError(

@@ -21,6 +21,10 @@ class TrainingSample:
     def of(cls, templates: Array) -> "TrainingSample":
         return cls(np.unique(_shortened(templates[templates != 0]))[:_MOST_TEXTS])
 
+    def with_more(self, templates: Array) -> "TrainingSample":
+        hashes = np.append(self.hashes, self.of(templates).hashes)
+        return TrainingSample(np.unique(hashes)[:_MOST_TEXTS])
+
     def look_up(self, templates: Array) -> tuple[Array, Array]:
         """Return masks of the texts that were trained on, and of those that the sample covers."""
         hashes = _shortened(templates)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal, cast
 
-from textcat.data.corpus import LONGEST_TEXT, Corpus
+from textcat.data.corpus import LONGEST_TEXT, Corpus, NoRowsError
 from textcat.data.fields import as_value
 from textcat.data.taxonomy import LEVEL_SEPARATOR
 from textcat.display.wording import how_to_pass
@@ -52,7 +52,7 @@ def read(
     or guessed is in the corpus's `warnings`.
 
     Args:
-        source: A path, a file opened in binary mode, "-" for standard input, or a DataFrame.
+        source: A path, an s3:// address, a binary file, "-" for standard input, or a DataFrame.
         text: The column of texts, by name, by number from 1, or by a path such as "data.text".
             Several are joined in order.
         label: The column of labels. Several make the corpus multi-label. False reads the texts
@@ -80,14 +80,29 @@ def read(
         if time or group or fields or levels or label_separator:
             raise DataError("label=False reads the texts alone. Name only their text and id.")
         return read_pool(file, _as_list(text), id)
+    return read_corpus(
+        file, wanted_columns(text, label, id, time, group, fields, levels, label_separator)
+    )
+
+
+def wanted_columns(
+    text: str | Sequence[str] | None = None,
+    label: str | Sequence[str] | None = None,
+    id: str | None = None,
+    time: str | bool | None = None,
+    group: str | None = None,
+    fields: str | Sequence[str] | None = None,
+    levels: Sequence[str] | None = None,
+    label_separator: str | None = None,
+) -> Wanted:
+    """Return what these arguments of `read` ask for."""
     if not isinstance(label_separator, str | None):
         raise DataError(f"label_separator is {label_separator!r:.60}. Give a string such as ';'.")
     columns = _as_list(text), _as_list(label), id
     group = None if group is None else str(group)
-    wanted = Wanted(
+    return Wanted(
         *columns, label_separator, time_setting(time), group, _as_list(fields), _as_list(levels)
     )
-    return read_corpus(file, wanted)
 
 
 def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
@@ -95,8 +110,17 @@ def read_corpus(file: InputFile, wanted: Wanted) -> Corpus:
     with open_table(file, wanted.names) as table:
         rows = load_rows(table)
     if not rows:
-        state = "has column names but no rows" if table.columns else "is empty"
-        raise DataError(f"{table.name} {state}. It needs rows that each have a text and a label.")
+        raise no_rows(table)
+    return corpus_of(*without_subheaders(table, rows), wanted)
+
+
+def no_rows(table: Table) -> NoRowsError:
+    state = "has column names but no rows" if table.columns else "is empty"
+    return NoRowsError(f"{table.name} {state}. It needs rows that each have a text and a label.")
+
+
+def corpus_of(table: Table, rows: list[Row], wanted: Wanted) -> Corpus:
+    """Return the texts and labels in some of a table's rows."""
     table, rows, wanted = _as_meant(table, rows, wanted)
     chosen = choose_columns(table, rows, wanted)
     rows = list(_mend_overflow(table, rows, chosen))
@@ -117,7 +141,8 @@ def first_rows(
 ) -> tuple[list[str], list[list[str]], list[str]]:
     """Return the columns that `read_corpus` chooses among, their first cells, and any warnings."""
     with open_table(file, wanted.names) as table:
-        table, rows, _ = _as_meant(table, list(islice(table.rows, _ROWS_PREVIEWED)), wanted)
+        rows = list(islice(table.rows, _ROWS_PREVIEWED))
+    table, rows, _ = _as_meant(*without_subheaders(table, rows), wanted)
     columns = columns_of(table, rows)
     cells = [[cell_text(column.cell(row)) for column in columns] for row in rows[:count]]
     return [column.name for column in columns], cells, list(table.notes)
@@ -125,7 +150,6 @@ def first_rows(
 
 def _as_meant(table: Table, rows: list[Row], wanted: Wanted) -> tuple[Table, list[Row], Wanted]:
     """Undo what is peculiar to the tool that wrote the table."""
-    table, rows = without_subheaders(table, rows)
     wanted = as_wanted_of_a_sheet(table, rows, wanted)
     if export := read_export(table, rows, wanted.label or wanted.levels):
         return (
@@ -160,7 +184,7 @@ def _corpus(
             ids.append((id and _value(row, id)) or row.number)
             kept.append(row)
     if not texts:
-        raise DataError(
+        raise NoRowsError(
             f"No row of {table.name} has both a text in {quoted(chosen.texts, 'or')} and a "
             f"label in {quoted(chosen.labels, 'or')}. {' '.join(table.notes)} "
             f"Fill them in, or name other columns with {how_to_pass('text')} or the label setting."

@@ -19,6 +19,7 @@ from typing import IO, Any, BinaryIO, Protocol
 from textcat.errors import DataError
 from textcat.readers.frames import is_frame
 from textcat.readers.limits import FREE_MEMORY, SizeLimit
+from textcat.storage.s3 import S3Path, as_place
 
 
 class Frame(Protocol):
@@ -28,7 +29,7 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Source = str | os.PathLike[str] | BinaryIO | Frame
+Source = str | os.PathLike[str] | S3Path | BinaryIO | Frame
 
 _STANDARD_INPUT = "-"
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], io.BufferedIOBase]]] = {
@@ -58,11 +59,15 @@ class InputFile:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or _own_name(self.source))
+        if isinstance(self.source, str) and isinstance(place := as_place(self.source), S3Path):
+            object.__setattr__(self, "source", place)
 
 
 def _own_name(source: Source) -> str:
     if is_frame(source):
         return "the frame"
+    if isinstance(source, S3Path):
+        return str(source)
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == _STANDARD_INPUT else os.fspath(source)
     name = getattr(source, "name", None)
@@ -168,6 +173,10 @@ def _open(source: Any, stack: ExitStack, check_size: Callable[[int], None]) -> I
             return spool(sys.stdin.buffer, stack, check_size)
         file = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
         return file if file.seekable() else spool(file, stack, check_size)
+    if isinstance(source, S3Path):
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        source.download(copy)
+        return copy
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
         raise DataError(
             f"Cannot read a {type(source).__name__}. "

@@ -1,5 +1,6 @@
 """Sparse matrices as three plain arrays, for kernels and for answering without SciPy."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,13 @@ class Compressed(NamedTuple):
             for part in (matrix.indptr, matrix.indices)
         )
         return cls(indptr, columns, matrix.data)
+
+    @classmethod
+    def join(cls, parts: Sequence["Compressed"]) -> "Compressed":
+        """Return the rows of all, one matrix after the other."""
+        indptrs, columns, values = zip(*parts, strict=True)
+        indptr = np.cumsum(np.concatenate([[0], *map(np.diff, indptrs)]), dtype=np.uint32)
+        return cls(indptr, np.concatenate(columns), np.concatenate(values))
 
     def take(self, rows: slice | Array) -> "Compressed":
         starts, ends = (each[rows].astype(np.int64) for each in (self.indptr[:-1], self.indptr[1:]))

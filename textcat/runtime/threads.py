@@ -1,8 +1,9 @@
 """Plain threads over kernels. Work is cut up the same way at any thread count, so results agree."""
 
 import os
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -28,13 +29,14 @@ def available_threads() -> int:
 
 
 def map_in_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None, ahead: int = 0
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None, ahead: int = 0
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order, computed in threads.
 
     They work only a little ahead of the consumer, or `ahead` items, so that memory is bounded.
     """
-    workers = 1 if len(items) < 2 else min(len(items), threads or available_threads())
+    most = len(items) if isinstance(items, Sized) else sys.maxsize
+    workers = 1 if most < 2 else min(most, threads or available_threads())
     if workers == 1:
         yield from map(function, items)
         return

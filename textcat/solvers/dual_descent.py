@@ -12,6 +12,7 @@ penalty therefore follows the intercept after every epoch, as in the proximal po
 way to free it, or just so far that the hinge losses' own penalty remains.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SQUARED, SQUARED_HI
 
 # An epoch's movement is the root mean square change in documents' scores, relative to the first's.
 _ENOUGH = 0.05  # held-out accuracy stops changing before this
+# Among many documents, later epochs only shift the blame for errors that no weights can mend.
+_MANY_DOCUMENTS, _ENOUGH_OF_MANY = 100_000, 0.25
 _CHEAP_WORK = 2e7  # multiplications: some milliseconds, so small problems are solved in full
 _MOST_EPOCHS = 200
 
@@ -38,6 +41,39 @@ class Solution(NamedTuple):
     intercept: Array
     epochs: int
     converged: bool
+
+
+class Epochs:
+    """What carries over from epoch to epoch besides W and α: the intercept, and when to stop."""
+
+    def __init__(self, loss: int, width: int, documents: int, mean_squared_norm: float) -> None:
+        scale, is_free = max(mean_squared_norm, 1e-3), loss not in (SQUARED_HINGE, RIVAL_HINGE)
+        self.constant = 0.1 * scale if is_free else min(1.0, scale * max(0.02, 200 / documents))
+        """The square of the constant feature."""
+        self.intercept, self._centre, self._solved = np.zeros((3, width))
+        self._following = 1.0 if is_free else 1 - self.constant
+        self._enough = _ENOUGH if documents <= _MANY_DOCUMENTS else _ENOUGH_OF_MANY
+        self.count, self._first, self.movement = 0, 0.0, 1.0
+
+    def end(self, squares: float) -> None:
+        """Count an epoch that has updated `intercept`, and changed the scores by `squares`."""
+        self.count, self._first = self.count + 1, self._first or squares
+        self.movement = np.sqrt(squares / self._first) if self._first else 0.0
+        self._solved, following = self.intercept, self._following
+        self.intercept = (1 + following) * self._solved - self._centre
+        self._centre = following * self._solved
+
+    @property
+    def are_enough(self) -> bool:
+        return self.movement <= self._enough or self.count >= _MOST_EPOCHS
+
+    @property
+    def share_done(self) -> float:
+        return min(1.0, max(0.0, math.log(max(self.movement, 1e-9), self._enough)))
+
+    def solution(self, table: Array) -> Solution:
+        weights = lanes.as_matrix(table, len(self._solved))
+        return Solution(weights, self._solved, self.count, bool(self.movement <= self._enough))
 
 
 def solve(
@@ -58,45 +94,29 @@ def solve(
     (documents, terms), width, dtype = features.shape, targets.shape[1], features.dtype
     table = lanes.new_table(terms, width, dtype)
     alphas = np.zeros((documents, width), dtype)
-    intercept, centre, solved = np.zeros((3, width))
-    free_intercept = loss not in (SQUARED_HINGE, RIVAL_HINGE)
     squared_norms = features.squared_norms()
-    scale = max(squared_norms.mean(), 1e-3)
-    constant = 0.1 * scale if free_intercept else min(1.0, scale * max(0.02, 200 / documents))
-    following = 1.0 if free_intercept else 1 - constant
-    curvatures = squared_norms + constant
+    epochs = Epochs(loss, width, documents, squared_norms.mean())
+    curvatures = squared_norms + epochs.constant
     labels = Compressed.of(targets.astype(np.float32))
     work = (features.direct.nnz + 12 * features.words.nnz + 30 * documents) * (width + LANES)
-    exact = 30 * np.finfo(dtype).eps
     random = np.random.default_rng(seed)
-    epochs, first, movement = 0, 0.0, 1.0
-    cheap_epochs = _CHEAP_WORK / (problems * work)
-    while epochs < cheap_epochs or (movement > _ENOUGH and epochs < _MOST_EPOCHS):
+    while epochs.count < _CHEAP_WORK / (problems * work) or not epochs.are_enough:
         order = random.permutation(documents)
-        squares = _epoch(
-            features.rows,
-            labels,
-            costs,
-            curvatures,
-            constant,
-            None if loss == SQUARED_HINGE else loss,
-            order,
-            table,
-            intercept,
-            alphas,
-        )
-        epochs, first = epochs + 1, first or squares
-        movement = np.sqrt(squares / first) if first else 0.0
-        solved = intercept
-        if movement < exact:
+        problem = features.rows, labels, costs, curvatures, epochs.constant, step_of(loss)
+        epochs.end(descend(*problem, order, table, epochs.intercept, alphas))
+        if epochs.movement < 30 * np.finfo(dtype).eps:
             break
-        centre, intercept = following * solved, (1 + following) * solved - centre
-        progress(min(1.0, max(0.0, np.log(movement) / np.log(_ENOUGH))))
-    return Solution(lanes.as_matrix(table, width), solved, epochs, bool(movement <= _ENOUGH))
+        progress(epochs.share_done)
+    return epochs.solution(table)
+
+
+def step_of(loss: int) -> int | None:
+    """Return None for the default loss, which Numba then compiles without the other steps."""
+    return None if loss == SQUARED_HINGE else loss
 
 
 @kernel
-def _epoch(
+def descend(
     rows: FeatureRows,
     labels: Compressed,
     costs: Array,
@@ -108,6 +128,7 @@ def _epoch(
     intercept: Array,
     alphas: Array,
 ) -> float:
+    """Step through the rows in `order`, and return the summed squares of their scores' changes."""
     width = alphas.shape[1]
     room = new_row(rows)
     sums = np.zeros(padded_width(width), table.dtype)
@@ -123,7 +144,7 @@ def _epoch(
         for at in range(labels.indptr[row], labels.indptr[row + 1]):
             targets[labels.columns[at]] = 1
         problem = scores, targets, alphas[row], costs[row], curvatures[row], step
-        if loss is None:  # The default, which Numba then compiles without the other steps.
+        if loss is None:
             dual_steps.squared_hinge(*problem)
         elif loss == RIVAL_HINGE:
             dual_steps.rival_hinge(*problem)

@@ -7,15 +7,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from textcat.storage.s3 import Place, S3Path
 
-def is_device(path: Path) -> bool:
+
+def is_device(path: Place) -> bool:
     """Whether `path` is a pipe or the like, which cannot be renamed over."""
-    return path.exists() and not path.is_file()
+    return isinstance(path, Path) and path.exists() and not path.is_file()
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Place) -> Iterator[BinaryIO]:
     """Yield a stream that replaces `path` only if the `with` block ends without an error."""
+    if isinstance(path, S3Path):
+        import tempfile  # It would slow the start of a script that only answers.
+
+        with tempfile.TemporaryFile() as staged:
+            yield staged
+            staged.seek(0)
+            path.upload(staged)
+        return
     if is_device(path):
         with path.open("wb") as stream:
             yield stream

@@ -11,13 +11,13 @@ import mmap
 import os
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textcat.runtime.arrays import Array
 from textcat.storage.part import MalformedError, Part, UnreadableError, require
+from textcat.storage.s3 import Place, S3Path
 
 FORMAT_VERSION = 1
 
@@ -78,7 +78,9 @@ def encode(parts: Mapping[str, Part]) -> list[Buffer]:
     return [head[: _CHECKSUM.start] + checksum + head[_CHECKSUM.stop :], *data]
 
 
-def read_bytes(path: Path, *, mapped: bool) -> Buffer:
+def read_bytes(path: Place, *, mapped: bool) -> Buffer:
+    if isinstance(path, S3Path):
+        return path.read_bytes()
     with path.open("rb") as file:
         # Windows refuses to replace or delete a file while it is mapped.
         if not mapped or os.name == "nt" or os.fstat(file.fileno()).st_size < _WORTH_MAPPING:

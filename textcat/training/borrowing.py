@@ -17,13 +17,18 @@ _SHARE = 0.5
 _LABELS_AT_ONCE = 16
 
 
-def with_parents(fit: Fit, targets: Targets, learn: Callable[[Targets], Fit]) -> Fit:
+def with_parents(
+    fit: Fit, targets: Targets, learn: Callable[[Targets], Fit], *, calibrated: bool
+) -> Fit:
     """Return a linear fit in which each label's score has half of each ancestor's added.
 
     The ancestors' scores come from `learn`, once for each level. Any other fit stays as it is.
     """
     tree, leaves = targets.labels.taxonomy, fit.predictor
     if tree is None or not isinstance(leaves, Linear):
+        return fit
+    # Without a calibrator, the scores' own scale must stay.
+    if not calibrated and (fit.gives_log_odds or targets.multi_label):
         return fit
     levels = list(_levels(tree, targets, learn))
 

@@ -73,7 +73,7 @@ def _joined(parts: Sequence[Any]) -> Any:
 
 def score_fold(training_set: TrainingSet, options: Options, fold: int, context: Context) -> HeldOut:
     examples, split = training_set.examples, training_set.split
-    training_rows = split.training_rows(fold)
+    training_rows, templates = split.training_rows(fold), training_set.counts.templates
     try:
         fitted = fit_within_size(training_set, training_rows, options, context)
     except NoTermsError:  # in a tiny set, the rows held out may be what keeps every term in
@@ -89,22 +89,26 @@ def score_fold(training_set: TrainingSet, options: Options, fold: int, context: 
             scores = replace(scores, shortlists=scores.labels if width < truth.shape[1] else None)
             unknown = np.full(len(rows), NOTHING_KNOWN, np.float32)
         weights, fingerprints = examples.weights[rows], training_set.fingerprints[rows]
-        copies = count_copies(training_set.counts.templates[rows], training_set, training_rows)
+        copies = count_copies(templates[rows], templates, examples.targets, training_rows)
         return HeldOut(rows, scores, unknown, truth, weights, fingerprints, *copies)
 
     return replace(scored(split.test_rows(fold)), repeats=scored(split.repeat_rows(fold)))
 
 
-def count_copies(templates: Array, training_set: TrainingSet, rows: Array) -> tuple[Array, Sparse]:
-    """Return how many of the training `rows` have each of `templates`, in all and by label."""
+def count_copies(
+    templates: Array, own: Array, targets: Sparse, rows: Array
+) -> tuple[Array, Sparse]:
+    """Return how many of the training `rows` have each of `templates`, in all and by label.
+
+    `own` and `targets` are the templates and the labels of all training rows.
+    """
     distinct, text_of_row = np.unique(templates, return_inverse=True)
-    own = training_set.counts.templates
     copies = rows[np.isin(own[rows], distinct[distinct != 0])]
     places = np.searchsorted(distinct, own[copies]), np.arange(len(copies))
     members = sparse.csr_array(
         (np.ones(len(copies), np.float32), places), (len(distinct), len(copies))
     )
-    by_label = members @ training_set.examples.targets[copies]
+    by_label = members @ targets[copies]
     return members.sum(axis=1)[text_of_row], by_label[text_of_row]
 
 

@@ -9,9 +9,13 @@ from typing import Any
 import numpy as np
 
 from textcat.data.fields import key_of
+from textcat.data.labels import LabelTally
 from textcat.data.numbers import read_number
 from textcat.display.tables import clipped
-from textcat.features.terms.vocabulary import count_rows
+from textcat.features.terms.counting import TermCounts
+from textcat.features.terms.names import Names
+from textcat.features.terms.vocabulary import TermTotals, count_rows
+from textcat.runtime.arrays import Array
 from textcat.runtime.compressed import Compressed
 from textcat.training.training_set import TrainingSet
 
@@ -23,16 +27,30 @@ _NAMED = 3
 
 
 def giveaway_warnings(training_set: TrainingSet) -> Iterator[str]:
-    examples, found = training_set.examples, dict(_giveaways(training_set))
-    rows = examples.targets.count_nonzero(axis=0)[list(found)].sum()
-    if (
-        not found
-        or max(len(found) / len(examples.label_set), rows / len(examples)) < _NOTABLE_SHARE
-    ):
+    names = training_set.counts.ngrams.names
+    yield from _warnings(dict(_giveaways(training_set)), training_set.examples.tally, names)
+
+
+def giveaway_warnings_from_totals(
+    totals: TermTotals, ngrams: TermCounts, tally: LabelTally
+) -> Iterator[str]:
+    found = {}
+    for label in _largest(totals.label_sizes, totals.texts):
+        row, size = totals.by_label[[label]], totals.label_sizes[label]
+        is_own = _is_own(row.data, totals.found_in[row.indices], size, totals.texts)
+        if len(terms := row.indices[is_own]):
+            found[label] = int(terms[np.argmin(ngrams.lengths[terms])])
+    yield from _warnings(found, tally, ngrams.names)
+
+
+def _warnings(found: dict[int, int], tally: LabelTally, names: Names) -> Iterator[str]:
+    """Yield a warning if the labels that have been `found` with a term of their own matter."""
+    rows = tally.sizes[list(found)].sum()
+    if not found or max(len(found) / len(tally.labels), rows / tally.rows) < _NOTABLE_SHARE:
         return
-    terms = training_set.counts.ngrams.names.take(np.array(list(found.values()))).to_list()
+    terms = names.take(np.array(list(found.values()))).to_list()
     pairs = [
-        f"{clipped(term)!r} for {clipped(examples.label_set[label])!r}"
+        f"{clipped(term)!r} for {clipped(tally.labels[label])!r}"
         for label, term in zip(found, terms, strict=True)
     ]
     more = f", and {len(pairs) - _NAMED:,} more" if len(pairs) > _NAMED else ""
@@ -75,18 +93,26 @@ def _giveaways(training_set: TrainingSet) -> Iterator[tuple[int, int]]:
     matrix, distinct = counts.ngrams.matrix, np.unique(counts.fingerprints, return_index=True)[1]
     found_in = count_rows(Compressed.of(matrix), distinct, matrix.shape[1])
     by_label = training_set.examples.targets[distinct].T.tocsr()
-    sizes = np.diff(by_label.indptr)
-    for label in np.argsort(-sizes, kind="stable")[:_MOST_LABELS_SEARCHED].tolist():
+    for label in _largest(np.diff(by_label.indptr), len(distinct)):
         rows = distinct[by_label.indices[by_label.indptr[label] : by_label.indptr[label + 1]]]
-        if not _FEWEST_TEXTS <= len(rows) <= len(distinct) - _FEWEST_TEXTS:
-            continue
         sample = rows[:_TEXTS_SEARCHED]  # They are in the order of their hashes.
         terms, times = np.unique(matrix[sample].indices, return_counts=True)
         terms = terms[(times >= 0.8 * len(sample)) & (_NEARLY_ALL * found_in[terms] <= len(rows))]
         if not len(terms):
             continue
         within = count_rows(Compressed.of(matrix), rows, matrix.shape[1])[terms]
-        others = found_in[terms] - within
-        is_own = others <= (1 - _NEARLY_ALL) * min(len(rows), len(distinct) - len(rows))
-        if len(terms := terms[(within >= _NEARLY_ALL * len(rows)) & is_own]):
+        if len(terms := terms[_is_own(within, found_in[terms], len(rows), len(distinct))]):
             yield label, int(terms[np.argmin(counts.ngrams.lengths[terms])])
+
+
+def _largest(sizes: Array, texts: int) -> list[int]:
+    """Return the labels that are worth a search, the largest first."""
+    labels = np.argsort(-sizes, kind="stable")[:_MOST_LABELS_SEARCHED].tolist()
+    return [label for label in labels if _FEWEST_TEXTS <= sizes[label] <= texts - _FEWEST_TEXTS]
+
+
+def _is_own(within: Array, found_in: Array, size: int, texts: int) -> Array:
+    """Return whether each term is in nearly all of a label's `size` texts, and hardly any other."""
+    is_rare_elsewhere = found_in - within <= (1 - _NEARLY_ALL) * min(size, texts - size)
+    is_own: Array = (within >= _NEARLY_ALL * size) & is_rare_elsewhere
+    return is_own

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import TypeVar
 
 from textcat.learners.protocol import Context
@@ -49,6 +50,12 @@ class Meter:
     def stop(self) -> None:
         """End the other fits at their next report, after one has failed or been interrupted."""
         self._stopped = True
+
+
+def counting_to(steps: int, progress: Callable[[float], None]) -> Callable[[], None]:
+    """Return what to call after each of so many equal steps."""
+    done = count(1)
+    return lambda: progress(next(done) / steps)
 
 
 Result = TypeVar("Result")

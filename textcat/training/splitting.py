@@ -110,7 +110,7 @@ class Split:
 
     def _by_groups(self, seed: int) -> "Split":
         examples, groups = self.examples, self.examples.groups or ()
-        keys = {name: _key(name) for name in set(groups) - {None}}
+        keys = {name: group_key(name) for name in set(groups) - {None}}
         units = np.array([keys.get(name, 0) for name in groups], np.uint64)
         # A row without a group goes with its repeats, and so into their group if they have one.
         of_family = dict(
@@ -333,7 +333,7 @@ def _latest(seconds: Array, is_fair: Array) -> Array:
     return mask
 
 
-def _key(group: str) -> int:
+def group_key(group: str) -> int:
     digest = hashlib.blake2b(group.encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest) | 1
 
@@ -355,7 +355,7 @@ def assign_folds(units: Array, targets: Sparse, seed: int, taught: Array | None 
     by_rarity = np.lexsort((labels, -sizes[labels]))
     stratum = np.full(len(distinct), -1)
     stratum[owners[by_rarity]] = labels[by_rarity]
-    hashes = _scramble(distinct, seed)
+    hashes = scrambled(distinct, seed)
     order = np.lexsort((hashes, stratum))
     _, starts, counts = np.unique(stratum[order], return_index=True, return_counts=True)
     # Without an offset, every small label would start in the first fold.
@@ -377,7 +377,7 @@ def _unit_labels(unit_of_row: Array, targets: Sparse) -> tuple[Array, Array]:
     return owners, labels
 
 
-def _scramble(fingerprints: Array, seed: int) -> Array:
+def scrambled(fingerprints: Array, seed: int) -> Array:
     mask, multiplier = np.random.default_rng(seed).integers(2**64, size=2, dtype=np.uint64)
     product = (fingerprints ^ mask) * (multiplier | np.uint64(1))
     hashes: Array = product ^ product >> np.uint64(32)

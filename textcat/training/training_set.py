@@ -6,23 +6,20 @@ from functools import cache, partial
 
 import numpy as np
 
-from textcat.data.corpus import take
 from textcat.data.examples import Examples
 from textcat.data.fields import rows_spelt_out
 from textcat.data.labels import LabelSet
 from textcat.data.scores import Scores
-from textcat.features.cleaning.cleaner import Cleaner, evenly
+from textcat.features.cleaning.cleaner import Cleaner
 from textcat.features.encoder.embedder import Embedder, Embeddings
 from textcat.features.fields.fitting import fit_fields
 from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.matrix import Features
-from textcat.features.terms import chunks
 from textcat.features.terms.counting import CorpusCounts, count_filtered
 from textcat.features.terms.economy import drops_rare_terms
 from textcat.features.terms.fingerprints import fingerprints
 from textcat.features.terms.vocabulary import Vocabulary
 from textcat.learners.protocol import Context, Fit, Targets, learn, learn_latent
-from textcat.metrics.comparison import PairedTest
 from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import Options
 from textcat.predictors.linear import Linear
@@ -38,7 +35,8 @@ from textcat.scoring.weights import Separations, Weights
 from textcat.scoring.with_fields import FieldRows, FieldWeights
 from textcat.training.added_rows import AddedRows
 from textcat.training.borrowing import with_parents
-from textcat.training.probe import Probe
+from textcat.training.class_weights import boosted, boosts
+from textcat.training.cleaning import cleaned_texts, fingerprints_as_given, fit_cleaner
 from textcat.training.progress import Meter
 from textcat.training.splitting import Split
 
@@ -113,9 +111,6 @@ class Fitted:
 _BYTES_PER_CHARACTER = 4  # for each length of phrase, as measured on long and on short texts
 _BYTES_FOR_A_FIELD_TERM = 500  # and 80 for each label, which leaves them a tenth of `max_size`
 _COUNTING_SHARE = 0.05  # of the time, beside embedding
-_CLEANED_AT_ONCE = 1 << 22  # characters
-_FEW_TO_CLEAN_BY = 100
-_REALLY_BETTER = 1.5  # standard errors
 
 
 @dataclass(frozen=True)
@@ -147,9 +142,9 @@ class TrainingSet:
         """Clean, count and embed the texts, with all terms that the `wanted` options need."""
         examples, training = examples.in_canonical_order(), wanted[0].training
         labels = examples.label_set
-        cleaner = _fit_cleaner(examples, pool, wanted[0].features.clean)
+        cleaner = fit_cleaner(examples, pool, wanted[0].features.clean)
         cleaning = Meter(progress, "Cleaning texts", 0, 0)
-        own, pool = (_cleaned(each, cleaner, cleaning) for each in (examples.texts, pool))
+        own, pool = (cleaned_texts(each, cleaner, cleaning) for each in (examples.texts, pool))
         texts = [*own, *examples.descriptions.values(), *pool]
         shape = CorpusShape.of(texts, len(labels), labels.multi_label)
         # One unsuitable set of options is refused before any work. One of several drops out later.
@@ -178,7 +173,7 @@ class TrainingSet:
             rows = np.split(np.arange(len(own), len(texts)), [len(examples.descriptions)])
             added = AddedRows(counts, examples.described, rows[0], rows[1])
             counts = counts.first(len(own))
-        as_given = _fingerprints_as_given(examples.texts, own, counts, training.threads)
+        as_given = fingerprints_as_given(examples.texts, own, counts.fingerprints, training.threads)
         fields = None
         if examples.fields:
             most_terms = training.max_size and max(
@@ -222,15 +217,8 @@ class TrainingSet:
             rows, targets = self.added.joined_to(rows, targets, context)
         matrix, weights = targets.matrix, targets.weights
         if class_weight := options.training.class_weight:
-            if isinstance(class_weight, str):
-                sizes = weights @ matrix
-                boosts = sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-300)
-            else:
-                labels = replace(examples.label_set, separator=examples.hierarchy)
-                given = labels.numbered(class_weight, "class_weight")
-                boosts = np.array([given.get(label, 1.0) for label in range(matrix.shape[1])])
-            labels_of_row = np.diff(matrix.indptr)
-            weights = weights * np.where(labels_of_row, matrix @ boosts / labels_of_row.clip(1), 1)
+            labels = replace(examples.label_set, separator=examples.hierarchy)
+            weights = boosted(weights, matrix, boosts(class_weight, weights @ matrix, labels))
         return rows, replace(targets, weights=weights)
 
     def fit(
@@ -261,42 +249,4 @@ def _learn(features: Features, targets: Targets, options: Options, context: Cont
 
     release_memory()
     fit = learnt(targets)
-    # Without a calibrator, the scores' own scale must stay.
-    if options.training.calibrate or not (fit.gives_log_odds or targets.multi_label):
-        return with_parents(fit, targets, learnt)
-    return fit
-
-
-def _fit_cleaner(examples: Examples, pool: Sequence[str], mode: str) -> Cleaner:
-    """Return the cleaner for the option `clean`. E-mails keep their quotes if that really helps."""
-    if len(examples) <= min(len(pool), _FEW_TO_CLEAN_BY):
-        return Cleaner.fit(mode, pool)
-    sample = take(examples, range(len(examples))[evenly(len(examples))])
-    labels = [tuple(numbers) for numbers in sample.label_numbers()]
-    cleaner = Cleaner.fit(mode, sample.texts, labels)
-    if cleaner.mode != "email":
-        return cleaner
-    candidates = cleaner, replace(cleaner, keeps_quotes=True)
-    trials = [Probe.run(each.clean_all(sample.texts), labels).accuracies for each in candidates]
-    return candidates[PairedTest.of(*trials).z > _REALLY_BETTER]
-
-
-def _cleaned(texts: Sequence[str], cleaner: Cleaner, meter: Meter) -> list[str]:
-    cleaned: list[str] = []
-    tick = meter.of_fit()
-    for part in chunks.cut(texts, _CLEANED_AT_ONCE):
-        cleaned += cleaner.clean_all(texts[part])
-        if cleaner.mode != "none":
-            tick(0)  # A caller may cancel.
-    return cleaned
-
-
-def _fingerprints_as_given(
-    given: Sequence[str], cleaned: Sequence[str], counts: CorpusCounts, threads: int | None
-) -> Array:
-    """Return `fingerprints(given)`, taking from `counts` those that are the same there."""
-    pairs = enumerate(zip(given, cleaned, strict=True))
-    rows = [row for row, (before, after) in pairs if before != after or "ı" in before]
-    found = counts.fingerprints.copy()
-    found[rows] = fingerprints([given[row] for row in rows], threads)
-    return found
+    return with_parents(fit, targets, learnt, calibrated=options.training.calibrate)

@@ -13,6 +13,7 @@ from textcat.data.corpus import Cell
 from textcat.display.wording import needs_extra
 from textcat.errors import OptionError
 from textcat.storage.atomic import replacing
+from textcat.storage.s3 import Place
 from textcat.writers.cells import Rows
 from textcat.writers.controls import Escaping
 from textcat.writers.delimited import reversibly, write_csv
@@ -114,7 +115,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 
 @contextmanager
-def output_file(path: Path) -> Iterator[BinaryIO]:
+def output_file(path: Place) -> Iterator[BinaryIO]:
     """Yield a stream that replaces `path`, as `replacing` does, but raise an OptionError.
 
     It is for a path that a user chose and can mend.

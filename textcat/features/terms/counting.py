@@ -70,6 +70,10 @@ class CorpusCounts:
     word_filter: WordFilter | None = None
     """What rewrote the texts before they were counted."""
 
+    def with_subwords(self, threads: int | None) -> "CorpusCounts":
+        words, sizes = self.ngrams.names.take(self.words).to_list(), self.economy.subword_sizes
+        return replace(self, subwords=_count(words, _SUBWORDS, sizes, threads, lambda _: None)[0])
+
     def first(self, rows: int) -> "CorpusCounts":
         """Return the counts of so many rows, with the terms of all."""
         return replace(
@@ -79,6 +83,11 @@ class CorpusCounts:
             fingerprints=self.fingerprints[:rows],
             templates=self.templates[:rows],
         )
+
+    def commonest_first(self) -> list[str]:
+        """Return the spellings of the words and phrases, by how many texts have each."""
+        order = np.argsort(-np.bincount(self.ngrams.matrix.indices), kind="stable")
+        return self.ngrams.names.take(order).to_list()
 
     @cached_property
     def words(self) -> Array:
@@ -132,17 +141,30 @@ def count_terms(
     may_drop: bool = False,
 ) -> CorpusCounts:
     """With `may_drop`, a large corpus forgets the phrases that its `Economy` would never choose."""
+    counts = count_ngrams(texts, longest_ngram, threads, progress, may_drop)
+    if not counts.fingerprints.any():
+        raise nothing_to_learn(len(texts))
+    return counts.with_subwords(threads) if with_subwords else counts
+
+
+def count_ngrams(
+    texts: Sequence[str],
+    longest_ngram: int,
+    threads: int | None,
+    progress: Callable[[float], None] = lambda _done: None,
+    may_drop: bool = False,
+) -> CorpusCounts:
+    """Count the words and phrases alone, of texts that may have none."""
     ngrams, whole = _count(texts, longest_ngram, _ANY_SIZES, threads, progress, may_drop)
-    if not whole.fingerprints.any():
-        cause = "hold only white space or punctuation" if texts else "are missing"
-        raise DataError(f"The texts {cause}, so there is nothing to learn. Check the text column.")
-    of_words, economy = None, Economy.for_corpus(int(whole.word_totals.sum()))
-    if with_subwords:
-        words = ngrams.names.take(np.flatnonzero(ngrams.lengths == 1)).to_list()
-        of_words, _ = _count(words, _SUBWORDS, economy.subword_sizes, threads, lambda _done: None)
+    economy = Economy.for_corpus(int(whole.word_totals.sum()))
     return CorpusCounts(
-        ngrams, of_words, economy, whole.word_totals, whole.fingerprints, whole.templates
+        ngrams, None, economy, whole.word_totals, whole.fingerprints, whole.templates
     )
+
+
+def nothing_to_learn(texts: int) -> DataError:
+    cause = "hold only white space or punctuation" if texts else "are missing"
+    return DataError(f"The texts {cause}, so there is nothing to learn. Check the text column.")
 
 
 class _Chunk(NamedTuple):
@@ -312,8 +334,7 @@ def count_filtered(
     if not (options.stop_words or options.stem):
         return count_terms(texts, options.ngrams, options.subwords, threads, progress, may_drop)
     written = count_terms(texts, 1, False, threads, lambda done: progress(0.1 * done))
-    order = np.argsort(-np.bincount(written.ngrams.matrix.indices), kind="stable")
-    words = written.ngrams.names.take(order).to_list()
+    words = written.commonest_first()
     word_filter = WordFilter.fit(options.stop_words or (), options.stem, words)
     rewritten: list[str] = []
     for part in chunks.cut(texts, _CHUNK_CHARACTERS):

@@ -107,6 +107,12 @@ def intern_all(table: Array, keys: Array, next_number: int) -> Array:
     return numbers
 
 
+@deferred_kernel(lambda _, keys: 3e-6 * len(keys))
+def find_all(table: Array, keys: Array) -> Array:
+    """Each key's number, or -1."""
+    return find_each(table, keys, np.arange(len(keys)))
+
+
 def build_table(keys: Array, slots_per_key: float = 1.75) -> Array:
     """A table in which distinct `keys` have their positions as numbers."""
     table = np.zeros(int(len(keys) * slots_per_key) + 8, np.uint64)

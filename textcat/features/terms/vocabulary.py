@@ -7,8 +7,9 @@ those of the words that hold it, which spares a pass twelve times the size of th
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +25,10 @@ from textcat.features.terms.featurizer import (
     VARIANTS,
     Featurizer,
     Weighting,
-    normalise,
-    term_frequency,
-    unknown_share,
 )
 from textcat.features.terms.hashing import build_table
 from textcat.features.terms.names import Names
+from textcat.features.terms.weigher import Lookup, Weigher
 from textcat.options.common import FeatureOptions
 from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.compressed import Compressed, room_for, to_csr
@@ -46,6 +45,18 @@ class NoTermsError(DataError):
     """The rows leave the vocabulary empty."""
 
 
+class TermTotals(NamedTuple):
+    """What a vocabulary is chosen by. Each item adds up over parts of the rows."""
+
+    texts: int
+    words: int
+    found_in: Array
+    """How many texts have each word or phrase."""
+    by_label: Sparse
+    """labels × words and phrases: the same among each label's texts."""
+    label_sizes: Array
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     counts: CorpusCounts
@@ -60,7 +71,34 @@ class Vocabulary:
         cls, counts: CorpusCounts, rows: Array, targets: Sparse | None, options: FeatureOptions
     ) -> "Vocabulary":
         """The terms and weights that `rows` give. Entropy weights use their labels, `targets`."""
-        frequencies = document_frequencies(counts, rows)
+        ngrams = counts.ngrams.matrix
+        found_in = count_rows(Compressed.of(ngrams), rows, ngrams.shape[1])
+        concentration = partial(_concentration_in_rows, counts, rows, targets)
+        mean_words = float(counts.word_totals[rows].mean())
+        return cls._chosen(counts, len(rows), mean_words, found_in, concentration, options)
+
+    @classmethod
+    def of_totals(
+        cls, counts: CorpusCounts, totals: TermTotals, options: FeatureOptions
+    ) -> "Vocabulary":
+        """Return what `fit` would, for rows of which only the `totals` are at hand."""
+        concentration = partial(_concentration_in_totals, counts, totals)
+        mean_words = totals.words / totals.texts
+        return cls._chosen(
+            counts, totals.texts, mean_words, totals.found_in, concentration, options
+        )
+
+    @classmethod
+    def _chosen(
+        cls,
+        counts: CorpusCounts,
+        texts: int,
+        mean_words: float,
+        found_in: Array,
+        concentration: Callable[[Array], Array],
+        options: FeatureOptions,
+    ) -> "Vocabulary":
+        frequencies = _with_subwords(found_in, counts, texts)
         wanted = (counts.lengths <= options.ngrams) & (counts.lengths >= (not options.subwords))
         is_word, economy, min_df = counts.lengths == 1, counts.economy, options.min_df or 1
         if drops_rare_terms(options):
@@ -70,7 +108,9 @@ class Vocabulary:
             raise NoTermsError(f"No term occurs in {min_df} texts. Lower min_df.")
         if options.max_terms and len(terms) > options.max_terms:
             terms = terms[highest(2 * frequencies[terms] + is_word[terms], options.max_terms)]
-        weights = inverse_frequencies(options.idf, counts, rows, targets, frequencies, terms)
+        weights = _inverse_frequencies(options.idf, texts, frequencies[terms])
+        if options.idf == "entropy":
+            weights = np.sqrt(weights * concentration(terms))
         if economy.drops_weak_terms(options):
             kept = is_word[terms] | (weights >= economy.least_weight)
             terms, weights = terms[kept], weights[kept]
@@ -80,7 +120,7 @@ class Vocabulary:
             options.norm == "l2",
             options.ngrams,
             options.subwords,
-            max(1.0, float(counts.word_totals[rows].mean())),
+            max(1.0, mean_words),
             economy.subword_sizes,
         )
         return cls(counts, weighting, terms, weights, frequencies[terms])
@@ -96,17 +136,12 @@ class Vocabulary:
 
     def features(self, rows: Array) -> tuple[Features, Array]:
         """The rows' features, and the share of each row's words that is unknown."""
-        ngrams = self.counts.ngrams.matrix
-        direct, words, unknown = _weigh(
-            Compressed.of(ngrams),
-            rows,
-            self.counts.word_totals,
-            self.weighting,
-            self._lookup,
-            int(np.diff(ngrams.indptr)[rows].sum()),
-        )
-        links = self._links
-        return Features(to_csr(direct, len(self)), to_csr(words, links.shape[0]), links), unknown
+        ngrams = Compressed.of(self.counts.ngrams.matrix)
+        return self.weigher.features(ngrams, self.counts.word_totals, rows)
+
+    @property
+    def weigher(self) -> Weigher:
+        return Weigher(self.weighting, self._lookup, self._links)
 
     def serving_weights(self, weights: Array | Sparse) -> Array | Sparse:
         """Return `weights` with the term weights, and each known word's subwords, summed in."""
@@ -159,7 +194,7 @@ class Vocabulary:
         )
 
     @cached_property
-    def _lookup(self) -> "_Lookup":
+    def _lookup(self) -> Lookup:
         weights = np.zeros(self._counted_ngrams, np.float32)
         weights[self.terms[: self._ngram_terms]] = self.weights[: self._ngram_terms]
         links, squared_lengths = self._links, np.square(weights)
@@ -175,7 +210,7 @@ class Vocabulary:
         is_known = is_telling & (self._columns[self._counted_ngrams :] >= 0)
         telling = self.counts.subword_matrix @ np.column_stack([is_known, is_telling])
         numbers = self._columns, self.counts.word_numbers
-        return _Lookup(*numbers, weights, squared_lengths, is_evidence, telling.astype(np.int32))
+        return Lookup(*numbers, weights, squared_lengths, is_evidence, telling.astype(np.int32))
 
 
 def highest(values: Array, count: int) -> Array:
@@ -184,18 +219,6 @@ def highest(values: Array, count: int) -> Array:
     chosen = values > lowest
     chosen[np.flatnonzero(values == lowest)[: count - chosen.sum()]] = True
     return np.flatnonzero(chosen)
-
-
-class _Lookup(NamedTuple):
-    """Arrays for `_weigh`, indexed by the numbers of the n-grams in `CorpusCounts`."""
-
-    columns: Array
-    word_numbers: Array
-    weights: Array
-    squared_lengths: Array
-    is_evidence: Array
-    telling: Array
-    """For each word, how many of its longer subwords are known, and how many it has."""
 
 
 @deferred_kernel(lambda subwords, *_: 5e-7 * len(subwords.columns))
@@ -212,73 +235,22 @@ def _link(subwords: Compressed, columns: Array, weights: Array) -> Compressed:
     return links
 
 
-@kernel
-def _weigh(
-    ngrams: Compressed, rows: Array, totals: Array, weighting: Weighting, lookup: _Lookup, most: int
-) -> tuple[Compressed, Compressed, Array]:
-    """Weigh counted rows, by the same routines with which `featurizer.encode` weighs a new text."""
-    direct, words = room_for(len(rows), most), room_for(len(rows), most * weighting.subwords)
-    unknown = np.empty(len(rows), np.float32)
-    size = word_count = 0
-    for output, row in enumerate(rows):
-        start, end = ngrams.indptr[row], ngrams.indptr[row + 1]
-        largest, known, squared_norm, has_evidence = 0, 0, 0.0, False
-        known_telling = telling = 0
-        for at in range(start, end):
-            largest = max(largest, int(ngrams.values[at]))
-        for at in range(start, end):
-            ngram, count = ngrams.columns[at], int(ngrams.values[at])
-            value = term_frequency(weighting.tf, count, largest, totals[row] / weighting.mean_words)
-            squared_norm += value * value * lookup.squared_lengths[ngram]
-            has_evidence = has_evidence or lookup.is_evidence[ngram]
-            column, word = lookup.columns[ngram], lookup.word_numbers[ngram]
-            if column >= 0:
-                direct.columns[size], direct.values[size] = column, value * lookup.weights[ngram]
-                size += 1
-                known += count * (word >= 0)
-            if word >= 0 and weighting.subwords:
-                words.columns[word_count], words.values[word_count] = word, value
-                word_count += 1
-                known_telling += lookup.telling[word, 0]
-                telling += lookup.telling[word, 1]
-        if weighting.normalise:
-            normalise(direct.values, direct.indptr[output], size, squared_norm)
-            normalise(words.values, words.indptr[output], word_count, squared_norm)
-        direct.indptr[output + 1], words.indptr[output + 1] = size, word_count
-        unknown[output] = unknown_share(known, totals[row], has_evidence, known_telling, telling)
-    return direct, words, unknown
-
-
-def document_frequencies(counts: CorpusCounts, rows: Array) -> Array:
-    """In how many of `rows` each term occurs. A subword's words are taken to be independent."""
-    ngrams = counts.ngrams.matrix
-    frequencies = count_rows(Compressed.of(ngrams), rows, ngrams.shape[1])
+def _with_subwords(found_in: Array, counts: CorpusCounts, texts: int) -> Array:
+    """In how many texts each term occurs. A subword's words are taken to be independent."""
     if counts.subwords is None:
-        return frequencies
-    absent = np.log1p(-np.minimum(frequencies[counts.words] / len(rows), 0.999999))
+        return found_in
+    absent = np.log1p(-np.minimum(found_in[counts.words] / texts, 0.999999))
     present = -np.expm1(absent @ counts.subwords.matrix)
-    return np.append(frequencies, np.rint(len(rows) * present).astype(np.int32))
+    return np.append(found_in, np.rint(texts * present).astype(found_in.dtype))
 
 
-def inverse_frequencies(
-    idf: str,
-    counts: CorpusCounts,
-    rows: Array,
-    targets: Sparse | None,
-    frequencies: Array,
-    terms: Array,
-) -> Array:
-    """Return the idf weights of `terms`, from `rows` alone. `targets` has those rows' labels."""
-    texts, found_in = len(rows), frequencies[terms].astype(np.float32)
-    weights: Array
+def _inverse_frequencies(idf: str, texts: int, frequencies: Array) -> Array:
+    found_in = frequencies.astype(np.float32)
     if idf == "none":
-        weights = np.ones_like(found_in)
-    elif idf == "plain":
-        weights = np.log(texts / found_in)
-    else:
-        weights = np.log((1 + texts) / (1 + found_in)) + 1
-    if idf == "entropy":
-        weights = np.sqrt(weights * _concentration(counts, rows, targets, terms))
+        return np.ones_like(found_in)
+    weights: Array = (
+        np.log(texts / found_in) if idf == "plain" else np.log((1 + texts) / (1 + found_in)) + 1
+    )
     return weights
 
 
@@ -292,8 +264,9 @@ def kind_weights(idf: str, counts: CorpusCounts, terms: Array) -> Array:
     return weights
 
 
-def _concentration(counts: CorpusCounts, rows: Array, targets: Sparse, terms: Array) -> Array:
-    """1 − H / ln c, where H is the entropy of a term's labels once their sizes are evened out."""
+def _concentration_in_rows(
+    counts: CorpusCounts, rows: Array, targets: Sparse, terms: Array
+) -> Array:
     labels = targets.shape[1]
     members = Compressed.of(targets.T.tocsr())
     ngrams = Compressed.of(counts.ngrams.matrix)
@@ -302,8 +275,26 @@ def _concentration(counts: CorpusCounts, rows: Array, targets: Sparse, terms: Ar
     sums = _label_sums(
         ngrams, rows, members, counts.word_numbers, subwords, len(counts.lengths), prior
     )
-    mass, weighted_logs = sums[terms].T
-    mass = mass + _PRIOR_TEXTS
+    return _concentration(sums[terms], labels)
+
+
+def _concentration_in_totals(counts: CorpusCounts, totals: TermTotals, terms: Array) -> Array:
+    sizes = totals.label_sizes
+    masses = sparse.diags_array(sizes.mean() / sizes.clip(1)) @ totals.by_label
+    masses = sparse.hstack([masses, masses[:, counts.words] @ counts.subword_matrix], format="csr")
+    prior = _PRIOR_TEXTS / len(sizes)
+    logs = (masses.data + prior) * np.log(masses.data + prior) - prior * math.log(prior)
+    sums = [np.bincount(masses.indices, each, masses.shape[1]) for each in (masses.data, logs)]
+    return _concentration(np.column_stack(sums)[terms], len(sizes))
+
+
+def _concentration(sums: Array, labels: int) -> Array:
+    """1 − H / ln c, where H is the entropy of a term's labels once their sizes are evened out.
+
+    `sums` are as `_label_sums` gives them.
+    """
+    mass, weighted_logs = sums.T
+    mass, prior = mass + _PRIOR_TEXTS, _PRIOR_TEXTS / labels
     entropy = np.log(mass) - (weighted_logs + _PRIOR_TEXTS * math.log(prior)) / mass
     # The floor keeps a text of evenly spread words from becoming empty.
     concentration: Array = np.maximum(1 - entropy / math.log(labels), 1e-4, dtype=np.float32)

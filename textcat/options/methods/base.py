@@ -1,11 +1,13 @@
 """What the options of all methods have in common."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from textcat.data.corpus import MANY_ROWS
 from textcat.data.labels import MANY_LABELS
 from textcat.options.common import FeatureOptions
 from textcat.options.group import Group
@@ -28,6 +30,15 @@ class CorpusShape:
     def calls_for_a_tree(self) -> bool:
         """Whether a flat model would be slow. Until then it is as accurate, or more."""
         return self.labels > MANY_LABELS and self.texts * self.labels > _QUICK_WHEN_FLAT
+
+    def penalty(self, usual: float) -> float:
+        """Return the default λ: the `usual` one, growing with the square root of many texts.
+
+        As texts outnumber terms, a fixed λ costs ever more passes, and gains no accuracy.
+        """
+        if self.texts <= MANY_ROWS:
+            return usual
+        return float(f"{usual * math.sqrt(self.texts / MANY_ROWS):.2g}")
 
     @classmethod
     def of(cls, texts: Sequence[str], labels: int, multi_label: bool) -> "CorpusShape":
@@ -70,6 +81,11 @@ class LearnerOptions(Group):
     @property
     def gives_log_odds(self) -> bool:
         """Whether a model has probabilities even without calibration, whatever the data."""
+        return False
+
+    @property
+    def fits_in_shards(self) -> bool:
+        """Whether the method, so set, can learn from rows that are never all in one place."""
         return False
 
     def scores_per_text(self, labels: int) -> int:

@@ -98,6 +98,10 @@ class NaiveBayesOptions(LearnerOptions):
     def gives_log_odds(self) -> bool:
         return self.variant == "multinomial"
 
+    @property
+    def fits_in_shards(self) -> bool:
+        return True
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         return {"priors": "uniform", "smoothing": 0.1} if self.variant == "complement" else {}
 

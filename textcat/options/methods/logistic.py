@@ -32,9 +32,13 @@ class LogisticOptions(LearnerOptions):
     def gives_log_odds(self) -> bool:
         return True
 
+    @property
+    def fits_in_shards(self) -> bool:
+        return self.solver == "coordinate_descent" and not self.l1_penalty
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         if not self.l1_penalty and self.solver in ("coordinate_descent", "sgd"):
-            return {}
+            return {"l2_penalty": shape.penalty(self.l2_penalty)}
         terms = min(max(_BATCH_WEIGHTS // shape.labels, _FEWEST_TERMS), _MOST_TERMS)
         defaults: Changes = {"max_terms": terms}
         if shape.has_many_words:

@@ -30,6 +30,10 @@ class SvmOptions(LearnerOptions):
     l2_penalty: Penalty = 0.5
     multiclass: Multiclass = "one_vs_rest"
 
+    @property
+    def fits_in_shards(self) -> bool:
+        return self.multiclass != "one_vs_one"
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         return {"l2_penalty": _hinge_penalty(shape)}
 
@@ -44,6 +48,10 @@ class LabelTreeOptions(LearnerOptions):
     beam: int = Field(
         6, ge=1, le=10_000, description="How many nodes of each level a text is scored in."
     )
+
+    @property
+    def fits_in_shards(self) -> bool:
+        return True
 
     def scores_per_text(self, labels: int) -> int:
         return min(labels, SHORTLIST)
@@ -115,9 +123,9 @@ class RelaxationOptions(LearnerOptions):
 
 def _hinge_penalty(shape: CorpusShape) -> float:
     if shape.multi_label and not shape.has_many_words:  # tags on short texts are noisy
-        return 1.0
+        return shape.penalty(1.0)
     # Among many labels each has few texts of its own, which must pull harder.
-    return 0.25 if shape.labels >= 5 else 0.5
+    return shape.penalty(0.25 if shape.labels >= 5 else 0.5)
 
 
 def _check_multiclass(multiclass: Multiclass, shape: CorpusShape) -> None:

@@ -21,6 +21,10 @@ class RocchioOptions(LearnerOptions):
     def gives_log_odds(self) -> bool:
         return self.variant == "em"
 
+    @property
+    def fits_in_shards(self) -> bool:
+        return self.variant == "kmeans" and self.prototypes == 1
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         features: Changes = {"subwords": False} if shape.has_many_words else {"idf": "plain"}
         return features | {"svd": 200, "prototypes": 4} if self.variant == "em" else features

@@ -28,10 +28,15 @@ class LeastSquaresOptions(LearnerOptions):
         "coordinate_descent", description="How the optimum is found."
     )
 
+    @property
+    def fits_in_shards(self) -> bool:
+        has_penalty = self.l2_penalty != "gcv" and not self._is_unpenalised
+        return self.solver == "coordinate_descent" and has_penalty
+
     def defaults_for(self, shape: CorpusShape) -> Changes:
         if self._is_unpenalised:
             return {"solver": "dual" if shape.texts <= SMALL_SIDE else "primal"}
-        return {}
+        return {} if self.l2_penalty == "gcv" else {"l2_penalty": shape.penalty(self.l2_penalty)}
 
     def check(self, features: FeatureOptions, shape: CorpusShape) -> None:
         if self._is_unpenalised and self.solver == "coordinate_descent":
