@@ -14,6 +14,7 @@ from benchmarks import (
     honesty,
     lifecycle,
     many_labels,
+    many_rows,
     methods,
     page,
     serving,
@@ -35,11 +36,21 @@ SAMPLED_TABLES = (
     "size",
     "growth",
     "many-labels",
-    "million",
+    "many-rows",
     "bulk",
     "upload",
 )
-TABLES_WITH_PEERS = "accuracy", "trust", "fields", "methods", "speed", "start", "http", "size"
+TABLES_WITH_PEERS = (
+    "accuracy",
+    "trust",
+    "fields",
+    "methods",
+    "speed",
+    "start",
+    "http",
+    "size",
+    "many-rows",
+)
 
 
 def main() -> None:
@@ -64,7 +75,7 @@ def main() -> None:
         "size": lambda: size.size(effort),
         "growth": lambda: growth.growth(effort),
         "many-labels": lambda: many_labels.many_labels(effort, arguments.peers),
-        "million": lambda: growth.million(effort),
+        "many-rows": lambda: many_rows.many_rows(effort),
         "bulk": lambda: bulk.bulk(effort),
         "faults": lambda: one_server.faults(arguments.kills),
         "upload": lambda: large_upload.upload(effort),

@@ -46,9 +46,10 @@ def _begin() -> None:
     expect_much_work(wait=True)  # The `start` table has what starting costs.
 
 
-def megabytes(field: str = "VmRSS") -> float:
+def megabytes(field: str = "VmRSS", process: int | str = "self") -> float:
     # Not getrusage, whose peak carries over from the parent process.
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    status = dict(line.split(":", 1) for line in lines)
     return int(status[field].split()[0]) * 1024 / MB
 
 

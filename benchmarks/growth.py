@@ -21,8 +21,6 @@ from benchmarks.races import duration
 from benchmarks.tables import print_table
 from textcat.data.corpus import LONGEST_TEXT
 
-MILLION_WORDS_EACH = 30
-
 _STREAM_WORDS_EACH = 50
 _STRETCHES = 4
 _COSTS = ["Time", "MB before", "peak MB"]
@@ -35,14 +33,6 @@ def growth(effort: Effort) -> None:
         print_table("Growth in training", _HEADINGS, _training_rows(effort, path))
         in_fresh_process(train_textcat, partial(effort.load, "20ng", "train"), path)
         print_table("Growth in classifying", ["Work", *_COSTS], _classifying_rows(effort, path))
-
-
-def million(effort: Effort) -> None:
-    source = partial(synthetic.resampled, effort, effort.rows(1_000_000), MILLION_WORDS_EACH)
-    with tempfile.TemporaryDirectory() as folder:
-        training = in_fresh_process(train_textcat, source, Path(folder, "model.textcat"))
-    row = _training_row(f"20ng resampled, {MILLION_WORDS_EACH} words a text", training)
-    print_table("A million documents", _HEADINGS, [row])
 
 
 def _tenfold(effort: Effort, path: Path) -> Iterator[Training]:

@@ -38,25 +38,29 @@ class FastText:
     def __init__(self, corpus: Corpus, *, pairs: bool) -> None:
         label_sets = [each if isinstance(each, list) else [each] for each in corpus.labels]
         self.labels = sorted({label for labels in label_sets for label in labels})
-        names = {label: f"__label__{number}" for number, label in enumerate(self.labels)}
-        lines = [
-            " ".join([*map(names.__getitem__, labels), line])
-            for labels, line in zip(label_sets, self.prepare(corpus.texts), strict=True)
-        ]
-        random.Random(0).shuffle(lines)
+        numbers = {label: number for number, label in enumerate(self.labels)}
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
-            path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-            # With fewer than 11 threads it leaves part of its matrix unset, and can stop with NaN.
-            self.model = fasttext.train_supervised(
-                str(path),
-                epoch=25 if pairs else 50,
-                wordNgrams=1 + pairs,
-                lr=1.0,
-                dim=50,
-                thread=11,
-                verbose=0,
+            self.write(
+                corpus.texts, [[numbers[label] for label in own] for own in label_sets], path
             )
+            self.model = self.train(path, epochs=25 if pairs else 50, pairs=pairs)
+
+    @classmethod
+    def write(cls, texts: Sequence[str], label_sets: Sequence[Sequence[Any]], path: Path) -> None:
+        lines = [
+            " ".join([*(f"__label__{label}" for label in labels), line])
+            for labels, line in zip(label_sets, cls.prepare(texts), strict=True)
+        ]
+        random.Random(0).shuffle(lines)
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+    @staticmethod
+    def train(path: Path, *, epochs: int, pairs: bool) -> Any:
+        # With fewer than 11 threads it leaves part of its matrix unset, and can stop with NaN.
+        return fasttext.train_supervised(
+            str(path), epoch=epochs, wordNgrams=1 + pairs, lr=1.0, dim=50, thread=11, verbose=0
+        )
 
     @staticmethod
     def prepare(texts: Sequence[str]) -> list[str]:

@@ -22,10 +22,11 @@ def resampled(effort: Effort, texts: int, words: int | None = None) -> Corpus:
 
 def resampled_rows(effort: Effort, words: int | None) -> Iterator[tuple[str, str]]:
     source, choice = effort.load("20ng", "train"), random.Random(0)
+    # Whole texts are split as they are needed, to keep the peak memory that of the training.
+    posts = [text.split() for text in source.texts] if words else source.texts
     for copy in count():
-        # Each is split as it is needed, to keep the peak memory that of the training.
-        for text, label in zip(source.texts, source.labels, strict=True):
-            tokens = _run_of(text, words, choice) if words else text.split()
+        for post, label in zip(posts, source.labels, strict=True):
+            tokens = _run_of(post, words, choice) if words else post.split()
             for at in range(
                 choice.randrange(_WORDS_PER_NEW_WORD), len(tokens), _WORDS_PER_NEW_WORD
             ):
@@ -36,12 +37,11 @@ def resampled_rows(effort: Effort, words: int | None) -> Iterator[tuple[str, str
 def test_runs(effort: Effort, words: int) -> Corpus:
     """Three random runs of `words` from each of 20ng's test posts."""
     test, choice = effort.load("20ng", "test"), random.Random(1)
-    runs = [" ".join(_run_of(text, words, choice)) for text in [*test.texts] * 3]
+    runs = [" ".join(_run_of(text.split(), words, choice)) for text in [*test.texts] * 3]
     return Corpus(runs, [*test.labels] * 3)
 
 
-def _run_of(text: str, words: int, choice: random.Random) -> list[str]:
-    tokens = text.split()
+def _run_of(tokens: list[str], words: int, choice: random.Random) -> list[str]:
     start = choice.randrange(max(1, len(tokens) - words + 1))
     return tokens[start : start + words]
 

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from textcat.batch.cluster import require_dask
-from textcat.batch.cluster_scoring import packed
+from textcat.batch.cluster_scoring import alone
 from textcat.batch.layout import Layout, survey
 from textcat.batch.scored_rows import RowScorer
 from textcat.errors import DataError, TextcatWarning
@@ -50,7 +50,10 @@ def classify(
         warnings.warn(warning, TextcatWarning, stacklevel=2)
 
     score = partial(_scored, layout=layout, min_confidence=min_confidence)
-    shared = dask.delayed(pickle.loads)(packed(model), dask_key_name=f"model-{uuid4().hex}")
+    # Unlike scattered data, a task's result can be made again when its workers are dead.
+    shared = dask.delayed(pickle.loads)(
+        pickle.dumps(alone(model)), dask_key_name=f"model-{uuid4().hex}"
+    )
     return frame.map_partitions(score, shared, meta=score(frame._meta, model))
 
 

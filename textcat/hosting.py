@@ -50,8 +50,8 @@ if TYPE_CHECKING:
     from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads
     from textcat.storage.s3 import cause_of, s3_client
-    from textcat.training.shards.bundles import Bundle, few_or_many
-    from textcat.training.shards.support import obstacle
+    from textcat.training.shards.bundles import Bundle, ManyRows, are_many
+    from textcat.training.shards.support import obstacle_in
     from textcat.writers.delimited import unescaped
     from textcat.writers.write import Format
 else:

@@ -4,7 +4,6 @@ Dask places the tasks, moves their results, and runs again whatever a dead worke
 """
 
 import logging
-import pickle
 import pkgutil
 import sys
 import time
@@ -21,8 +20,8 @@ from typing import Any
 
 from textcat.display.wording import listing, needs_extra
 from textcat.errors import OptionError, TextcatError
-from textcat.runtime.memory import release_memory
-from textcat.runtime.workers import Handle, Job, Result, added
+from textcat.runtime.spill import Spill
+from textcat.runtime.workers import Handle, Job, Result, added, call_and_spill
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_WORKERS_TO_RETURN = 120
@@ -86,20 +85,20 @@ class Cluster:
             self.side_by_side: int = max(2, sum(client.nthreads().values()))
 
     def share(self, value: object) -> Handle:
-        """Return a task that unpickles `value`, whose result Dask copies to each worker in need.
+        """Return a task that gives `value` as `Spilled`, which Dask copies to each worker in need.
 
         Unlike scattered data, it can be made again when the workers that held it are dead.
         """
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.submit(pickle.loads, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+            return self.submit(_itself, Spill().write(value))
 
     def lazily(self, function: Callable[[Any], Any], argument: Any) -> Any:
         """Return the call as a `dask.delayed`, which `argument` may be too."""
         from dask import delayed, is_dask_collection
 
         if is_dask_collection(argument):
-            return delayed(_call)(delayed(partial(function)), argument)
+            return delayed(partial(function))(argument)
         return delayed(partial(function, argument))()
 
     def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
@@ -125,7 +124,7 @@ class Cluster:
     ) -> Result:
         told, handles, signs = [], [], []
         for job in jobs:
-            whole = self.submit(partial(_call, task), *job)
+            whole = self.submit(partial(call_and_spill, task, None), *job)
             told.append(self.submit(getitem, whole, 0))
             handles.append([self.submit(_kept, whole, number) for number in range(keeps)])
             signs.append(self.submit(bool, whole))
@@ -181,15 +180,16 @@ class Cluster:
         while not self._has_workers():
             if time.monotonic() > deadline:
                 raise OptionError(
-                    f"The Dask scheduler at {self._address} has no workers. "
-                    f"Start some with `dask worker {self._address}`, and run this again."
+                    f"The Dask scheduler at {self._address} has no workers, or none with memory "
+                    f"to spare. Start some with `dask worker {self._address}`, and run this again."
                 )
             time.sleep(0.2)
 
     def _has_workers(self) -> bool:
         if self._client.status != "running":
             raise ConnectionError
-        return bool(self._client.nthreads())
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        return any(worker["status"] != "paused" for worker in workers)
 
     def _require_textcat(self) -> None:
         """Raise unless textcat is on every worker, and on the scheduler, which unpickles tasks."""
@@ -215,13 +215,13 @@ class Cluster:
             raise LostSchedulerError(f"Lost the Dask scheduler at {self._address}.") from None
 
 
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    release_memory()
-    return function(*arguments)
+def _itself(value: object) -> object:
+    return value
 
 
 def _for_each(task: Callable[[Any], Result], source: Iterable[Any]) -> list[Result]:
-    return [_call(task, item) for item in source]
+    spill = Spill()
+    return [call_and_spill(task, spill, item) for item in source]
 
 
 def _told_by_each(results: Sequence[Result]) -> list[tuple[Any, int]]:

@@ -1,6 +1,5 @@
 """The workers of a Dask cluster, as `score_parts` uses them."""
 
-import pickle
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import methodcaller
@@ -11,18 +10,19 @@ from textcat.batch.cluster import Cluster, LostSchedulerError
 from textcat.display.wording import listing
 from textcat.errors import OptionError, TextcatError
 from textcat.model.model import Model, stages_of
+from textcat.runtime.spill import Spilled
 from textcat.storage.s3 import Place, S3Path
 
 
-def packed(model: Model) -> bytes:
-    """Return the model pickled, with one thread, since Dask fills the cores."""
-    return pickle.dumps(Model(stages_of(model), threads=1))
+def alone(model: Model) -> Model:
+    """Return the model with one thread, since Dask fills the cores."""
+    return Model(stages_of(model), threads=1)
 
 
 class ScoringOnCluster:
     def __init__(self, cluster: Cluster, model: Model) -> None:
         self._cluster = cluster
-        self._model = cluster.share(Model(stages_of(model), threads=1))
+        self._model = cluster.submit(Spilled.read, cluster.share(alone(model)))
 
     def require(self, files: Sequence[Place]) -> None:
         for file in files:

@@ -123,6 +123,8 @@ def check_output(name: str | Path, inputs: Iterable[str | Path | None]) -> None:
     """Raise if `output` cannot be written or is also an input, before any work is done."""
     output = as_place(name)
     if isinstance(output, S3Path):
+        if str(name).endswith("/") or not output.key:
+            raise OptionError(f"{name} is a folder. Name a file to write.")
         if any(file and as_place(file) == output for file in inputs):
             raise OptionError(f"{output} is also an input, and would be lost. Choose another name.")
         try:

@@ -22,14 +22,17 @@ class TrainingSample:
         return cls(np.unique(_shortened(templates[templates != 0]))[:_MOST_TEXTS])
 
     def with_more(self, templates: Array) -> "TrainingSample":
-        hashes = np.append(self.hashes, self.of(templates).hashes)
-        return TrainingSample(np.unique(hashes)[:_MOST_TEXTS])
+        hashes = _shortened(templates)
+        return TrainingSample(np.union1d(self.hashes, hashes[hashes <= self._last])[:_MOST_TEXTS])
 
     def look_up(self, templates: Array) -> tuple[Array, Array]:
         """Return masks of the texts that were trained on, and of those that the sample covers."""
         hashes = _shortened(templates)
-        last = self.hashes[-1] if len(self.hashes) == _MOST_TEXTS else np.inf
-        return np.isin(hashes, self.hashes), hashes <= last
+        return np.isin(hashes, self.hashes), hashes <= self._last
+
+    @property
+    def _last(self) -> float:
+        return self.hashes[-1] if len(self.hashes) == _MOST_TEXTS else np.inf
 
     def to_part(self) -> Part:
         return Part("lowest_hashes", {}, {"hashes": self.hashes})

@@ -96,6 +96,8 @@ class _File:
 def _rows(
     file: _File, columns: list[str], limit: SizeLimit, inexact: set[str]
 ) -> Iterator[Iterable[object]]:
+    from pyarrow import default_memory_pool
+
     unpacked = 0
     with _explained(file.name):
         # One long string can stand for a million cells. As a dictionary, it can be measured first.
@@ -106,6 +108,7 @@ def _rows(
             values, are_exact = zip(*map(_values, batch.columns), strict=True)
             inexact.update(name for name, ok in zip(columns, are_exact, strict=True) if not ok)
             yield from zip(*values, strict=True)
+    default_memory_pool().release_unused()
 
 
 def _unpacked_size(array: Any) -> int:

@@ -1,21 +1,18 @@
 """Where the steps of a large training run: on this machine's threads, or on a cluster.
 
-A task keeps its large results where it ran, and the caller gets handles to pass to later tasks.
-Only what it *tells* goes to the caller. No task changes its arguments, so any can be run again.
+A task keeps its large results on the disk where it ran, and the caller gets handles to pass to
+later tasks. Only what it *tells* goes to the caller. No task changes its arguments, so any can be
+run again.
 """
 
-import pickle
-import tempfile
-import threading
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from textcat.errors import DataError
 from textcat.runtime.memory import release_memory
+from textcat.runtime.spill import Spill, Spilled
 from textcat.runtime.threads import available_threads, map_in_threads
 
 Handle: TypeAlias = Any
@@ -64,8 +61,6 @@ def added(*told: tuple[Any, ...]) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class ThisMachine:
-    """Threads that keep their results in temporary files, so that memory holds only a few."""
-
     threads: int | None
     side_by_side = 2  # at any thread count, so that results agree
 
@@ -92,50 +87,20 @@ class ThisMachine:
         return Result(total, handles)
 
     def _results(self, task: Callable[..., Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        def call(job: Job) -> Result:
-            told, kept = task(*map(_loaded, job))
-            return Result(told, list(map(spill.write, kept)))
-
-        spill, threads = _Spill(), min(self.threads or available_threads(), _MOST_THREADS)
-        for result in map_in_threads(call, jobs, threads):
-            release_memory()
-            yield result
+        threads = min(self.threads or available_threads(), _MOST_THREADS)
+        spill = Spill()
+        return map_in_threads(lambda job: call_and_spill(task, spill, *job), jobs, threads)
 
 
-class _Spill:
-    """A file without a name, which goes with its last handle, or with a killed process."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.raw.close)  # A full disk would refuse the buffer again.
-
-    def write(self, value: object) -> "_Spilled":
-        with self._lock:
-            offset = self._file.seek(0, 2)
-            try:
-                pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
-                self._file.flush()
-            except OSError as error:
-                raise DataError(
-                    f"Cannot keep the counted rows in {tempfile.gettempdir()}: {error.strerror}. "
-                    "They take about six times the texts' size. Name a larger folder in TMPDIR."
-                ) from None
-        return _Spilled(self, offset)
-
-    def read(self, offset: int) -> Any:
-        with self._lock:
-            self._file.seek(offset)
-            return pickle.load(self._file)
-
-
-@dataclass(frozen=True)
-class _Spilled:
-    spill: _Spill
-    offset: int
+def call_and_spill(task: Callable[..., Result], spill: Spill | None, *arguments: Any) -> Result:
+    """Call `task` with its arguments read from disk, and write there what it keeps."""
+    told, kept = task(*map(_loaded, arguments))
+    kept = list(map((spill or Spill()).write, kept)) if kept else []
+    release_memory()
+    return Result(told, kept)
 
 
 def _loaded(argument: Any) -> Any:
     if isinstance(argument, list):
         return list(map(_loaded, argument))
-    return argument.spill.read(argument.offset) if isinstance(argument, _Spilled) else argument
+    return argument.read() if isinstance(argument, Spilled) else argument

@@ -44,6 +44,8 @@ _INDEXES = (
     "CREATE INDEX {0}_texts ON {0} (text_digest, label)",
 )
 
+_OF_A_CORPUS = "id, row, label, text, time, row_group, fields"
+_EXTRAS = {"times": "time", "groups": "row_group"}
 _NOTED = (
     "warnings",
     "text_columns",
@@ -178,12 +180,24 @@ class DatasetFile:
     def count(self, role: UploadedRole) -> int:
         return int(self._database.execute(f"SELECT count(*) FROM {role}").fetchone()[0])
 
+    def characters(self, role: UploadedRole) -> int:
+        return int(self._database.execute(f"SELECT total(length(text)) FROM {role}").fetchone()[0])
+
     def corpus(self, role: UploadedRole) -> Corpus:
+        return self._corpus(role, self._database.execute(f"SELECT {_OF_A_CORPUS} FROM {role}"))
+
+    def bundles(self, role: UploadedRole, rows: int) -> Iterator[Corpus]:
+        """Yield the corpus so many rows at a time. Each has the columns that any has."""
+        columns = [name for name, stored in _EXTRAS.items() if self.has(role, stored)]
+        found = self._database.execute(f"SELECT {_OF_A_CORPUS} FROM {role}")
+        while bundle := self._corpus(role, found.fetchmany(rows)):
+            blank: Any = [None] * len(bundle)
+            yield replace(bundle, **{name: getattr(bundle, name) or blank for name in columns})
+
+    def _corpus(self, role: UploadedRole, found: Iterable[Any]) -> Corpus:
         texts, ids, rows, extras = [], [], [], []
         labels: list[Any] = []
-        for id, row, label, text, *more in self._database.execute(
-            f"SELECT id, row, label, text, time, row_group, fields FROM {role}"
-        ):
+        for id, row, label, text, *more in found:
             extras.append(Extras.from_stored(*more))
             texts.append(decode_text(text))
             labels.append(_parse_label(label))
@@ -198,7 +212,11 @@ class DatasetFile:
         return dict(self._facts["notes"].get(role, {}))
 
     def has_extras(self, role: UploadedRole) -> bool:
-        query = f"SELECT 1 FROM {role} WHERE coalesce(time, row_group, fields) IS NOT NULL LIMIT 1"
+        return self.has(role, "coalesce(time, row_group, fields)")
+
+    def has(self, role: UploadedRole, column: str) -> bool:
+        """Whether any row has a value in one of the table's columns."""
+        query = f"SELECT 1 FROM {role} WHERE {column} IS NOT NULL LIMIT 1"
         return self._database.execute(query).fetchone() is not None
 
     def rows(self, role: UploadedRole, after: int = 0) -> Iterator[DatasetRow]:

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import textcat
-from textcat import Corpus, Model
-from textcat.hosting import Progress
-from textcat_service.datasets.dataset import Dataset
+from textcat import Model
+from textcat.hosting import Bundle, ManyRows, Options, Progress, are_many, obstacle_in
+from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.models.catalog import Facts
 from textcat_service.models.pool import StoredPool
+
+_BUNDLE = 10_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Trainer:
     new_embeddings: Path
     """Where to write the pool's embeddings, if any had to be made."""
 
-    def train(self, corpus: Corpus, **arguments: Any) -> Model:
+    def train(self, corpus: Any, **arguments: Any) -> Model:
+        """`corpus` is a `Corpus` or, without a pool, `ManyRows`."""
         arguments |= {"descriptions": self.descriptions, **self.options}
         if self.pool is None:
             return textcat.train(corpus, **arguments)
@@ -38,12 +42,25 @@ class Trainer:
 
 
 def fit(source: Path, trainer: Trainer, destination: Path, progress: Progress) -> Facts:
-    dataset = Dataset.read(source)
-    model = trainer.train(
-        dataset.corpus,
-        validation=dataset.validation,
-        label_map=dataset.label_map,
-        progress=progress,
-    )
+    with DatasetFile(source) as file:
+        model = trainer.train(
+            _streamed(file, trainer) or file.corpus("representative"),
+            validation=file.corpus("validation") if "validation" in file.roles else None,
+            label_map=file.label_map,
+            progress=progress,
+        )
     model.save(destination)
     return Facts.of(model, destination.stat().st_size)
+
+
+def _streamed(file: DatasetFile, trainer: Trainer) -> ManyRows | None:
+    """Return a large upload's rows without reading them all, if it can be trained on so."""
+    rows, characters = file.count("representative"), file.characters("representative")
+    if not are_many(rows, characters):
+        return None
+    bundles = file.bundles("representative", max(1, _BUNDLE * rows // (characters + 100 * rows)))
+    first, options = next(bundles), Options.parse(trainer.options)
+    if obstacle_in(first, options, pool=bool(trainer.descriptions or trainer.pool)):
+        return None
+    source = (Bundle(corpus, len(corpus) / rows) for corpus in chain([first], bundles))
+    return ManyRows.here(first, [source], options)

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 
 import pytest
 
@@ -160,3 +161,20 @@ def test_a_form_takes_stop_words_and_a_stemmer(server):
     assert server.http.get("/models/stems").json()["options"]["stop_words"] == ["my", "is"]
     answers = server.classify(model="stems", texts=["My refunds", "refund"]).json()["predictions"]
     assert answers[0] == answers[1]
+
+
+@pytest.mark.slow
+def test_a_large_upload_is_trained_on_in_shards(roomy):
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdefghijklmnop", k=5)) for _ in range(900)]
+    rows = [
+        f"{' '.join(chance.choices(words[row % 3 :: 3], k=4))},l{row % 3},c{row // 100}\n"
+        for row in range(210_000)
+    ]
+    content = ("text,label,customer\n" + "".join(rows)).encode()
+    job = roomy.upload("large", content, group="customer").json()
+    measured_on = job["result"]["report"]["measured_on"]
+    # In memory, every fold of the groups would be scored.
+    assert (measured_on["split"], measured_on["rows"] < 45_000) == ("other_groups", True)
+    answer = roomy.classify(model="large", text=words[1])
+    assert answer.json()["predictions"][0]["label"] == "l1"

@@ -28,7 +28,7 @@ from textcat.features.terms.featurizer import (
 )
 from textcat.features.terms.hashing import build_table
 from textcat.features.terms.names import Names
-from textcat.features.terms.weigher import Lookup, Weigher
+from textcat.features.terms.weigher import NGRAM, Lookup, Weigher
 from textcat.options.common import FeatureOptions
 from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.compressed import Compressed, room_for, to_csr
@@ -145,7 +145,7 @@ class Vocabulary:
 
     def serving_weights(self, weights: Array | Sparse) -> Array | Sparse:
         """Return `weights` with the term weights, and each known word's subwords, summed in."""
-        words = self._lookup.word_numbers[self.terms[: self._ngram_terms]]
+        words = self.counts.word_numbers[self.terms[: self._ngram_terms]]
         columns = np.flatnonzero(words >= 0)
         inherited = self._links[words[columns]]
         sizes = np.zeros(len(self) + 1, np.int32)
@@ -160,7 +160,7 @@ class Vocabulary:
             zip(self.counts.by_kind, (ngrams, subwords - self._counted_ngrams), strict=False)
         )
         squared_lengths = np.square(self.weights)
-        squared_lengths[: len(ngrams)] = self._lookup.squared_lengths[ngrams]
+        squared_lengths[: len(ngrams)] = self._lookup.ngrams["squared_length"][ngrams]
         return Featurizer(
             self.weighting,
             build_table(np.concatenate([kind.keys[numbers] for kind, numbers in taken])),
@@ -209,8 +209,11 @@ class Vocabulary:
         is_telling = self.counts.subword_sizes >= TELLING_SUBWORD
         is_known = is_telling & (self._columns[self._counted_ngrams :] >= 0)
         telling = self.counts.subword_matrix @ np.column_stack([is_known, is_telling])
-        numbers = self._columns, self.counts.word_numbers
-        return Lookup(*numbers, weights, squared_lengths, is_evidence, telling.astype(np.int32))
+        numbers = self._columns[: self._counted_ngrams], self.counts.word_numbers
+        ngrams = np.rec.fromarrays([*numbers, weights, squared_lengths], NGRAM).view(
+            NGRAM, np.ndarray
+        )
+        return Lookup(ngrams, is_evidence[words], telling.astype(np.int32))
 
 
 def highest(values: Array, count: int) -> Array:

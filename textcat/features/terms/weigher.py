@@ -10,15 +10,17 @@ from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.compressed import Compressed, room_for, to_csr
 from textcat.runtime.kernels import kernel
 
+NGRAM = np.dtype(
+    [("column", "i4"), ("word", "i4"), ("weight", "f4"), ("squared_length", "f4")], align=True
+)
+"""One record, so that a rare term costs one read from memory. The first two are -1 for none."""
+
 
 class Lookup(NamedTuple):
-    """Arrays that are indexed by the numbers of the n-grams in `CorpusCounts`."""
-
-    columns: Array
-    word_numbers: Array
-    weights: Array
-    squared_lengths: Array
+    ngrams: Array
+    """An `NGRAM` for each of those in `CorpusCounts`."""
     is_evidence: Array
+    """For each word, whether it shows that a text is like the training texts."""
     telling: Array
     """For each word, how many of its longer subwords are known, and how many it has."""
 
@@ -58,13 +60,13 @@ def _weigh(
         for at in range(start, end):
             largest = max(largest, int(ngrams.values[at]))
         for at in range(start, end):
-            ngram, count = ngrams.columns[at], int(ngrams.values[at])
+            ngram, count = lookup.ngrams[ngrams.columns[at]], int(ngrams.values[at])
             value = term_frequency(weighting.tf, count, largest, totals[row] / weighting.mean_words)
-            squared_norm += value * value * lookup.squared_lengths[ngram]
-            has_evidence = has_evidence or lookup.is_evidence[ngram]
-            column, word = lookup.columns[ngram], lookup.word_numbers[ngram]
+            squared_norm += value * value * ngram["squared_length"]
+            column, word = ngram["column"], ngram["word"]
+            has_evidence = has_evidence or (word >= 0 and lookup.is_evidence[word])
             if column >= 0:
-                direct.columns[size], direct.values[size] = column, value * lookup.weights[ngram]
+                direct.columns[size], direct.values[size] = column, value * ngram["weight"]
                 size += 1
                 known += count * (word >= 0)
             if word >= 0 and weighting.subwords:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from textcat.data.arguments import filled_in
 from textcat.data.corpus import MANY_CHARACTERS, MANY_ROWS, Corpus, concatenate, take
-from textcat.data.examples import Examples, checked_weights, label_lists
+from textcat.data.examples import Examples, checked_weights
 from textcat.data.precedent import Precedent
 from textcat.features.cleaning.cleaner import Cleaner, evenly
 from textcat.features.terms import chunks
@@ -69,9 +69,13 @@ class ManyRows:
     ) -> "ManyRows":
         # All rows are checked here, so that an error gives a row's place among them.
         corpus, weights = filled_in(corpus), checked_weights(sample_weight, len(corpus))
-        label_lists(corpus.labels)
-        source = _sliced(Bundle(corpus, 1.0, weights))
-        return cls(Survey.of(corpus, options), [source], ThisMachine(options.training.threads))
+        return cls.here(corpus, [[Bundle(corpus, 1.0, weights)]], options)
+
+    @classmethod
+    def here(cls, first: Corpus, sources: Iterable[Source], options: Options) -> "ManyRows":
+        """Return sources for this machine to read. `first` is the first of their bundles."""
+        workers = ThisMachine(options.training.threads)
+        return cls(Survey.of(first, options), map(Rebundled, sources), workers)
 
 
 @dataclass(frozen=True)
@@ -114,10 +118,7 @@ def few_or_many(sources: Iterable[Source], options: Options) -> list[Corpus] | M
             if are_many(rows, characters):
                 first = next(each.corpus for each in chain(*read) if each.corpus)
                 begun = [*map(drained, read[:-1]), chain(drained(read[-1]), bundles)]
-                workers = ThisMachine(options.training.threads)
-                return ManyRows(
-                    Survey.of(first, options), map(Rebundled, chain(begun, unread)), workers
-                )
+                return ManyRows.here(first, chain(begun, unread), options)
     return [bundle.corpus for bundle in chain(*read)]
 
 

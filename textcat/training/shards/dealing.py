@@ -1,13 +1,14 @@
 """From counted bundles to shards, which share one table of terms and are each a fair sample.
 
-Parts are often sorted by label or by date, and a pass over such rows converges slowly. So bundles
-from all over the input form a group, and deal their rows out at random to that group's shards.
+Parts are often sorted by label or by date. A few passes over rows in such an order lose points of
+accuracy, even if they are roughly mixed. So every shard gets its share of every bundle.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from itertools import chain, product
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,9 +18,9 @@ from textcat.features.terms import hashing
 from textcat.features.terms.counting import CorpusCounts, TermCounts
 from textcat.features.terms.economy import Economy
 from textcat.features.terms.names import Names
+from textcat.learners.protocol import Context
 from textcat.runtime.arrays import Array
 from textcat.runtime.compressed import Compressed
-from textcat.runtime.kernels import deferred_kernel
 from textcat.runtime.workers import Handle, Result, Workers
 from textcat.training.progress import counting_to
 from textcat.training.shards.bundles import drained
@@ -27,8 +28,8 @@ from textcat.training.shards.census import Census
 from textcat.training.shards.counting import CountedBundle
 from textcat.training.shards.shard import Counts, Rows, Shard
 
-_BUNDLES_IN_A_GROUP = 32  # Dealing all to all would take the square of the bundles in tasks.
-_ENTRIES_OF_A_SHARD = 8_000_000
+_MIXED_AT_ONCE = 32  # All to all in one round would take the square of the bundles in tasks.
+_ENTRIES_OF_A_SHARD = 6_000_000
 
 
 class _Numbering(NamedTuple):
@@ -43,9 +44,8 @@ def deal(
     census: Census,
     labels: LabelSet,
     tracks: int,
-    seed: int,
     workers: Workers,
-    progress: Callable[[float], None],
+    context: Context,
 ) -> tuple[list[Shard], CorpusCounts]:
     """Return enough shards for so many `tracks`, and their terms as counts without rows.
 
@@ -54,60 +54,68 @@ def deal(
     keys, origins = census.take_terms()
     numbers = {name: number for number, name in enumerate(labels)}
     numbering = workers.share(_Numbering(hashing.build_table(keys), origins, numbers))
-    total, groups = len(bundles), math.ceil(len(bundles) / _BUNDLES_IN_A_GROUP)
-    # An even number, so that both tracks of one machine have as much to do.
-    each = 2 * math.ceil(max(sum(census.entries) / _ENTRIES_OF_A_SHARD, tracks) / groups / 2)
-    jobs = [[(bundles[at], at, numbering) for at in range(g, total, groups)] for g in range(groups)]
-    bundles.clear()
-    shards, spelt, tick = [], [], counting_to(total, progress)
-    for own in drained(jobs):
-        task = partial(_deal, shards=each, seed=seed)
-        (names,), hands = workers.run(task, drained(own), each, tick)
-        by_shard = [(list(pieces),) for pieces in zip(*hands, strict=True)]
-        del hands
-        shards += [Shard(*kept) for kept in workers.run(_join, drained(by_shard), 2).kept]
-        spelt += names
-    return shards, _without_rows(keys, spelt, census.words)
+    wanted = max(sum(census.entries) / _ENTRIES_OF_A_SHARD, tracks)
+    rounds = max(1, math.ceil(math.log(len(bundles), _MIXED_AT_ONCE) - 1e-9))
+    # A pile's shards are each a fair sample of the same rows, and all piles have as many.
+    piles: list[list[Any]] = [[(bundle, numbering)] for bundle in drained(bundles)]
+    spelt = []
+    for done in range(rounds):
+        groups, height = math.ceil(len(piles) / _MIXED_AT_ONCE), len(piles[0])
+        # An even number, so that both tracks of one machine have as much to do.
+        hands = 2 * math.ceil(wanted / groups / height / 2)
+        task = partial(_deal_shard if done else _deal_bundle, hands, [context.seed, done])
+        jobs = [(at, *shard) for at, shard in enumerate(chain.from_iterable(drained(piles)))]
+        tick = counting_to(len(jobs), context.between(done / rounds, (done + 1) / rounds).progress)
+        told, dealt = workers.run(task, drained(jobs), hands, tick)
+        spelt += told[0] if told else []
+        piles = _gathered(dealt, groups, height, workers)
+    return piles[0], _without_rows(keys, spelt, census.words)
 
 
-def _deal(bundle: CountedBundle, at: int, numbering: _Numbering, shards: int, seed: int) -> Result:
+def _gathered(
+    dealt: list[list[Handle]], groups: int, height: int, workers: Workers
+) -> list[list[Shard]]:
+    """Return a pile for each of so many `groups` of the piles whose shards were `dealt`."""
+    hands = len(dealt[0])
+    jobs = [
+        ([own[hand] for own in dealt[group * height + level :: groups * height]],)
+        for group, level, hand in product(range(groups), range(height), range(hands))
+    ]
+    dealt.clear()
+    shards = [Shard(*kept) for kept in workers.run(_join, drained(jobs), 2).kept]
+    return [shards[at : at + height * hands] for at in range(0, len(shards), height * hands)]
+
+
+def _deal_bundle(
+    hands: int, seed: list[int], at: int, bundle: CountedBundle, numbering: _Numbering
+) -> Result:
     terms = hashing.find_all(numbering.table, bundle.keys)
     own = np.flatnonzero((terms >= 0) & (numbering.origins[terms] == at))
     spelt = terms[own], Names(bundle.names).take(own), bundle.lengths[own]
-    targets, labels = bundle.rows.targets, numbering.labels
-    columns = np.array([labels[name] for name in bundle.labels], np.int32)[targets.indices]
-    targets = sparse.csr_array(
-        (targets.data, columns, targets.indptr), (targets.shape[0], len(labels))
+    (indptr, columns, values), word_totals = bundle.counts
+    columns = terms[columns]
+    kept = np.flatnonzero(columns >= 0)
+    ngrams = (
+        kept.searchsorted(indptr).astype(np.uint32),
+        columns[kept].view(np.uint32),
+        values[kept],
     )
-    rows, (ngrams, word_totals) = bundle.rows._replace(targets=targets), bundle.counts
-    order = np.random.default_rng([seed, at]).permutation(len(word_totals))
-    hands = (np.sort(order[(shard + at) % shards :: shards]) for shard in range(shards))
-    kept = [
-        (Counts(_renumbered(ngrams, hand, terms), word_totals[hand]), rows.take(hand))
-        for hand in hands
-    ]
-    return Result(([spelt],), kept)
+    targets, labels = bundle.rows.targets, numbering.labels
+    numbers = np.array([labels[name] for name in bundle.labels], np.int32)
+    arrays = targets.data, numbers[targets.indices], targets.indptr
+    rows = bundle.rows._replace(targets=sparse.csr_array(arrays, (len(word_totals), len(labels))))
+    counts = Counts(Compressed(*ngrams), word_totals)
+    return _deal_shard(hands, seed, at, counts, rows)._replace(told=([spelt],))
 
 
-@deferred_kernel(lambda ngrams, *_: 3e-7 * len(ngrams.columns))
-def _renumbered(ngrams: Compressed, rows: Array, numbers: Array) -> Compressed:
-    """Return some rows with new `numbers` for their columns, and without those that have -1."""
-    most = 0
-    for row in rows:
-        most += int(ngrams.indptr[row + 1] - ngrams.indptr[row])
-    indptr = np.zeros(len(rows) + 1, np.uint32)
-    columns, values, size = np.empty(most, np.uint32), np.empty(most, np.uint16), 0
-    for place, row in enumerate(rows):
-        for at in range(ngrams.indptr[row], ngrams.indptr[row + 1]):
-            number = numbers[ngrams.columns[at]]
-            columns[size], values[size] = max(number, 0), ngrams.values[at]
-            size += int(number >= 0)
-        indptr[place + 1] = size
-    return Compressed(indptr, columns[:size].copy(), values[:size].copy())
+def _deal_shard(hands: int, seed: list[int], at: int, counts: Counts, rows: Rows) -> Result:
+    order = np.random.default_rng([*seed, at]).permutation(len(rows.weights))
+    chosen = (np.sort(order[(hand + at) % hands :: hands]) for hand in range(hands))
+    return Result(kept=[(counts.take(own), rows.take(own)) for own in chosen])
 
 
-def _join(pieces: Sequence[tuple[Counts, Rows]]) -> Result:
-    counts, rows = zip(*pieces, strict=True)
+def _join(hands: Sequence[tuple[Counts, Rows]]) -> Result:
+    counts, rows = zip(*hands, strict=True)
     return Result(kept=[Counts.join(counts), Rows.join(rows)])
 
 

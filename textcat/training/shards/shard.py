@@ -10,9 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from textcat.features.matrix import Features
+from textcat.features.terms.hashing import MOST_TERMS
 from textcat.features.terms.weigher import Weigher
 from textcat.runtime.arrays import Array, Sparse
-from textcat.runtime.compressed import Compressed
+from textcat.runtime.compressed import Compressed, to_csr
 from textcat.runtime.workers import Handle
 
 LAST_KEY = np.uint64(2**64 - 1)
@@ -31,7 +32,7 @@ class Counts(NamedTuple):
         return cls(Compressed.join(ngrams), np.concatenate(word_totals))
 
     def take(self, rows: Array) -> "Counts":
-        return Counts(self.ngrams.take(rows), self.word_totals[rows])
+        return Counts(Compressed.of(to_csr(self.ngrams, MOST_TERMS)[rows]), self.word_totals[rows])
 
     def features(self, weigher: Weigher, rows: Array) -> Features:
         return weigher.features(*self, rows)[0]

@@ -1,6 +1,11 @@
 """Which trainings can work in shards. The others need all their rows in one machine's memory."""
 
-from textcat.data.corpus import Corpus
+from itertools import chain
+
+from textcat.data.corpus import Corpus, as_list
+from textcat.data.examples import label_lists
+from textcat.options.methods.base import CorpusShape
+from textcat.options.methods.machines import LabelTreeOptions
 from textcat.options.resolved import Options
 from textcat.training.request import Request
 from textcat.training.shards.bundles import are_many, characters_in
@@ -22,11 +27,21 @@ def obstacle(options: Options, *, fields: bool, pool: bool, times_and_groups: bo
     return next((name for name, is_in_the_way in obstacles.items() if is_in_the_way), None)
 
 
-def is_better_in_shards(corpus: Corpus, request: Request) -> bool:
+def obstacle_in(corpus: Corpus, options: Options, *, pool: bool) -> str | None:
     has_times = corpus.times is not None and not corpus.time_is_guessed
-    return are_many(len(corpus), characters_in(corpus)) and not obstacle(
-        request.options,
-        fields=corpus.fields is not None,
-        pool=request.has_pool,
-        times_and_groups=has_times and corpus.groups is not None,
-    )
+    has_both = has_times and corpus.groups is not None
+    return obstacle(options, fields=corpus.fields is not None, pool=pool, times_and_groups=has_both)
+
+
+def is_better_in_shards(corpus: Corpus, request: Request) -> bool:
+    """Whether a corpus that is in memory anyway is large, and needs no label tree.
+
+    A tree's branches hold their rows whole, so shards would save it little.
+    """
+    if not are_many(len(corpus), characters_in(corpus)):
+        return False
+    if obstacle_in(corpus, request.options, pool=request.has_pool):
+        return False
+    labels = set(chain.from_iterable(label_lists(as_list(corpus.labels, "labels"))[0]))
+    shape = CorpusShape(len(corpus), len(labels), False, False)
+    return not isinstance(request.options.with_defaults(shape).learner, LabelTreeOptions)

@@ -61,8 +61,8 @@ def train_in_shards(many: ManyRows, request: Request) -> Stages:
 
     training, features = options.training, options.features
     tracks = min(workers.side_by_side, max(2, tally.rows // _ROWS_OF_A_TRACK))
-    dealing = _step(phases, "Mixing the rows", 0.42)
-    shards, terms = deal(bundles, census, labels, tracks, training.seed, workers, dealing)
+    dealing = Context(training.seed, progress=_step(phases, "Mixing the rows", 0.42))
+    shards, terms = deal(bundles, census, labels, tracks, workers, dealing)
     terms = replace(terms, word_filter=survey.word_filter)
     terms = terms.with_subwords(training.threads) if features.subwords else terms
     measurer, sample = Measurer(shards, workers, census, tally), None
