@@ -7,12 +7,23 @@ from pathlib import Path
 import pytest
 
 import textcat
+from tests.service import backends
 from textcat.runtime.machine_code import expect_much_work
 
 pytest.register_assert_rewrite("tests.batch.originals", "tests.service.harness")
 
 # Otherwise each test's way would depend on those before it. tests/runtime compares the two ways.
 expect_much_work(wait=True)
+
+# Left to itself, an S3 client would look for the machine's role, and then for Amazon.
+if not backends.ARE_RUNNING:
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ |= {
+        "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+    }
 
 ROOT = Path(__file__).parent.parent
 

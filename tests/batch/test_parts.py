@@ -155,8 +155,8 @@ def test_outputs_of_other_models_or_settings_are_never_mixed(tagger):
         ("parts/*.csv", "parts/more", "not scored parts"),
         ("parts/*.csv", "model.textcat", "Cannot make the folder"),
         ("parts/*/../*.csv", "out", "after a wildcard"),
-        ("s3://bucket/*.csv", "out", "Mount the storage"),
-        ("parts/*.csv", "s3://bucket/out", "Mount the storage"),
+        ("gs://bucket/*.csv", "out", "mount the storage"),
+        ("parts/*.csv", "gs://bucket/out", "mount the storage"),
         ("parts/*.csv", "-", "--output DIR"),
     ],
 )

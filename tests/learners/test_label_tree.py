@@ -82,7 +82,7 @@ def test_each_node_agrees_with_linear_svc_on_its_parents_rows(toy, monkeypatch):
 
 
 def test_only_a_documents_strongest_terms_count_at_the_length_of_all(toy, monkeypatch):
-    monkeypatch.setattr(label_tree, "_TERMS_OF_A_TEXT", 4)
+    monkeypatch.setattr(label_tree, "TERMS_OF_A_TEXT", 4)
     tree = toy.fit("label_tree", toy.one_hot(LABELS), beam=LABELS).predictor
     terms, dense = np.split(toy.queries, [toy.query_features.direct.shape[1]], axis=1)
     kept = terms * (terms >= np.sort(terms, axis=1)[:, [-4]])

@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textcat.data.taxonomy import Taxonomy, ancestry
 from textcat.display.wording import listing
 from textcat.errors import OptionError
-from textcat.runtime.arrays import Array
+
+if TYPE_CHECKING:  # Reading a file needs no NumPy.
+    from textcat.runtime.arrays import Array
 
 Label = str | int
 RowLabel = Label | list[Label]
@@ -100,7 +102,7 @@ class LabelTally:
     """How some rows are labelled, for work that does not need the rows themselves."""
 
     labels: LabelSet
-    sizes: Array
+    sizes: "Array"
     """How many rows have each label."""
     rows: int
     fewest: int

@@ -25,7 +25,7 @@ _MOST_THREADS = 8  # Each holds a shard, and one thread reads for all.
 
 class Result(NamedTuple):
     told: Any = ()
-    kept: Sequence[Any] = ()
+    kept: Any = ()
 
 
 class Workers(Protocol):

@@ -58,7 +58,7 @@ def deal(
     rounds = max(1, math.ceil(math.log(len(bundles), _MIXED_AT_ONCE) - 1e-9))
     # A pile's shards are each a fair sample of the same rows, and all piles have as many.
     piles: list[list[Any]] = [[(bundle, numbering)] for bundle in drained(bundles)]
-    spelt = []
+    spelt: list[tuple[Array, Names, Array]] = []
     for done in range(rounds):
         groups, height = math.ceil(len(piles) / _MIXED_AT_ONCE), len(piles[0])
         # An even number, so that both tracks of one machine have as much to do.
