@@ -5,7 +5,7 @@ FROM ${BASE_IMAGE} AS dependencies
 RUN python -m venv /opt/textcat
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
-# Any of dask, encoder, parquet, replicas, sklearn and stem, with commas between.
+# Any of dask, encoder, parquet, replicas, s3, sklearn and stem, with commas between.
 ARG EXTRAS=replicas,parquet,stem
 RUN python -c "import sys, tomllib; \
 project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \

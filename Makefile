@@ -28,7 +28,7 @@ check: dev
 	$(BIN)/lint-imports
 
 # Measure, and rewrite those tables in the docs. Needs wrk and the corpora of corpora/README.md.
-TABLES ?= speed start http size growth
+TABLES ?= speed start http size
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(TABLES) --chart docs/speed.svg --write docs
 

@@ -6,15 +6,15 @@ Each page keeps what stands above its marker. tests/test_docs.py fails while a p
 """
 
 import inspect
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import typer
 from pydantic import ByteSize
-from typer.core import TyperArgument, TyperOption
+from typer.core import TyperArgument
 
 import textcat_service.cli  # noqa: F401 - it adds the service's commands to the app
 from textcat.cli.app import app
@@ -23,8 +23,6 @@ from textcat.options.methods import METHODS
 from textcat.options.methods.base import CorpusShape
 from textcat.options.resolved import COMMON_GROUPS, DEFAULT_METHOD, Options
 from textcat_service.settings import Settings, variable
-
-Parameter = TyperArgument | TyperOption
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- The rest is written by scripts/reference_tables.py. -->"
@@ -107,53 +105,20 @@ def own_defaults(method: str) -> tuple[str, str]:
 
 
 def flag_sections() -> Iterator[str]:
-    # Options have a page of their own, so only those that a command lacks are named.
+    """`--help` describes each flag, and options have a page of their own."""
     helps = {option.name: option.help for option in catalogue()}
 
-    def is_option(parameter: Parameter) -> bool:
-        return helps.get(str(parameter.name)) == (parameter.help or "")
+    def entry(name: str, command: Any) -> str:
+        shown = [p for p in command.params if not p.hidden]
+        own = [p for p in shown if helps.get(p.name) != p.help]
+        arguments = [p.metavar or p.name.upper() for p in own if isinstance(p, TyperArgument)]
+        flags = [p.opts[0] for p in own if not isinstance(p, TyperArgument)]
+        takes = [*map(code, flags), *["[options](options.md)"] * (len(own) < len(shown))]
+        usage = code(" ".join([name, *arguments]))
+        return f"{usage}: {first_paragraph(command.help)} {', '.join(takes)}".rstrip()
 
-    commands = typer.main.get_group(app).commands
-    shown = {
-        name: [p for p in command.params if isinstance(p, Parameter) and not p.hidden]
-        for name, command in commands.items()
-    }
-    uses = Counter(flag_entry(p) for each in shown.values() for p in each if not is_option(p))
-    yield "## Shared arguments"
-    yield bullets(entry for entry, count in uses.items() if count > 1)
-    for name, command in commands.items():
-        arguments = [p for p in shown[name] if not is_option(p)]
-        takes = [code(usage(p).split()[0]) for p in arguments if uses[flag_entry(p)] > 1]
-        if any(map(is_option, shown[name])):
-            names = {p.name for p in shown[name]}
-            lacks = codes(option for option in helps if option not in names)
-            takes.append("and every [option](options.md)" + f" except {lacks}" * bool(lacks))
-        yield f"## textcat {name}"
-        yield first_paragraph(command.help) + f" Takes {', '.join(takes)}." * bool(takes)
-        if own := [entry for entry in map(flag_entry, arguments) if uses[entry] == 1]:
-            yield bullets(own)
-
-
-def flag_entry(parameter: Parameter) -> str:
-    entry = f"`{usage(parameter)}`: {parameter.help or ''}"
-    if isinstance(parameter, TyperArgument):
-        return entry
-    default: object = None if parameter.is_flag else parameter.default
-    if isinstance(parameter.show_default, str):
-        default = parameter.show_default
-    notes = " Required." * parameter.required + f" Default: `{default}`." * (default is not None)
-    return entry + notes
-
-
-def usage(parameter: Parameter) -> str:
-    value = parameter.metavar or str(parameter.name).upper()
-    if isinstance(parameter, TyperArgument):
-        return value
-    return ", ".join(spellings(parameter)) + ("" if parameter.is_flag else f" {value}")
-
-
-def spellings(parameter: Parameter) -> list[str]:
-    return [*parameter.opts, *parameter.secondary_opts]
+    yield "## Commands"
+    yield bullets(entry(*each) for each in typer.main.get_group(app).commands.items())
 
 
 def setting_sections() -> Iterator[str]:

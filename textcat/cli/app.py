@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from textcat.cli import audit, classify, compare, discover, evaluate, inspect, suggest, train, warm
+from textcat.cli.short_help import ShortHelp
 from textcat.cli.terminal import warn, write_utf8_to_pipes
 from textcat.display.tables import printable
 from textcat.errors import TextcatError, TextcatWarning
@@ -25,11 +26,11 @@ app = typer.Typer(
         "token_normalize_func": lambda token: token.replace("_", "-"),
     },
 )
-app.command()(train.train)
+app.command(cls=ShortHelp)(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
-app.command()(compare.compare)
-app.command()(audit.audit)
+app.command(cls=ShortHelp)(compare.compare)
+app.command(cls=ShortHelp)(audit.audit)
 app.command()(suggest.suggest)
 app.command()(discover.discover)
 app.command()(inspect.inspect)

@@ -19,10 +19,15 @@ File = Annotated[str, typer.Argument(metavar="FILE", help="Labelled texts; - is 
 ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A file from `textcat train`.")]
 TextColumns = Annotated[
     list[str] | None,
-    typer.Option("--text", metavar="COLUMN", help="The column of texts. Repeat to join several."),
+    typer.Option(
+        "--text",
+        metavar="COLUMN",
+        help="The column of texts, if not the obvious one. Repeat to join several.",
+    ),
 ]
 LabelColumns = Annotated[
-    list[str] | None, typer.Option("--label", metavar="COLUMN", help="The column of labels.")
+    list[str] | None,
+    typer.Option("--label", metavar="COLUMN", help="The column of labels, if not the obvious one."),
 ]
 LabelSeparator = Annotated[
     str | None,

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from textcat.cli.short_help import HelpAll
 from textcat.options.catalogue import OptionInfo, catalogue
 from textcat.options.common import DecisionOptions
 
@@ -26,6 +27,8 @@ def with_option_flags(command: Command, without: Sequence[str] = ()) -> Command:
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     left_out = {*signature.parameters, *without}
     flags = [_flag(option) for option in catalogue() if option.name not in left_out]
+    kind = inspect.Parameter.KEYWORD_ONLY
+    flags.append(inspect.Parameter("help_all", kind, default=False, annotation=HelpAll))
     command.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + flags}
     return command
@@ -36,7 +39,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {
         name: None if value in ("none", "None") and name not in ("clean", "idf", "norm") else value
         for name, value in options.items()
-        if value is not None
+        if value is not None and name != "help_all"
     }
 
 

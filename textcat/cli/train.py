@@ -77,7 +77,10 @@ def train(
     as_json: arguments.AsJson = False,
     **flags: Any,
 ) -> None:
-    """Train a model on labelled files or on descriptions, and say how well it will do."""
+    """Train a model on labelled files or on descriptions, and say how well it will do.
+
+    Most files need only: textcat train tickets.csv -o model.textcat
+    """
     options, changes = given(flags), _read_label_map(label_map or [])
     parsed = Options.parse(options)
     if not (files or descriptions):
