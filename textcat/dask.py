@@ -38,6 +38,8 @@ def classify(
     import dask
     import dask.dataframe
 
+    if not isinstance(model, Model):
+        raise DataError(f"Expected a Model, not a {type(model).__name__}. Use textcat.load(path).")
     if not isinstance(frame, dask.dataframe.DataFrame):
         raise DataError(
             f"Expected a Dask DataFrame, not a {type(frame).__name__}. "

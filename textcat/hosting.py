@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from textcat.batch.layout import texts_in_file
     from textcat.batch.score import score_file
+    from textcat.batch.train import train_on
     from textcat.batch.uncertain import UncertainTexts, least_certain
     from textcat.cli.app import app, run
     from textcat.data.arguments import with_other_columns_checked
@@ -49,7 +50,8 @@ if TYPE_CHECKING:
     from textcat.runtime.machine_code import abandon_compiling, expect_much_work
     from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads
-    from textcat.storage.s3 import cause_of, s3_client
+    from textcat.storage.s3_client import cause_of, s3_client
+    from textcat.training.request import Request
     from textcat.training.shards.bundles import Bundle, ManyRows, are_many
     from textcat.training.shards.support import obstacle_in
     from textcat.writers.delimited import unescaped

@@ -66,7 +66,7 @@ def test_from_parts_to_a_model_to_scored_parts(root, where, support, model):
     assert score() == {"scored": 3, "skipped": 0, "failed": {}}
     scored = textcat.read(f"{root}/out/day=2/b c.csv", label="predicted_label")
     assert scored.labels == textcat.load(stored).predict(support.texts[200:400])
-    as_place(f"{root}/out/a.parquet").unlink(missing_ok=False)
+    as_place(f"{root}/out/a.parquet").unlink(missing_ok=True)
     assert score() == {"scored": 1, "skipped": 2, "failed": {}}
 
 

@@ -31,7 +31,7 @@ class Failure:
     reason: str
 
 
-class Workers(Protocol):
+class PartScorers(Protocol):
     def require(self, files: Sequence[Place]) -> None:
         """Raise unless every worker sees these files."""
 
@@ -80,7 +80,7 @@ def attempt(task: Callable[[str, Model], Result], name: str, model: Model) -> Re
 def score_parts(
     model: Model,
     parts: Parts,
-    workers: Workers,
+    workers: PartScorers,
     *,
     text: Sequence[str],
     sheet: str | None,
@@ -195,7 +195,9 @@ class _Run:
         return totals
 
 
-def _choose_texts(run: _Run, names: Sequence[str], workers: Workers) -> tuple[list[str], list[str]]:
+def _choose_texts(
+    run: _Run, names: Sequence[str], workers: PartScorers
+) -> tuple[list[str], list[str]]:
     """Return the text columns for all parts, and any warnings about the choice.
 
     The first part with rows decides, since each part might otherwise guess differently.

@@ -1,4 +1,4 @@
-"""A Dask cluster, as the `Workers` of a training and beneath those that score parts.
+"""Running the tasks of training and of scoring on a Dask cluster.
 
 Dask places the tasks, moves their results, and runs again whatever a dead worker held.
 """
@@ -20,8 +20,8 @@ from typing import Any
 
 from textcat.display.wording import listing, needs_extra
 from textcat.errors import OptionError, TextcatError
-from textcat.runtime.spill import Spill
-from textcat.runtime.workers import Handle, Job, Result, added, call_and_spill
+from textcat.runtime.spill import Spilled
+from textcat.runtime.workers import Arguments, Handle, TaskOutput, added, call_and_spill
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_WORKERS_TO_RETURN = 120
@@ -39,12 +39,16 @@ def require_dask() -> None:
 
 
 @contextmanager
-def connect(address: str) -> Iterator["Cluster"]:
+def connect(address: Any) -> Iterator["Cluster"]:
+    """`address` is a scheduler's, or else a client of the caller's, which is left open."""
     require_dask()
     from distributed import Client
 
+    if isinstance(address, Client):
+        yield Cluster(address, address.scheduler.address)
+        return
     # No scheduler is in this process, and to look for one Dask aims a socket at a public address.
-    if not address.strip() or "inproc://" in address.lower():
+    if not (isinstance(address, str) and address.strip()) or "inproc://" in address.lower():
         raise OptionError(
             "--dask needs the scheduler's network address, such as tcp://scheduler:8786."
         )
@@ -62,17 +66,16 @@ def connect(address: str) -> Iterator["Cluster"]:
         yield Cluster(client, address)
 
 
-def current_cluster() -> "Cluster | None":
-    """Return the cluster of the Dask client that the caller has made, if there is one."""
+def current_client() -> Any:
+    """Return the Dask client that the caller has made, if there is one."""
     if "distributed" not in sys.modules:
         return None
     from distributed import default_client
 
     try:
-        client = default_client()
+        return default_client()
     except ValueError:
         return None
-    return Cluster(client, client.scheduler.address)
 
 
 class Cluster:
@@ -82,7 +85,7 @@ class Cluster:
         with self._scheduler():
             self._await_workers(_SECONDS_TO_CONNECT)
             self._require_textcat()
-            self.side_by_side: int = max(2, sum(client.nthreads().values()))
+            self.most_tracks: int = max(2, sum(client.nthreads().values()))
 
     def share(self, value: object) -> Handle:
         """Return a task that gives `value` as `Spilled`, which Dask copies to each worker in need.
@@ -91,7 +94,7 @@ class Cluster:
         """
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.submit(_itself, Spill().write(value))
+            return self.submit(_itself, Spilled.of(value))
 
     def lazily(self, function: Callable[[Any], Any], argument: Any) -> Any:
         """Return the call as a `dask.delayed`, which `argument` may be too."""
@@ -103,38 +106,43 @@ class Cluster:
 
     def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
         with self._scheduler():
-            return self.result(self._client.compute(self.lazily(function, argument)))
+            future = self._client.compute(self.lazily(function, argument))
+        return self.result(future)
 
-    def stream(self, task: Callable[[Any], Result], sources: Iterable[Any]) -> Iterator[Result]:
+    def stream(
+        self, task: Callable[[Any], TaskOutput], streams: Iterable[Any]
+    ) -> Iterator[TaskOutput]:
         with self._scheduler():
-            calls = [self.lazily(partial(_for_each, task), source) for source in sources]
-            results = deque(self._client.compute(calls))
-        told = deque(self.submit(_told_by_each, each) for each in results)
+            lazy = [self.lazily(partial(_for_each, task), stream) for stream in streams]
+            results = deque(self._client.compute(lazy))
+        returned = deque(self.submit(_returned_by_each, each) for each in results)
         while results:
             whole = results.popleft()
-            for at, (said, keeps) in enumerate(self.result(told.popleft())):
-                yield Result(said, [self.submit(_kept_by, whole, at, n) for n in range(keeps)])
+            for at, (said, stores) in enumerate(self.result(returned.popleft())):
+                yield TaskOutput(
+                    said, [self.submit(_stored_by, whole, at, n) for n in range(stores)]
+                )
 
     def run(
         self,
-        task: Callable[..., Result],
-        jobs: Iterable[Job],
-        keeps: int = 0,
+        task: Callable[..., TaskOutput],
+        calls: Iterable[Arguments],
+        stores: int = 0,
         tick: Callable[[], None] = lambda: None,
-    ) -> Result:
-        told, handles, signs = [], [], []
-        for job in jobs:
-            whole = self.submit(partial(call_and_spill, task, None), *job)
-            told.append(self.submit(getitem, whole, 0))
-            handles.append([self.submit(_kept, whole, number) for number in range(keeps)])
-            signs.append(self.submit(bool, whole))
-        del job, whole
-        while len(told) > 1:
-            starts = range(0, len(told), _ADDED_AT_ONCE)
-            told = [self.submit(added, *told[at : at + _ADDED_AT_ONCE]) for at in starts]
-        for _ in self.as_they_end(signs):
+    ) -> TaskOutput:
+        returned, handles, finished = [], [], []
+        for call in calls:
+            whole = self.submit(partial(call_and_spill, task), *call)
+            returned.append(self.submit(getitem, whole, 0))
+            handles.append([self.submit(_stored, whole, number) for number in range(stores)])
+            finished.append(self.submit(bool, whole))
+        del call, whole
+        while len(returned) > 1:
+            starts = range(0, len(returned), _ADDED_AT_ONCE)
+            returned = [self.submit(added, *returned[at : at + _ADDED_AT_ONCE]) for at in starts]
+        for _ in self.as_they_end(finished):
             tick()
-        return Result(self.result(told[0]), handles)
+        return TaskOutput(self.result(returned[0]), handles)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with self._scheduler():
@@ -164,16 +172,21 @@ class Cluster:
         from distributed import KilledWorker
 
         with self._scheduler():
-            while True:
+            while future.status != "error":
                 try:
                     return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
-                except TimeoutError:
+                except Exception as error:
+                    if future.status == "error":
+                        break
+                    if not isinstance(error, TimeoutError):
+                        raise
                     self._await_workers(_SECONDS_FOR_WORKERS_TO_RETURN)
-                except KilledWorker:
-                    raise TextcatError(
-                        "Each worker that tried it died. Give the workers more memory, "
-                        "or split the parts."
-                    ) from None
+            failure = future.exception()
+        if isinstance(failure, KilledWorker):
+            raise TextcatError(
+                "Each worker that tried it died. Give the workers more memory, or split the parts."
+            )
+        raise failure
 
     def _await_workers(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -219,18 +232,17 @@ def _itself(value: object) -> object:
     return value
 
 
-def _for_each(task: Callable[[Any], Result], source: Iterable[Any]) -> list[Result]:
-    spill = Spill()
-    return [call_and_spill(task, spill, item) for item in source]
+def _for_each(task: Callable[[Any], TaskOutput], stream: Iterable[Any]) -> list[TaskOutput]:
+    return [call_and_spill(task, item) for item in stream]
 
 
-def _told_by_each(results: Sequence[Result]) -> list[tuple[Any, int]]:
-    return [(result.told, len(result.kept)) for result in results]
+def _returned_by_each(results: Sequence[TaskOutput]) -> list[tuple[Any, int]]:
+    return [(result.returned, len(result.stored)) for result in results]
 
 
-def _kept(result: Result, number: int) -> Any:
-    return result.kept[number]
+def _stored(result: TaskOutput, number: int) -> Any:
+    return result.stored[number]
 
 
-def _kept_by(results: Sequence[Result], at: int, number: int) -> Any:
-    return results[at].kept[number]
+def _stored_by(results: Sequence[TaskOutput], at: int, number: int) -> Any:
+    return results[at].stored[number]

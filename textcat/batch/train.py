@@ -6,14 +6,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from textcat.data.arguments import CorpusOrPair, as_corpus, corpus_argument
+from textcat.data.arguments import CorpusOrPair, as_corpus
 from textcat.data.corpus import Corpus
-from textcat.data.descriptions import as_descriptions
 from textcat.data.examples import LabelMap
 from textcat.errors import DataError, OptionError
 from textcat.features.pool import Texts
 from textcat.model.model import Model
-from textcat.options.resolved import Options
 from textcat.runtime.threads import Progress
 from textcat.training.request import Request
 from textcat.training.shards.bundles import ManyRows
@@ -37,7 +35,7 @@ def train(
     corrections: CorpusOrPair | None = None,
     descriptions: Mapping[Any, str | None] | Iterable[Any] | None = None,
     unlabelled: Texts | None = None,
-    dask: str | None = None,
+    dask: Any = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Model:
@@ -60,7 +58,7 @@ def train(
             that repeats a training text changes that row's label.
         descriptions: What each label means, or None where its name says that; or a list of labels.
         unlabelled: Texts like those to come. Their labels are guessed, and learnt from if it helps.
-        dask: The address of a Dask scheduler, whose workers are to read the files and train. A
+        dask: A Dask client or a scheduler's address, whose workers are to read and train. A
             Dask frame goes by default to the current client, if there is one.
         progress: Called with the stage's name and the share done, from any thread.
         **options: `method`, `target_precision` and the rest, which docs/options.md lists. For files
@@ -72,49 +70,47 @@ def train(
     """
     is_unread = labels is None and (isinstance(texts, str | os.PathLike) or _is_dask_frame(texts))
     reading = {name: options.pop(name) for name in _READING if is_unread and name in options}
-    request = Request(
-        Options.parse(options),
-        label_map,
-        None if validation is None else corpus_argument(validation, "validation"),
-        None if corrections is None else corpus_argument(corrections, "corrections"),
-        {} if descriptions is None else as_descriptions(descriptions),
-        unlabelled,
-        progress,
+    request = Request.of(
+        options, label_map, validation, corrections, descriptions, unlabelled, progress
     )
-    with ExitStack() as stack:
-        rows: Any = texts
-        if is_unread:
-            if not (times is groups is sample_weight is None):
-                raise OptionError(
-                    "times, groups and sample_weight are for rows in memory. "
-                    "For files, name columns with time and group."
-                )
-            rows, fields = _read(texts, request, dask, stack, fields=fields, **reading), None
-        elif dask is not None:
-            raise OptionError("dask is for rows that workers can read: a glob, or a Dask frame.")
-        elif texts is None and labels is None:
-            if not (request.descriptions or corrections):
-                raise DataError("Give labelled texts or, to start without any, descriptions.")
-            labels = []
-        if isinstance(rows, ManyRows):
-            stages = train_in_shards(rows, request)
-        else:
-            hierarchy = request.options.training.hierarchy
-            corpus = as_corpus(
-                [] if rows is None else rows, labels, times, groups, fields, hierarchy
+    if is_unread:
+        if not (times is groups is sample_weight is None):
+            raise OptionError(
+                "times, groups and sample_weight are for rows in memory. "
+                "For files, name columns with time and group."
             )
-            if validation is not None or not request.options.training.calibrate:
-                corpus = replace(corpus, times=None, groups=None)
-            if is_better_in_shards(corpus, request):
-                many = ManyRows.in_memory(corpus, sample_weight, request.options)
-                stages = train_in_shards(many, request)
-            else:
-                stages = train_corpus(corpus, sample_weight, request)
-    stages = stages.with_decision(request.options.decision)
-    request.warn(stages.warnings, stacklevel=3)
-    if progress:
-        progress("Done", 1.0)
-    return Model(stages, request.options.training.threads)
+        with ExitStack() as stack:
+            return train_on(_read(texts, request, dask, stack, fields=fields, **reading), request)
+    if dask is not None:
+        raise OptionError("dask is for rows that workers can read: a glob, or a Dask frame.")
+    if texts is None and labels is None:
+        if not (request.descriptions or corrections):
+            raise DataError("Give labelled texts or, to start without any, descriptions.")
+        labels = []
+    given: Any = [] if texts is None else texts
+    return train_on(as_corpus(given, labels, times, groups, fields), request, sample_weight)
+
+
+def train_on(
+    rows: Corpus | ManyRows, request: Request, sample_weight: Iterable[float] | None = None
+) -> Model:
+    """Train in memory or in shards, as suits the rows."""
+    options = request.options
+    if isinstance(rows, Corpus):
+        rows = replace(rows, hierarchy=rows.hierarchy or options.training.hierarchy)
+        if request.validation is not None or not options.training.calibrate:
+            rows = replace(rows, times=None, groups=None)
+        if is_better_in_shards(rows, request):
+            rows = ManyRows.in_memory(rows, sample_weight, options)
+    if isinstance(rows, Corpus):
+        stages = train_corpus(rows, sample_weight, request)
+    else:
+        stages = train_in_shards(rows, request)
+    stages = stages.with_decision(options.decision)
+    request.warn(stages.warnings, stacklevel=4)
+    if request.progress:
+        request.progress("Done", 1.0)
+    return Model(stages, options.training.threads)
 
 
 def _is_dask_frame(rows: object) -> bool:
@@ -124,23 +120,24 @@ def _is_dask_frame(rows: object) -> bool:
 def _read(
     source: Any,
     request: Request,
-    address: str | None,
+    address: Any,
     stack: ExitStack,
     sheet: str | int | None = None,
     encoding: str | None = None,
     **columns: Any,
 ) -> Corpus | ManyRows:
-    from textcat.batch.cluster import connect, current_cluster
-    from textcat.batch.inputs import Input, Reader
+    from textcat.batch.cluster import connect, current_client
+    from textcat.batch.inputs import Input
+    from textcat.batch.reading import Reader
     from textcat.readers.read import wanted_columns
 
     if request.validation is not None and columns.get("time") is None:
         columns["time"] = False
-    cluster = None if address is None else stack.enter_context(connect(address))
     if _is_dask_frame(source):
-        rows, cluster = Input.of_frame(source), cluster or current_cluster()
+        rows, address = Input.of_frame(source), address or current_client()
     else:
         rows = Input.named(os.fspath(source), sheet, encoding)
+    cluster = None if address is None else stack.enter_context(connect(address))
     return Reader(wanted_columns(**columns), request.options, request.has_pool, cluster).read(
         [rows]
     )

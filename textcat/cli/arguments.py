@@ -137,6 +137,8 @@ def check_output(name: str | Path, inputs: Iterable[str | Path | None]) -> None:
         except OSError as error:
             raise OptionError(f"Cannot write {output}: {error.strerror}.") from None
         return
+    if "://" in str(name):
+        raise OptionError(f"Cannot write {name}: of all addresses, only s3:// ones can be written.")
     if output.is_dir():
         raise OptionError(f"{output} is a folder. Name a file to write.")
     if not output.exists() and not os.access(output.parent, os.W_OK):

@@ -89,21 +89,25 @@ def train(
         output, [*(files or ()), validation, corrections, descriptions, unlabelled]
     )
     from textcat.batch.cluster import connect
-    from textcat.batch.inputs import Input, Reader
-    from textcat.batch.train import train
+    from textcat.batch.inputs import Input
+    from textcat.batch.reading import Reader
+    from textcat.batch.train import train_on
     from textcat.cli import pools
     from textcat.readers.descriptions import read_descriptions
     from textcat.readers.read import wanted_columns
     from textcat.readers.source import InputFile
+    from textcat.training.request import Request
 
     time = time or ("false" if validation else None)
     wanted = wanted_columns(text, label, id, time, group, fields, levels, label_separator)
+    started = perf_counter()
     inputs = [Input.named(file, sheet, encoding) for file in files or ()]
+    arguments.check_output(output, [part.name for each in inputs for part, _ in each.parts])
     with ExitStack() as stack:
         cluster = None if dask is None else stack.enter_context(connect(dask))
         has_pool, announce = bool(descriptions or unlabelled), partial(_announce, inputs)
-        rows: Any = Reader(wanted, parsed, has_pool, cluster, announce, _skip).read(inputs)
-        like = Precedent.of(rows) if isinstance(rows, Corpus) else rows.survey.precedent
+        rows = Reader(wanted, parsed, has_pool, cluster, announce, _skip).read(inputs)
+        like = Precedent.of(rows) if isinstance(rows, Corpus) else rows.preparation.precedent
         read = partial(
             arguments.read_corpus, text=text, label=label, label_separator=label_separator
         )
@@ -113,20 +117,13 @@ def train(
         if descriptions:
             described = read_descriptions(InputFile(descriptions, encoding=encoding))
             say(f"Read {len(described):,} labels from {descriptions}: {listing(described, 20)}.")
-        started = perf_counter()
-        if unlabelled:
+        if unlabelled and isinstance(rows, Corpus):  # which they always are, beside a pool
             source = InputFile(unlabelled, sheet=None if files else sheet, encoding=encoding)
             pool, read_from = stack.enter_context(pools.opened(source, text, like.text_columns))
             rows = replace(rows, text_columns=like.text_columns or read_from.text_columns)
-        model = train(
-            rows,
-            validation=checks,
-            corrections=fixes,
-            descriptions=described,
-            unlabelled=pool,
-            label_map=changes,
-            progress=stack.enter_context(progress_bar()),
-            **options,
+        progress = stack.enter_context(progress_bar())
+        model = train_on(
+            rows, Request.of(options, changes, checks, fixes, described, pool, progress)
         )
     seconds = perf_counter() - started
     model.save(output)

@@ -58,7 +58,7 @@ class Corpus(Displayable):
         time_column: The file's column that the times came from.
         group_column: The file's column that the groups came from.
         time_is_guessed: Whether nobody named that column, so that unusable times only warn.
-        date_order: How that column's dates such as 03/04/24 were read: "dmy", "mdy" or "ymd".
+        date_order: How that column was read, such as "dmy" or "mdy" for 03/04/24, or "unix".
         possible_groups: The file's columns that look as if they could be the group.
         possible_fields: Those that look as if they could be fields.
         suggested: Whether `suggest` picked each row, which is then never measured on.

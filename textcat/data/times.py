@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from textcat.errors import DataError
@@ -71,13 +71,24 @@ def parse_times(cells: Sequence[Any], where: str, usual_order: str | None = None
     if all(map(_RUN_TOGETHER.fullmatch, spelt)) and not all(map(_YEAR_FIRST.match, spelt)):
         plain = [_RUN_TOGETHER.sub(r"\1/\2/\3", c) if isinstance(c, str) else c for c in plain]
         spelt = {cell for cell in plain if isinstance(cell, str)}
-    order, remark, read = None, "", _number_reader(spelt)
+    (order, read), remark = _number_reader(spelt) or (None, None), ""
     if read is None:
-        order, remark = _order_of_figures(plain, spelt, where, usual_order)
+        usual = usual_order if usual_order in ("dmy", "mdy", "ymd") else None
+        order, remark = _order_of_figures(plain, spelt, where, usual)
         read = _date_reader(order or "dmy")
     values = _read_all(plain, spelt, read)
     unreadable = [at for at, value in enumerate(values) if value is None and plain[at] is not None]
     return Times(values, unreadable, remark, order)
+
+
+def disagreement(orders: set[str | None], where: str) -> str:
+    """Say so if the bundles of one column were read in several ways, which cannot all be right."""
+    if len(orders - {None}) < 2:
+        return ""
+    return (
+        f"The times in {where} read one way in some rows and another way in others, as 03/04 "
+        "can. Write them as in 2024-03-31."
+    )
 
 
 def _plain(cell: Any) -> str | Time:
@@ -104,18 +115,22 @@ def _read_all(
     return [found.get(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _number_reader(spelt: Collection[str]) -> Callable[[str], datetime] | None:
-    """Return the reader for a column of years, a spreadsheet's days or Unix time, if it is one."""
+def _number_reader(spelt: Collection[str]) -> tuple[str, Callable[[str], datetime]] | None:
+    """For a column of years, a spreadsheet's days or Unix time, return its kind and its reader."""
     figures = [float(text) for text in spelt if _NUMBER.fullmatch(text)]
     if 2 * len(figures) <= len(spelt):
         return None
     lowest, highest = min(figures), max(figures)
     for digits, format in (4, "%Y"), (6, "%Y%m"), (8, "%Y%m%d"), (14, "%Y%m%d%H%M%S"):
         if 19 <= lowest / 10 ** (digits - 2) <= highest / 10 ** (digits - 2) < 21:
-            return lambda text: datetime.strptime(text.removesuffix(".0"), format)
+            return format, partial(_in_format, format)
     if 20_000 <= lowest <= highest < 80_000:
-        return lambda text: _SPREADSHEET_EPOCH + timedelta(days=float(text))
-    return _unix_time
+        return "days", lambda text: _SPREADSHEET_EPOCH + timedelta(days=float(text))
+    return "unix", _unix_time
+
+
+def _in_format(format: str, text: str) -> datetime:
+    return datetime.strptime(text.removesuffix(".0"), format)
 
 
 def _unix_time(text: str) -> datetime:

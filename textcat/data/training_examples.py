@@ -21,6 +21,7 @@ from textcat.errors import DataError
 
 _MOST_IDS, _IDS_SHARE = 10_000, 0.98
 _BETWEEN_LABELS = re.compile(r"\s*[|;,#+&/]+\s*|\s+and\s+")
+_POINT_ZERO = re.compile(r"(?<=\d)\.0$")
 _TELLING_SHARE = 0.05
 
 
@@ -46,7 +47,7 @@ def training_examples(
         examples = replace(examples, is_correction=np.asarray(examples.rows) >= len(given))
     warnings = check_labels(examples.tally, examples.label_columns, examples.descriptions)
     if not examples.label_set.multi_label:
-        warnings += _contradiction_warnings(examples)
+        warnings += contradiction_warnings(*_contradictions(examples), "distinct")
     return replace(examples, warnings=[*examples.warnings, *warnings])
 
 
@@ -106,7 +107,8 @@ def check_labels(
         )
     spellings = defaultdict(list)
     for label in labels:
-        spellings[spelling(label)].append(label)
+        # One gap in a column of whole numbers has pandas write 1.0 for 1.
+        spellings[_POINT_ZERO.sub("", spelling(label))].append(label)
     if alike := [listing(group) for group in spellings.values() if len(group) > 1]:
         warnings.append(
             f"Some labels look alike but are kept apart: {'; '.join(alike[:5])}. "
@@ -153,13 +155,18 @@ def _combination_warnings(labels: LabelSet) -> Iterator[str]:
         )
 
 
-def _contradiction_warnings(examples: Examples) -> Iterator[str]:
+def _contradictions(examples: Examples) -> tuple[int, int]:
+    """Return how many distinct texts have different labels in different rows, and of how many."""
     keys = _row_keys(examples, list(examples.fields or ()))
     last = dict(zip(keys, examples.labels, strict=True))
     torn = {key for key, label in zip(keys, examples.labels, strict=True) if last[key] != label}
-    if len(torn) >= max(3, _TELLING_SHARE * len(last)):
+    return len(torn), len(last)
+
+
+def contradiction_warnings(torn: int, texts: int, which: str) -> Iterator[str]:
+    if torn >= max(3, _TELLING_SHARE * texts):
         yield (
-            f"{len(torn):,} of the {len(last):,} distinct texts have different labels in different "
+            f"{torn:,} of the {texts:,} {which} texts have different labels in different "
             "rows. If a text can have several, give it one row with a list of labels. Otherwise "
             "audit lists them."
         )

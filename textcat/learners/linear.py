@@ -119,5 +119,6 @@ def fit_dual(
 
 
 def on_the_scale_of(loss: int, fit: Fit) -> Fit:
+    """Record whether the scores under `loss` are log-odds, and their boundary."""
     boundary = 0.5 if loss == SQUARED else 0.0
     return replace(fit, gives_log_odds=loss in (SOFTMAX, SIGMOID), boundary=boundary)

@@ -1,18 +1,20 @@
 """Read files of any size a bundle of rows at a time, all as the first rows were read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from textcat.data.corpus import MANY_CHARACTERS, MANY_ROWS, Corpus, NoRowsError, take
 from textcat.data.precedent import Precedent
-from textcat.display.wording import how_to_pass
+from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.readers.choice import Wanted
+from textcat.readers.columns import NoColumnError
 from textcat.readers.formats import open_table
 from textcat.readers.header import without_subheaders
 from textcat.readers.label_forms import SEPARATORS
 from textcat.readers.limits import load_rows
+from textcat.readers.names import Match, as_label
 from textcat.readers.read import corpus_of, no_rows
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row, Table, cell_text
@@ -75,6 +77,7 @@ def read_bundles(
     """
     names = (first.pinned(wanted) if first else wanted).names
     with open_table(file, names) as table:
+        table = _with_partition(table, file.partition)
         bundles = _rows_in_bundles(table, _LATER_BUNDLE if first else _FIRST_BUNDLE, whole)
         found, failure = False, None
         for number, (rows, share, is_last) in enumerate(bundles):
@@ -84,11 +87,19 @@ def read_bundles(
                 table, rows = without_subheaders(table, rows)
             try:
                 corpus = corpus_of(table, rows, first.pinned(wanted) if first else wanted)
+            except NoColumnError as error:
+                if first is None:
+                    raise
+                raise DataError(
+                    f"{error.fact} All parts need the header of the first, which has it."
+                ) from None
             except NoRowsError as error:
                 corpus, failure = Corpus([], [], warnings=list(table.notes)), error
             else:
                 if first and not wanted.label_separator:
                     first.check(corpus, table.name)
+                if first is None and not (wanted.label or wanted.levels):
+                    _check_label_is_clear(corpus, file)
                 first, found = first or FirstRows.of(corpus), True
             # The table's own notes go on growing. Those of an export are the bundle's alone.
             later = () if is_last else set(table.notes)
@@ -96,6 +107,15 @@ def read_bundles(
             yield replace(corpus, warnings=list(dict.fromkeys(warnings))), share
         if not found:
             raise DataError(str(failure))
+
+
+def _with_partition(table: Table, partition: Sequence[tuple[str, str]]) -> Table:
+    """Return the table with its folders' columns, where it lacks them."""
+    added = {name: value for name, value in partition if name not in table.columns}
+    if not (added and table.columns):
+        return table
+    rows = (row._replace(cells=[*row.cells, *added.values()]) for row in table.rows)
+    return replace(table, columns=[*table.columns, *added], rows=rows)
 
 
 def _rows_in_bundles(
@@ -118,6 +138,20 @@ def _rows_in_bundles(
             characters += _ROWS_MEASURED * sum(len(cell_text(cell)) + 1 for cell in cells)
         rows.append(row)
     yield rows, left, True
+
+
+def _check_label_is_clear(corpus: Corpus, file: InputFile) -> None:
+    """Raise if a folder's column may be the label, which one part cannot show: it has one value."""
+    keys = [
+        name
+        for name, _ in file.partition
+        if as_label(name) >= max(map(as_label, corpus.label_columns), default=Match.NONE)
+    ]
+    if keys and not set(keys) & set(corpus.label_columns):
+        raise DataError(
+            f"The label could be {listing([*corpus.label_columns, *keys], 8, 'or')}, which the "
+            f"folders of {file.name} give. Name it with {how_to_pass('label')}."
+        )
 
 
 def _has_lists(corpus: Corpus) -> bool:

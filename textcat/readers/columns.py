@@ -19,6 +19,13 @@ _ROWS_JUDGED = 1000
 _DEEPEST_SEARCH, _MOST_KEYS = 6, 300
 
 
+class NoColumnError(DataError):
+    def __init__(self, message: str, fact: str = "") -> None:
+        super().__init__(message)
+        self.fact = fact
+        """The message without its advice."""
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     index: int
@@ -92,10 +99,8 @@ def look_up(table: Table, columns: Sequence[Column], name: str, role: str) -> Co
             return found[0]
     close = difflib.get_close_matches(name, [column.name for column in columns], n=1)
     advice = f"Did you mean {close[0]!r}?" if close else how_to_name(role)
-    raise DataError(
-        f"{table.name} has no column {name!r} for the {role}. "
-        f"Its columns are {quoted(columns)}. {advice}"
-    )
+    fact = f"{table.name} has no column {name!r} for the {role}. Its columns are {quoted(columns)}."
+    raise NoColumnError(f"{fact} {advice}", fact)
 
 
 def those_named(table: Table, columns: Sequence[Column], wanted: Sequence[str]) -> list[Column]:

@@ -58,7 +58,8 @@ def choose(
         choices = sorted(member.path for member in tables or members)
     raise DataError(
         f"{name} has neither one subfolder for each label nor a single table. "
-        f"It holds {listing(choices, conjunction='and')}. Choose one with {how_to_pass('sheet')}."
+        f"It holds {listing(choices, conjunction='and')}. Choose one with {how_to_pass('sheet')}. "
+        "To train on all of a folder's tables, name them with a quoted glob, as in 'folder/**'."
     )
 
 

@@ -21,6 +21,7 @@ _LITERAL = re.compile(rf"[\[({{]\s*+(?:(?:{_ITEM})[\s,]*+)*+[\])}}]")
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}:]*\}")
 _ANGLED = re.compile(r"(?:<[^<>]+>)+")
 _NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_ITEM})\)")
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 _DECIMAL_COMMA = re.compile(r"\d+,(0|5|25|75)")
 
 _URIS = re.compile(r"(?:(?:<[a-z]+:[^<>\s]++>|https?://[^\s,;|]++)\s*+)++")
@@ -159,7 +160,8 @@ def unusual_separator(values: Mapping[str, int], known: Collection[str] = ()) ->
     It also joins the words of one label, so it takes three lists, of labels that all stand alone
     too, with one of them at different places.
     """
-    marks = Counter[str](mark for value in values for mark in set(_MARK.findall(value)))
+    worded = (value for value in values if not _DECIMAL.fullmatch(value))
+    marks = Counter[str](mark for value in worded for mark in set(_MARK.findall(value)))
     for mark, _ in marks.most_common(_MARKS_TRIED):
         lists = [pieces for value in values if len(pieces := _pieces(value, mark)) > 1]
         whole = [each for each in lists if all(p in values or p in known for p in each)]

@@ -10,7 +10,7 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -56,6 +56,8 @@ class InputFile:
     """The Python codec of its text files. None has it detected."""
     max_bytes: int | None = None
     """The most that it may hold once unpacked."""
+    partition: Sequence[tuple[str, str]] = ()
+    """For a part, the columns and values that its folders give, as in `queue=billing/`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or _own_name(self.source))
@@ -88,7 +90,9 @@ def open_bytes(source: Source, name: str, limit: SizeLimit = FREE_MEMORY) -> Ite
         try:
             stream = _open(source, stack, lambda size: limit.check(size, name))
         except FileNotFoundError as error:
-            raise DataError(f"There is no file {name}. Check the path.") from error
+            is_like_glob = "*" in name or "?" in name
+            mend = "Only the rows to train on or to score can be a glob." * is_like_glob
+            raise DataError(f"There is no file {name}. {mend or 'Check the path.'}") from error
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise DataError(f"Cannot read {name}: {reason}.") from error

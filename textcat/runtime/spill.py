@@ -1,64 +1,72 @@
-"""Values that wait in a temporary file, so that memory holds only those in use."""
+"""Values that wait in temporary files, so that memory holds only those in use."""
 
 import os
 import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import IO, Any
 
 from textcat.errors import DataError
 
+_FULL = 128 << 20  # bytes; a file for each value would use up the process's open files
 
-class Spill:
+_lock = threading.Lock()
+_newest: Callable[[], "_File | None"] = lambda: None  # noqa: E731
+
+
+class _File:
     """A file without a name, which goes with its last value, or with a killed process."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.raw.close)  # A full disk would refuse the buffer again.
-
-    def write(self, value: object) -> "Spilled":
-        return self.append(lambda file: pickle.dump(value, file, pickle.HIGHEST_PROTOCOL))
-
-    def append(self, write: Callable[[IO[bytes]], object]) -> "Spilled":
-        with self._lock:
-            try:
-                start = self._file.seek(0, os.SEEK_END)
-                write(self._file)
-                self._file.flush()
-            except OSError as error:
-                raise DataError(
-                    f"Cannot keep the counted rows in {tempfile.gettempdir()}: {error.strerror}. "
-                    "They take about six times the texts' size. Name a larger folder in TMPDIR."
-                ) from None
-            return Spilled(self, start, self._file.tell() - start)
-
-    @contextmanager
-    def at(self, start: int) -> Iterator[IO[bytes]]:
-        with self._lock:
-            self._file.seek(start)
-            yield self._file
+        self.stream = tempfile.TemporaryFile()  # noqa: SIM115
+        self.lock, self.size = threading.Lock(), 0
+        weakref.finalize(self, self.stream.raw.close)  # A full disk would refuse the buffer again.
 
 
 class Spilled:
-    def __init__(self, spill: Spill, start: int, size: int) -> None:
-        self._spill, self._start, self._size = spill, start, size
+    def __init__(self, write: Callable[[IO[bytes]], object]) -> None:
+        try:
+            self._file = file = _file_with_room()
+            with file.lock:
+                self._start = file.stream.seek(0, os.SEEK_END)
+                file.size = _FULL  # A file in which a write failed takes no other.
+                write(file.stream)
+                file.stream.flush()
+                file.size = self._end = file.stream.tell()
+        except OSError as error:
+            raise DataError(
+                f"Cannot keep the counted rows in {tempfile.gettempdir()}: {error.strerror}. "
+                "They take about six times the texts' size. Name a larger folder in TMPDIR."
+            ) from None
+
+    @classmethod
+    def of(cls, value: object) -> "Spilled":
+        return cls(lambda stream: pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL))
+
+    @classmethod
+    def _of_pickled(cls, pickled: bytes) -> "Spilled":
+        return cls(lambda stream: stream.write(pickled))
 
     def read(self) -> Any:
-        with self._spill.at(self._start) as file:
-            return pickle.load(file)
+        with self._file.lock:
+            self._file.stream.seek(self._start)
+            return pickle.load(self._file.stream)
 
     def __sizeof__(self) -> int:
-        return self._size  # By this, Dask runs a task where most of its arguments are.
+        return self._end - self._start  # By this, Dask runs a task where most of its arguments are.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it goes to that one's disk."""
-        with self._spill.at(self._start) as file:
-            return _respilled, (file.read(self._size),)
+        with self._file.lock:
+            self._file.stream.seek(self._start)
+            return Spilled._of_pickled, (self._file.stream.read(self._end - self._start),)
 
 
-def _respilled(pickled: bytes) -> Spilled:
-    return Spill().append(lambda file: file.write(pickled))
+def _file_with_room() -> _File:
+    global _newest
+    with _lock:
+        if (file := _newest()) is None or file.size >= _FULL:
+            _newest = weakref.ref(file := _File())
+        return file

@@ -29,7 +29,7 @@ from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SQUARED, SQUARED_HI
 
 # An epoch's movement is the root mean square change in documents' scores, relative to the first's.
 _ENOUGH = 0.05  # held-out accuracy stops changing before this
-# Among many documents, later epochs only shift the blame for errors that no weights can mend.
+# With many documents, later epochs change α but not held-out accuracy.
 _MANY_DOCUMENTS, _ENOUGH_OF_MANY = 100_000, 0.25
 _CHEAP_WORK = 2e7  # multiplications: some milliseconds, so small problems are solved in full
 _MOST_EPOCHS = 200

@@ -2,11 +2,13 @@
 
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
+from textcat.data.arguments import CorpusOrPair, corpus_argument
 from textcat.data.corpus import Corpus
-from textcat.data.descriptions import Descriptions
+from textcat.data.descriptions import Descriptions, as_descriptions
 from textcat.data.examples import LabelMap
 from textcat.data.labels import LabelSet
 from textcat.errors import OptionError, TextcatWarning
@@ -30,6 +32,27 @@ class Request:
     started: float = field(default_factory=time.monotonic)
     _warned: set[str] = field(default_factory=set)
 
+    @classmethod
+    def of(
+        cls,
+        options: Mapping[str, Any],
+        label_map: LabelMap | None = None,
+        validation: CorpusOrPair | None = None,
+        corrections: CorpusOrPair | None = None,
+        descriptions: Mapping[Any, str | None] | Iterable[Any] | None = None,
+        unlabelled: Texts | None = None,
+        progress: Progress | None = None,
+    ) -> "Request":
+        return cls(
+            Options.parse(options),
+            label_map,
+            None if validation is None else corpus_argument(validation, "validation"),
+            None if corrections is None else corpus_argument(corrections, "corrections"),
+            {} if descriptions is None else as_descriptions(descriptions),
+            unlabelled,
+            progress,
+        )
+
     def __post_init__(self) -> None:
         if self.validation is not None and not self.options.training.calibrate:
             raise OptionError("validation is used to calibrate, so leave calibrate on.")
@@ -49,7 +72,7 @@ class Request:
             if name in BY_LABEL and isinstance(value, dict):
                 labels.numbered(value, name)
 
-    def warn(self, messages: Iterable[str], stacklevel: int = 4) -> None:
+    def warn(self, messages: Iterable[str], stacklevel: int = 5) -> None:
         """Give the caller of `textcat.train` those warnings that it has not had yet."""
         for message in messages:
             if message not in self._warned:

@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from textcat.data.examples import Examples
-from textcat.data.labels import MANY_LABELS
+from textcat.data.labels import MANY_LABELS, LabelSet
 from textcat.data.times import EPOCH
 from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
@@ -255,6 +255,9 @@ class Split:
             sources = "descriptions or corrections" if self.examples.descriptions else "corrections"
             yield f"Labels that only {sources} have are not measured yet: {listing(new)}."
         if self.is_later is not None:
+            earlier = self.examples.targets[np.flatnonzero(~self.is_later)].count_nonzero(axis=0)
+            is_described = np.isin(np.arange(len(labels)), self.examples.described)
+            yield from unlearnt_warnings(labels, (earlier == 0) & ~is_described)
             is_measured, sizes = sizes > 0, self._units_of_labels(self.is_later)
             if absent := list(compress(labels, is_measured & (sizes == 0))):
                 yield f"Labels that no later row has could not be checked: {listing(absent)}."
@@ -288,6 +291,14 @@ class Split:
     def _thinned(self, rows: Array) -> Array:
         step = -(-len(rows) * self.scores_per_row // _MOST_SCORES)
         return rows[:: max(1, step)].copy()
+
+
+def unlearnt_warnings(labels: LabelSet, is_unlearnt: Array) -> Iterator[str]:
+    if len(labels) <= MANY_LABELS and (names := list(compress(labels, is_unlearnt))):
+        yield (
+            f"Only held-out rows have these labels: {listing(names)}. The model learns them, but "
+            "the report counts them as missed, and their thresholds cannot be trusted."
+        )
 
 
 def _folds_of(examples: Examples, units: Array, seed: int) -> Array:

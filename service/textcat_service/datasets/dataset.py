@@ -212,11 +212,11 @@ class DatasetFile:
         return dict(self._facts["notes"].get(role, {}))
 
     def has_extras(self, role: UploadedRole) -> bool:
-        return self.has(role, "coalesce(time, row_group, fields)")
+        return self.has(role, "time", "row_group", "fields")
 
-    def has(self, role: UploadedRole, column: str) -> bool:
-        """Whether any row has a value in one of the table's columns."""
-        query = f"SELECT 1 FROM {role} WHERE {column} IS NOT NULL LIMIT 1"
+    def has(self, role: UploadedRole, *columns: str) -> bool:
+        """Whether any row has a value in any of these columns."""
+        query = f"SELECT 1 FROM {role} WHERE {' OR '.join(f'{c} NOTNULL' for c in columns)} LIMIT 1"
         return self._database.execute(query).fetchone() is not None
 
     def rows(self, role: UploadedRole, after: int = 0) -> Iterator[DatasetRow]:

@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import textcat
-from textcat import Model
-from textcat.hosting import Bundle, ManyRows, Options, Progress, are_many, obstacle_in
+from textcat import Corpus, Model
+from textcat.hosting import (
+    Bundle,
+    ManyRows,
+    Options,
+    Progress,
+    Request,
+    are_many,
+    obstacle_in,
+    train_on,
+)
 from textcat_service.datasets.dataset import DatasetFile
 from textcat_service.models.catalog import Facts
 from textcat_service.models.pool import StoredPool
@@ -26,11 +35,10 @@ class Trainer:
     new_embeddings: Path
     """Where to write the pool's embeddings, if any had to be made."""
 
-    def train(self, corpus: Any, **arguments: Any) -> Model:
-        """`corpus` is a `Corpus` or, without a pool, `ManyRows`."""
-        arguments |= {"descriptions": self.descriptions, **self.options}
-        if self.pool is None:
-            return textcat.train(corpus, **arguments)
+    def train(self, corpus: Corpus | ManyRows, **arguments: Any) -> Model:
+        request = partial(Request.of, self.options, descriptions=self.descriptions, **arguments)
+        if self.pool is None or isinstance(corpus, ManyRows):  # Those never have a pool.
+            return train_on(corpus, request())
         with self.pool.open(self.new_embeddings) as file:
             notes = file.notes("unlabelled")
             corpus = replace(
@@ -38,7 +46,7 @@ class Trainer:
                 text_columns=corpus.text_columns or notes.get("text_columns", ()),
                 warnings=[*corpus.warnings, *notes.get("warnings", ())],
             )
-            return textcat.train(corpus, unlabelled=file.unlabelled_texts(), **arguments)
+            return train_on(corpus, request(unlabelled=file.unlabelled_texts()))
 
 
 def fit(source: Path, trainer: Trainer, destination: Path, progress: Progress) -> Facts:

@@ -7,7 +7,7 @@ def small_shards(monkeypatch):
     for name, value in {
         "training.shards.bundles.MANY_ROWS": 100,
         "training.shards.bundles._COUNTED_AT_ONCE": 6000,
-        "training.shards.dealing._MIXED_AT_ONCE": 3,
+        "training.shards.shuffling._MIXED_AT_ONCE": 3,
         "readers.bundles._FIRST_BUNDLE": (101, 10**9),
         "readers.bundles._LATER_BUNDLE": (40, 10**9),
     }.items():

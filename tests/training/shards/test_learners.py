@@ -23,7 +23,7 @@ def both(request, monkeypatch):
     def train(corpus, **options):
         whole = textcat.train(corpus, calibrate=False, **options)
         request.getfixturevalue("small_shards")
-        monkeypatch.setattr("textcat.training.shards.dealing._MIXED_AT_ONCE", 32)
+        monkeypatch.setattr("textcat.training.shards.shuffling._MIXED_AT_ONCE", 32)
         return whole, textcat.train(corpus, calibrate=False, **options)
 
     return train

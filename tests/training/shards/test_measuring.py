@@ -27,14 +27,13 @@ def noisy(rows, seed=0):
 @pytest.mark.parametrize("held_out", [2000, 300], ids=["fitted anew", "fitted on"])
 def test_the_report_holds_on_new_rows(monkeypatch, held_out):
     monkeypatch.setattr("textcat.training.shards.bundles._COUNTED_AT_ONCE", 200_000)
-    monkeypatch.setattr("textcat.training.shards.holding_out._MOST_ROWS", held_out)
+    monkeypatch.setattr("textcat.training.shards.holding_out._USUAL_ROWS", held_out)
     monkeypatch.setattr("textcat.training.shards.holding_out._ENOUGH_UNITS", 1)
     texts, labels = noisy(10_000)
     model = textcat.train(texts, labels, l2_penalty=20)
     assert model.report.measured_on.rows == held_out
     fresh = textcat.evaluate(model, *noisy(5000, 1)).accuracy
     assert model.report.accuracy == pytest.approx(fresh, abs=3 * (0.16 / held_out) ** 0.5)
-    assert model.report.repeats is None
 
 
 def test_the_model_learns_the_held_out_rows_too(monkeypatch):
@@ -57,6 +56,25 @@ def test_copies_are_measured_apart():
     assert model.classify(f"{texts[0]} 77").confidence > 0.85
 
 
+def test_near_repeats_are_held_out_together():
+    chance = random.Random(0)
+
+    def words(count):
+        return " ".join("".join(chance.choices("abcdefghij", k=7)) for _ in range(count))
+
+    shared, families = words(40).split(), [(words(14), chance.choice("ab")) for _ in range(400)]
+    texts = [f"{text} {chance.choice(shared)} {words(1)}" for text, _ in families * 3]
+    report = textcat.train(texts, [label for _, label in families * 3]).report
+    assert report.accuracy < 0.75
+    assert report.repeats.share > 0.85
+
+
+def test_a_text_with_several_labels_in_several_rows():
+    texts, labels = noisy(300)
+    model = textcat.train(texts * 2, labels + ["c"] * 300)
+    assert any("have different labels in different rows" in each for each in model.warnings)
+
+
 def test_the_latest_rows_are_held_out():
     texts, labels = noisy(1000)
     swapped = [*labels[:800], *("ab"[label == "a"] for label in labels[800:])]
@@ -65,6 +83,23 @@ def test_the_latest_rows_are_held_out():
     assert (report.measured_on.split, report.measured_on.rows) == ("later_rows", 200)
     assert "2022-03-11" in str(report)
     assert report.accuracy < 0.4
+
+
+@pytest.mark.parametrize("many_rows", [100, 10**6], ids=["in shards", "in memory"])
+def test_a_label_that_only_the_latest_rows_have(monkeypatch, many_rows):
+    monkeypatch.setattr("textcat.training.shards.bundles.MANY_ROWS", many_rows)
+    texts, labels = noisy(500)
+    model = textcat.train(texts, labels[:-20] + ["new"] * 20, times=range(500))
+    assert any("Only held-out rows have these labels: 'new'" in each for each in model.warnings)
+
+
+def test_more_rows_are_held_out_for_a_rare_label_with_a_target(monkeypatch):
+    monkeypatch.setattr("textcat.training.shards.holding_out._USUAL_ROWS", 20)
+    monkeypatch.setattr("textcat.training.shards.holding_out._ENOUGH_UNITS", 1)
+    monkeypatch.setattr("textcat.training.shards.splitting._ROWS_OF_A_NAMED_LABEL", 5)
+    texts, labels = noisy(1000)
+    model = textcat.train(texts, ["rare"] * 50 + labels[50:], target_recall={"rare": 0.5})
+    assert model.report.measured_on.rows == 100
 
 
 def test_whole_groups_are_held_out():
@@ -81,7 +116,7 @@ def test_whole_groups_are_held_out():
 
 @pytest.mark.parametrize(
     ("column", "message"),
-    [("groups", "has a single group"), ("times", "too few rows are later")],
+    [("groups", "has a single group"), ("times", "cannot be split")],
 )
 def test_a_column_that_cannot_split_the_rows(column, message):
     with pytest.raises(textcat.DataError, match=message):

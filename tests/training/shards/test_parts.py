@@ -91,6 +91,31 @@ def test_a_bad_part_is_named_and_no_model_written(request, are_many, name, data,
     assert not Path("model.textcat").exists()
 
 
+def test_folders_are_columns(rows, model):
+    rows.assign(source=["web", "app"] * 270).to_parquet("hive", partition_cols=["label"])
+    assert textcat.train("hive/**").report.accuracy == model.report.accuracy
+    unclear = rows.rename(columns={"label": "desk"}).assign(source=["web", "app"] * 270)
+    unclear.to_parquet("desks", partition_cols=["desk"])
+    with pytest.raises(textcat.DataError, match="could be 'source' or 'desk'"):
+        textcat.train("desks/**")
+    assert textcat.train("desks/**", label="desk").labels == model.labels
+
+
+def test_whole_numbers_that_a_part_writes_with_a_point(rows):
+    numbered = rows.assign(label=rows.label.factorize()[0])
+    numbered[::2].to_csv("a.csv", index=False)
+    numbered[1::2].astype({"label": float}).to_csv("b.csv", index=False)
+    model = textcat.train("?.csv")
+    assert not model.multi_label
+    assert any("look alike but are kept apart: '0', '0.0'" in each for each in model.warnings)
+
+
+def test_a_model_among_the_parts():
+    Path("parts/model").touch()
+    result = CliRunner().invoke(app, ["train", GLOB, "-o", "parts/model"])
+    assert "is also an input" in str(result.exception)
+
+
 def test_parts_that_disagree_about_lists():
     Path("a.csv").write_text("text,label\none,x|y\ntwo,z\n")
     Path("b.csv").write_text("text,label\nthree,x\nfour,y\nfive,y|x\nsix,z|x\n")
@@ -116,6 +141,22 @@ def test_a_date_that_a_part_lacks(small_shards, rows):
     assert any("Some parts lack 'created'" in warning for warning in model.warnings)
     with pytest.raises(textcat.DataError, match=r"b\.csv has no column 'created'"):
         textcat.train("?.csv", time="created")
+
+
+@pytest.mark.parametrize("are_many", [False, True])
+@pytest.mark.parametrize(
+    "written",
+    [lambda row: f"01/{1 + row // 20:02}/2024", lambda row: 7 + 300 * row],
+    ids=["US", "count"],
+)
+def test_times_that_parts_read_in_different_ways(request, rows, are_many, written):
+    if are_many:
+        request.getfixturevalue("small_shards")
+    dated = rows.sample(frac=1, random_state=0).assign(when=list(map(written, range(len(rows)))))
+    for name, start, end in ("a", 0, 70), ("b", 70, 230), ("c", 230, None):
+        dated[start:end].to_csv(f"{name}.csv", index=False)
+    with pytest.raises(textcat.DataError, match="'when' read one way in some rows"):
+        textcat.train("?.csv", time="when")
 
 
 @pytest.mark.slow
@@ -180,7 +221,7 @@ class TestOnDask:
 
         frame = dd.from_pandas(rows.rename(columns={"label": "y"}), npartitions=3)
         assert textcat.train(frame, label="y").report.accuracy == model.report.accuracy
-        there = textcat.train(frame, label="y", dask=cluster.address)
+        there = textcat.train(frame, label="y", dask=cluster.client)
         assert stages_of(there).label_counts == stages_of(model).label_counts
         with cluster.client.as_current():
             persisted = cluster.client.persist(frame)
@@ -190,8 +231,22 @@ class TestOnDask:
         Path("parts/e.parquet").write_bytes(b"PAR1\x15 cut short")
         assert "e.parquet is a damaged" in str(train(GLOB, "--dask", cluster.address).exception)
         refusal = str(train(GLOB, "--method", "knn", "--dask", cluster.address).exception)
-        assert "method='knn'. Train on one machine, or use svm, logistic" in refusal
+        assert (
+            "method='knn'. Train on one machine, or use 'svm', 'label_tree', 'logistic'" in refusal
+        )
+        refusal = str(
+            train(GLOB, "--multiclass", "one_vs_one", "--dask", cluster.address).exception
+        )
+        assert "with multiclass='one_vs_one'. Train on one machine, or do without" in refusal
         assert not Path("model.textcat").exists()
+
+    def test_a_partition_that_cannot_be_read(self, cluster):
+        import dask.dataframe as dd
+
+        frame = dd.read_parquet(Path("parts/a.parquet").absolute())
+        Path("parts/a.parquet").unlink()
+        with pytest.raises(FileNotFoundError, match=r"a\.parquet"):
+            textcat.train(frame, dask=cluster.address)
 
     @pytest.mark.parametrize("share", [0.3, 0.6, 0.85])
     def test_a_killed_worker_does_not_change_the_model(self, cluster, share):

@@ -23,12 +23,18 @@ _BANDS, _HASHES_IN_A_BAND, _NEIGHBORS = 10, 3, 4  # These find 98% of the pairs 
 _MOST_WORDINGS = 30
 
 
-class _Words(NamedTuple):
+class Words(NamedTuple):
     """The terms of all texts, and for each term its key and its weight, which is 0 if ignored."""
 
     of_text: Compressed
     keys: Array
     weights: Array
+
+    @classmethod
+    def of(cls, counts: CorpusCounts, found_in: Array, texts: int) -> "Words":
+        """`found_in` says how many of so many `texts` have each term."""
+        weights = _weights(counts, found_in, texts)
+        return cls(Compressed.of(counts.ngrams.matrix), counts.ngrams.keys, weights)
 
 
 def families(counts: CorpusCounts, targets: Sparse) -> Array:
@@ -38,9 +44,9 @@ def families(counts: CorpusCounts, targets: Sparse) -> Array:
     """
     fingerprints = counts.fingerprints
     distinct = np.unique(fingerprints, return_index=True)[1]
-    words = _Words(
-        Compressed.of(counts.ngrams.matrix), counts.ngrams.keys, _weights(counts, distinct)
-    )
+    matrix = counts.ngrams.matrix
+    found_in = count_rows(Compressed.of(matrix), distinct, matrix.shape[1])
+    words = Words.of(counts, found_in, len(distinct))
     wordings = _wordings(words)
     wordings = np.where(wordings, wordings, fingerprints)
     _, rows, wording_of_row = np.unique(wordings, return_index=True, return_inverse=True)
@@ -59,10 +65,37 @@ def families(counts: CorpusCounts, targets: Sparse) -> Array:
     return names[parents[wording_of_row]]
 
 
-def _weights(counts: CorpusCounts, distinct: Array) -> Array:
+def near_repeats(texts: Compressed, rows: Array, others: Words) -> tuple[Array, Array]:
+    """Return the pairs of one of the `rows` of `texts` and one of the `others` that are alike."""
+    count = len(others.of_text.indptr) - 1
+    words = others._replace(of_text=Compressed.join([others.of_text, texts]))
+    bands = _bands(words, np.append(np.arange(count), count + rows))
+    order = np.argsort(bands[:count], axis=0, kind="stable")
+    pairs = [np.empty(0, np.int64)]
+    for own, theirs, places in zip(bands[count:].T, bands[:count].T, order.T, strict=True):
+        ascending, candidates = theirs[places], np.flatnonzero(np.isin(own, theirs))
+        starts = ascending.searchsorted(own[candidates])
+        for step in range(_NEIGHBORS):
+            at = np.minimum(starts + step, count - 1)
+            agrees = ascending[at] == own[candidates]
+            pairs.append(rows[candidates[agrees]] * count + places[at[agrees]])
+    own, theirs = np.divmod(np.unique(np.concatenate(pairs)), max(1, count))
+    are_alike = _are_alike(words, count + own, theirs)
+    return own[are_alike], theirs[are_alike]
+
+
+@deferred_kernel(lambda _, ones, __: 3e-5 * len(ones))
+def _are_alike(words: Words, ones: Array, others: Array) -> Array:
+    marks, found = np.zeros(len(words.keys), np.bool_), np.empty(len(ones), np.bool_)
+    for at in range(len(ones)):
+        found[at] = _similarity(words, ones[at], others[at], marks) >= _ALIKE
+    return found
+
+
+def _weights(counts: CorpusCounts, found_in: Array, texts: int) -> Array:
     matrix, words = counts.ngrams.matrix, counts.words
-    found_in = count_rows(Compressed.of(matrix), distinct, matrix.shape[1])[words].clip(1)
-    rarity = np.log((len(distinct) + 1) / found_in) / -np.log(_FULL_WEIGHT_SHARE)
+    found_in = found_in[words].clip(1)
+    rarity = np.log((texts + 1) / found_in) / -np.log(_FULL_WEIGHT_SHARE)
     names = counts.ngrams.names.take(words)
     has_digit = names.tally((names.data >= ord("0")) & (names.data <= ord("9"))) > 0
     # `mp3` is a word, and a reference such as `tx9f2k` is a number.
@@ -74,7 +107,7 @@ def _weights(counts: CorpusCounts, distinct: Array) -> Array:
 
 
 @deferred_kernel(lambda words: 3e-7 * len(words.of_text.columns))
-def _wordings(words: _Words) -> Array:
+def _wordings(words: Words) -> Array:
     texts = words.of_text
     wordings = np.zeros(len(texts.indptr) - 1, np.uint64)
     for row in range(len(wordings)):
@@ -85,7 +118,7 @@ def _wordings(words: _Words) -> Array:
 
 
 @deferred_kernel(lambda words, _: 2e-5 * len(words.of_text.columns))
-def _bands(words: _Words, rows: Array) -> Array:
+def _bands(words: Words, rows: Array) -> Array:
     """Return rows × bands of hashes. Texts with similar words probably agree in one of them."""
     texts, count = words.of_text, _BANDS * _HASHES_IN_A_BAND
     factors, least = np.empty(count, np.uint32), np.empty(count, np.uint32)
@@ -106,7 +139,7 @@ def _bands(words: _Words, rows: Array) -> Array:
 
 @deferred_kernel(lambda _, rows, *__: 1e-5 * len(rows))
 def _link(
-    words: _Words,
+    words: Words,
     rows: Array,
     order: Array,
     hashes: Array,
@@ -136,7 +169,7 @@ def _root(parents: Array, wording: int) -> int:
 
 
 @routine
-def _similarity(words: _Words, one: int, other: int, marks: Array) -> float:
+def _similarity(words: Words, one: int, other: int, marks: Array) -> float:
     texts, shared, either = words.of_text, 0.0, 0.0
     own = texts.columns[texts.indptr[one] : texts.indptr[one + 1]]
     for term in own:

@@ -1,4 +1,4 @@
-"""Many rows as they reach training: a bundle at a time, from sources that are read apart."""
+"""Large inputs, as streams of bundles that can be read independently."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -30,11 +30,11 @@ class Bundle(NamedTuple):
     is_whole_file: bool = False
 
 
-Source = Iterable[Bundle]
+BundleStream = Iterable[Bundle]
 
 
 @dataclass(frozen=True)
-class Survey:
+class Preparation:
     """What the first rows settle for all. It holds none of their texts."""
 
     columns: Corpus
@@ -45,7 +45,7 @@ class Survey:
     has_many_words: bool
 
     @classmethod
-    def of(cls, first: Corpus, options: Options) -> "Survey":
+    def of(cls, first: Corpus, options: Options) -> "Preparation":
         features, word_filter = options.features, None
         sample = Examples.of(take(first, range(len(first))[evenly(len(first))]))
         cleaner = fit_cleaner(sample, (), features.clean)
@@ -59,8 +59,8 @@ class Survey:
 
 @dataclass(frozen=True)
 class ManyRows:
-    survey: Survey
-    sources: Iterable[Source]
+    preparation: Preparation
+    streams: Iterable[BundleStream]
     workers: Workers
 
     @classmethod
@@ -72,22 +72,26 @@ class ManyRows:
         return cls.here(corpus, [[Bundle(corpus, 1.0, weights)]], options)
 
     @classmethod
-    def here(cls, first: Corpus, sources: Iterable[Source], options: Options) -> "ManyRows":
-        """Return sources for this machine to read. `first` is the first of their bundles."""
+    def here(cls, first: Corpus, streams: Iterable[BundleStream], options: Options) -> "ManyRows":
+        """Return streams for this machine to read. `first` is the first of their bundles."""
         workers = ThisMachine(options.training.threads)
-        return cls(Survey.of(first, options), map(Rebundled, sources), workers)
+        return cls(Preparation.of(first, options), map(Rebundled, streams), workers)
 
 
 @dataclass(frozen=True)
 class Rebundled:
-    """A source's rows, in bundles of the size that is counted at once."""
+    """A stream's rows, in bundles of the size that is counted at once."""
 
-    source: Source
+    stream: BundleStream
 
     def __iter__(self) -> Iterator[Bundle]:
         waiting: list[Bundle] = []
         size = 0
-        for bundle in self.source:
+        for bundle in self.stream:
+            # Joining would hide that two bundles' times were read in different ways.
+            if waiting and _dates(bundle) != _dates(waiting[-1]):
+                yield from _sliced(_joined(waiting))
+                waiting, size = [], 0
             waiting.append(bundle)
             size += characters_in(bundle.corpus)
             if 2 * size >= _COUNTED_AT_ONCE:
@@ -105,11 +109,11 @@ def characters_in(corpus: Corpus) -> int:
     return sum(len(text) for text in corpus.texts if isinstance(text, str))
 
 
-def few_or_many(sources: Iterable[Source], options: Options) -> list[Corpus] | ManyRows:
+def few_or_many(streams: Iterable[BundleStream], options: Options) -> list[Corpus] | ManyRows:
     """Read until the rows prove many, and return them as such. Or else return all the bundles."""
     read: list[list[Bundle]] = []
     rows = characters = 0
-    unread = iter(sources)
+    unread = iter(streams)
     for bundles in map(iter, unread):
         read.append([])
         for bundle in bundles:
@@ -129,6 +133,10 @@ def drained(items: list[Any]) -> Iterator[Any]:
         yield items.pop()
 
 
+def _dates(bundle: Bundle) -> tuple[str | None, str | None]:
+    return bundle.corpus.time_column, bundle.corpus.date_order
+
+
 def _joined(bundles: Sequence[Bundle]) -> Bundle:
     if len(bundles) == 1:
         return bundles[0]
@@ -139,8 +147,8 @@ def _joined(bundles: Sequence[Bundle]) -> Bundle:
 
 def _sliced(bundle: Bundle) -> Iterator[Bundle]:
     corpus, share, weights, _ = bundle
-    parts = chunks.cut(corpus.texts, _COUNTED_AT_ONCE)
-    for number in range(len(parts)):
-        part = slice(*(len(corpus) * end // len(parts) for end in (number, number + 1)))
-        rows = replace(take(corpus, part), warnings=() if number else corpus.warnings)
-        yield Bundle(rows, share / len(parts), None if weights is None else weights[part])
+    count = len(chunks.cut(corpus.texts, _COUNTED_AT_ONCE))
+    for number in range(count):
+        own = slice(len(corpus) * number // count, len(corpus) * (number + 1) // count)
+        rows = replace(take(corpus, own), warnings=() if number else corpus.warnings)
+        yield Bundle(rows, share / count, None if weights is None else weights[own])

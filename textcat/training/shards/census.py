@@ -14,7 +14,7 @@ from textcat.features.terms.counting import nothing_to_learn
 from textcat.features.terms.hashing import MOST_TERMS
 from textcat.model.training_sample import TrainingSample
 from textcat.runtime.arrays import Array
-from textcat.training.shards.counting import Summary, Totals, most_thorough
+from textcat.training.shards.counting import BundleTotals, Summary, most_thorough
 from textcat.training.shards.frequent import Frequent
 from textcat.training.shards.holding_out import Lowest
 
@@ -54,7 +54,7 @@ class Census:
         if summary.totals:
             self._add(summary.totals)
 
-    def _add(self, totals: Totals) -> None:
+    def _add(self, totals: BundleTotals) -> None:
         tally = totals.tally
         self._terms.add(*totals.terms, origin=len(self.entries))
         self._templates.add(*totals.templates)
@@ -75,33 +75,30 @@ class Census:
 
     def tally(self) -> LabelTally:
         """Return the labels of all rows, or raise if there is nothing to learn from."""
-        parts = self._tallies
-        if not parts:
+        tallies = self._tallies
+        if not tallies:
             raise NoRowsError.for_training(were_dropped=True)
         if not len(self.sample.hashes):
-            raise nothing_to_learn(len(parts))
+            raise nothing_to_learn(len(tallies))
         names = in_order(self._sizes)
-        multi_label = any(part.labels.multi_label for part in parts)
+        multi_label = any(each.labels.multi_label for each in tallies)
         return LabelTally(
-            LabelSet(names, multi_label, parts[0].labels.separator),
+            LabelSet(names, multi_label, tallies[0].labels.separator),
             np.array([self._sizes[name] for name in names]),
-            sum(part.rows for part in parts),
-            min(part.fewest for part in parts),
-            max(part.most for part in parts),
+            sum(each.rows for each in tallies),
+            min(each.fewest for each in tallies),
+            max(each.most for each in tallies),
         )
 
     def label_weights(self, labels: LabelSet) -> Array:
         return np.array([self._weights[name] for name in labels])
 
-    def take_terms(self) -> tuple[Array, Array]:
-        """Return the keys of the commonest words and phrases, and a bundle that has each.
+    def commonest_terms(self) -> tuple[Array, Array, Array]:
+        """Return the keys of the words and phrases, about how many texts have each, and a bundle.
 
         The commonest come first, so that their weights lie together in the processor's cache.
-        The counts are then forgotten.
         """
-        keys, _, origins = self._terms.commonest(self._candidates)
-        self._terms = Frequent(0)
-        return keys, origins
+        return self._terms.commonest(self._candidates)
 
     def commonest_templates(self) -> Array:
         return np.sort(self._templates.commonest(_MOST_RECURRING_TEXTS)[0])

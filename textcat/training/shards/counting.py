@@ -17,9 +17,9 @@ from textcat.features.terms.fingerprints import fingerprints, templates
 from textcat.options.resolved import Options
 from textcat.runtime.arrays import Array
 from textcat.runtime.compressed import Compressed
-from textcat.runtime.workers import Result
+from textcat.runtime.workers import TaskOutput
 from textcat.training.cleaning import fingerprints_as_given
-from textcat.training.shards.bundles import Bundle, Survey
+from textcat.training.shards.bundles import Bundle, Preparation
 from textcat.training.shards.holding_out import Lowest, keys_of
 from textcat.training.shards.shard import Counts, Rows
 
@@ -37,7 +37,7 @@ class CountedBundle(NamedTuple):
     lengths: Array
 
 
-class Totals(NamedTuple):
+class BundleTotals(NamedTuple):
     """What a bundle's rows add up to."""
 
     tally: LabelTally
@@ -61,19 +61,19 @@ class Summary(NamedTuple):
     """Before any `label_map`, and only with one."""
     corrected: set[int]
     """The numbers of the corrections that changed a row."""
-    totals: Totals | None
+    totals: BundleTotals | None
     """None if no row is left."""
 
 
 @dataclass(frozen=True)
 class BundleCounter:
-    survey: Survey
+    preparation: Preparation
     options: Options
     label_map: LabelMap | None
     corrections: Mapping[str, tuple[int, Any]]
     """By its text, each one's number and label."""
 
-    def __call__(self, bundle: Bundle) -> Result:
+    def __call__(self, bundle: Bundle) -> TaskOutput:
         corpus, corrected = self._corrected(bundle.corpus)
         given = set(chain.from_iterable(map(listed, corpus.labels if self.label_map else ())))
         summary = Summary(bundle.share, corpus.warnings, given, corrected, None)
@@ -81,9 +81,9 @@ class BundleCounter:
         try:
             examples = Examples.of(corpus, bundle.weights, self.label_map)
         except NoRowsError:
-            return Result(summary)
+            return TaskOutput(summary)
         totals, counted = self._count(examples.with_suggested_as_corrections())
-        return Result(summary._replace(totals=totals), [counted])
+        return TaskOutput(summary._replace(totals=totals), [counted])
 
     def _corrected(self, corpus: Corpus) -> tuple[Corpus, set[int]]:
         if not self.corrections:
@@ -94,10 +94,12 @@ class BundleCounter:
         ]
         return replace(corpus, labels=labels), {new[0] for new in found if new}
 
-    def _count(self, examples: Examples) -> tuple[Totals, CountedBundle]:
-        features, word_filter = self.options.features, self.survey.word_filter
+    def _count(self, examples: Examples) -> tuple[BundleTotals, CountedBundle]:
+        features, word_filter = self.options.features, self.preparation.word_filter
         # Markup may come only in later parts. Cleaning would not have changed the earlier ones.
-        cleaner = most_thorough(self.survey.cleaner, Cleaner.fit(features.clean, examples.texts))
+        cleaner = most_thorough(
+            self.preparation.cleaner, Cleaner.fit(features.clean, examples.texts)
+        )
         texts = cleaner.clean_all(examples.texts)
         if word_filter:
             counts = count_ngrams(list(map(word_filter.rewrite, texts)), features.ngrams, 1)
@@ -111,7 +113,7 @@ class BundleCounter:
         matrix = matrix._replace(values=matrix.values.clip(max=_HIGHEST_COUNT).astype(np.uint16))
         keys = keys_of(examples, own, self.options.training.seed)
         rows = Rows(examples.targets, examples.weights, own, as_given, is_fair, keys)
-        totals = Totals(
+        totals = BundleTotals(
             examples.tally,
             examples.weights @ examples.targets,
             cleaner,

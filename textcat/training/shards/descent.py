@@ -19,7 +19,7 @@ from textcat.learners.protocol import Context
 from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.compressed import Compressed
 from textcat.runtime.lanes import new_table
-from textcat.runtime.workers import Handle, Result, Workers
+from textcat.runtime.workers import Handle, TaskOutput, Workers
 from textcat.solvers.dual_descent import Epochs, Solution, descend, step_of
 from textcat.training.class_weights import boosted
 from textcat.training.shards.holding_out import HoldOut, training_rows
@@ -40,7 +40,7 @@ class Problem(NamedTuple):
     """labels × machines: which labels each machine is to accept."""
 
 
-class _Track(NamedTuple):
+class _Weights(NamedTuple):
     table: Array
     intercept: Array
     squares: float
@@ -74,9 +74,9 @@ class ShardedRows:
         blocks = []
         for first in range(0, machines, width):
             own = problem._replace(columns=problem.columns[:, first : first + width])
-            part = context.between(first / machines, min(1, (first + width) / machines))
+            span = context.between(first / machines, min(1, (first + width) / machines))
             blocks.append(
-                [compact(each, first) for each in self._solve(own, hold_outs, part.progress)]
+                [compact(each, first) for each in self._solve(own, hold_outs, span.progress)]
             )
         return list(zip(*blocks, strict=True))
 
@@ -97,7 +97,7 @@ class ShardedRows:
             while epochs.count == begun or not epochs.are_enough:
                 task = partial(_descend, hold_out, self.tracks, epochs.constant, self.seed)
                 tick = partial(progress, epochs.share_done * _BEFORE_THE_LAST)
-                start = _Track(table, epochs.intercept, 0.0)
+                start = _Weights(table, epochs.intercept, 0.0)
                 table, epochs.intercept, squares = self._pass(
                     partial(task, epochs.count), shared, start, alphas, tick
                 )
@@ -106,39 +106,41 @@ class ShardedRows:
 
     def _pass(
         self,
-        task: Callable[..., Result],
+        task: Callable[..., TaskOutput],
         problem: Handle,
-        start: _Track,
+        start: _Weights,
         alphas: list[Handle],
         tick: Callable[[], None],
-    ) -> _Track:
+    ) -> _Weights:
         """Return the tracks' mean after one pass, and replace each shard's `alphas`."""
         states, norms = [self.workers.share(start)] * self.tracks, self._squared_norms[0]
         common = problem, self.weigher, self.factors
         for first in range(0, len(self.shards), self.tracks):
             numbers = range(first, min(first + self.tracks, len(self.shards)))
-            jobs = [
+            calls = [
                 (at, *self.shards[at], norms[at], alphas[at], states[at - first], *common)
                 for at in numbers
             ]
-            for at, kept in zip(numbers, self.workers.run(task, jobs, 2, tick).kept, strict=True):
-                states[at - first], alphas[at] = kept
-        table, intercept, squares = self.workers.run(_told, zip(states)).told
+            for at, stored in zip(
+                numbers, self.workers.run(task, calls, 2, tick).stored, strict=True
+            ):
+                states[at - first], alphas[at] = stored
+        table, intercept, squares = self.workers.run(_returned, zip(states)).returned
         table /= self.tracks
-        return _Track(table, intercept / self.tracks, squares)
+        return _Weights(table, intercept / self.tracks, squares)
 
     @cached_property
     def _squared_norms(self) -> tuple[list[Handle], int, float]:
-        """Those of each shard's rows, how many rows there are, and the sum."""
-        jobs = [(*shard, self.weigher) for shard in self.shards]
-        (documents, total), kept = self.workers.run(_squared_norms, jobs, 1)
-        return [norms for (norms,) in kept], documents, total
+        """Each shard's squared row norms, the number of rows, and the norms' sum."""
+        calls = [(*shard, self.weigher) for shard in self.shards]
+        (documents, total), stored = self.workers.run(_squared_norms, calls, 1)
+        return [norms for (norms,) in stored], documents, total
 
 
-def _squared_norms(counts: Any, rows: Rows, weigher: Any) -> Result:
+def _squared_norms(counts: Any, rows: Rows, weigher: Any) -> TaskOutput:
     batches = in_batches(training_rows(rows, None))
     norms = np.concatenate([[], *(counts.features(weigher, b).squared_norms() for b in batches)])
-    return Result((len(norms), norms.sum()), [norms])
+    return TaskOutput((len(norms), norms.sum()), [norms])
 
 
 def _descend(
@@ -152,12 +154,12 @@ def _descend(
     rows: Rows,
     squared_norms: Array,
     alphas: Array | None,
-    track: _Track,
+    start: _Weights,
     problem: Problem,
     weigher: Any,
     factors: Array,
-) -> Result:
-    table, intercept, squares = track.table.copy(), track.intercept.copy(), track.squares
+) -> TaskOutput:
+    table, intercept, squares = start.table.copy(), start.intercept.copy(), start.squares
     shape = len(squared_norms), len(intercept)
     alphas = np.zeros(shape, np.float32) if alphas is None else alphas.copy()
     costs = boosted(rows.weights, rows.targets, factors) * tracks / (2 * problem.penalty)
@@ -171,8 +173,8 @@ def _descend(
             *given, step_of(problem.loss), np.arange(len(batch)), table, intercept, own
         )
         alphas[batch] = own
-    return Result(kept=[_Track(table, intercept, squares), alphas])
+    return TaskOutput(stored=[_Weights(table, intercept, squares), alphas])
 
 
-def _told(track: _Track) -> Result:
-    return Result(tuple(track))
+def _returned(weights: _Weights) -> TaskOutput:
+    return TaskOutput(tuple(weights))

@@ -16,10 +16,11 @@ from textcat.learners.protocol import Context, Fit, LabelSums, Targets
 from textcat.options.methods.densities import NaiveBayesOptions
 from textcat.options.methods.logistic import LogisticOptions
 from textcat.options.methods.machines import LabelTreeOptions, SvmOptions
+from textcat.options.methods.prototypes import RocchioOptions
 from textcat.options.methods.regression import LeastSquaresOptions
 from textcat.options.resolved import Options
 from textcat.runtime.arrays import Array, Sparse
-from textcat.runtime.workers import Result
+from textcat.runtime.workers import TaskOutput
 from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SOFTMAX, SQUARED, SQUARED_HINGE
 from textcat.training.borrowing import with_parents
 from textcat.training.class_weights import boosted
@@ -41,8 +42,8 @@ def fit(
     def learn(at: int, targets: Targets) -> Fit:
         """Fit the labels or one level of their parents, once for all hold-outs."""
         if (key := (targets.labels is labels, *targets.labels)) not in learnt:
-            part = context.between(len(learnt) / depth, (len(learnt) + 1) / depth)
-            learnt[key] = _learn(rows, targets.matrix, targets.labels, hold_outs, options, part)
+            span = context.between(len(learnt) / depth, (len(learnt) + 1) / depth)
+            learnt[key] = _learn(rows, targets.matrix, targets.labels, hold_outs, options, span)
         return learnt[key][at]
 
     # With a row for each label, the targets of a level say which labels lie below each parent.
@@ -72,10 +73,12 @@ def _learn(
         case NaiveBayesOptions():
             sums = _sums(rows, columns, hold_outs, context.progress)
             return [naive_bayes.from_sums(each, labels, learner, np.float32) for each in sums]
-        case _:
+        case RocchioOptions():
             sums = _sums(rows, columns, hold_outs, context.progress)
             vectors = [each.vectors.astype(np.float32) for each in sums]
             return [rocchio.from_sums(each, options.features.norm == "l2") for each in vectors]
+        case _:
+            raise NotImplementedError(f"{learner.method} says that it fits in shards.")
     problem = Problem(loss, float(learner.l2_penalty), columns)
     blocks = rows.solve_in_blocks(
         problem, hold_outs, context, lambda solution, _: linear.as_block(solution, len(labels))
@@ -87,9 +90,11 @@ def _sums(
     rows: ShardedRows, columns: Sparse, hold_outs: HoldOuts, progress: Callable[[float], None]
 ) -> list[LabelSums]:
     shared = rows.weigher, rows.factors, rows.workers.share(columns)
-    jobs = [(*shard, *shared) for shard in rows.shards]
-    tick = counting_to(len(hold_outs) * len(jobs), progress)
-    return [LabelSums(*rows.workers.run(partial(_sum, s), jobs, 0, tick).told) for s in hold_outs]
+    calls = [(*shard, *shared) for shard in rows.shards]
+    tick = counting_to(len(hold_outs) * len(calls), progress)
+    return [
+        LabelSums(*rows.workers.run(partial(_sum, s), calls, 0, tick).returned) for s in hold_outs
+    ]
 
 
 def _sum(
@@ -99,8 +104,8 @@ def _sum(
     weigher: Weigher,
     factors: Array,
     columns: Sparse,
-) -> Result:
+) -> TaskOutput:
     chosen = training_rows(rows, hold_out)
     matrix = sparse.csr_array(rows.targets[chosen] @ columns > 0, dtype=np.float32)
     targets = Targets(matrix, boosted(rows.weights, rows.targets, factors)[chosen], ())
-    return Result(tuple(LabelSums.of(counts.features(weigher, chosen), targets)))
+    return TaskOutput(tuple(LabelSums.of(counts.features(weigher, chosen), targets)))

@@ -43,7 +43,7 @@ class Frequent:
 
     def commonest(self, most: int) -> tuple[Array, Array, Array]:
         """Return up to so many keys, the commonest first, with their counts and origins."""
-        counts = self._counts
+        counts, self._table = self._counts, np.zeros(0, np.uint64)  # `add` would make it again.
         chosen = highest(counts, most) if len(counts) > most else np.arange(len(counts))
         return self._at(chosen[np.argsort(-counts[chosen], kind="stable")])
 

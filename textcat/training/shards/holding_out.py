@@ -18,9 +18,9 @@ from textcat.runtime.arrays import Array
 from textcat.training.shards.shard import LAST_KEY, Rows
 from textcat.training.splitting import group_key, scrambled
 
-_MOST_ROWS, _MOST_SHARE, _MOST_SCORES = 20_000, 0.2, 30_000_000
+_USUAL_ROWS, _MOST_ROWS, _MOST_SHARE, _MOST_SCORES = 20_000, 100_000, 0.2, 30_000_000
 _ENOUGH_UNITS = 2_000  # where a few templates or groups would fill the rows
-_FEWEST_LATER_ROWS = 20
+_FEWEST_LATER_ROWS, _FEWEST_TEXTS = 20, 10
 _SINGLES = 0.25  # of the rows that are wanted
 _MICROSECOND, _AGE_OF_THE_EPOCH = timedelta(microseconds=1), 2**62
 
@@ -57,8 +57,7 @@ class Lowest(NamedTuple):
     @classmethod
     def of(cls, keys: Array, sizes: Array | None = None) -> "Lowest":
         distinct, places = np.unique(keys, return_inverse=True)
-        most = int(_MOST_ROWS / _MOST_SHARE)
-        return cls(distinct[:most], np.bincount(places, sizes)[:most].astype(np.int64))
+        return cls(distinct[:_MOST_ROWS], np.bincount(places, sizes)[:_MOST_ROWS].astype(np.int64))
 
     def joined(self, other: "Lowest") -> "Lowest":
         return self.of(np.append(self.keys, other.keys), np.append(self.sizes, other.sizes))
@@ -82,15 +81,25 @@ class HoldOut:
     scored_share: float
     single_share: float
     share: float
-    """Of all rows, those that the measured model does without."""
+    """Of all rows, those that the measured model does without, near-repeats aside."""
     seed: int
 
     @classmethod
     def of(
-        cls, kind: SplitKind, lowest: Lowest, rows: int, scores_per_row: int, seed: int
+        cls,
+        kind: SplitKind,
+        lowest: Lowest,
+        rows: int,
+        wanted: float,
+        scores_per_row: int,
+        seed: int,
     ) -> "HoldOut | None":
-        """Return the rule for so many `rows`, or None if their keys cannot be split."""
-        wanted, sizes = min(_MOST_ROWS, _MOST_SHARE * rows), np.cumsum(lowest.sizes)
+        """Return the rule for so many `rows`, or None if their keys cannot be split.
+
+        It holds out the usual number of rows, or more if they are `wanted`.
+        """
+        wanted = min(max(wanted, _USUAL_ROWS), _MOST_ROWS, _MOST_SHARE * rows)
+        sizes = np.cumsum(lowest.sizes)
         if kind == "later_rows":
             is_dated = lowest.keys != LAST_KEY
             possible = np.flatnonzero(
@@ -99,11 +108,13 @@ class HoldOut:
             if not len(possible):
                 return None
             last = possible[np.abs(sizes[possible] - wanted).argmin()]
-        elif len(sizes) < 2:
+        elif len(sizes) < (_FEWEST_TEXTS if kind == "shuffled" else 2):
             return None
         else:
             enough = max(_ENOUGH_UNITS, int(sizes.searchsorted(wanted)) + 1)
-            last = min(enough, math.ceil(_MOST_SHARE * len(sizes))) - 1
+            # Where the keys are not all known, there are plenty.
+            most = math.ceil(_MOST_SHARE * len(sizes)) if len(sizes) < _MOST_ROWS else _MOST_ROWS
+            last = min(enough, most) - 1
         scored = min(2 * wanted, _MOST_SCORES // scores_per_row)
         singles = _SINGLES * min(wanted, scored) / rows if kind == "shuffled" else 0.0
         shares = min(1.0, scored / sizes[last]), singles, sizes[last] / rows + singles

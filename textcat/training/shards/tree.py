@@ -21,7 +21,7 @@ from textcat.learners.protocol import Context, Fit
 from textcat.options.methods.machines import LabelTreeOptions
 from textcat.runtime.arrays import Array, Sparse
 from textcat.runtime.compressed import Compressed, to_csr
-from textcat.runtime.workers import Result
+from textcat.runtime.workers import TaskOutput
 from textcat.solvers.dual_steps import SQUARED_HINGE
 from textcat.training.class_weights import boosted
 from textcat.training.progress import counting_to
@@ -46,10 +46,10 @@ class _Documents(NamedTuple):
 def fit_tree(
     rows: ShardedRows, labels: int, hold_outs: HoldOuts, options: LabelTreeOptions, context: Context
 ) -> list[Fit]:
-    jobs = [(*shard, rows.weigher) for shard in rows.shards]
-    tick = counting_to(len(jobs), context.between(0, 0.2).progress)
-    (sums,), kept = rows.workers.run(partial(_cut, hold_outs[0]), jobs, 1, tick)
-    pairs = zip(kept, rows.shards, strict=True)
+    calls = [(*shard, rows.weigher) for shard in rows.shards]
+    tick = counting_to(len(calls), context.between(0, 0.2).progress)
+    (sums,), stored = rows.workers.run(partial(_cut, hold_outs[0]), calls, 1, tick)
+    pairs = zip(stored, rows.shards, strict=True)
     rows = replace(rows, shards=[Shard(documents, shard.rows) for (documents,), shard in pairs])
     each_alone = sparse.eye_array(labels, dtype=np.float32, format="csr")
     profiles = label_tree.profiles(sums, each_alone, context.threads)
@@ -62,15 +62,15 @@ def fit_tree(
     ]
 
 
-def _cut(hold_out: HoldOut | None, counts: Counts, rows: Rows, weigher: Weigher) -> Result:
-    """Keep the shard's documents, and tell the strongest terms of each label among them."""
+def _cut(hold_out: HoldOut | None, counts: Counts, rows: Rows, weigher: Weigher) -> TaskOutput:
+    """Keep the shard's documents, and return the strongest terms of each label among them."""
     batches = in_batches(training_rows(rows, None)) or [np.arange(0)]
     parts = [strongest(counts.features(weigher, batch), TERMS_OF_A_TEXT) for batch in batches]
     documents, chosen = sparse.vstack(parts, format="csr"), training_rows(rows, hold_out)
     members = rows.targets[chosen].T.tocsr()
     sizes = sparse.diags_array(members.sum(axis=1))
     sums = sizes @ label_tree.profiles(documents[chosen], members, 1)
-    return Result((sums,), [_Documents(Compressed.of(documents), documents.shape[1])])
+    return TaskOutput((sums,), [_Documents(Compressed.of(documents), documents.shape[1])])
 
 
 def _fit_root(
@@ -98,16 +98,16 @@ def _fit_branches(
     count = min(len(root) - 1, _MOST_BOUGHS, max(len(rows.shards), 4 * rows.tracks))
     ends = root[np.linspace(0, len(root) - 1, count + 1).astype(int)]
     boughs, shared = workers.share(_below(shape.order, ends)), workers.share(shape)
-    hands = workers.run(
+    cut = workers.run(
         partial(_by_bough, hold_outs), [(*shard, boughs) for shard in rows.shards], count
-    ).kept
-    jobs = [
+    ).stored
+    calls = [
         (int(start), int(end), list(pieces), shared, rows.factors)
-        for (start, end), pieces in zip(pairwise(ends), zip(*hands, strict=True), strict=True)
+        for (start, end), pieces in zip(pairwise(ends), zip(*cut, strict=True), strict=True)
     ]
-    del hands
+    del cut
     task, tick = partial(_fit_bough, penalty, rows.seed), counting_to(count, context.progress)
-    (found,) = workers.run(task, drained(jobs), 0, tick).told
+    (found,) = workers.run(task, drained(calls), 0, tick).returned
     return [machines for _, machines in sorted(found, key=lambda pair: pair[0])]
 
 
@@ -117,12 +117,12 @@ def _below(order: Array, bounds: Array) -> Sparse:
     return sparse.csr_array((np.ones(len(order), np.float32), (order, runs)))
 
 
-def _by_bough(hold_outs: HoldOuts, documents: _Documents, rows: Rows, boughs: Sparse) -> Result:
+def _by_bough(hold_outs: HoldOuts, documents: _Documents, rows: Rows, boughs: Sparse) -> TaskOutput:
     numbers = np.arange(len(rows.weights))
     is_trained_on = np.column_stack([np.isin(numbers, training_rows(rows, s)) for s in hold_outs])
     members, matrix = (rows.targets @ boughs).tocsc(), to_csr(documents.matrix, documents.terms)
-    hands = np.split(members.indices, members.indptr[1:-1])
-    return Result(kept=[(matrix[hand], rows.take(hand), is_trained_on[hand]) for hand in hands])
+    cut = np.split(members.indices, members.indptr[1:-1])
+    return TaskOutput(stored=[(matrix[own], rows.take(own), is_trained_on[own]) for own in cut])
 
 
 def _fit_bough(
@@ -133,7 +133,7 @@ def _fit_bough(
     pieces: Sequence[tuple[Sparse, Rows, Array]],
     shape: TreeShape,
     factors: Array,
-) -> Result:
+) -> TaskOutput:
     matrices, parts, masks = zip(*pieces, strict=True)
     documents, rows = sparse.vstack(matrices, format="csr"), Rows.join(parts)
     costs = boosted(rows.weights, rows.targets, factors) / (2 * penalty)
@@ -150,4 +150,4 @@ def _fit_bough(
         for at, bounds in enumerate(shape.nodes)
         if at and start <= bounds[0] < end
     ]
-    return Result((found,))
+    return TaskOutput((found,))
