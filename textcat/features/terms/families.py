@@ -79,7 +79,8 @@ def near_repeats(texts: Compressed, rows: Array, others: Words) -> tuple[Array, 
             at = np.minimum(starts + step, count - 1)
             agrees = ascending[at] == own[candidates]
             pairs.append(rows[candidates[agrees]] * count + places[at[agrees]])
-    own, theirs = np.divmod(np.unique(np.concatenate(pairs)), max(1, count))
+    found = np.sort(np.concatenate(pairs))  # several times quicker than `np.unique`
+    own, theirs = np.divmod(found[np.diff(found, prepend=-1) > 0], max(1, count))
     are_alike = _are_alike(words, count + own, theirs)
     return own[are_alike], theirs[are_alike]
 

@@ -97,8 +97,8 @@ class Splitter:
         if not fault and (held := self._held_out("later_rows")):
             return held
         fault = fault or (
-            f"By {where}, the rows cannot be split: it takes 20 that are later than a third of all, "
-            "and that mostly have labels which the earlier ones have."
+            f"By {where}, the rows cannot be split: it takes 20 later than a third of all, "
+            "mostly with labels that the earlier ones have."
         )
         if not columns.time_is_guessed:
             raise DataError(f"{fault} Or give {how_to_pass('time')} the value false.")
