@@ -16,6 +16,7 @@ from benchmarks.effort import Effort
 from benchmarks.footprint import MB, in_fresh_process, measure, megabytes
 from benchmarks.races import duration
 from benchmarks.tables import print_table
+from textcat.runtime.threads import available_threads
 
 _WORDS, _PARTS_OF_A_MILLION = 30, 10
 _HEADINGS = "Run", "Rows", "Time", "Peak (MB)", "Disk (MB)", "Passes", "Right (%)"
@@ -51,7 +52,8 @@ def _rows(effort: Effort, folder: Path, notes: list[str]) -> Iterator[list[objec
     yield in_fresh_process(_fasttext, effort, folder / "lines").row("fastText", million)
     yield in_fresh_process(_in_memory, effort, million).row("From memory", million)
     yield in_fresh_process(_textcat, effort, first).row("From files", million)
-    yield in_fresh_process(_textcat, effort, every).row("From files", 10 * million)
+    large = in_fresh_process(_textcat, effort, every)
+    yield large.row("From files", 10 * million)
     with DaskCluster(folder) as cluster:
         workers = [cluster.add_worker(), cluster.add_worker()]
         cluster.await_workers(2)
@@ -62,8 +64,22 @@ def _rows(effort: Effort, folder: Path, notes: list[str]) -> Iterator[list[objec
             f"\nOn Dask, the peak is the larger worker's. The command's own is {run.peak:,.0f} MB, "
             f"and {run.sent / run.passes:,.0f} MB cross the network for each pass."
         )
+        notes.append(_estimate(large, 10 * million, run.sent / run.passes))
         run = in_fresh_process(_textcat, effort, first, cluster.address, workers[0].pid)
         yield run.row("One killed midway", million, megabytes("VmHWM", workers[1].pid))
+
+
+def _estimate(run: _Run, rows: int, sent_by_two: float) -> str:
+    core_seconds, disk = (
+        each * 1e6 / rows for each in (run.seconds * available_threads(), run.disk)
+    )
+    return (
+        f"A million rows cost {core_seconds:.0f} core-seconds and {disk:,.0f} MB of disk. "
+        f"**An estimate, not a measurement:** a billion would take {core_seconds / 3.6:.0f} "
+        f"core-hours and {disk:,.0f} GB of disk. On 100 workers, that is {core_seconds / 6:.0f} "
+        f"minutes if the scheduler keeps up, and a pass would move "
+        f"{50 * sent_by_two / 1000:.0f} GB or more."
+    )
 
 
 def _write_parts(effort: Effort, folder: Path, rows_each: int) -> None:

@@ -124,6 +124,7 @@ def flag_sections() -> Iterator[str]:
 def setting_sections() -> Iterator[str]:
     limits = [name for name in Settings.model_fields if name.startswith("max_")]
     retention = [name for name in Settings.model_fields if name.startswith("keep_")]
+    retention.remove("keep_alive_seconds")
     general = [name for name in Settings.model_fields if name not in limits + retention]
     for title, heading, names in (
         ("General", "Meaning", general),

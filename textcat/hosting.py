@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from textcat.readers.pool import PoolRow, open_pool
     from textcat.readers.read import first_rows, read_corpus
     from textcat.readers.source import InputFile
+    from textcat.runtime.bundles import in_bundles
     from textcat.runtime.machine_code import abandon_compiling, expect_much_work
     from textcat.runtime.memory import available_memory, limit_memory
     from textcat.runtime.threads import Progress, available_threads

@@ -136,3 +136,17 @@ def test_an_encoding_is_named_for_every_file(model_path, tmp_path):
     assert json.loads(scored.splitlines()[0])["text"] == "refund 0 €"
     refused = run("audit", "rows", "--encoding", "klingon", succeeds=False, folder=tmp_path)
     assert "no encoding called 'klingon'" in refused.stderr
+
+
+def test_help_leads_with_the_common_flags_and_has_the_rest():
+    short, whole = (CliRunner().invoke(app, ["train", f]).stdout for f in ("--help", "--help-all"))
+    assert "--target-precision" in short
+    assert "--l2-penalty" not in short
+    assert "--l2-penalty" in whole
+
+
+def test_columns_of_a_labelled_file_are_refused_without_one(tmp_path):
+    flags = "--descriptions", "labels.txt", "--unlabelled", "pool.csv", "--fields", "price"
+    result = CliRunner().invoke(app, ["train", *flags, "-o", str(tmp_path / "model")])
+    assert result.exit_code == 2
+    assert "columns of a labelled FILE" in result.stderr

@@ -1,6 +1,7 @@
 """`costs`, `target_recall` and `class_weight` by label."""
 
 import pickle
+import random
 
 import numpy as np
 import pytest
@@ -119,3 +120,48 @@ def test_a_model_from_0_1_0_says_that_it_must_be_trained_again():
     old = textcat.load(KEPT / "0.1.0" / "models" / "linear.textcat")
     with pytest.raises(textcat.OptionError, match="Train it again"):
         old.with_options(costs={"billing": 5})
+
+
+@pytest.fixture(scope="module")
+def hard_to_find():
+    """A model whose rare label is found only at the price of many false alarms."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdefghij", k=6)) for _ in range(200)]
+    labels = ["rare" if row % 20 == 0 else "usual" for row in range(3000)]
+    texts = [
+        " ".join(chance.choices(words[:60] if label == "rare" else words, k=3)) for label in labels
+    ]
+    return textcat.train(texts, labels, target_recall={"rare": 0.9})
+
+
+def test_the_routing_table_allows_for_a_label_with_its_own_target(hard_to_find):
+    assert hard_to_find.report.precision < 0.95
+    for route in hard_to_find.report.curve:
+        report = hard_to_find.with_options(min_confidence=route.threshold).report
+        assert (report.precision, report.coverage) == pytest.approx(
+            (route.precision, route.coverage)
+        )
+    assert hard_to_find.report.routing[-1].threshold is None
+
+
+def test_a_recall_target_that_rules_out_the_precision_leaves_the_others_theirs(hard_to_find):
+    model = hard_to_find.with_options(target_precision=0.98)
+    usual = model.report.per_label["usual"]
+    assert usual.answered > usual.support / 2
+    assert usual.answered_precision >= 0.98
+    assert any("holds only for the labels without" in each for each in model.warnings)
+
+
+def test_a_target_without_labelled_rows_is_refused_before_any_work():
+    stages = []
+    with pytest.raises(textcat.OptionError, match="target_precision needs labelled rows"):
+        textcat.train(
+            descriptions=["a", "b"], target_precision=0.9, progress=lambda *s: stages.append(s)
+        )
+    assert stages == []
+
+
+def test_max_size_says_when_it_leaves_few_rows_to_go_by(support):
+    model = textcat.train(support, max_size="30kB")
+    rows = model.report.measured_on.rows
+    assert any(f"max_size has room for only {rows} of the 540" in each for each in model.warnings)

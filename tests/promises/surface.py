@@ -119,7 +119,7 @@ def _collect(hint, results):
     """Add the dataclasses that a type mentions, and those that they mention."""
     if dataclasses.is_dataclass(hint) and hint.__name__ not in results:
         results[hint.__name__] = _class(hint, results)
-    for argument in typing.get_args(hint):
+    for argument in (*typing.get_args(hint), *getattr(hint, "__orig_bases__", ())):
         _collect(argument, results)
 
 

@@ -6,7 +6,7 @@ import textcat
 from tests.readers.savers import SAVERS, zipped
 from textcat.display.wording import how_to_pass
 from textcat.readers.source import InputFile, rereadable
-from textcat.readers.unlabelled import open_unlabelled
+from textcat.readers.to_classify import open_unlabelled
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from textcat.errors import TextcatError
 from textcat.model.model import Model, stages_of
 from textcat.readers.encoding import check_encoding
 from textcat.readers.source import InputFile, open_bytes, rereadable, size_of
-from textcat.readers.unlabelled import open_unlabelled
+from textcat.readers.to_classify import open_unlabelled
 from textcat.storage import model_file
 from textcat.storage.s3 import Place
 from textcat.writers.write import Format, output_file

@@ -19,7 +19,7 @@ from textcat.readers.originals import SheetOriginal
 from textcat.readers.profile import word_count
 from textcat.readers.source import InputFile
 from textcat.readers.table import Notes, Row, Table
-from textcat.readers.unlabelled import open_unlabelled, text_to_classify, texts_to_classify
+from textcat.readers.to_classify import open_unlabelled, text_to_classify, texts_to_classify
 from textcat.readers.xlsx_strings import xlsx_strings
 from textcat.runtime.bundles import in_bundles
 

@@ -14,7 +14,7 @@ from textcat.data.labels import Label
 from textcat.model.model import Confidence, Model, answer_columns, stages_of
 from textcat.model.pipeline import AnswerColumns
 from textcat.readers.table import Notes, Row
-from textcat.readers.unlabelled import texts_of
+from textcat.readers.to_classify import texts_of
 from textcat.writers.cells import in_batches
 
 _CONFIDENCE_DIGITS = 6

@@ -11,7 +11,7 @@ from textcat.model.model import Model, stages_of
 from textcat.model.prediction import Prediction
 from textcat.readers.source import InputFile
 from textcat.readers.table import Row
-from textcat.readers.unlabelled import text_to_classify
+from textcat.readers.to_classify import text_to_classify
 from textcat.writers.cells import in_batches
 
 _RANKED_LABELS = 5

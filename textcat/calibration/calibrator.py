@@ -1,4 +1,4 @@
-"""A model's third stage: from scores to probabilities, never changing the labels' order.
+"""A model's fourth stage: from scores to probabilities, never changing the labels' order.
 
 Both kinds weigh four cues of the text: 1, the best label's lead, its score, and the share of the
 text's words that is unknown. Each is clipped to the range that it was fitted on.

@@ -100,6 +100,11 @@ def train(
 
     time = time or ("false" if validation else None)
     wanted = wanted_columns(text, label, id, time, group, fields, levels, label_separator)
+    if not (files or corrections or validation) and wanted.needs_labels:
+        raise typer.BadParameter(
+            "--label, --time, --group, --fields and --levels are columns of a labelled FILE, and "
+            "there is none. Of unlabelled rows, only the text is used."
+        )
     started = perf_counter()
     inputs = [Input.named(file, sheet, encoding) for file in files or ()]
     arguments.check_output(output, [part.name for each in inputs for part, _ in each.parts])

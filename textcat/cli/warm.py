@@ -31,6 +31,7 @@ def warm() -> None:
             _use(options)
             if progress:
                 progress("Compiling", done / len(trials))
+        _use_shards()
     say(f"Done in {perf_counter() - started:.0f} s.")
 
 
@@ -42,3 +43,13 @@ def _use(options: dict[str, Any]) -> None:
         model.classify_many(_TEXTS)
         model.predict_proba(_TEXTS)
         model.top_terms("refund")
+
+
+def _use_shards() -> None:
+    from textcat.batch.train import train_on
+    from textcat.training.request import Request
+    from textcat.training.shards.bundles import ManyRows
+
+    request = Request.of({})
+    texts = [f"{text} {'x' * row}" for row, text in enumerate(_TEXTS)]
+    train_on(ManyRows.in_memory(textcat.Corpus(texts, _LABELS), None, request.options), request)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
@@ -71,6 +71,7 @@ class Corpus(Displayable):
     warnings: Sequence[str] = ()
     text_columns: Sequence[str] = ()
     label_columns: Sequence[str] = ()
+    _: KW_ONLY
     times: Sequence[Any] | None = field(default=None, metadata=COLUMN)
     groups: Sequence[Any] | None = field(default=None, metadata=COLUMN)
     fields: Any = field(default=None, metadata=COLUMN)

@@ -5,12 +5,12 @@ the texts, and they are recognised by that.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import TypeVar
 
 from textcat.features.terms.fingerprints import fingerprints
 from textcat.metrics.figures import confusion_cells
 from textcat.model.model import Model, stages_of
+from textcat.runtime.bundles import in_bundles
 
 Item = TypeVar("Item")
 
@@ -21,8 +21,8 @@ def confusion_rows(
     model: Model, label: str, guess: str, rows: Iterable[Item], text_of: Callable[[Item], str]
 ) -> Iterator[tuple[Item, float]]:
     """Yield the `rows` that had `label` and were taken for `guess`, each with the confidence."""
-    wanted, rows = _confidences(model, label, guess), iter(rows)
-    while wanted and (batch := list(islice(rows, _ROWS_AT_ONCE))):
+    wanted, batches = _confidences(model, label, guess), in_bundles(rows, _ROWS_AT_ONCE)
+    while wanted and (batch := next(batches, None)):
         found = fingerprints(list(map(text_of, batch)), threads=1).tolist()
         for row, fingerprint in zip(batch, found, strict=True):
             if confidences := wanted.get(fingerprint):

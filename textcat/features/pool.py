@@ -4,7 +4,6 @@ import heapq
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from textcat.errors import DataError
 from textcat.features.terms.characters import characters
 from textcat.features.terms.fingerprints import templates
 from textcat.runtime.arrays import Array
+from textcat.runtime.bundles import in_bundles
 
 MOST_TEXTS = 20_000
 LONGEST_READ = 20_000
@@ -106,8 +106,8 @@ def _batches(given: Texts, name: str) -> Iterator[list[str]]:
         )
     source = given.texts if isinstance(given, Corpus) else given
     # An iterator is never held whole.
-    texts, start = iter(source if isinstance(source, Iterator) else as_list(source, name)), 0
-    while batch := list(islice(texts, _TEXTS_AT_ONCE)):
+    texts, start = source if isinstance(source, Iterator) else as_list(source, name), 0
+    for batch in in_bundles(texts, _TEXTS_AT_ONCE):
         if set(map(type, batch)) != {str}:
             for row, text in enumerate(batch, start):
                 check_text(text, f"The text in row {row} of {name} (counting from 0)")

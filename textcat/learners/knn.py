@@ -15,7 +15,7 @@ from textcat.learners.protocol import Context, Fit, Targets
 from textcat.learners.storing import at_most, require_memory_to_store
 from textcat.options.methods.neighbors import KnnOptions
 from textcat.predictors.neighbors import Neighbors
-from textcat.predictors.pool import Pool
+from textcat.predictors.pool import PooledNeighbors
 from textcat.predictors.stored import StoredRows
 from textcat.runtime.arrays import Array
 
@@ -32,7 +32,7 @@ def fit(features: Features, targets: Targets, options: KnnOptions, context: Cont
     if options.vote == "pool":
         sizes = stored.targets.sum(axis=0)
         k, warnings = at_most(options.k, int(sizes[sizes > 0].min()), "texts of the rarest label")
-        return Fit(Pool(stored, k), warnings)
+        return Fit(PooledNeighbors(stored, k), warnings)
     k, warnings = at_most(options.k, len(stored))
     return Fit(Neighbors(stored, k, options.vote, options.bandwidth), warnings, boundary=0.5)
 

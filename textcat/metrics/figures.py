@@ -87,12 +87,14 @@ def build_report(
     outcomes: Outcomes,
     labels: LabelSet,
     decide: Callable[[Outcomes], Decided],
+    thresholded: Outcomes,
     sizes: Sequence[int],
     depth: int,
     has_probabilities: bool,
 ) -> Report:
     """The report on `outcomes`, for a model that gives a text `depth` labels at most.
 
+    `thresholded` are the outcomes as a common threshold sees them.
     `sizes` is how many of its training rows had each label.
     """
     outcomes, guessed, answered, _ = decided = decide(outcomes)
@@ -124,8 +126,8 @@ def build_report(
         precision=decided.precision,
         calibration_error=sum(gaps) / len(outcomes) if has_probabilities else None,
         unknown_words=float(np.abs(outcomes.unknown).mean()),
-        routing=_routing(outcomes, depth) if has_probabilities else [],
-        curve=_curve(outcomes, depth) if has_probabilities else [],
+        routing=_routing(thresholded, depth) if has_probabilities else [],
+        curve=_curve(thresholded, depth) if has_probabilities else [],
         reliability=reliability,
         per_label=per_label,
         confusion=_confusion(outcomes, guessed, labels),

@@ -88,6 +88,22 @@ class Decision:
             outcomes.with_first(self.choose(*outcomes.candidates())) if self.weights else outcomes
         )
 
+    def as_thresholded(self, outcomes: Outcomes, passing: float = 1.0) -> Outcomes:
+        """Return the outcomes as a common threshold sees them: a fixed label passes any, or none.
+
+        One that is given gets the probability `passing`.
+        """
+        outcomes = self.chosen(outcomes)
+        if not self.fixed:
+            return outcomes
+        probabilities = outcomes.probabilities.copy()
+        for label, threshold in self.fixed.items():
+            own = outcomes.labels == label
+            probabilities[own] = np.where(probabilities[own] >= threshold, passing, 0)
+        if (paths := outcomes.paths) is not None:
+            paths = np.where(np.isin(outcomes.labels[:, :1], list(self.fixed)), passing, paths)
+        return replace(outcomes, probabilities=probabilities, paths=paths)
+
     def accepted(self, outcomes: Outcomes) -> Array:
         """rows × depth: whether the rule accepts each ranked label of `chosen` outcomes."""
         accepted: Array = outcomes.probabilities >= np.take(self.thresholds, outcomes.labels)

@@ -184,7 +184,8 @@ class Stages:
         if not any(sizes):  # It has learnt from descriptions alone.
             sizes = np.bincount(outcomes.true_labels, minlength=1).tolist()
         depth, calibrated = self.decision.depth, self.calibrator.has_probabilities
-        return build_report(outcomes, labels, self.decide, sizes, depth, calibrated)
+        thresholded = self.decision.as_thresholded(outcomes)
+        return build_report(outcomes, labels, self.decide, thresholded, sizes, depth, calibrated)
 
     def require_probabilities(self) -> None:
         if not self.calibrator.has_probabilities:

@@ -134,10 +134,10 @@ def _for_precision(rule: Decision, target: float, labels: LabelSet, outcomes: Ou
 
     If only repeats reach the target, the threshold is at least the target itself.
     """
-    views, notes = [_as_thresholded(rule, outcomes)], []
+    views, notes = [rule.as_thresholded(outcomes)], []
     threshold = views[0].threshold_for(target, rule.depth)
     if outcomes.repeats and outcomes.split == "shuffled":
-        repeats = _as_thresholded(rule, outcomes.repeats)
+        repeats = rule.as_thresholded(outcomes.repeats)
         mixed = _threshold_for_mix(target, rule.depth, views[0], repeats)
         if threshold is None and mixed is not None:
             notes.append(
@@ -146,6 +146,15 @@ def _for_precision(rule: Decision, target: float, labels: LabelSet, outcomes: Ou
             )
             threshold, views = target, [*views, repeats]
         threshold = threshold if mixed is None else max(threshold or 0, mixed)
+    if threshold is None and rule.fixed:
+        # At a probability of 0 they come last, after the others' threshold has been found.
+        threshold = (
+            rule.as_thresholded(outcomes, passing=0).threshold_for(target, rule.depth) or None
+        )
+        notes += [
+            f"target_precision {target} holds only for the labels without a cost or a target of "
+            "their own. The others are too often wrong for it. Lower one of the targets."
+        ]
     if threshold is None:
         what = "gives only the labels with their own target" if rule.fixed else "always abstains"
         note = (
@@ -180,18 +189,6 @@ def _threshold_for_mix(
     thresholds, given, right = summed_by_threshold(passed, given, right)
     enough = np.flatnonzero(right >= target * (given + 1))
     return float(thresholds[enough[-1]]) if len(enough) else None
-
-
-def _as_thresholded(rule: Decision, outcomes: Outcomes) -> Outcomes:
-    """Return the outcomes as a common threshold sees them: a fixed label passes any, or none."""
-    outcomes = rule.chosen(outcomes)
-    probabilities = outcomes.probabilities.copy()
-    for label, threshold in rule.fixed.items():
-        own = outcomes.labels == label
-        probabilities[own] = probabilities[own] >= threshold
-    if (paths := outcomes.paths) is not None:
-        paths = np.where(np.isin(outcomes.labels[:, :1], list(rule.fixed)), 1, paths)
-    return replace(outcomes, probabilities=probabilities, paths=paths)
 
 
 def _recall_warnings(

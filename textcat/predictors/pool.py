@@ -16,7 +16,7 @@ from textcat.storage.part import Part, require
 
 
 @dataclass(frozen=True)
-class Pool:
+class PooledNeighbors:
     """Scores a label by minus the distance within which k of its documents lie.
 
     A document of twice the mean weight counts as two.
@@ -55,10 +55,10 @@ class Pool:
         return Compressed.of(members)._replace(values=weights[members.indices] / weights.mean())
 
 
-def from_part(part: Part, terms: int, labels: int) -> Pool:
+def from_part(part: Part, terms: int, labels: int) -> PooledNeighbors:
     stored = StoredRows.from_part(part, terms, labels)
     require((np.diff(stored.targets.indptr) == 1).all(), "a row of pool has no single label")
-    return Pool(stored, part.integer("k", 1, len(stored)))
+    return PooledNeighbors(stored, part.integer("k", 1, len(stored)))
 
 
 @deferred_kernel(lambda closeness, *_: 1e-6 * closeness.size)

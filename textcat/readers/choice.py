@@ -18,7 +18,7 @@ from textcat.readers.columns import (
     those_named,
     usual_fields,
 )
-from textcat.readers.evidence import Evidence
+from textcat.readers.evidence import ColumnTrials
 from textcat.readers.label_choice import choose_labels, is_named_label
 from textcat.readers.profile import ValueKind
 from textcat.readers.table import Row, Table
@@ -38,6 +38,11 @@ class Wanted:
     fields: Sequence[str] = ()
     levels: Sequence[str] = ()
     like: Precedent = field(default_factory=Precedent)
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether it names a column that is read only from a labelled file."""
+        return bool(self.label or self.time or self.group or self.fields or self.levels)
 
     @property
     def names(self) -> list[str]:
@@ -86,7 +91,7 @@ def choose_columns(table: Table, rows: Sequence[Row], wanted: Wanted) -> ChosenC
         same = _without(those_named(table, columns, wanted.like.text_columns), labels)
         texts = same if len(same) == len(wanted.like.text_columns) else []
     taken = [*texts, *labels, *ids, *fields.values(), *filter(None, (time, group))]
-    free, evidence = _without(columns, taken), Evidence(table)
+    free, evidence = _without(columns, taken), ColumnTrials(table)
     if not labels:
         # The text is chosen twice, since each choice is tried against the other.
         guess = texts or _first_guess_at_texts(free)

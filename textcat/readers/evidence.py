@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _CHARACTERS_CLEANED, _CHARACTERS_JUDGED = 20_000, 600
 
 
-class Evidence:
+class ColumnTrials:
     """Trials on the columns' sample. Nothing is loaded or computed until it is asked for."""
 
     def __init__(self, table: Table) -> None:

@@ -9,7 +9,7 @@ from textcat.display.wording import how_to_pass, listing
 from textcat.errors import DataError
 from textcat.readers import names
 from textcat.readers.columns import Column, how_to_name, quoted
-from textcat.readers.evidence import Evidence
+from textcat.readers.evidence import ColumnTrials
 from textcat.readers.label_forms import flag_notation
 from textcat.readers.names import Match
 from textcat.readers.profile import ValueKind
@@ -67,7 +67,7 @@ def choose_labels(
     table: Table,
     columns: Sequence[Column],
     texts: Sequence[Column],
-    evidence: Evidence,
+    evidence: ColumnTrials,
     known: Collection[str],
 ) -> list[Column]:
     """Return the label's columns, or [] if there are none, and note what else could have been.
@@ -102,7 +102,7 @@ def choose_labels(
 
 
 def _best(
-    table: Table, candidates: list[_Candidate], texts: Sequence[Column], evidence: Evidence
+    table: Table, candidates: list[_Candidate], texts: Sequence[Column], evidence: ColumnTrials
 ) -> tuple[_Candidate, str]:
     """Return the best candidate, and a sentence to add if a trial had a say. Raise on a toss-up."""
     top = candidates[0].standing
@@ -168,7 +168,7 @@ def _standing(column: Column, match: Match) -> _Standing:
     return by_match[match]
 
 
-def _holds(candidate: _Candidate, known: Collection[str], evidence: Evidence) -> bool:
+def _holds(candidate: _Candidate, known: Collection[str], evidence: ColumnTrials) -> bool:
     """Whether most of its labels are `known`, and are not just what a model made of the rows."""
     labels = list(chain.from_iterable(evidence.labels(*candidate.columns)))
     is_known = 2 * sum(label in known for label in labels) > len(labels)

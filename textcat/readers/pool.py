@@ -16,7 +16,7 @@ from textcat.readers.header import without_subheaders
 from textcat.readers.limits import text_too_long
 from textcat.readers.source import InputFile, rereadable
 from textcat.readers.table import Notes, Row, Table, cell_text
-from textcat.readers.unlabelled import open_unlabelled, text_to_classify, texts_to_classify
+from textcat.readers.to_classify import open_unlabelled, text_to_classify, texts_to_classify
 
 _ROWS_JUDGED = 2000
 

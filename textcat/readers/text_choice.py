@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from textcat.display.wording import how_to_pass
 from textcat.readers import names
 from textcat.readers.columns import Column, quoted
-from textcat.readers.evidence import Evidence
+from textcat.readers.evidence import ColumnTrials
 from textcat.readers.names import Match
 from textcat.readers.profile import ValueKind, starts_with_a_moment
 
@@ -23,7 +23,7 @@ _REPEATED_HEADING = re.compile(r" \(\d+\)$")
 class Labelling:
     """The label's columns, against which a text's can be tried."""
 
-    evidence: Evidence
+    evidence: ColumnTrials
     columns: Sequence[Column]
 
     def skill(self, *texts: Column) -> "Skill":

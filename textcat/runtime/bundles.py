@@ -9,6 +9,6 @@ Item = TypeVar("Item")
 BUNDLE_ROWS = 128
 
 
-def in_bundles(items: Iterable[Item]) -> Iterator[list[Item]]:
+def in_bundles(items: Iterable[Item], size: int = BUNDLE_ROWS) -> Iterator[list[Item]]:
     unread = iter(items)
-    return iter(lambda: list(islice(unread, BUNDLE_ROWS)), [])
+    return iter(lambda: list(islice(unread, size)), [])

@@ -42,6 +42,7 @@ from textcat.training.teaching import TeacherChoice, choose_teacher
 from textcat.training.training_set import TrainingSet
 from textcat.training.validation import RANDOM_SAMPLE, checked_validation, measure_validation
 
+_ENOUGH_TO_KEEP = 500  # outcomes
 _NOTHING_FAIR = (
     "There are no labelled rows that make a fair measure, so there is no accuracy to report and no "
     f"calibrated confidence. For both, {RANDOM_SAMPLE}."
@@ -62,6 +63,8 @@ def train_corpus(corpus: Corpus, sample_weight: Iterable[float] | None, request:
     ).with_suggested_as_corrections()
     checks = checked_validation(request, examples.label_set, list(examples.fields or ()))
     request.check_label_options(examples.label_set)
+    if not checks and examples.is_correction.all():
+        _refuse_targets(settings)
     request.warn(examples.warnings)
     phases, has_encoder = Phases(request.progress), settings.features.encoder is not None
     pool = [] if unlabelled is None else _pool_beside(unlabelled, examples, checks)
@@ -80,6 +83,14 @@ def train_corpus(corpus: Corpus, sample_weight: Iterable[float] | None, request:
                 training_set, settings, phases.until(0.9 if has_encoder else 0.7)
             )
     return _fit_stages(choice, settings, checks, phases.until(0.99))
+
+
+def _refuse_targets(options: Options) -> None:
+    for name in "target_precision", "target_recall":
+        if getattr(options.decision, name):
+            raise OptionError(
+                f"{name} needs labelled rows to measure on. Leave it out, or {RANDOM_SAMPLE}."
+            )
 
 
 def _pool_beside(unlabelled: Texts, *labelled: Examples | None) -> list[str]:
@@ -129,9 +140,16 @@ def _fit_stages(
         measured = _measure_folds(training_set, scored[: len(own)], scored[len(own) :], training)
         notes += () if choice.is_unfair else split.warnings()
     calibration, outcomes = measured or (None, None)
+    held_out = len(validation) if validation else sum(map(len, scored[: len(own)]))
     is_unmeasured = bool(training_set.added) or not (validation or has_fair_rows)
     if outcomes and choice.is_unfair and not validation:
         notes, outcomes = [*notes, _UNFAIR], None
+    elif outcomes and len(outcomes) < min(held_out, _ENOUGH_TO_KEEP):
+        notes += [
+            *giveaway_warnings(training_set),
+            f"max_size has room for only {len(outcomes):,} of the {held_out:,} rows that were "
+            "measured on, so the figures and any thresholds are rough. Raise it for surer ones.",
+        ]
     elif training.calibrate:
         notes += (
             [_NOTHING_FAIR]

@@ -24,13 +24,8 @@ from textcat_service.models.stored import StoredModel
 from textcat_service.problems import ServiceError
 from textcat_service.settings import Settings
 from textcat_service.store import Store
-from textcat_service.training.intake import (
-    Upload,
-    read_within_limits,
-    run_on_files,
-    unlabelled_in,
-    write_within_limits,
-)
+from textcat_service.training.intake import Upload, unlabelled_in, write_within_limits
+from textcat_service.training.offloading import read_within_limits, run_on_files
 from textcat_service.unicode import sendable
 
 Result = TypeVar("Result")

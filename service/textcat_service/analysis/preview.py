@@ -19,7 +19,8 @@ from textcat.hosting import (
     training_examples,
 )
 from textcat_service.settings import Settings
-from textcat_service.training.intake import FormSubmission, Submission, read_within_limits
+from textcat_service.training.intake import FormSubmission, Submission
+from textcat_service.training.offloading import read_within_limits
 from textcat_service.training.requests import DocumentsForm
 from textcat_service.unicode import sendable
 

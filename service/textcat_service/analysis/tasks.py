@@ -18,7 +18,8 @@ from textcat_service.models.catalog import Version
 from textcat_service.models.registry import names_in
 from textcat_service.retries import Attempt
 from textcat_service.store import Store
-from textcat_service.training.intake import Submission, Upload, admit, for_model, read_within_limits
+from textcat_service.training.intake import Submission, Upload, admit, for_model
+from textcat_service.training.offloading import read_within_limits
 from textcat_service.training.requests import FileForm
 
 Findings = dict[str, Any]

@@ -20,13 +20,8 @@ from textcat_service.models.catalog import ModelSummary, VersionDetails
 from textcat_service.models.examples import Example, ExampleSource, Role, count_examples
 from textcat_service.models.posting import Effect, note_review, post_example
 from textcat_service.store import Store
-from textcat_service.training.intake import (
-    EXPORT_COLUMNS,
-    Submission,
-    admit,
-    for_model,
-    run_on_examples,
-)
+from textcat_service.training.intake import EXPORT_COLUMNS, Submission, admit, for_model
+from textcat_service.training.offloading import run_on_examples
 from textcat_service.unicode import sendable
 
 # A long post takes the write lock in turns. Posting is idempotent, so a half-done one is retried.

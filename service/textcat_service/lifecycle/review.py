@@ -18,8 +18,8 @@ from textcat_service.models.examples import Example, ExampleSource, Role
 from textcat_service.problems import ServiceError
 from textcat_service.retries import Attempt
 from textcat_service.store import Store
-from textcat_service.training.intake import run_on_examples
-from textcat_service.training.labelling import corpus_of, of_one_type
+from textcat_service.training.as_corpus import corpus_of, of_one_type
+from textcat_service.training.offloading import run_on_examples
 from textcat_service.training.requests import Order
 from textcat_service.training.tasks import queue_dataset
 

@@ -63,7 +63,7 @@ class Origin(BaseModel):
     posted_until: float = Field(0, description="The Unix time until which it has the posted ones.")
 
 
-class Figures(BaseModel):
+class VersionFigures(BaseModel):
     """The headline of a version's report."""
 
     accuracy: float
@@ -86,7 +86,7 @@ class Version(BaseModel):
     method: str
     multi_label: bool
     origin: Origin | None = Field(None, description="Null for a version from release 0.1.0.")
-    figures: Figures | None = None
+    figures: VersionFigures | None = None
     promoted: bool = Field(
         True, description="Whether it, or a copy with other decision options, has been active."
     )

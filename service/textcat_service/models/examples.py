@@ -8,13 +8,12 @@ import heapq
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, func, select
 
-from textcat.hosting import RowId, RowLabel
+from textcat.hosting import RowId, RowLabel, in_bundles
 from textcat_service.database.connection import Database
 from textcat_service.database.schema import corrections, posted_labels, replaced_rows
 from textcat_service.datasets.dataset import (
@@ -197,7 +196,7 @@ class StoredExamples:
     def _uploaded(self, role: _LabelledRole, rows: Iterator[DatasetRow]) -> Iterator[Example]:
         """Rows of a dataset file as they are now: relabelled, or left out if they were replaced."""
         dataset, posted, replaced = self.datasets[role], {}, set[int]()
-        while batch := list(islice(rows, _BATCH_ROWS)):
+        for batch in in_bundles(rows, _BATCH_ROWS):
             if role == "representative":
                 posted = self._posted_labels({row.text_digest for row in batch})
                 numbers = replaced_rows.c.number

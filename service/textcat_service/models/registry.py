@@ -13,12 +13,12 @@ from textcat_service.database.schema import models, versions
 from textcat_service.datasets.naming import Naming
 from textcat_service.models.catalog import (
     Facts,
-    Figures,
     ModelDetails,
     ModelSummary,
     Origin,
     Version,
     VersionDetails,
+    VersionFigures,
     Wanted,
     unknown_model,
     unknown_version,
@@ -148,7 +148,7 @@ class Registry:
                 naming=recipe.naming.model_dump(),
                 descriptions=recipe.descriptions,
                 origin=(origin or Origin(kind="import")).model_dump(),
-                figures=Figures.of(facts.report).model_dump() if facts.report else None,
+                figures=VersionFigures.of(facts.report).model_dump() if facts.report else None,
                 promoted=False,
                 **facts.model_dump(),
             )

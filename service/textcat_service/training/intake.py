@@ -1,14 +1,12 @@
 """Read and check a request's documents, so that a bad one is refused before it becomes a job."""
 
 import re
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import textcat
 from textcat import Corpus
@@ -19,9 +17,7 @@ from textcat.hosting import (
     Options,
     PoolRow,
     Precedent,
-    Progress,
     RowId,
-    TooLargeError,
     Wanted,
     for_branches,
     listed,
@@ -32,14 +28,13 @@ from textcat.hosting import (
     unescaped,
     with_other_columns_checked,
 )
-from textcat_service.child import run_in_child
 from textcat_service.datasets.dataset import Dataset, Unlabelled
 from textcat_service.limits import check_labels, permitted_options
 from textcat_service.models.catalog import Version
-from textcat_service.models.examples import ExampleSource, count_examples
 from textcat_service.problems import ServiceError, parse_json
 from textcat_service.settings import Settings
 from textcat_service.store import Store
+from textcat_service.training.offloading import read_within_limits
 from textcat_service.training.requests import (
     Document,
     DocumentsForm,
@@ -50,16 +45,6 @@ from textcat_service.training.requests import (
     TrainForm,
     UnlabelledDocument,
 )
-
-Result = TypeVar("Result")
-
-# Reading holds the GIL. Beyond this size, that costs other requests more than a process does.
-_LARGEST_READ_IN_PROCESS = 2_000_000
-
-_MOST_EXAMPLES_IN_PROCESS = 10_000
-# Anything smaller is read at once. Of the rest, few at a time leave the GIL free for other work.
-_QUICK_READ = 50_000
-_READS_IN_PROCESS = threading.BoundedSemaphore(1)
 
 EXPORT_COLUMNS = "id", "text", "label", "role"
 _CSV_EXPORT = re.compile(
@@ -127,6 +112,11 @@ class FormSubmission:
         if self.file:
             corpus, sheet = _read(self.file.to_read(sheet, form.encoding, max_bytes), wanted), None
             wanted = replace(wanted, like=Precedent.of(corpus))
+        elif self.unlabelled and not self.validation and wanted.needs_labels:
+            raise textcat.DataError(
+                "label, time, group, fields and levels are columns of a labelled file, and there "
+                "is none. Of unlabelled rows, only the text is used."
+            )
         if self.validation:
             wanted = replace(wanted, time=False, group=None)
             validation = _read(self.validation.to_read(sheet, form.encoding, max_bytes), wanted)
@@ -234,63 +224,6 @@ def admit(
     """Check a submission and write its dataset to `destination`. Training needs two labels."""
     read = partial(_admit, submission, destination, settings, to_train)
     return read_within_limits(read, submission.files(), settings)
-
-
-def read_within_limits(
-    read: Callable[[int], Result], files: Sequence[Path], settings: Settings
-) -> Result:
-    """Call a picklable `read(max_bytes)`: here if the staged files are small, else in a child."""
-    size = sum(path.stat().st_size for path in files)
-    if size <= (small := min(_LARGEST_READ_IN_PROCESS, settings.max_upload_bytes)):
-        # Only unpacking a file shows how large it is.
-        with suppress(TooLargeError), _READS_IN_PROCESS if size > _QUICK_READ else nullcontext():
-            return read(small)
-    return run_in_child(partial(_read_large, read, settings), settings, files[0].parent)
-
-
-def run_on_examples(
-    work: Callable[[ExampleSource], None], source: ExampleSource, settings: Settings, staging: Path
-) -> None:
-    """Call a picklable `work(source)`: here if the model has few examples, else in a child."""
-    with source.database.reading() as connection:
-        count = sum(count_examples(connection, source.name).values())
-    if count <= _MOST_EXAMPLES_IN_PROCESS:
-        return work(source)
-    return run_on_files(
-        source, lambda copy: partial(_without_progress, work, copy), settings, staging
-    )
-
-
-def run_on_files(
-    source: ExampleSource,
-    prepare: Callable[[ExampleSource], Callable[[Progress], Result]],
-    settings: Settings,
-    staging: Path,
-) -> Result:
-    """Run in a child the work that `prepare` makes of a model's examples."""
-    while True:
-        digests, work = source.digests(), prepare(source.for_child())
-        try:
-            return run_in_child(work, settings, staging)
-        except ServiceError:
-            # The child cannot fetch a file that became current while it waited.
-            if source.digests() == digests:
-                raise
-
-
-def _without_progress(
-    work: Callable[[ExampleSource], None], source: ExampleSource, _: object
-) -> None:
-    work(source)
-
-
-def _read_large(read: Callable[[int], Result], settings: Settings, _progress: object) -> Result:
-    try:
-        return read(settings.max_upload_bytes)
-    except TooLargeError:
-        raise ServiceError.over_limit(
-            413, "The upload has too many bytes once decompressed", settings, "max_upload_bytes"
-        ) from None
 
 
 def _admit(

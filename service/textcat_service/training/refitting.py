@@ -27,8 +27,8 @@ from textcat_service.datasets.naming import Identities, Naming
 from textcat_service.models.catalog import Facts
 from textcat_service.models.examples import Example, ExampleSource, Role, count_examples
 from textcat_service.models.stored import StoredModel
+from textcat_service.training.as_corpus import corpus_of, labels_in, of_one_type
 from textcat_service.training.fitting import Trainer
-from textcat_service.training.labelling import corpus_of, labels_in, of_one_type
 
 _FEWEST_FRESH_ROWS = 20
 _FRESH_ROWS = "rows posted since, judged by a model that is like this one but lacks them"

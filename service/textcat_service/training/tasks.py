@@ -35,11 +35,11 @@ from textcat_service.training.intake import (
     admit,
     check_validation,
     for_model,
-    read_within_limits,
     with_branches_mapped,
     write_within_limits,
 )
 from textcat_service.training.keeping import KeptFiles
+from textcat_service.training.offloading import read_within_limits
 from textcat_service.training.refitting import Plan, Promotion, refit
 from textcat_service.training.requests import Order
 

@@ -19,7 +19,10 @@ from textcat.runtime.arrays import Array
 from textcat.storage.part import Part, UnreadableError, require, require_known
 
 _LEAST_SPREAD = 0.05
-_HOW_TO_NAME = "Say where it is with encoder= or --encoder, or for a server, in TEXTCAT_ENCODERS."
+_HOW_TO_NAME = (
+    "Say where it is with encoder= or --encoder. A server needs its name or folder in the variable "
+    "TEXTCAT_ENCODERS."
+)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A model's first stage: from a new text to the columns and values of its vector."""
+"""A model's second stage: from a new text to the columns and values of its vector."""
 
 import math
 from collections.abc import Sequence

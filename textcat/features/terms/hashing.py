@@ -20,6 +20,7 @@ _NUMBER_MASK = np.uint64((1 << 28) - 1)
 _HALF = np.uint64(32)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
+_SLOTS_PER_KEY = 1.75
 
 MOST_TERMS = int(_NUMBER_MASK) - 1
 
@@ -113,9 +114,9 @@ def find_all(table: Array, keys: Array) -> Array:
     return find_each(table, keys, np.arange(len(keys)))
 
 
-def build_table(keys: Array, slots_per_key: float = 1.75) -> Array:
+def build_table(keys: Array) -> Array:
     """A table in which distinct `keys` have their positions as numbers."""
-    table = np.zeros(int(len(keys) * slots_per_key) + 8, np.uint64)
+    table = np.zeros(int(len(keys) * _SLOTS_PER_KEY) + 8, np.uint64)
     intern_all(table, keys, 0)
     return table
 

@@ -22,7 +22,7 @@ class Obstacle(NamedTuple):
 def obstacle(
     options: Options, *, fields: bool, pool: bool, times_and_groups: bool
 ) -> Obstacle | None:
-    """Return what stores a training from working in shards, if anything does."""
+    """Return what keeps a training from working in shards, if anything does."""
     features, learner = options.features, options.learner
     if not type(learner)().fits_in_shards:
         able = [name for name, group in METHODS.items() if group().fits_in_shards]

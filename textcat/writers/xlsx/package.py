@@ -14,7 +14,7 @@ from xml.parsers.expat import ExpatError
 from textcat.errors import DataError
 from textcat.writers.workbook import MOST_COLUMNS
 from textcat.writers.xlsx.references import Area, letters
-from textcat.writers.xlsx.sheet import NumberedCells, Rewrite, Usage
+from textcat.writers.xlsx.sheet import NumberedCells, Rewrite, UsedCells
 
 _WORKBOOK = "xl/workbook.xml"
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -48,7 +48,7 @@ class WidenedWorkbook:
         try:
             self._sheet = self._sheet_part(title)
             with self._open(self._sheet) as part:
-                self._usage = Usage(part, header_row)
+                self._usage = UsedCells(part, header_row)
             links = self._links(self._sheet).values()
             paths = [path for kind, path in links if kind.endswith("/table")]
             tables = {path: minidom.parse(self._open(path)) for path in paths}

@@ -45,7 +45,7 @@ class _Pass:
         self.start(tag, name, attributes)
 
 
-class Usage(_Pass):
+class UsedCells(_Pass):
     """What is in use on a sheet, from its header down."""
 
     def __init__(self, part: IO[bytes], header_row: int | None) -> None:
@@ -93,7 +93,7 @@ class Rewrite(_Pass):
     """Copies a sheet, with cells for some rows put into `columns`, which hold no values yet."""
 
     def __init__(
-        self, usage: Usage, columns: range, rows: Iterator[NumberedCells], filter: Area | None
+        self, usage: UsedCells, columns: range, rows: Iterator[NumberedCells], filter: Area | None
     ) -> None:
         self._usage = usage
         self._columns = columns
