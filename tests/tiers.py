@@ -26,6 +26,7 @@ SLOW = (
     "tests/service/test_serve.py",
     "tests/service/transfer/",
     "tests/test_many_labels.py",
+    "tests/training/shards/",
     "tests/training/test_without_labels.py",
 )
 # While one worker compiles the kernels for the first of these, another has work that needs none.

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import textcat
 from tests.readers.savers import workbook, zipped
+from textcat.cli.app import app
 
 COMMAND = Path(sys.executable).with_name("textcat")
 

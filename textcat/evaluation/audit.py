@@ -132,7 +132,9 @@ def _judge(
     outcomes = calibration.of_folds(training_set.split, held)
     # The default rule leaves out texts with no known word, which are no sign of confusion.
     decide = default_decision(examples.tally, outcomes).decide
-    report = build_report(outcomes, examples.label_set, decide, [1], 1, has_probabilities=False)
+    report = build_report(
+        outcomes, examples.label_set, decide, outcomes, [1], 1, has_probabilities=False
+    )
     suspects = find_suspects(examples, folds, calibration.calibrator, report)
     support = {label: figures.support for label, figures in report.per_label.items()}
     if (separator := examples.hierarchy) is None:

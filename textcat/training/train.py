@@ -12,6 +12,7 @@ from textcat.data.examples import Examples
 from textcat.data.precedent import levels_of
 from textcat.data.training_examples import training_examples
 from textcat.display.wording import listing
+from textcat.errors import OptionError
 from textcat.features.fields.vocabulary import FieldVocabulary
 from textcat.features.pool import Pool, Texts, keys_of
 from textcat.learners.protocol import Context, Fit

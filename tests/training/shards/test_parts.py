@@ -159,7 +159,6 @@ def test_times_that_parts_read_in_different_ways(request, rows, are_many, writte
         textcat.train("?.csv", time="when")
 
 
-@pytest.mark.slow
 def test_a_really_large_file_and_a_full_disk():
     chance = random.Random(0)
     words = ["".join(chance.choices("abcdefghijklmnop", k=5)) for _ in range(900)]
@@ -180,7 +179,6 @@ def test_a_really_large_file_and_a_full_disk():
     assert not Path("model").exists()
 
 
-@pytest.mark.slow
 class TestOnDask:
     @pytest.fixture(scope="class")
     @staticmethod
