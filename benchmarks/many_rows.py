@@ -64,21 +64,20 @@ def _rows(effort: Effort, folder: Path, notes: list[str]) -> Iterator[list[objec
             f"\nOn Dask, the peak is the larger worker's. The command's own is {run.peak:,.0f} MB, "
             f"and {run.sent / run.passes:,.0f} MB cross the network for each pass."
         )
-        notes.append(_estimate(large, 10 * million, run.sent / run.passes))
+        notes.append(_estimate(large, run, million))
         run = in_fresh_process(_textcat, effort, first, cluster.address, workers[0].pid)
         yield run.row("One killed midway", million, megabytes("VmHWM", workers[1].pid))
 
 
-def _estimate(run: _Run, rows: int, sent_by_two: float) -> str:
-    core_seconds, disk = (
-        each * 1e6 / rows for each in (run.seconds * available_threads(), run.disk)
-    )
+def _estimate(large: _Run, on_dask: _Run, million: int) -> str:
+    scale, cores = 1e6 / million, available_threads()
+    hours = 1000 * scale * on_dask.seconds * 2 / 3600
     return (
-        f"A million rows cost {core_seconds:.0f} core-seconds and {disk:,.0f} MB of disk. "
-        f"**An estimate, not a measurement:** a billion would take {core_seconds / 3.6:.0f} "
-        f"core-hours and {disk:,.0f} GB of disk. On 100 workers, that is {core_seconds / 6:.0f} "
-        f"minutes if the scheduler keeps up, and a pass would move "
-        f"{50 * sent_by_two / 1000:.0f} GB or more."
+        f"Among ten million, a million rows cost {scale * large.seconds * cores / 10:.0f} "
+        f"core-seconds. **An estimate, not a measurement:** at Dask's rate, a billion would take "
+        f"{hours:.0f} core-hours and up to {scale * on_dask.disk / 1000:.1f} TB of disk. On 100 "
+        f"workers, that is {hours * 0.6:.0f} minutes if the scheduler keeps up, with "
+        f"{on_dask.sent / on_dask.passes / 20:.0f} GB or more moved in a pass."
     )
 
 

@@ -30,7 +30,7 @@ from textcat.solvers.dual_steps import RIVAL_HINGE, SIGMOID, SQUARED, SQUARED_HI
 # An epoch's movement is the root mean square change in documents' scores, relative to the first's.
 _ENOUGH = 0.05  # held-out accuracy stops changing before this
 # With many documents, later epochs change α but not held-out accuracy.
-_MANY_DOCUMENTS, _ENOUGH_OF_MANY = 100_000, 0.25
+_ENOUGH_BEYOND = {100_000: 0.25, 2_000_000: 0.55}  # documents
 _CHEAP_WORK = 2e7  # multiplications: some milliseconds, so small problems are solved in full
 _MOST_EPOCHS = 200
 
@@ -52,7 +52,7 @@ class Epochs:
         """The square of the constant feature."""
         self.intercept, self._centre, self._solved = np.zeros((3, width))
         self._following = 1.0 if is_free else 1 - self.constant
-        self._enough = _ENOUGH if documents <= _MANY_DOCUMENTS else _ENOUGH_OF_MANY
+        self._enough = max([_ENOUGH, *(e for n, e in _ENOUGH_BEYOND.items() if documents > n)])
         self.count, self._first, self.movement = 0, 0.0, 1.0
 
     def end(self, squares: float) -> None:
