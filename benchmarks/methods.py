@@ -102,6 +102,6 @@ def _notes(model: textcat.Model, texts: Sequence[str]) -> Iterator[str]:
         yield NOT_CONVERGED
     scorer = stages_of(model).scorer
     if isinstance(predictor := getattr(scorer, "predictor", None), FallsBack):
-        share = predictor.fallbacks(scorer.features(texts)[0]).mean()
+        share = predictor.fallbacks(scorer.features(texts, None)[0]).mean()
         if share:
             yield f"fell back on {share:.1%}"
