@@ -184,7 +184,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 @pytest.mark.parametrize("address", [" ", "inproc://scheduler/1/1"])
 def test_an_address_off_the_network_is_refused_before_dask_sees_it(monkeypatch, address):
-    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("Dask was asked"))
+    monkeypatch.setattr("distributed.Client.__init__", lambda *_, **__: pytest.fail("It was asked"))
     assert "network address" in str(classify("--dask", address).exception)
 
 
