@@ -216,7 +216,7 @@ def test_fields_go_beside_a_pool(support):
         ({"descriptions": MEANINGS, "unlabelled": ["", "?"]}, "no text with a word"),
         ({"descriptions": MEANINGS, "unlabelled": ["a"], "distil": True}, "needs an encoder"),
         ({"descriptions": MEANINGS, "encoder": "e", "distil": True}, "Give unlabelled"),
-        ({"descriptions": MEANINGS, "target_precision": 0.9}, "no labelled rows to measure on"),
+        ({"descriptions": MEANINGS, "target_precision": 0.9}, "needs labelled rows"),
     ],
 )
 def test_bad_input_is_refused(arguments, message):

@@ -271,7 +271,8 @@ def test_a_mistake_is_explained_at_the_start(tmp_path, url, monkeypatch, given, 
 
 
 def test_without_the_extra_the_error_names_it(tmp_path, url, monkeypatch):
-    monkeypatch.setitem(sys.modules, "obstore.store", None)
+    for module in "obstore", "obstore.exceptions", "obstore.store":
+        monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.delitem(sys.modules, "textcat_service.blobs.bucket", raising=False)
     with pytest.raises(TextcatError, match=r"pip install 'textcat-engine\[replicas\]'"):
         open_blobs(Settings(data=tmp_path, store_url=url))
