@@ -66,7 +66,7 @@ class _Loop:
         )
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in range(0, size, 2 * LANES):
+        for offset in (*range(0, size - 1, 2 * LANES), size - 1):
             address = builder.gep(self.table.data, [builder.add(start, start.type(offset))])
             for_reading, keep, data = _INT32(0), _INT32(3), _INT32(1)
             builder.call(

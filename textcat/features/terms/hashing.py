@@ -48,7 +48,8 @@ def _slot_of(table: Array, key: TermKey) -> TermKey:
     """The slot that holds `key`, or the empty one where it would go."""
     size, slot = np.uint64(len(table)), _home(table, key)
     fingerprint = key << _NUMBER_BITS
-    while table[slot] != 0 and table[slot] & ~_NUMBER_MASK != fingerprint:
+    # One test for both ends of the search, since which of them comes is hard to guess.
+    while min(table[slot], table[slot] & ~_NUMBER_MASK ^ fingerprint) != 0:
         slot += np.uint64(1)
         if slot == size:
             slot = np.uint64(0)
@@ -69,7 +70,7 @@ def find_each(table: Array, keys: Array, places: Array) -> Array:
     for at in range(len(places)):
         numbers[at] = table[_home(table, keys[np.uint32(places[at])])] & _NUMBER_MASK
     for at in range(len(places)):
-        numbers[at] = find(table, keys[np.uint32(places[at])]) if numbers[at] else -1
+        numbers[at] = find(table, keys[np.uint32(places[at])])
     return numbers
 
 
@@ -77,9 +78,7 @@ def find_each(table: Array, keys: Array, places: Array) -> Array:
 def intern(table: Array, key: TermKey, next_number: int) -> int:
     """The key's number, which is `next_number` if it is new. The table must have room."""
     slot = _slot_of(table, key)
-    if table[slot] == 0:
-        table[slot] = key << _NUMBER_BITS | np.uint64(next_number + 1)
-        return next_number
+    table[slot] |= (key << _NUMBER_BITS | np.uint64(next_number + 1)) * np.uint64(table[slot] == 0)
     return int(np.int64(table[slot] & _NUMBER_MASK) - 1)
 
 
