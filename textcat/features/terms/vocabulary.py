@@ -193,8 +193,9 @@ class Vocabulary:
             _link(subwords, self._columns[self._counted_ngrams :], self.weights), len(self)
         )
 
-    @cached_property
+    @property
     def _lookup(self) -> Lookup:
+        # Not kept, or it would stay through the solver's run, where memory peaks.
         weights = np.zeros(self._counted_ngrams, np.float32)
         weights[self.terms[: self._ngram_terms]] = self.weights[: self._ngram_terms]
         links, squared_lengths = self._links, np.square(weights)
