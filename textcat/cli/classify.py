@@ -85,6 +85,8 @@ def classify(
         output = None if output == "-" else output
         model = load(model_path, encoder=encoder)
         columns = text_columns or []
+        # Reading and writing hold the GIL, for which scoring would wait 5 ms after each kernel.
+        sys.setswitchinterval(3e-4)
         if dask is not None or is_glob(file):
             score_many_parts(
                 model, file, output, dask, columns, sheet, encoding, min_confidence, as_json
