@@ -26,18 +26,21 @@ Row = list[object]
 
 
 def honesty() -> None:
+    headings = ["Corpus", "Held out by", "Report", "Test split", "Gap", "Shuffled", "Points lost"]
+    splits = (
+        ("cve_severity", "time", "date"),
+        ("nyt_headlines", "time", "date"),
+        ("cve_vendors", "group", "vendor"),
+    )
+    print_table("Accuracy (% right)", headings, (_held_out(*split) for split in splits))
+    mail = textcat.train(load("spamassassin", "train"))
     rows = [
-        *_held_out("cve_severity", "times", "date", target_precision=0.9),
-        *_held_out("nyt_headlines", "times", "date"),
-        *_held_out("cve_vendors", "groups", "vendor"),
-        [
-            "spamassassin: accuracy",
-            _accuracy(textcat.train(load("spamassassin", "train")), "spamassassin"),
-        ],
+        ["cve_severity by `time`: precision at `target_precision=0.9`", _later_precision()],
+        ["spamassassin: accuracy", _accuracy(mail, "spamassassin")],
         *_small_label(),
         *_gibberish(),
     ]
-    print_table("Honest figures (%, unless noted)", ["Measure", "textcat"], rows)
+    print_table("Decisions (%, unless noted)", ["Measure", "textcat"], rows)
 
 
 def gate() -> None:
@@ -52,23 +55,25 @@ def _accuracy(model: textcat.Model, name: str) -> float:
     return _right(model.predict(load(name, "test").texts), load(name, "test").labels)
 
 
-def _held_out(name: str, argument: str, field: str, **options: Any) -> Iterator[Row]:
-    train, test = load(name, "train"), load(name, "test")
-    plain = textcat.train(train, **options)
-    named = textcat.train(train, **{argument: column(name, "train", field)}, **options)
+def _held_out(name: str, by: str, field: str) -> Row:
+    train = load(name, "train")
+    plain = textcat.train(train)
+    given: dict[str, Any] = {f"{by}s": column(name, "train", field)}
+    named = textcat.train(train, **given)
     assert plain.report and named.report  # noqa: PT018
-    title, accuracy = f"{name} by `{argument[:-1]}`", _accuracy(named, name)
     reported, shuffled = 100 * named.report.accuracy, 100 * plain.report.accuracy
-    yield [
-        f"{title}: report; test split; shuffled",
-        f"{reported:.1f}; {accuracy:.1f}; {shuffled:.1f}",
-    ]
-    yield [f"{title}: points between report and test split", abs(reported - accuracy)]
-    yield [f"{title}: points of accuracy lost by naming it", _accuracy(plain, name) - accuracy]
-    if options:
-        pairs = zip(named.classify_many(test.texts), test.labels, strict=True)
-        given, truths = zip(*((p.label, y) for p, y in pairs if not p.abstained), strict=True)
-        yield [f"{title}: test precision at `target_precision=0.9`", _right(given, truths)]
+    accuracy = _accuracy(named, name)
+    gap, lost = abs(reported - accuracy), _accuracy(plain, name) - accuracy
+    return [name, f"`{by}`", reported, accuracy, gap, shuffled, lost]
+
+
+def _later_precision() -> float:
+    name = "cve_severity"
+    train, test = load(name, "train"), load(name, "test")
+    model = textcat.train(train, times=column(name, "train", "date"), target_precision=0.9)
+    pairs = zip(model.classify_many(test.texts), test.labels, strict=True)
+    given, truths = zip(*((p.label, y) for p, y in pairs if not p.abstained), strict=True)
+    return _right(given, truths)
 
 
 def _disgust(split: str) -> textcat.Corpus:

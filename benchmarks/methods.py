@@ -50,7 +50,7 @@ def methods(with_peers: bool) -> None:
     def row(method: str) -> list[object]:
         runs = {name: in_fresh_process(_run, name, method=method) for name in CORPORA}
         if note := ", ".join(f"{run.note} ({name})" for name, run in runs.items() if run.note):
-            notes.append(f"`{method}` {note}.")
+            notes.append(f"`{method}`: {note}.")
         scores = [
             f"{run.accuracy:.1f}"
             + (f" ({_peer_accuracy(method, name):.1f})" if with_peers and method in PEERS else "")
@@ -104,4 +104,4 @@ def _notes(model: textcat.Model, texts: Sequence[str]) -> Iterator[str]:
     if isinstance(predictor := getattr(scorer, "predictor", None), FallsBack):
         share = predictor.fallbacks(scorer.features(texts, None)[0]).mean()
         if share:
-            yield f"fell back on {share:.1%}"
+            yield f"{share:.1%}"
