@@ -47,12 +47,12 @@ class Prototypes:
         scores = self.linear.scores(features)
         if self.curvatures is None:
             return scores / _lengths(features)[:, None]
-        each: Array = scores + np.outer(features.squared_norms(), self.curvatures)
+        each: Array = scores + np.outer(features.squared_norms(deferred=True), self.curvatures)
         return each
 
 
 def _lengths(features: Features) -> Array:
-    squares = features.squared_norms()
+    squares = features.squared_norms(deferred=True)
     lengths: Array = np.sqrt(np.where(squares > 0, squares, 1))
     return lengths
 
