@@ -157,6 +157,21 @@ def test_thousands_of_labelled_rows_come_to_no_harm(shared):
     assert accuracy(model, test) >= accuracy(textcat.train(rows), test) - 0.003
 
 
+def test_only_random_rows_can_show_that_the_pool_does_not_help(shared):
+    train = textcat.read(shared / "corpora" / "trec6" / "train.jsonl.gz")
+
+    def is_dropped(model):
+        return any("not learnt from" in note for note in model.warnings)
+
+    start = {"descriptions": names_of(train), "unlabelled": train, "calibrate": False}
+    model, hard = textcat.train(**start), []
+    for _ in range(5):
+        hard += textcat.suggest(train, 100, model=model, exclude=hard)
+        model = textcat.train(take(train, hard), **start)
+    assert not is_dropped(model)
+    assert is_dropped(textcat.train(take(train, range(0, len(train), 2)), **start))
+
+
 def test_a_described_label_needs_no_row_and_follows_the_label_map(support):
     descriptions = {"lawsuit": "lawyer, court", "old": None}
     model = textcat.train(

@@ -41,6 +41,8 @@ class GuesserTrial:
     changed_by_100_labels: float
     is_unlike_the_pool: bool
     """Whether the labelled rows are plainly harder or easier."""
+    is_on_hard_cases: bool
+    """Whether they are plainly harder for the guesser, as suggested rows are."""
 
     @classmethod
     def run(
@@ -83,8 +85,10 @@ class GuesserTrial:
         of_guesser, of_model, ranks = (np.concatenate(each).astype(float) for each in columns)
         # Of random rows the ranks are uniform, and chance moves their mean by this much.
         chance = 3 / math.sqrt(12 * len(ranks))
+        is_unlike = bool(abs(ranks.mean() - 0.5) > max(_UNLIKE_THE_POOL, chance))
         return cls(
             PairedTest.of(of_model, of_guesser).z,
             min(1.0, 100 * sum(changed) / len(ranks)),
-            bool(abs(ranks.mean() - 0.5) > max(_UNLIKE_THE_POOL, chance)),
+            is_unlike,
+            is_unlike and bool(ranks.mean() < 0.5),
         )

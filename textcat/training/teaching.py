@@ -68,7 +68,9 @@ def choose_teacher(
         # Whoever passes corrections has already set the hard cases apart, and is believed.
         is_unfair = trial.is_unlike_the_pool and not examples.is_correction.any()
         choice = replace(choice, is_unfair=is_unfair)
-        if trial.lead > (_BETTER if len(examples) >= _PLENTY else _CLEARLY_WORSE):
+        least_lead = _BETTER if len(examples) >= _PLENTY else _CLEARLY_WORSE
+        # On rows picked for its doubt the guesser loses to any model, however well it teaches.
+        if trial.is_on_hard_cases or trial.lead > least_lead:
             return _with_teacher(_with_advice(choice, trial, len(added.pool)), added, teacher)
     if options.training.distil:
         return _with_teacher(choice, added, partial(_by_model, training_set, added.pool, plain))
