@@ -118,11 +118,12 @@ def _wordings(words: Words) -> Array:
     return wordings
 
 
-@deferred_kernel(lambda words, _: 2e-5 * len(words.of_text.columns))
+@deferred_kernel(lambda words, _: 3e-6 * len(words.of_text.columns))
 def _bands(words: Words, rows: Array) -> Array:
     """Return rows × bands of hashes. Texts with similar words probably agree in one of them."""
     texts, count = words.of_text, _BANDS * _HASHES_IN_A_BAND
     factors, least = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    hashes = np.empty(count, np.uint32)
     for at in range(count):
         factors[at] = np.uint32(finish(np.uint64(at + 1)) | np.uint64(1))
     bands = np.zeros((len(rows), _BANDS), np.uint32)
@@ -130,9 +131,8 @@ def _bands(words: Words, rows: Array) -> Array:
         least[:] = np.iinfo(np.uint32).max
         for term in texts.columns[texts.indptr[row] : texts.indptr[row + 1]]:
             if words.weights[term] > 0.25:
-                key = np.uint32(words.keys[term])
-                for at in range(count):
-                    least[at] = min(least[at], np.uint32(key * factors[at]))
+                np.multiply(factors, np.uint32(words.keys[term]), hashes)
+                np.minimum(least, hashes, least)
         for at in range(count):
             bands[place, at // _HASHES_IN_A_BAND] += least[at]
     return bands
