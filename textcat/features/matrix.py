@@ -9,7 +9,7 @@ from scipy import sparse
 
 from textcat.runtime.arrays import Array, Sparse, as_dense
 from textcat.runtime.compressed import Compressed
-from textcat.runtime.kernels import deferred_kernel, kernel, routine
+from textcat.runtime.kernels import deferred_kernel, routine, specialised
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,10 @@ class Features:
 
     def squared_norms(self, *, deferred: bool = False) -> Array:
         """Return each row's squared length. If `deferred`, it does not wait for the compiler."""
-        return (_deferred_squared_norms if deferred else _squared_norms)(self.rows, self.shape[1])
+        arguments = self.rows, self.shape[1]
+        # Training asks once for each fold, which in plain Python takes longer than compiling does.
+        norms = _squared_norms if deferred else specialised(_squared_norms, *arguments)
+        return norms(*arguments)
 
     @property
     def _sparse(self) -> "Features":
@@ -158,7 +161,8 @@ def _longest_row(direct: Compressed, words: Compressed, links: Compressed) -> in
     return longest
 
 
-def _sum_squares(rows: FeatureRows, terms: int) -> Array:
+@deferred_kernel(lambda rows, _: 2e-6 * (len(rows.direct.columns) + 12 * len(rows.words.columns)))
+def _squared_norms(rows: FeatureRows, terms: int) -> Array:
     room = new_row(rows)
     dense = np.zeros(terms, rows.direct.values.dtype)
     norms = np.empty(len(rows.direct.indptr) - 1)
@@ -172,10 +176,3 @@ def _sum_squares(rows: FeatureRows, terms: int) -> Array:
             dense[column] = 0
         norms[row] = total
     return norms
-
-
-# Training asks once for each fold, which in plain Python takes longer than compiling does.
-_squared_norms = kernel(_sum_squares)
-_deferred_squared_norms = deferred_kernel(
-    lambda rows, _: 2e-6 * (len(rows.direct.columns) + 12 * len(rows.words.columns))
-)(_sum_squares)

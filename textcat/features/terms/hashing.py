@@ -78,6 +78,7 @@ def find_each(table: Array, keys: Array, places: Array) -> Array:
 def intern(table: Array, key: TermKey, next_number: int) -> int:
     """The key's number, which is `next_number` if it is new. The table must have room."""
     slot = _slot_of(table, key)
+    # No branch, since whether a key is new is hard to guess.
     table[slot] |= (key << _NUMBER_BITS | np.uint64(next_number + 1)) * np.uint64(table[slot] == 0)
     return int(np.int64(table[slot] & _NUMBER_MASK) - 1)
 
