@@ -24,7 +24,8 @@ def inspect(
     """Show a model's options, its labels, and each label's strongest terms."""
     from textcat.data.labels import MANY_LABELS
     from textcat.model.loading import read_stages
-    from textcat.model.model import Model, label_table, overview
+    from textcat.model.model import Model
+    from textcat.model.summary import label_table, overview
 
     stages = read_stages(model_path)
     model = Model(stages)
@@ -59,10 +60,10 @@ def inspect(
         )
         return
     show(
-        *overview(model, str(model_path)),
+        *overview(stages, model.report, str(model_path)),
         *_values("Option", model.options),
         *_values("Diagnostic", model.diagnostics),
-        label_table(model, terms, most),
+        label_table(stages, terms, most),
     )
 
 

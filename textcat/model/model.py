@@ -15,14 +15,14 @@ from textcat.data.corpus import as_texts, check_text
 from textcat.data.fields import Columns, as_columns, check_names, one_row
 from textcat.data.labels import MANY_LABELS, Label
 from textcat.display.render import Displayable
-from textcat.display.tables import Section, TextTable, clipped, label_name
-from textcat.display.wording import listing
-from textcat.errors import DataError, ModelFileError, OptionError, TextcatWarning
-from textcat.metrics.report import Report, headlines
+from textcat.display.tables import Section
+from textcat.errors import ModelFileError, OptionError, TextcatWarning
+from textcat.metrics.report import Report
 from textcat.model.decision import Decision
 from textcat.model.pipeline import AnswerColumns, AnswerOptions, Pipeline, fill_in_values
 from textcat.model.prediction import Prediction
 from textcat.model.stages import Stages
+from textcat.model.summary import label_table, overview, top_terms
 from textcat.runtime.arrays import Array
 from textcat.runtime.machine_code import is_compiling
 from textcat.runtime.memory import require_memory
@@ -223,26 +223,7 @@ class Model(Displayable):
             label: One of the model's labels, or a branch of its taxonomy.
             n: The most terms to return.
         """
-        labels = self._stages.labels
-        numbers = (
-            [labels.numbers[str(label)]]
-            if str(label) in labels.numbers
-            else labels.under(str(label))
-        )
-        if not numbers:
-            raise DataError(f"There is no label {label!r}. The labels are {listing(self.labels)}.")
-        scorer, fields = self._stages.scorer, self._stages.fields
-        strengths = np.mean([scorer.term_strengths(number) for number in numbers], axis=0)
-        positive = np.flatnonzero(strengths > 0)
-        best = positive[np.argsort(-strengths[positive], kind="stable")[: count_argument(n, "n")]]
-        terms = list(
-            zip(scorer.featurizer.names.take(best).to_list(), strengths[best].tolist(), strict=True)
-        )
-        if fields:
-            names = chain.from_iterable(field.term_names() for field in fields.fields)
-            strengths = np.mean([scorer.field_strengths(at, fields) for at in numbers], axis=0)
-            terms += zip(names, strengths.tolist(), strict=True)
-        return sorted((term for term in terms if term[1] > 0), key=lambda term: -term[1])[:n]
+        return top_terms(self._stages, label, count_argument(n, "n"))
 
     def with_options(self, **options: Any) -> "Model":
         """Return a model that decides differently, without training again.
@@ -278,8 +259,8 @@ class Model(Displayable):
         return _unpickle, (b"".join(model_file.encode(self._stages.to_parts())), self._threads)
 
     def _describe(self) -> Iterator[Section]:
-        yield from overview(self, f"This {self.options['method']} model")
-        yield label_table(self, _SHOWN_TERMS, _SHOWN_LABELS)
+        yield from overview(self._stages, self.report, f"This {self.options['method']} model")
+        yield label_table(self._stages, _SHOWN_TERMS, _SHOWN_LABELS)
 
     def __repr__(self) -> str:
         stages = self._stages
@@ -389,27 +370,3 @@ def count_argument(value: int, name: str) -> int:
     if not isinstance(value, numbers.Integral) or value < 1:
         raise OptionError(f"{name} cannot be {value!r}: it should be a whole number, 1 or more.")
     return min(int(value), 2**31)
-
-
-def overview(model: Model, name: str) -> Iterator[str]:
-    kind = "any number" if model.multi_label else "one"
-    yield f"{name} has {len(model.labels):,} labels, and gives a text {kind} of them."
-    yield from headlines(model.report) if model.report else ["It has no report."]
-    yield from (f"Warning: {warning}" for warning in model.warnings)
-
-
-def label_table(model: Model, terms: int, most: int | None = None) -> TextTable:
-    """Each label with its training rows and best `terms`. Past `most`, only the largest labels."""
-    counted = list(zip(model.labels, model._stages.label_counts, strict=True))
-    heading = "Label"
-    if most and len(counted) > most:
-        heading, counted = "Largest labels", sorted(counted, key=lambda pair: -pair[1])[:most]
-    rows = [
-        [
-            label_name(label),
-            f"{count:>7,}",
-            ", ".join(clipped(term) for term, _ in model.top_terms(label, terms)),
-        ]
-        for label, count in counted
-    ]
-    return TextTable([heading, "   rows", "strongest terms"], rows, left=3)
