@@ -8,6 +8,7 @@ import typer
 import yaml
 from fastapi.testclient import TestClient
 
+from tests.service.harness import eventually
 from textcat_service import cli
 from textcat_service.app import create_app
 from textcat_service.service import Service
@@ -62,7 +63,8 @@ def test_probes_are_answered_without_a_key(tmp_path):
     paths = [probe["httpGet"]["path"] for probe in probes]
     paths += re.findall(r"'GET', '(.*?)'", (ROOT / "Dockerfile").read_text())
     settings = Settings(data=tmp_path, api_key="unsent", database_url=None, store_url=None)
-    with TestClient(create_app(Service(settings, []))) as client:
+    with TestClient(create_app(service := Service(settings, []))) as client:
+        eventually(lambda: service.models.warm)
         assert [client.get(path).status_code for path in paths] == [200] * 4
 
 
